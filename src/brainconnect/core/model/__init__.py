@@ -1,1 +1,1 @@
-"""Frozen records and pure rules."""
+"""The records and rules that every other layer uses. Nothing here does input or output."""

@@ -1,4 +1,7 @@
-"""Who may use a ledger, and who did. The field names are those of `--json`, and they are public."""
+"""Records of tokens, of the caller's identity and of the ledger's status.
+
+The field names appear in `--json`, so they are public.
+"""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -19,24 +22,24 @@ class Token:
     created_by: str
     expires_at: str | None
     revoked_at: str | None
-    # As far back as the audit log goes.
+    # Known only as far back as the audit log goes.
     last_used_at: str | None
-    # The secret itself. It is given once, when it is made, and cannot be looked up.
+    # The secret itself. It is returned once, when the token is created, and cannot be looked up.
     token: str | None = optional(None)
-    # With none, it is the server's.
+    # The MCP tools that it is offered. None means the server's default.
     toolset: Toolset | None = optional(None)
-    # Whose `user:` scope it shares. With none, it has one of its own.
+    # The person whose `user:` scope it shares. With None, it has a scope of its own.
     person: str | None = optional(None)
 
 
 class LaunchToken(NamedTuple):
-    """A token that a server was started with, and that the ledger does not hold."""
+    """A token that was given to the server at start-up, and is not stored in the ledger."""
 
     digest: str
     name: str
     role: Role
     toolset: Toolset | None
-    # The flag or variable that gave it.
+    # The flag or environment variable that it came from.
     given_by: str
 
 
@@ -47,7 +50,7 @@ class Identity:
     name: str
     role: Role
     scopes: tuple[str, ...]
-    # Whose `user:` scope it has, where that is not its own name.
+    # The person whose `user:` scope it uses, if that differs from `name`.
     person: str | None = optional(None)
 
 

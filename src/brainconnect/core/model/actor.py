@@ -1,4 +1,7 @@
-"""Who is calling, and what that allows. It comes from the launch or a token, never a request."""
+"""`Actor`: who is calling, and what they may do.
+
+An actor comes from how the program was launched or from a token, never from a request's fields.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -26,9 +29,10 @@ ROLES: dict[Role, frozenset[Permission]] = {
     "contributor": frozenset({"connect", "propose"}),
     "readonly": frozenset({"connect", "read"}),
 }
-# The librarian reads everyone's proposals, which on a server is for reviewers alone.
+# No token can be a librarian's: that role reads everyone's proposals, which on a server only
+# reviewers may do.
 TOKEN_ROLES = tuple(role for role in ROLES if role != "librarian")
-# What a request may say about who is behind it. It grants nothing.
+# What a request may claim about who sent it. This is attribution only, and grants nothing.
 ACTOR_TYPES = ("human", "manager", "worker", "librarian", "agent", "tool")
 
 _LOCAL_ADVICE = "ask a person to do it with the brainconnect command"
@@ -42,34 +46,40 @@ _TOKEN_ADVICE: dict[Permission, str] = {
 
 @dataclass(frozen=True)
 class Actor:
+    """An authenticated caller, with the role and the scopes that limit what they can do."""
+
     name: str
     role: Role
-    # A token's list of scopes. An empty one covers all but other people's.
+    # The scopes that the caller's token lists. Empty means all but other people's personal ones.
     scopes: tuple[str, ...] = ()
-    # A client may give up rights, as the MCP server does when it holds a reviewer's token.
+    # A lower role that the client has chosen to stay within. The MCP server does this when it holds
+    # a reviewer's token.
     ceiling: Role = "admin"
+    # The interface that the call came through, for the audit log.
     via: str = "python"
     is_remote: bool = False
     # Only a person at the ledger's own command line may override a safety finding.
     at_console: bool = False
     toolset: Toolset | None = None
-    # Whoever runs `ui` on their own ledger holds its database, and so may review everyone's.
+    # True for someone who runs `ui` on their own ledger. They can open its database anyway, so they
+    # may review everyone's entries.
     at_own_page: bool = False
 
-    # The person whom a token was made for, if it has another name.
+    # The person whom the token was made for, if the token has a different name.
     person: str | None = None
-    # The names of that person's tokens, whose conversations are the person's too.
+    # The names of all that person's tokens. Their conversations count as the person's own.
     aliases: tuple[str, ...] = ()
-    # Set by `as_user`: whatever its role, this caller reaches no other person's scope.
+    # Set by `as_user`. Whatever the role, such a caller cannot see another person's scope.
     is_one_user: bool = False
 
     @property
     def own_scope(self) -> str:
+        """The caller's personal scope, `user:NAME`."""
         return PERSONAL_PREFIX + (self.person or self.name)
 
     @property
     def sees_everyone(self) -> bool:
-        """Whether this is an admin who has not stepped down to an agent, or to one user."""
+        """Whether this is an admin who has not been limited to a lower role or to one user."""
         is_admin = self.role == "admin" or self.at_own_page
         return is_admin and self.may("review") and not self.is_one_user
 
@@ -86,19 +96,24 @@ class Actor:
         return None if self.sees_everyone else (self.name, *self.aliases)
 
     def sees(self, scope: str) -> bool:
+        """Return whether the caller may read entries in this scope."""
         return is_in_scopes(scope, self.visible_scopes)
 
     def may_change(self, scope: str) -> bool:
-        """Everyone recalls `global`, so one team's reviewer changes it only if it is listed."""
+        """Return whether this scope is one whose trusted entries the caller may change.
+
+        Everyone recalls `global`, so a token that lists scopes can change it only if it lists
+        `global` too. The role is checked separately, by `may`.
+        """
         if self.scopes:
             return scope in (*self.scopes, self.own_scope)
         return self.sees(scope)
 
     def as_user(self, scope: str) -> "Actor":
-        """Narrow this caller to the one user whose personal scope that is.
+        """Return this caller, limited to acting as the owner of a personal scope.
 
-        Each user gets a name of their own, so that none reads back another's proposals. On a
-        server it starts with the token's, which is all that the server has verified.
+        Each user gets a name of their own, so that none can read back another's proposals. On a
+        server that name starts with the token's, which is all that the server has verified.
         """
         if scope == self.own_scope:
             name, aliases = self.name, self.aliases
@@ -107,44 +122,47 @@ class Actor:
         elif self.role == "admin" or scope in self.scopes:
             name, aliases = f"{self.name}/{scope.removeprefix(PERSONAL_PREFIX)}", ()
         else:
-            raise self._refusal_of(scope)
-        shared = [one for one in self.scopes if not is_personal(one)]
+            raise self._scope_error(scope)
+        shared_scopes = [listed for listed in self.scopes if not is_personal(listed)]
         return replace(
             self,
             name=name,
             person=scope.removeprefix(PERSONAL_PREFIX),
             aliases=aliases,
-            scopes=(*shared, scope) if self.scopes else (),
+            scopes=(*shared_scopes, scope) if self.scopes else (),
             is_one_user=True,
         )
 
     def may(self, permission: Permission) -> bool:
+        """Return whether both the caller's role and their ceiling give this permission."""
         return permission in ROLES[self.role] and permission in ROLES[self.ceiling]
 
     def require(self, permission: Permission, operation: str) -> None:
+        """Raise `Forbidden`, with advice on what to do, unless the caller has this permission."""
         if self.may(permission):
             return
         if permission in ROLES[self.role]:
             raise Forbidden(f"The {self.ceiling} role may not call {operation}; {_LOCAL_ADVICE}.")
-        advice = _TOKEN_ADVICE.get(permission, "use an agent's token")
-        raise Forbidden(
-            f"The {self.role} role may not call {operation}; "
-            f"{advice if self.is_remote else _LOCAL_ADVICE}."
-        )
+        if self.is_remote:
+            advice = _TOKEN_ADVICE.get(permission, "use an agent's token")
+        else:
+            advice = _LOCAL_ADVICE
+        raise Forbidden(f"The {self.role} role may not call {operation}; {advice}.")
 
     def require_scope(self, scope: str) -> str:
+        """Return the scope, or raise `Forbidden` if the caller may not see it."""
         if not self.sees(scope):
-            raise self._refusal_of(scope)
+            raise self._scope_error(scope)
         return scope
 
-    def _refusal_of(self, scope: str) -> Forbidden:
+    def _scope_error(self, scope: str) -> Forbidden:
         if self.scopes:
+            allowed = ", ".join(dict.fromkeys(self.visible_scopes or ()))
             return Forbidden(
-                f"This token does not cover {scope}; name one of "
-                f"{', '.join(dict.fromkeys(self.visible_scopes or ()))}, or ask an admin for it."
+                f"This token does not cover {scope}; name one of {allowed}, or ask an admin for it."
             )
         if self.is_remote:
-            way_in = "ask an admin for a token that names it"
+            advice = "ask an admin for a token that names it"
         else:
-            way_in = f"act as that user with Brain(scope={scope!r})"
-        return Forbidden(f"{scope} is private; use your own scope, {self.own_scope}, or {way_in}.")
+            advice = f"act as that user with Brain(scope={scope!r})"
+        return Forbidden(f"{scope} is private; use your own scope, {self.own_scope}, or {advice}.")

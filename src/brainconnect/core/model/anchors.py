@@ -1,4 +1,8 @@
-"""What ties a fact to code, and what a checkout has in its place. The field names are public."""
+"""Records of anchors, which tie an entry to a file or a symbol in a repository.
+
+A checkout compares each anchor with its own code, and reports what it sees as a `Sighting`. An
+entry whose code has changed or gone is stale. The field names are public.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -19,22 +23,24 @@ _REASONS: dict[AnchorState, str] = {
 class Anchor:
     """A file or a symbol, as one checkout had it at one moment."""
 
-    # The scope of the repository, whatever that of the entry is.
+    # The repository's scope, which may differ from the entry's.
     repository: str
     path: str
     symbol: str = optional("")
     commit: str = optional("")
-    # Of the syntax, after its version. Empty until a checkout has seen one from a learned map.
+    # A version tag and a hash of the code's syntax. An anchor that was made from what `learn`
+    # stored has none until a checkout has seen the code.
     hash: str
-    # Of the whole file's bytes, so that an untouched file needs no parser.
+    # A hash of the whole file's bytes, so that an unchanged file need not be parsed.
     file_hash: str
     # A word to look for when the code has left its file.
     clue: str = optional("")
-    # Masked and capped. It is for diffs, which only reviewers are given.
+    # The code, masked and cut to a limit. It is used for diffs, which only reviewers see.
     code: str = optional("")
 
     @property
     def name(self) -> str:
+        """The anchor as a user writes it: `PATH` or `PATH::SYMBOL`."""
         return make_code_id(self.path, self.symbol)
 
 
@@ -49,14 +55,14 @@ class Sighting:
 
 @record
 class Anchored:
-    """One anchor of one entry, with what a checkout needs to judge it, but not the code."""
+    """A stored anchor of an entry, with what a checkout needs to check it, but not its code."""
 
     id: int
     entry_id: int
     anchor: Anchor
     # The hashes that it had before a person confirmed it against newer code.
     earlier: tuple[str, ...] = optional(())
-    # What the asking checkout last reported.
+    # What the calling checkout last reported.
     seen: Sighting | None = optional(None)
 
 
@@ -74,20 +80,29 @@ class AnchorDetail:
     gone: bool = optional(False)
 
 
-def describe_staleness(findings: Sequence[tuple[str, AnchorState]]) -> str | None:
-    """Names the first anchor that no longer holds, and counts the others."""
-    stale = [_REASONS[state].format(name) for name, state in findings if state != "same"]
-    if len(stale) > 1:
-        return f"{stale[0]} (and {len(stale) - 1} more)"
-    return stale[0] if stale else None
+def describe_staleness(states: Sequence[tuple[str, AnchorState]]) -> str | None:
+    """Return why an entry is stale, given each anchor's name and state, or None if it is not.
+
+    The reason names the first anchor that has changed, and counts the others.
+    """
+    reasons = [_REASONS[state].format(name) for name, state in states if state != "same"]
+    if len(reasons) > 1:
+        return f"{reasons[0]} (and {len(reasons) - 1} more)"
+    return reasons[0] if reasons else None
 
 
 def longest_stale_reason(names: Sequence[str]) -> str:
-    """What a budget must leave room for, since only the reader's checkout knows what is stale."""
+    """Return the longest reason that `describe_staleness` could give for these anchors.
+
+    A token budget reserves room for it, since only the reader's checkout knows what is stale.
+    """
     longest = max(names, key=lambda name: len(dump_json(name).encode()))
     return describe_staleness([(longest, "unclear")] * len(names)) or ""
 
 
 def make_code_id(path: str, symbol: str = "") -> str:
-    """A file's or a symbol's id, which is also its anchor. A folder's is its path and a slash."""
+    """Return the id of a file or symbol, which is also the name of an anchor to it.
+
+    A folder's id is its path with a closing slash.
+    """
     return f"{path}::{symbol}" if symbol else path

@@ -1,14 +1,21 @@
-"""Shortens a text without cutting a word in two."""
+"""Prepares text for showing to a person: truncated, with nothing hidden in it.
+
+Invisible characters and long padding could both keep part of a proposal from its reviewer.
+"""
 
 import re
 
 from brainconnect.core.model.text import is_invisible
 
-# A longer run without a space is a key, a URL or a script that has none, and is cut where it must.
+# A longer run without a space is a key, a URL or a script without spaces, and may be cut anywhere.
 _LONGEST_WORD = 60
 _LAST_SPACE = re.compile(r"\s\S*\Z")
+
 _MAYBE_INVISIBLE = re.compile(r"[^\t\n -~]")
+# A zero-width joiner or non-joiner between two characters that are not ASCII.
 _JOINER = re.compile("(?<=[^\0-\x7f])([\u200c\u200d])(?=[^\0-\x7f])")
+
+# Padding is collapsed when it goes past the four limits that follow these patterns.
 _WHITE_SPACE = re.compile(r"\s{3,}")
 _REPEATS = re.compile(r"(.{1,80}?)\1{4,}", re.DOTALL)
 _MOST_BLANK_LINES = 2
@@ -25,7 +32,8 @@ def take_start(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     space = _LAST_SPACE.search(text, max(0, most - _LONGEST_WORD), most + 1)
-    return (space and text[: space.start()].rstrip()) or text[: max(0, most)]
+    whole_words = text[: space.start()].rstrip() if space else ""
+    return whole_words or text[: max(0, most)]
 
 
 def take_end(text: str, most: int) -> str:
@@ -35,16 +43,17 @@ def take_end(text: str, most: int) -> str:
 
 def take_start_bytes(text: str, size: int) -> str:
     """Return the whole words that fit in the first `size` bytes of UTF-8."""
-    return take_start(text, len(text.encode()[: max(0, size)].decode(errors="ignore")))
+    fitting = text.encode()[: max(0, size)].decode(errors="ignore")
+    return take_start(text, len(fitting))
 
 
 def truncate(text: str, most: int) -> str:
-    """Whole words of at most `most` characters, the ellipsis among them."""
+    """Cut a text between words and add "…", to at most `most` characters in all."""
     return text if len(text) <= most else take_start(text, most - 1) + "…"
 
 
 def truncate_after(text: str, most: int) -> str:
-    """The whole words among the first `most` characters, and then the ellipsis."""
+    """Like `truncate`, but the "…" does not count towards `most`."""
     return text if len(text) <= most else take_start(text, most) + "…"
 
 
@@ -56,34 +65,42 @@ def escape_invisible(text: str) -> str:
 
 
 def to_one_line(text: str, width: int = 100) -> str:
+    """Return a text as one line of at most `width` characters, with invisible ones escaped."""
     flat = " ".join(escape_invisible(text).split())
     return truncate(flat, width)
 
 
 def escape_for_reading(text: str) -> str:
-    """Like `visible`, for a file that people read: a joiner within a word stays."""
+    """Like `escape_invisible`, but keep zero-width joiners within words.
+
+    They are part of Persian, Indic and emoji spelling, so a file that people read needs them.
+    """
     if text.isascii() and text.isprintable():
         return text
-    return "".join(
-        piece if number % 2 else escape_invisible(piece)
-        for number, piece in enumerate(_JOINER.split(text))
-    )
+    # Splitting leaves the joiners at the odd positions.
+    pieces = _JOINER.split(text)
+    pieces[::2] = [escape_invisible(piece) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def collapse_padding(text: str) -> str:
-    """Replace many blank lines, spaces or repeats of one piece with a note of how many they are."""
+    """Replace many blank lines, spaces or repeats of one piece with a note of their number.
+
+    The review page does the same in `server/static/common/padding.js`.
+    """
     return _REPEATS.sub(_collapse_repeats, _WHITE_SPACE.sub(_collapse_white_space, text))
 
 
 def is_long(text: str) -> bool:
+    """Return whether a text takes more than about one screen."""
     return len(text) > _SCREEN_CHARACTERS or text.count("\n") >= _SCREEN_LINES
 
 
 def _collapse_white_space(run: re.Match[str]) -> str:
-    gaps = run[0].split("\n")
-    if len(gaps) - 2 > _MOST_BLANK_LINES:
-        gaps = ["", f"[… {len(gaps) - 2:,} blank lines …]", gaps[-1]]
-    return "\n".join(map(_collapse_gap, gaps))
+    lines = run[0].split("\n")
+    if len(lines) - 2 > _MOST_BLANK_LINES:
+        lines = ["", f"[… {len(lines) - 2:,} blank lines …]", lines[-1]]
+    return "\n".join(map(_collapse_gap, lines))
 
 
 def _collapse_gap(gap: str) -> str:

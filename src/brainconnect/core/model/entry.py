@@ -1,8 +1,8 @@
 """`Entry`, the ledger's main record, and how each of its fields is handled.
 
 To add a field, declare it on `Entry` with its `FieldRules`, add its column in a migration, and give
-it a sample value in `tests/test_entry_fields.py`. If a proposer chooses its value, also add an
-argument to `drafts.draft`. The SQL, the safety scan, erasure, edits and restores follow the rules.
+it a sample value in `test_entry_fields.py`. If a proposer chooses its value, also add an argument
+to `drafts.make_draft`. The SQL, the safety scan, erasure, edits and restores follow the rules.
 """
 
 from collections.abc import Mapping
@@ -31,7 +31,30 @@ CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(Contradiction
 
 # Characters of a passage's heading that its citation keeps.
 LONGEST_HEADING = 200
+# Starts the `thread` of every entry in a lane.
 THREAD_PREFIX = "lane:"
+
+
+@dataclass(frozen=True)
+class EntryKind:
+    """The rules that differ between the kinds of entry."""
+
+    # A statement waits in the review queue, is checked for conflicts, and is stored once however
+    # often it is proposed. The other kinds record events, which can happen twice and contradict
+    # nothing.
+    statement: bool
+
+
+KINDS = {
+    "fact": EntryKind(statement=True),
+    "decision": EntryKind(statement=True),
+    "preference": EntryKind(statement=True),
+    "contact": EntryKind(statement=True),
+    "project": EntryKind(statement=True),
+    "session": EntryKind(statement=False),
+    "episode": EntryKind(statement=False),
+}
+STATEMENT_KINDS = tuple(name for name, kind in KINDS.items() if kind.statement)
 
 
 class FieldRules(NamedTuple):
@@ -46,8 +69,8 @@ class FieldRules(NamedTuple):
     # Whether an edit's draft starts with the value of the entry that it rewords.
     inherited: bool
     # What happens to the value when the entry arrives from another ledger:
-    # "screened": it passes through `drafts.draft`, as a new proposal's would.
-    # "checked": it passes through its own check, in `histories.check_field`.
+    # "screened": it passes through `drafts.make_draft`, as a new proposal's would.
+    # "checked": it passes through its own check, in `history_validation.check_field`.
     # "if_trusted": the same, but it is reset to its default unless the sender is trusted.
     # "as_sent": it is a number or a flag, and needs no check. Entry ids are renumbered later.
     restore: Literal["screened", "checked", "if_trusted", "as_sent"]
@@ -112,27 +135,32 @@ class Entry:
     reviewed_at: Annotated[str | None, _REVIEW] = None
     reviewed_by: Annotated[str | None, _REVIEW] = None
     superseded_by: Annotated[int | None, _REVIEW] = None
-    # The event at which a person last vouched for it. Later complaints queue it for a re-check.
+    # The number of the event at which a person last promoted or confirmed it, or 0 if none has. A
+    # later report that it is stale or wrong queues it for a re-check.
     verified_seq: Annotated[int, _REVIEW] = 0
 
     @property
     def ref(self) -> str:
+        """The reference that users see: `candidate_7` until it is promoted, then `claim_7`."""
         was_promoted = self.verified_seq > 0
         return f"claim_{self.id}" if was_promoted else f"candidate_{self.id}"
 
     @property
     def withheld(self) -> bool:
+        """Whether the safety scan has quarantined it, and no person has overridden that."""
         return self.quarantined and not self.overridden
 
     def valid_at(self, moment: str) -> bool:
+        """Return whether the moment lies in the period for which the entry claims to be true."""
         started = self.valid_from is None or self.valid_from <= moment
         return started and not self.ended_by(moment)
 
     def ended_by(self, moment: str) -> bool:
+        """Return whether the entry's period of validity is over at that moment."""
         return self.valid_until is not None and self.valid_until <= moment
 
     def overlaps(self, other: "Entry") -> bool:
-        """Whether there is a moment at which both claim to be true."""
+        """Return whether there is a moment at which both entries claim to be true."""
         return not (
             (other.valid_from is not None and self.ended_by(other.valid_from))
             or (self.valid_from is not None and other.ended_by(self.valid_from))
@@ -141,7 +169,7 @@ class Entry:
 
 def read_field_rules(record_type: Any) -> dict[str, FieldRules]:
     """Return the rules of each field of a record. Raise TypeError if any are missing or unsafe."""
-    found = {}
+    rules_by_field = {}
     for declared in fields(record_type):
         name = declared.name
         rules = getattr(declared.type, "__metadata__", [None])[0]
@@ -149,8 +177,8 @@ def read_field_rules(record_type: Any) -> dict[str, FieldRules]:
             raise TypeError(f"Declare the field `{name}` as Annotated[TYPE, FieldRules(...)].")
         if rules.scan != "no" and rules.restore != "screened":
             raise TypeError(f'The field `{name}` is scanned, so it needs restore="screened".')
-        found[name] = rules
-    return found
+        rules_by_field[name] = rules
+    return rules_by_field
 
 
 FIELD_RULES = read_field_rules(Entry)
@@ -168,7 +196,10 @@ LABEL_FIELDS = sorted(
 
 
 def is_trusted(entry: Entry, *, contradicted: bool) -> bool:
-    """The one definition of trust: promoted, and in no open contradiction."""
+    """Return whether an entry is promoted and in no open contradiction.
+
+    This is the only definition of trust.
+    """
     return entry.status == "promoted" and not contradicted
 
 
@@ -181,6 +212,7 @@ class Contradiction(NamedTuple):
     status: ContradictionStatus
 
     def other(self, entry_id: int) -> int:
+        """Return the id of the entry on the other side."""
         return self.claim_b if entry_id == self.claim_a else self.claim_a
 
 
@@ -195,24 +227,5 @@ class Citation(NamedTuple):
     title: str | None
     heading: str | None
     pointer: str | None
-    # A person saw it when promoting. One that an agent adds later must not ride on that trust.
+    # Whether a person saw it when promoting. One that an agent adds later must not look trusted.
     reviewed: bool
-
-
-@dataclass(frozen=True)
-class EntryKind:
-    # A statement waits in the review queue, is checked for conflicts and joins its repeats.
-    # The other kinds record what happened, which can happen twice and contradicts nothing.
-    statement: bool
-
-
-KINDS = {
-    "fact": EntryKind(statement=True),
-    "decision": EntryKind(statement=True),
-    "preference": EntryKind(statement=True),
-    "contact": EntryKind(statement=True),
-    "project": EntryKind(statement=True),
-    "session": EntryKind(statement=False),
-    "episode": EntryKind(statement=False),
-}
-STATEMENT_KINDS = tuple(name for name, kind in KINDS.items() if kind.statement)

@@ -1,4 +1,4 @@
-"""The refusals a caller can get. Each has a stable code that transports map in one place."""
+"""The errors that a caller can get. Each has a stable code, which the interfaces translate."""
 
 from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
@@ -37,7 +37,7 @@ class Forbidden(BrainError):
 
 
 class Unauthenticated(Forbidden):
-    """The token is missing, unknown or dead. `holder` is the name of a dead one."""
+    """The token is missing, unknown, expired or revoked. `holder` is its name, if it has one."""
 
     def __init__(self, message: str, holder: str = "") -> None:
         super().__init__(message)
@@ -88,7 +88,7 @@ class ModelUnavailable(BackendError):
 
 
 class ModelChanged(ModelUnavailable):
-    """The stored vectors are another model's, and comparing the two would be noise."""
+    """The stored vectors came from another model, so they cannot be compared with this one's."""
 
 
 class Busy(BackendError):
@@ -100,6 +100,7 @@ class Unresponsive(BackendError):
 
 
 def describe_missing_extra(need: str, extra: str) -> str:
+    """Return the message for a feature, `need`, whose optional dependencies are missing."""
     return (
         f"{need} needs the {extra} extra; install BrainConnect again from its folder, with any "
         f'other extras that you use: uv tool install ".[{extra}]"'

@@ -1,4 +1,4 @@
-"""What a safety scan reports. None of it ever holds the matched text."""
+"""Records of what a safety scan found. None of them ever holds the matched text."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ FindingKind = Literal[
 ]
 EngineStatus = Literal["ok", "disabled", "unavailable", "skipped", "failed", "timeout"]
 Severity = Literal["low", "medium", "high", "critical"]
+# The step at which a text was scanned.
 Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
 SafetyDecision = Literal["allow", "warn", "redact", "quarantine", "block"]
 
@@ -30,6 +31,8 @@ class Finding:
 
 @record
 class EngineRun:
+    """Whether one safety engine ran, and how many findings it made."""
+
     engine: str
     version: str
     status: EngineStatus
@@ -51,8 +54,9 @@ class Safety:
 
 
 class Inspection(NamedTuple):
-    """What the optional engines made of some texts."""
+    """What the optional safety engines found in some texts."""
 
+    # The findings in each text.
     found: Mapping[str, tuple[Finding, ...]]
     # One for each engine that could not run. They count against every text.
     failures: tuple[Finding, ...]

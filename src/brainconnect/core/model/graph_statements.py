@@ -1,4 +1,7 @@
-"""The wording of an entry that adds one concept or one edge. Its text alone says all of it."""
+"""The fixed wording of entries that add a concept or an edge to the code graph.
+
+The entry's text is the whole record, so a reviewer sees everything that it would add.
+"""
 
 import re
 from typing import NamedTuple
@@ -9,20 +12,26 @@ _WORD_BREAK = re.compile(r"[\s_`.-]+|(?<=[a-z0-9])(?=[A-Z])")
 
 
 class ConceptStatement(NamedTuple):
+    """Says that a named concept has a type."""
+
     name: str
     type: str
     description: str = ""
 
     @property
     def text(self) -> str:
+        """The text of the entry that says this."""
         return f"Concept `{self.name}` is of the type `{self.type}`.\n{self.description}".strip()
 
     @property
     def data(self) -> dict[str, object]:
+        """The entry's `data`."""
         return {"entities": [{"name": self.name, "kind": self.type}]}
 
 
 class EdgeStatement(NamedTuple):
+    """Says that one concept has a relation to another."""
+
     source: str
     relation: str
     target: str
@@ -30,41 +39,53 @@ class EdgeStatement(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The text of the entry that says this."""
         weight = "" if self.weight == 1 else f"\nWeight: {self.weight!r}"
         return f"Edge `{self.source}` {self.relation} `{self.target}`.{weight}"
 
     @property
     def data(self) -> dict[str, object]:
+        """The entry's `data`."""
         return {"relations": [{"src": self.source, "rel": self.relation, "dst": self.target}]}
 
 
 def parse_graph_statement(text: str) -> ConceptStatement | EdgeStatement | None:
-    if found := _CONCEPT.fullmatch(text):
-        return ConceptStatement(found[1], found[2], (found[3] or "").strip())
-    if found := _EDGE.fullmatch(text):
+    """Return the concept or edge that an entry's text states, or None for any other text."""
+    if match := _CONCEPT.fullmatch(text):
+        name, concept_type, description = match.groups(default="")
+        return ConceptStatement(name, concept_type, description.strip())
+    if match := _EDGE.fullmatch(text):
+        source, relation, target, written_weight = match.groups(default="1")
         try:
-            weight = float(found[4] or 1)
+            weight = float(written_weight)
         except ValueError:
             return None
-        return (
-            EdgeStatement(found[1], found[2], found[3], weight) if weight < float("inf") else None
-        )
+        if weight < float("inf"):
+            return EdgeStatement(source, relation, target, weight)
     return None
 
 
 def strip_template(text: str) -> str:
-    """The text without our frame, whose words name nothing."""
-    if isinstance(said := parse_graph_statement(text), ConceptStatement):
-        return f"`{said.name}`. {said.description}"
-    return f"`{said.source}`, `{said.target}`" if said else text
+    """Return a statement without its fixed words, such as "Concept", which would pass for names."""
+    statement = parse_graph_statement(text)
+    if isinstance(statement, ConceptStatement):
+        return f"`{statement.name}`. {statement.description}"
+    if isinstance(statement, EdgeStatement):
+        return f"`{statement.source}`, `{statement.target}`"
+    return text
 
 
-def are_independent(one: str, other: str) -> bool:
-    """A concept has any number of types and edges, so two of them neither clash nor repeat."""
-    are_both = parse_graph_statement(one) is not None and parse_graph_statement(other) is not None
-    return are_both and one.partition("\n")[0] != other.partition("\n")[0]
+def are_independent(first: str, second: str) -> bool:
+    """Return whether both texts are graph statements, and state different things.
+
+    A concept can have any number of types and edges, so such a pair is never a conflict or a
+    duplicate, however alike the wording.
+    """
+    if parse_graph_statement(first) is None or parse_graph_statement(second) is None:
+        return False
+    return first.partition("\n")[0] != second.partition("\n")[0]
 
 
 def normalize_relation(verb: str) -> str:
-    """`depends on` and `dependsOn` are `DEPENDS_ON`."""
+    """Return a relation's stored name: `depends on` and `dependsOn` become `DEPENDS_ON`."""
     return "_".join(filter(None, _WORD_BREAK.split(verb))).upper()

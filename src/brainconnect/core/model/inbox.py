@@ -1,4 +1,7 @@
-"""What waits for a person, and what they decide about it. The field names are public."""
+"""Records of the review inbox: what waits for a person, and what they decide about it.
+
+The field names are public.
+"""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -9,6 +12,7 @@ from brainconnect.core.model.results import Candidate, Decided
 from brainconnect.core.model.serialization import optional, record, to_json
 
 Action = Literal["promote", "reject", "archive", "confirm", "edit", "anchor", "unanchor"]
+# The optional fields of `Decision` that each action uses.
 _FIELDS: dict[Action, tuple[str, ...]] = {
     "promote": ("supersedes", "keeps", "twins"),
     "reject": ("twins",),
@@ -42,7 +46,7 @@ class Clash:
 
 @record
 class Inbox:
-    """All that waits, as ids."""
+    """The ids of everything that waits for review."""
 
     groups: tuple[Group, ...]
     contradictions: tuple[Clash, ...]
@@ -62,7 +66,7 @@ class Quote:
 
 @record
 class Peer:
-    """Another pending entry."""
+    """Another pending entry, which repeats or opposes the one on a card."""
 
     id: int
     text: str
@@ -72,16 +76,20 @@ class Peer:
 
 @record
 class Card:
-    """An entry with all that a decision rests on. `seal` stands for all of that."""
+    """An entry with everything that a reviewer needs in order to decide about it.
+
+    `seal` is a hash of what was shown. A decision sends it back, and is refused if any of that has
+    changed since.
+    """
 
     entry: Candidate
     seal: str
     quotes: tuple[Quote, ...]
-    # Those that say the same in other words, and those that disagree.
+    # Pending entries that say the same in other words (`twins`), or disagree (`opponents`).
     twins: tuple[Peer, ...]
     opponents: tuple[Peer, ...]
     times_proposed: int
-    # Advice on each of its open contradictions that has any, by the other side's reference.
+    # Advice on the entry's open contradictions, by the reference of the other entry in each.
     rulings: Mapping[str, str]
 
 
@@ -100,35 +108,40 @@ class Decision:
     action: Action
     supersedes: tuple[Ref, ...] = optional(())
     keeps: tuple[Ref, ...] = optional(())
-    # Archived along with it, and otherwise rejected as its repeats.
+    # Pending repeats. They are archived if the entry is, and otherwise rejected.
     twins: tuple[Ref, ...] = optional(())
     # For an edit. None leaves a field as it is.
     text: str | None = optional(None)
     scope: str | None = optional(None)
     tags: tuple[str, ...] | None = optional(None)
-    # To anchor, each is a file or symbol that `learn` has read.
+    # For `anchor` and `unanchor`. To anchor, each must be a file or symbol that `learn` has read.
     anchors: tuple[str, ...] = optional(())
 
     def __post_init__(self) -> None:
-        # One value will do for a list, and "12" must not be read as entries 1 and 2.
+        # Accept one value in place of a list. Otherwise "12" would be read as entries 1 and 2.
         for name in ("supersedes", "keeps", "twins", "tags", "anchors"):
-            if (value := getattr(self, name)) is not None:
-                vars(self)[name] = (value,) if isinstance(value, str | int) else tuple(value)
+            value = getattr(self, name)
+            if value is not None:
+                values = (value,) if isinstance(value, str | int) else tuple(value)
+                object.__setattr__(self, name, values)
 
     def check(self) -> None:
         """Refuse a field that the action would ignore."""
         if (allowed := _FIELDS.get(self.action)) is None:
             raise InvalidRequest(f"Unknown action; use one of: {', '.join(_FIELDS)}.")
-        given = set(to_json(self)) - {"ref", "seal", "action"}
-        if unused := given.difference(allowed):
+        fields_set = set(to_json(self)) - {"ref", "seal", "action"}
+        if unused := fields_set.difference(allowed):
             raise InvalidRequest(f"To {self.action}, leave out {' and '.join(sorted(unused))}.")
-        if self.action == "edit" and not given:
+        if self.action == "edit" and not fields_set:
             raise InvalidRequest("Nothing to change; give a text, a scope or tags.")
 
 
 @record
 class Ruling:
-    """An entry for each decision, in order. `undo` takes `decision`; it is None if all are held."""
+    """The result of `decide`, with one entry for each decision, in order.
+
+    `decision` is the number to give to `undo`. It is None if no entry was changed.
+    """
 
     decision: int | None
     entries: tuple[Decided, ...]

@@ -1,4 +1,7 @@
-"""Entries listed by what is known of them, and counts of them. The field names are public."""
+"""Records returned by the operations that list, count and retract entries.
+
+The field names are public.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,7 +34,7 @@ class Listed:
     # The share of its feedback that is `useful`.
     usefulness: float | None
     score: float | None = optional(None)
-    # Of a proposal only: a reviewer is not shown it, so it must not ride on their trust.
+    # Given only for a proposal. A reviewer is not shown it, so it must not come to look trusted.
     metadata: Mapping[str, Any] | None = optional(None)
     contradicted: bool = optional(False)
     external_id: str | None = optional(None)
@@ -44,7 +47,7 @@ class Listed:
 
 @record
 class Listing:
-    """`total` counts all that the filters admit, whatever the query."""
+    """A list of entries. `total` counts all that match the filters, whatever the query."""
 
     entries: tuple[Listed, ...]
     total: int
@@ -55,7 +58,7 @@ class Listing:
 
 @record
 class Tally:
-    """How many entries have all of these in common."""
+    """The number of entries with this kind, status, tier, scope and author."""
 
     kind: str
     status: Status
@@ -87,7 +90,7 @@ class Rivalry:
 
 @record
 class Retracted:
-    """The receipt for taking an entry back. Its status is as it was."""
+    """The receipt for taking an entry back, which does not change its status."""
 
     id: str
     # A promoted entry stays in recall, and is queued for a person.

@@ -1,4 +1,4 @@
-"""Profiles: named views of the ledger for different readers."""
+"""Recall profiles: named filters that suit different readers, such as a worker or a reviewer."""
 
 from dataclasses import dataclass
 
@@ -10,16 +10,21 @@ _ALL_TYPES = frozenset({GLOBAL, *SCOPE_TYPES})
 
 @dataclass(frozen=True)
 class Profile:
+    """Which entries a reader gets, by least confidence, tags and type of scope."""
+
     minimum: Confidence
-    # An entry needs any one of these as a tag or as its kind. Empty asks for none.
+    # An entry must have one of these as a tag or as its kind. If empty, any entry will do.
     tags: tuple[str, ...] = ()
     scope_types: frozenset[str] = _ALL_TYPES
 
     @property
     def confidences(self) -> tuple[Confidence, ...]:
-        return tuple(name for name, n in CONFIDENCE.items() if n >= CONFIDENCE[self.minimum])
+        """The confidence levels from `minimum` up."""
+        least = CONFIDENCE[self.minimum]
+        return tuple(name for name, value in CONFIDENCE.items() if value >= least)
 
     def sees(self, scope: str) -> bool:
+        """Return whether the profile includes scopes of this one's type."""
         return Scope.of(scope).scope_type in self.scope_types
 
 

@@ -1,10 +1,11 @@
-"""Finds where one text quotes another."""
+"""Finds where one text quotes another, so that an erasure can remove the quotations too."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
+# The offsets of a piece's first character and of the one after its last.
 Span = tuple[int, int]
 
 # Scripts without spaces between words: Thai, Lao, Myanmar, Khmer, kana and Han.
@@ -23,57 +24,70 @@ _SENTENCE_ENDS = (".", "!", "。")
 
 
 class Quotation:
-    """A text as whole words, in any case, wrapping and emphasis, with or without its full stop.
+    """A text to look for as whole words, ignoring case, line breaks, emphasis and a full stop.
 
-    Signs count, so "disk > 10%" does not quote "disk < 10%".
+    Symbols count, so "disk > 10%" does not quote "disk < 10%".
     """
 
     def __init__(self, text: str) -> None:
-        tokens = [token for token, _ in _tokens(text)]
+        tokens = [token for token, _ in _tokenize(text)]
         while len(tokens) > 1 and tokens[-1] in _SENTENCE_ENDS:
             tokens.pop()
-        self._count = len(tokens)
-        self._wanted = f" {' '.join(tokens)} "
-        self._longest = sorted(set(tokens), key=len, reverse=True)[:8]
+        self._token_count = len(tokens)
+        self._needle = _join_tokens(tokens)
+        self._longest_tokens = sorted(set(tokens), key=len, reverse=True)[:8]
 
     def is_in(self, text: str) -> bool:
+        """Return whether the text has this quotation."""
         return bool(self.find_spans(text))
 
     def find_spans(self, text: str) -> list[Span]:
-        """Where each quotation starts and ends, in order."""
-        folded = _folded(text)
+        """Return where each occurrence in the text starts and ends, in order."""
+        folded = _fold(text)
         # Splitting into tokens is slow, and this rules out nearly every text.
-        if not (self._count and all(token in folded for token in self._longest)):
+        if not (self._token_count and all(token in folded for token in self._longest_tokens)):
             return []
-        tokens = list(_tokens(text))
-        spelled = f" {' '.join(token for token, _ in tokens)} "
-        spans, position, first = [], 0, 0
-        while (found := spelled.find(self._wanted, position)) >= 0:
-            first += spelled.count(" ", position, found)
-            spans.append((tokens[first][1][0], tokens[first + self._count - 1][1][1]))
-            position, first = found + len(self._wanted) - 1, first + self._count
+        tokens = list(_tokenize(text))
+        haystack = _join_tokens([token for token, _ in tokens])
+        spans = []
+        offset = 0  # How far `haystack` has been searched.
+        token_index = 0  # The token that starts there.
+        while (match_offset := haystack.find(self._needle, offset)) >= 0:
+            token_index += haystack.count(" ", offset, match_offset)
+            _, (start, _) = tokens[token_index]
+            token_index += self._token_count
+            _, (_, end) = tokens[token_index - 1]
+            spans.append((start, end))
+            # The space that ends this match may start the next.
+            offset = match_offset + len(self._needle) - 1
         return spans
 
 
 def find_words(text: str) -> set[str]:
-    """The words of a text in lower case, without signs or markup."""
-    return {token for token, _ in _tokens(text) if token[0].isalnum()}
+    """Return the words of a text in lower case, without symbols or markup."""
+    return {token for token, _ in _tokenize(text) if token[0].isalnum()}
 
 
-def _tokens(text: str) -> Iterator[tuple[str, Span]]:
-    """Each word and each sign, with its place in the text."""
+def _tokenize(text: str) -> Iterator[tuple[str, Span]]:
+    """Yield each word and each symbol in lower case, with its place in the text."""
     for match in _token_pattern().finditer(text):
         if (token := match["token"]) and unicodedata.category(token[0]) != "Cf":
-            yield _folded(token), match.span()
+            yield _fold(token), match.span()
 
 
-def _folded(text: str) -> str:
+def _join_tokens(tokens: list[str]) -> str:
+    """Put a space on both sides of every token, so that a substring search matches whole ones."""
+    return f" {' '.join(tokens)} "
+
+
+def _fold(text: str) -> str:
     return text.casefold().replace("’", "'")
 
 
 @cache
 def _token_pattern() -> re.Pattern[str]:
     # Python does not count a combining mark, such as a vowel of Hindi, as part of a word.
-    marks = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
+    chars = map(chr, range(0x300, 0x2000))
+    marks = "".join(char for char in chars if unicodedata.category(char)[0] == "M")
     letters = rf"(?:[^\W_{_UNSPACED}]++|[{marks}]++)+"
     return re.compile(rf"{_MARKUP}|(?P<token>{letters}(?:_++{letters})*|\S)", re.MULTILINE)

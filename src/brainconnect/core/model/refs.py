@@ -1,4 +1,4 @@
-"""References: `7`, `candidate_7` and `claim_7` all name entry 7."""
+"""Parses references. `7`, `#7`, `candidate_7` and `claim_7` all name entry 7."""
 
 import re
 
@@ -12,27 +12,32 @@ _MENTION = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 
 
 def parse_entry_id(ref: Ref) -> int:
-    return _number(ref, "an entry", ("claim", "candidate"))
+    """Return the id in a reference to an entry, or raise `InvalidRequest`."""
+    return _parse_id(ref, "an entry", ("claim", "candidate"))
 
 
 def parse_source_id(ref: Ref) -> int:
-    return _number(ref, "a source", ("source",))
+    """Return the id in a reference to a source, or raise `InvalidRequest`."""
+    return _parse_id(ref, "a source", ("source",))
 
 
 def parse_contradiction_id(ref: Ref) -> int:
-    return _number(ref, "a contradiction", ("contradiction",))
+    """Return the id in a reference to a contradiction, or raise `InvalidRequest`."""
+    return _parse_id(ref, "a contradiction", ("contradiction",))
 
 
 def find_mentioned_ids(note: str) -> list[int]:
+    """Return the ids of the entries that a note mentions as `claim_N` or `candidate_N`."""
     return [int(number) for number in _MENTION.findall(note)]
 
 
 def parse_prefix(ref: Ref) -> str | None:
+    """Return the word before a reference's number, such as "source", or None."""
     match = _REF.fullmatch(str(ref).strip().lower())
-    return match and match[1]
+    return match[1] if match else None
 
 
-def _number(ref: Ref, what: str, prefixes: tuple[str, ...]) -> int:
+def _parse_id(ref: Ref, what: str, prefixes: tuple[str, ...]) -> int:
     match = _REF.fullmatch(str(ref).strip().lower())
     if not match or match[1] not in (None, *prefixes):
         raise InvalidRequest(

@@ -1,4 +1,7 @@
-"""What the upkeep operations return. The field names are those of `--json`, and they are public."""
+"""Records that the maintenance operations return: health, checks, re-indexing and scope moves.
+
+The field names appear in `--json`, so they are public.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -35,6 +38,8 @@ class Health:
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one of the checks that `doctor` runs."""
+
     name: str
     status: Literal["ok", "warning", "failed"]
     message: str
@@ -42,6 +47,8 @@ class Check:
 
 @record
 class Reindexed:
+    """How many entries `reindex` indexed, and how many it embedded."""
+
     entries: int
     embedded: int
     warnings: tuple[str, ...]
@@ -49,7 +56,7 @@ class Reindexed:
 
 @record
 class ScopesInUse:
-    """Of some scopes, the spellings that hold anything, and those that the caller may not use."""
+    """Which of the scopes asked about hold anything, and which the caller may not use."""
 
     held: tuple[str, ...]
     out_of_reach: tuple[str, ...]
@@ -57,7 +64,10 @@ class ScopesInUse:
 
 @record
 class ScopeMoved:
-    """`superseded` counts the facts that gave way to a later one with their key or text."""
+    """What a move of a scope carried over.
+
+    `superseded` counts the facts that were replaced by a later one with the same key or text.
+    """
 
     old: str
     new: str

@@ -1,4 +1,7 @@
-"""What operations return. The field names are those of `--json` and MCP, and they are public."""
+"""Records that capture, recall, search and review return.
+
+The field names appear in `--json` and MCP results, so they are public.
+"""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -9,6 +12,7 @@ from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import optional, record
 
+# Why promoting a proposal would retire another entry.
 Cause = Literal["replaces", "key"]
 
 
@@ -21,9 +25,9 @@ class Neighbour:
     scope: str
     trusted: bool
     reason: str | None = optional(None)
-    # Promoting the proposal retires it unasked: the proposal `replaces` it, or has its `key`.
+    # Set if promoting the proposal would retire it: the proposal `replaces` it, or has its `key`.
     retired_by: Cause | None = optional(None)
-    # It is in another scope: what the proposal would change there by replacing it.
+    # If it is in another scope, what replacing it would change there.
     scope_warning: str | None = optional(None)
 
 
@@ -48,6 +52,8 @@ class Captured:
 
 @record
 class Source:
+    """Where an entry came from."""
+
     id: str
     evidence_type: str
     origin: str
@@ -101,13 +107,15 @@ class Pack:
     items: tuple[Item, ...]
     warnings: tuple[str, ...]
     note: str
-    # From 0 to 1: how much sign there is that the ledger has an answer; `weak` if little.
+    # From 0 to 1: how likely it is that the ledger has an answer. If that is low, `weak` is true.
     strength: float | None = optional(None)
     weak: bool = optional(False)
 
 
 @record
 class Excerpt:
+    """The part of an entry that an answer quotes. `index` is its number in the answer."""
+
     index: int
     id: str
     excerpt: str
@@ -121,7 +129,7 @@ class Excerpt:
 
 @record
 class Answer:
-    """`answer` is the excerpts as numbered lines, or None if there are none."""
+    """Excerpts that answer a question. `answer` is them as numbered lines, or None if none."""
 
     query: str
     answer: str | None
@@ -132,6 +140,8 @@ class Answer:
 
 @record
 class Hit:
+    """One entry that a search found."""
+
     kind: str
     id: int
     text: str
@@ -281,6 +291,8 @@ class Decided:
 
 @record
 class HistoryLine:
+    """One event in an entry's history."""
+
     seq: int
     at: str
     actor: str
@@ -344,6 +356,8 @@ class ClaimDetail:
 
 @record
 class FeedbackReceipt:
+    """The receipt for feedback on an entry or a source."""
+
     recorded: bool
     feedback: str
     target: str

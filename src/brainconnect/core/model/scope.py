@@ -1,4 +1,7 @@
-"""Scopes: `global`, or `type:id`. The ledger keeps them as that text."""
+"""Scopes, which say where an entry applies: `global`, or `TYPE:ID` such as `repo:acme/api`.
+
+The ledger stores a scope as that text.
+"""
 
 import re
 from dataclasses import dataclass
@@ -35,6 +38,7 @@ class Scope:
 
     @classmethod
     def of(cls, scope: str) -> "Scope":
+        """Split a scope's text into its type and id, without checking either."""
         scope_type, _, scope_id = scope.partition(":")
         return cls(scope_type.strip(), scope_id.strip())
 
@@ -43,27 +47,28 @@ class Scope:
 
 
 def is_personal(scope: str) -> bool:
+    """Return whether a scope is one user's private `user:NAME`."""
     return scope.startswith(PERSONAL_PREFIX)
 
 
 def is_in_scopes(scope: str, scopes: tuple[str, ...] | None) -> bool:
-    """Whether a list of scopes covers this one. `None` covers them all."""
+    """Return whether a list of scopes covers this one. None covers them all."""
     return scopes is None or scope in scopes or (ALL_SHARED in scopes and not is_personal(scope))
 
 
 def parse_scope(value: str | Scope) -> str:
-    """Return the one spelling of a scope, or refuse it."""
-    spelled = parse_label(str(value) if isinstance(value, Scope) else value, "scope")
-    if spelled is None:
+    """Return a scope in its stored form, or raise `InvalidRequest`."""
+    written = parse_label(str(value) if isinstance(value, Scope) else value, "scope")
+    if written is None:
         raise InvalidRequest("The scope is empty; use global or TYPE:ID, such as repo:acme/api.")
-    scope = Scope.of(spelled)
+    scope = Scope.of(written)
     if scope.scope_type == GLOBAL:
         if scope.scope_id:
             raise InvalidRequest("The global scope takes no id; write just global.")
     elif scope.scope_type not in SCOPE_TYPES:
         raise InvalidRequest(
-            f"Unknown scope {quote_start(spelled)}; use global, or TYPE:ID with one of these types: "
-            f"{', '.join(SCOPE_TYPES)}."
+            f"Unknown scope {quote_start(written)}; use global, or TYPE:ID with one of these "
+            f"types: {', '.join(SCOPE_TYPES)}."
         )
     elif not scope.scope_id:
         raise InvalidRequest(f"The scope needs an id, as in {scope.scope_type}:NAME.")
@@ -71,7 +76,7 @@ def parse_scope(value: str | Scope) -> str:
 
 
 def parse_named_scope(value: str | Scope) -> str:
-    """As `parse_scope`, but refuse a list that a caller wrote as one value."""
+    """Like `parse_scope`, but also refuse several scopes joined by commas."""
     scope = parse_scope(value)
     if any(Scope.of(part).scope_type in (GLOBAL, *SCOPE_TYPES) for part in scope.split(",")[1:]):
         raise InvalidRequest(f"{quote_start(scope)} is several scopes; give each as its own value.")
@@ -93,8 +98,14 @@ def describe_scope_change(ref: str, scope: str, new_scope: str) -> str | None:
 
 
 def derive_project_name(scope: str) -> str | None:
-    """From a repository's scope, which every clone shares whatever its folder is called."""
-    if (parts := Scope.of(scope)).scope_type != "repo":
+    """Return the project's name from a `repo:` scope, or None for any other scope.
+
+    Every clone shares the scope, whatever its folder is called.
+    """
+    parsed = Scope.of(scope)
+    if parsed.scope_type != "repo":
         return None
-    _, has_owner, name = parts.scope_id.rpartition("/")
-    return name if has_owner else re.sub(r"-[0-9a-f]{8}$", "", name)
+    if "/" in parsed.scope_id:
+        return parsed.scope_id.rpartition("/")[2]
+    # An id without an owner may end in a hash, which tells apart repositories of one name.
+    return re.sub(r"-[0-9a-f]{8}$", "", parsed.scope_id)

@@ -1,21 +1,22 @@
-"""Which entries a read may see."""
+"""`Selection`, the filter that says which entries a read may see."""
 
 from brainconnect.core.model.entry import KINDS, THREAD_PREFIX, Confidence, Entry, Status
 from brainconnect.core.model.scope import PERSONAL_PREFIX, is_in_scopes, is_personal
 from brainconnect.core.model.serialization import record
 
-# Before a client's name in the recall log: it was shown the entry, which is no sign of use.
+# Put before a client's name in the recall log when it was only shown the entry in a list or a
+# preview. That does not count as use.
 LISTED_PREFIX = "listed:"
-# The client's name in the recall log for entries that were only listed, which is no use of them.
+# The client's name in the recall log for entries that a report only listed. That is not use either.
 LISTING_CLIENT = "listing"
 
 
 @record
 class Selection:
-    """A caller's filter. `None` leaves a field unrestricted.
+    """A caller's filter. A field that is None restricts nothing.
 
-    The store applies it before search cuts to the best few. The ledger applies `admits` to what
-    comes back, so a fault in an index can hide an entry but never show one.
+    The store applies it in SQL before search keeps the best few. The ledger then applies `admits`
+    to the results, so a fault in an index can hide an entry, but never reveal one.
     """
 
     statuses: tuple[Status, ...]
@@ -32,11 +33,12 @@ class Selection:
     pending_author: str | None = None
     # Admit the conversations of these authors alone.
     conversations_of: tuple[str, ...] | None = None
-    # Proposals that were taken back. Only the store can tell them, and an author never gets them.
+    # Admit proposals that were retracted. Only the store knows which those are. A selection with a
+    # `pending_author` never admits them.
     with_withdrawn: bool = False
     with_quarantined: bool = False
     without_tags: tuple[str, ...] = ()
-    # Each of these is part of its text or of a tag, in any case. A line end can be part too.
+    # Substrings that must each occur in the text or a tag, in any case. They may hold line ends.
     holding: tuple[str, ...] = ()
     only_owner: str | None = None
     only_replacing: int | None = None
@@ -48,37 +50,39 @@ class Selection:
     dated_until: str | None = None
 
     def covers(self, scope: str) -> bool:
+        """Return whether the selection includes this scope."""
         return is_in_scopes(scope, self.scopes)
 
     def admits(self, entry: Entry) -> bool:
-        pending = entry.status == "pending"
-        replaced = entry.status == "superseded" or entry.superseded_by is not None
+        """Return whether an entry passes the filter. `store/conditions.py` has this in SQL."""
+        is_pending = entry.status == "pending"
+        is_replaced = entry.status == "superseded" or entry.superseded_by is not None
         return (
             entry.status in self.statuses
             and self.covers(entry.scope)
             and (self.kinds is None or entry.kind in self.kinds)
             and (self.tags is None or not {entry.kind, *entry.tags}.isdisjoint(self.tags))
-            and (self.confidences is None or pending or entry.confidence in self.confidences)
+            and (self.confidences is None or is_pending or entry.confidence in self.confidences)
             and (
                 self.valid_at is None
                 or entry.valid_at(self.valid_at)
-                or (self.with_replaced and replaced)
+                or (self.with_replaced and is_replaced)
             )
             and (
                 self.pending_author is None
-                or not pending
+                or not is_pending
                 or is_owned_by(entry, self.pending_author)
             )
             and not is_others_conversation(entry, self.conversations_of)
             and (self.with_quarantined or not entry.withheld)
-            and self._describes(entry)
+            and self._matches_details(entry)
         )
 
-    def _describes(self, entry: Entry) -> bool:
+    def _matches_details(self, entry: Entry) -> bool:
         dated = entry.occurred_at or entry.recorded_at
         return (
             set(self.without_tags).isdisjoint(entry.tags)
-            and all(part.casefold() in _wording(entry) for part in self.holding)
+            and all(part.casefold() in _searchable_text(entry) for part in self.holding)
             and self.only_owner in (None, find_owner(entry.scope, entry.author))
             and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)
@@ -90,14 +94,15 @@ class Selection:
 
 
 def is_owned_by(entry: Entry, name: str) -> bool:
-    """Whether an entry was written by this name, or is in its personal scope."""
+    """Return whether an entry was written by this name, or is in its personal scope."""
     return entry.author == name or entry.scope == PERSONAL_PREFIX + name
 
 
 def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> bool:
-    """Whether an entry is an unreviewed episode or session that none of these authors owns.
+    """Return whether an entry is an unreviewed episode or session of someone else's.
 
-    A lane is no conversation: it is written to be handed on, which takes a reviewer.
+    A lane's entries do not count, because they are written to be handed on, and a reviewer has to
+    see them for that.
     """
     if authors is None or KINDS[entry.kind].statement or entry.verified_seq:
         return False
@@ -107,9 +112,9 @@ def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> boo
 
 
 def find_owner(scope: str, author: str) -> str:
-    """An entry in `user:NAME` is NAME's, whoever imported it."""
+    """Return whose an entry is: its author's, or NAME's if it is in the scope `user:NAME`."""
     return scope.removeprefix(PERSONAL_PREFIX) if is_personal(scope) else author
 
 
-def _wording(entry: Entry) -> str:
+def _searchable_text(entry: Entry) -> str:
     return "\n".join((entry.text, *entry.tags, "")).casefold()

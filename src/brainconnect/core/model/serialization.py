@@ -1,4 +1,4 @@
-"""How frozen records become JSON."""
+"""The `@record` decorator for frozen dataclasses, and their conversion to JSON."""
 
 import json
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
@@ -10,49 +10,19 @@ T = TypeVar("T")
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
 def record(cls: type[T]) -> type[T]:
-    """Make a frozen, keyword-only dataclass.
+    """Make a class a frozen, keyword-only dataclass.
 
-    Python compiles each generated method anew for every class. Sharing three of them halves what
-    the dozens of result types add to every command's start.
+    `dataclass` compiles each generated method again for every class. Sharing `__repr__`, `__eq__`
+    and `__hash__` halves the time that the dozens of records add to every command's start.
     """
     return _make_dataclass(cls, init=True)
 
 
 def rarely_built_record(cls: type[T]) -> type[T]:
     """Make a record that shares its `__init__` too: quicker to define, and slower to build."""
-    made: Any = _make_dataclass(cls, init=False)
-    made.__init__ = _init
+    record_class: Any = _make_dataclass(cls, init=False)
+    record_class.__init__ = _init
     return cls
-
-
-def _make_dataclass(cls: type[T], *, init: bool) -> type[T]:
-    cls.__doc__ = cls.__doc__ or cls.__name__
-    made: Any = dataclass(frozen=True, kw_only=True, init=init, repr=False, eq=False)(cls)
-    made.__repr__, made.__eq__, made.__hash__ = _repr, _eq, _hash
-    return cls
-
-
-def _init(self: Any, **values: Any) -> None:
-    for one in fields(self):
-        value = values.pop(one.name, one.default)
-        if value is MISSING:
-            raise TypeError(f"{type(self).__name__} needs a value for {one.name}")
-        vars(self)[one.name] = value
-    if values:
-        raise TypeError(f"{type(self).__name__} has no field named {', '.join(values)}")
-
-
-def _repr(self: object) -> str:
-    listed = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-    return f"{type(self).__name__}({listed})"
-
-
-def _eq(self: object, other: object) -> bool:
-    return type(other) is type(self) and vars(self) == vars(other)
-
-
-def _hash(self: object) -> int:
-    return hash(tuple(vars(self).values()))
 
 
 def optional(default: T) -> T:
@@ -69,7 +39,7 @@ def to_json(value: Any) -> Any:
     if is_dataclass(value):
         return {
             name: to_json(item)
-            for name, omitted in _layout(value.__class__)
+            for name, omitted in _list_json_fields(value.__class__)
             if (item := getattr(value, name)) not in omitted
         }
     return {key: to_json(item) for key, item in value.items()}
@@ -80,6 +50,44 @@ def dump_json(value: Any) -> str:
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
 
 
+def _make_dataclass(cls: type[T], *, init: bool) -> type[T]:
+    # Without a docstring, `dataclass` would build one from the signature, which is slow.
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    record_class: Any = dataclass(frozen=True, kw_only=True, init=init, repr=False, eq=False)(cls)
+    record_class.__repr__ = _repr
+    record_class.__eq__ = _eq
+    record_class.__hash__ = _hash
+    return cls
+
+
+def _init(self: Any, **values: Any) -> None:
+    for declared in fields(self):
+        value = values.pop(declared.name, declared.default)
+        if value is MISSING:
+            raise TypeError(f"{type(self).__name__} needs a value for {declared.name}")
+        vars(self)[declared.name] = value
+    if values:
+        raise TypeError(f"{type(self).__name__} has no field named {', '.join(values)}")
+
+
+def _repr(self: object) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+    return f"{type(self).__name__}({arguments})"
+
+
+def _eq(self: object, other: object) -> bool:
+    return type(other) is type(self) and vars(self) == vars(other)
+
+
+def _hash(self: object) -> int:
+    return hash(tuple(vars(self).values()))
+
+
 @cache
-def _layout(kind: Any) -> list[tuple[str, tuple[Any, ...]]]:
-    return [(f.name, (f.default,) if f.metadata.get("optional") else ()) for f in fields(kind)]
+def _list_json_fields(record_class: Any) -> list[tuple[str, tuple[Any, ...]]]:
+    """Return each field's name, with the values for which JSON leaves it out."""
+    json_fields: list[tuple[str, tuple[Any, ...]]] = []
+    for declared in fields(record_class):
+        omitted = (declared.default,) if declared.metadata.get("optional") else ()
+        json_fields.append((declared.name, omitted))
+    return json_fields

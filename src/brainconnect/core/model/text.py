@@ -1,4 +1,7 @@
-"""The one form in which text is stored, compared and shown."""
+"""Checks the text that a caller sends, and converts it to the one form in which it is stored.
+
+In each function, `what` names the value in the error message, as in "The scope is empty".
+"""
 
 import re
 import unicodedata
@@ -10,6 +13,7 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 
 Choice = TypeVar("Choice", bound=str)
+Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 _LINE_END = re.compile(r"\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -18,13 +22,15 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0\ufe00-\ufe0d"
     "\U000e0000-\U000e0fff]"
 )
-Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 # Combining marks are not word characters. The two half-width kana signs are, but become marks.
 _LONG_RUN_OF_MARKS = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64,}"
 
 
 def clean_text(value: object, what: str, limit: int) -> str:
-    """Return text with one spelling for accents, line ends and spaces, or refuse it."""
+    """Return a text with its accents, line ends and spaces normalised, and its ends stripped.
+
+    Raise `InvalidRequest` if it is not valid text, or is over `limit` bytes.
+    """
     if not isinstance(value, str):
         raise InvalidRequest(f"The {what} must be text, not {type(value).__name__}.")
     size = len(value.encode(errors="surrogatepass"))
@@ -43,7 +49,7 @@ def clean_text(value: object, what: str, limit: int) -> str:
 
 
 def require_text(value: object, what: str, limit: int) -> str:
-    """Like `clean`, and refuse text in which nothing can be seen."""
+    """Like `clean_text`, but also refuse a text with no visible character."""
     text = clean_text(value, what, limit)
     if all(char.isspace() or is_invisible(char) for char in text):
         raise InvalidRequest(f"The {what} is empty; give at least one word.")
@@ -51,14 +57,14 @@ def require_text(value: object, what: str, limit: int) -> str:
 
 
 def parse_label(value: object, what: str) -> str | None:
-    """Return a short one-line value, or None for an absent or blank one."""
+    """Return a short value on one line, or None if it is absent or blank."""
     if value is None:
         return None
     return " ".join(clean_text(value, what, limits.LABEL_BYTES).split()) or None
 
 
 def parse_choice(value: object, what: str, allowed: Collection[Choice]) -> Choice:
-    """Return the allowed word that `value` spells in any case, or refuse it."""
+    """Return the allowed word that `value` matches in any case, or raise `InvalidRequest`."""
     word = (parse_label(value, what) or "").lower()
     for candidate in allowed:
         if candidate == word:
@@ -67,18 +73,20 @@ def parse_choice(value: object, what: str, allowed: Collection[Choice]) -> Choic
 
 
 def quote_start(value: str) -> str:
-    """Quote the start of a value for a message: too little of it to give away a key."""
+    """Quote a value for an error message. A long one is cut short, since it may be a secret."""
     return repr(value if len(value) <= 24 else value[:12] + "…")
 
 
 def sha256(text: str) -> str:
-    # This loads OpenSSL, for which the statusline has no time.
+    """Return a text's SHA-256 in hexadecimal."""
+    # Imported here because it loads OpenSSL, which would slow the statusline down.
     import hashlib
 
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def is_invisible(char: str) -> bool:
+    """Return whether a character is a control character, or otherwise draws nothing."""
     return unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") or bool(_BLANK.match(char))
 
 

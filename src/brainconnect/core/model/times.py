@@ -1,4 +1,7 @@
-"""Times are UTC text, `YYYY-MM-DDTHH:MM:SSZ`, which sorts and compares as it reads."""
+"""Parses and formats times.
+
+The ledger stores a time as a UTC timestamp, `YYYY-MM-DDTHH:MM:SSZ`, which sorts correctly as text.
+"""
 
 import re
 import warnings
@@ -15,7 +18,8 @@ Stored = TypeVar("Stored")
 
 # Some ledgers and exports hold "9" as the end of an entry whose successor starts in the year 9000
 # or later. It is read as this date.
-CUT_END, RESTORED_END = "9", "9999-01-01T00:00:00Z"
+CUT_END = "9"
+RESTORED_END = "9999-01-01T00:00:00Z"
 
 _UTC_MIDNIGHT = "T00:00:00Z"
 _YEAR_FIRST = re.compile(r"\d{4}\D")
@@ -31,41 +35,46 @@ class AmbiguousDate(InvalidRequest):
 
 
 def now() -> str:
+    """Return the current time as a timestamp."""
     return to_timestamp(datetime.now(UTC))
 
 
 def days_ago(days: int) -> str:
+    """Return the timestamp of this many days before now."""
     return to_timestamp(datetime.now(UTC) - timedelta(days=days))
 
 
 def to_microseconds(moment: str) -> int:
+    """Return a timestamp as microseconds since 1970, as the audit log stores it."""
     return int(datetime.fromisoformat(moment).timestamp()) * 1_000_000
 
 
 def from_microseconds(count: int) -> str:
+    """Return microseconds since 1970 as a timestamp, rounded down to the second."""
     return to_timestamp(datetime.fromtimestamp(count // 1_000_000, UTC))
 
 
 def to_timestamp(moment: datetime) -> str:
-    """Format a moment; one without a zone is taken as UTC, whatever the machine's zone."""
+    """Return a moment as a timestamp. One without a zone is taken to be UTC."""
     if moment.tzinfo is not None:
         moment = moment.astimezone(UTC)
     return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def parse(value: When | None, what: str, order: DateOrder | None = None) -> str | None:
-    """Read a date or time in any common spelling. `order` settles 01/02/2024.
+    """Return a date or time, written in any common way, as a timestamp.
 
-    One that names no zone is UTC. What a person types goes through `in_local_zone` first.
+    `order` says how to read 01/02/2024. A time without a zone is taken to be UTC, so pass what a
+    person has typed through `assume_local_zone` first.
     """
-    spelled = value.isoformat() if isinstance(value, date) else parse_label(value, what)
-    if spelled is None:
+    written = value.isoformat() if isinstance(value, date) else parse_label(value, what)
+    if written is None:
         return None
     try:
-        return to_timestamp(_read(spelled, what, order))
+        return to_timestamp(_parse_datetime(written, what, order))
     except (ValueError, OverflowError, RuntimeWarning):
         raise InvalidRequest(
-            f"The {what} {quote_start(spelled)} is not a whole date, or its time zone is unknown; "
+            f"The {what} {quote_start(written)} is not a whole date, or its time zone is unknown; "
             "write it as 2024-01-31 or 2024-01-31T09:30:00Z."
         ) from None
 
@@ -76,21 +85,21 @@ def restore_end(stored: Stored) -> Stored | str:
 
 
 def assume_local_zone(value: When) -> When:
-    """Return a date or time that names no zone as that moment on this machine's clock.
+    """Return a date or time without a zone as a timestamp, reading it in this machine's zone.
 
-    Anything else is returned as it is, for `parse` to read or refuse. So is a date too near the
-    ends of the calendar to be moved.
+    Anything else is returned unchanged, for `parse` to read or refuse. So is a date too near the
+    ends of the calendar to be converted.
     """
     with suppress(InvalidRequest, ValueError, OverflowError, OSError, RuntimeWarning):
-        spelled = value.isoformat() if isinstance(value, date) else parse_label(value, "date")
-        moment = _read(spelled or "", "date", None)
+        written = value.isoformat() if isinstance(value, date) else parse_label(value, "date")
+        moment = _parse_datetime(written or "", "date", None)
         if moment.tzinfo is None:
             return to_timestamp(moment.astimezone())
     return value
 
 
 def format_moment(moment: str) -> str:
-    """Return a stored time for a person: a bare date only if it starts one of their days."""
+    """Format a timestamp for a person, as a bare date if it is midnight in their zone."""
     local = _local_time(moment)
     if local.time() == time.min:
         return local.date().isoformat()
@@ -98,19 +107,23 @@ def format_moment(moment: str) -> str:
 
 
 def format_day(moment: str) -> str:
-    """Return the local day of a stored time. A file's bare date, kept as UTC, stays that date."""
+    """Return a timestamp's local date. Midnight UTC stands for a bare date, which is kept."""
     if moment.endswith(_UTC_MIDNIGHT):
         return moment[:10]
     return _local_time(moment).date().isoformat()
 
 
 def parse_relative(value: When | None, what: str, *, direction: int) -> str | None:
-    """Like `parse`, and also read `12h` or `90 days` as that long after or before now."""
+    """Like `parse`, but also accept a length of time, such as `12h` or `90 days`.
+
+    That is counted from now: forwards if `direction` is 1, and backwards if it is -1.
+    """
     span = _SPAN.fullmatch(value.strip()) if isinstance(value, str) else None
     try:
         if span is None:
             return parse(value, what)
-        seconds = int(span[1]) * _SPAN_SECONDS[span[2][0].lower()]
+        count, unit = span.groups()
+        seconds = int(count) * _SPAN_SECONDS[unit[0].lower()]
         return to_timestamp(datetime.now(UTC) + timedelta(seconds=direction * seconds))
     except AmbiguousDate:
         raise
@@ -130,37 +143,37 @@ def _local_time(moment: str) -> datetime:
         return utc
 
 
-def _read(spelled: str, what: str, order: DateOrder | None) -> datetime:
-    if unix := _UNIX_TIME.fullmatch(spelled):
+def _parse_datetime(written: str, what: str, order: DateOrder | None) -> datetime:
+    if unix := _UNIX_TIME.fullmatch(written):
         return datetime.fromtimestamp(int(unix[1]), UTC)
-    try:
-        return datetime.fromisoformat(spelled)
-    except ValueError:
-        pass
-    if _YEAR_FIRST.match(spelled):
-        return _read_loosely(spelled, day_first=False)
+    with suppress(ValueError):
+        return datetime.fromisoformat(written)
+    if _YEAR_FIRST.match(written):
+        return _parse_with_dateutil(written, day_first=False)
     if order:
-        return _read_loosely(spelled, day_first=order == "dmy")
-    day_first, month_first = (_read_loosely(spelled, day_first=way) for way in (True, False))
+        return _parse_with_dateutil(written, day_first=order == "dmy")
+    day_first = _parse_with_dateutil(written, day_first=True)
+    month_first = _parse_with_dateutil(written, day_first=False)
     if day_first != month_first:
         raise AmbiguousDate(
-            f"The {what} {quote_start(spelled)} could be {day_first:%Y-%m-%d} or "
+            f"The {what} {quote_start(written)} could be {day_first:%Y-%m-%d} or "
             f"{month_first:%Y-%m-%d}; write it in one of those forms."
         )
     return day_first
 
 
-def _read_loosely(spelled: str, *, day_first: bool) -> datetime:
-    from dateutil import parser
+def _parse_with_dateutil(written: str, *, day_first: bool) -> datetime:
+    """Parse a date that is not in ISO form. Raise ValueError unless it is complete."""
+    from dateutil import parser  # Slow to load, and rarely needed.
 
-    spelled = _ZONE_BEFORE_OFFSET.sub("", spelled)
-    if spelled.replace(".", "", 1).isdigit():
+    written = _ZONE_BEFORE_OFFSET.sub("", written)
+    if written.replace(".", "", 1).isdigit():
         raise ValueError("a bare number")
     with warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        # A part that is missing comes from the default, so two defaults reveal it.
+        # dateutil fills a missing part from the default, so two different defaults reveal one.
         first, second = (
-            parser.parse(spelled, dayfirst=day_first, default=default)
+            parser.parse(written, dayfirst=day_first, default=default)
             for default in map(datetime.fromisoformat, ("2000-01-01", "2004-03-03"))
         )
     if first != second:

@@ -1,1 +1,1 @@
-"""What we ask of the machine: git, whole-file writes, locks and model downloads."""
+"""Helpers for the operating system and the network: git, files, locks and model downloads."""

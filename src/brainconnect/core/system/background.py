@@ -1,6 +1,6 @@
-"""At most one detached process for a kind of work, which leaves when nobody wants more.
+"""Runs a kind of work in at most one background process, which exits when no more is requested.
 
-Hooks call this, so it imports little.
+Hooks use this module, so it imports little.
 """
 
 import subprocess
@@ -12,18 +12,28 @@ from pathlib import Path
 
 from brainconnect.core.system.locks import try_lock_from_hook
 
-# A worker that has not taken over by then has died on the way.
+# A worker that has not taken its lock after this long is assumed to have died while starting.
 _START_SECONDS = 60
+# A log of this size is emptied when the next worker starts.
 _LOG_BYTES = 1_000_000
 
 
 class BackgroundWorker:
-    """`folder` holds its locks and flags, and is what tells it from other workers."""
+    """Both ends of one kind of work: callers use `wake`, and the worker loops over `rounds`.
+
+    They coordinate through files in `folder`, so each kind of work needs a folder of its own.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._start_lock, self._alive = folder / "worker-start.lock", folder / "worker.lock"
-        self._wanted, self._starting = folder / "wanted", folder / "starting"
+        # Held briefly by whoever decides whether a worker starts or exits.
+        self._start_lock = folder / "worker-start.lock"
+        # Held by the worker for as long as it runs.
+        self._running_lock = folder / "worker.lock"
+        # Exists while another round has been requested.
+        self._request_flag = folder / "wanted"
+        # Exists from when a worker is launched until it has taken its lock.
+        self._starting_flag = folder / "starting"
 
     def wake(
         self,
@@ -31,46 +41,52 @@ class BackgroundWorker:
         log: Path,
         environment: Mapping[str, str] | None = None,
     ) -> bool:
-        """Make sure of one more round, by `python -m ARGUMENTS` if need be. Returns if it was."""
+        """Request one more round, and launch `python -m ARGUMENTS` unless a worker is running.
+
+        Return whether a new process was launched.
+        """
         with try_lock_from_hook(self._start_lock, wait=True):
-            self._wanted.touch()
-            with try_lock_from_hook(self._alive, wait=False) as is_free:
+            self._request_flag.touch()
+            with try_lock_from_hook(self._running_lock, wait=False) as is_free:
                 if not is_free or self._is_starting():
                     return False
-            with log.open(
-                "ab" if log.exists() and log.stat().st_size < _LOG_BYTES else "wb"
-            ) as out:
+            should_append = log.exists() and log.stat().st_size < _LOG_BYTES
+            with log.open("ab" if should_append else "wb") as output:
                 subprocess.Popen(
                     [sys.executable, "-P", "-m", *arguments],
                     stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=out,
+                    stdout=output,
+                    stderr=output,
                     cwd=log.parent,
                     env=environment,
                     start_new_session=True,
                     creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
                 )
-            self._starting.touch()
+            self._starting_flag.touch()
             return True
 
     def rounds(self) -> Iterator[None]:
-        """In the worker: yields for as long as somebody has asked for more since the last round."""
-        with ExitStack() as alive:
+        """In the worker, yield again for as long as `wake` was called since the last round began.
+
+        If another worker is already running, yield nothing.
+        """
+        with ExitStack() as running:
             with try_lock_from_hook(self._start_lock, wait=True):
-                if not alive.enter_context(try_lock_from_hook(self._alive, wait=False)):
+                if not running.enter_context(try_lock_from_hook(self._running_lock, wait=False)):
                     return
-                self._starting.unlink(missing_ok=True)
+                self._starting_flag.unlink(missing_ok=True)
             while True:
                 # Hold the start lock, so that a request made just before exit is not missed.
                 with try_lock_from_hook(self._start_lock, wait=True):
-                    if not self._wanted.exists():
-                        alive.close()
+                    if not self._request_flag.exists():
+                        running.close()
                         return
-                    self._wanted.unlink()
+                    self._request_flag.unlink()
                 yield
 
     def _is_starting(self) -> bool:
-        starting = self._starting
-        return (
-            starting.exists() and 0 <= time.time() + 1 - starting.stat().st_mtime < _START_SECONDS
-        )
+        if not self._starting_flag.exists():
+            return False
+        # The extra second allows for a file system whose clock is slightly ahead.
+        age = time.time() + 1 - self._starting_flag.stat().st_mtime
+        return 0 <= age < _START_SECONDS

@@ -1,4 +1,7 @@
-"""Turns the bytes of a user's file into text, whichever program saved it."""
+"""Reads a user's text files in any common encoding, and writes files atomically.
+
+Hooks use this module, so it imports little.
+"""
 
 import math
 import os
@@ -10,23 +13,26 @@ from typing import BinaryIO, NamedTuple
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 
-# The encodings that are read, the preferred one first. Left to choose among every code page, the
-# library takes a short French or Swedish file for Baltic or Arabic about every other time.
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252"}
-# Nearly any bytes are valid Windows-1252. Binary data and other scripts score above this.
-_MOST_NOISE = 0.6
 # A process that is killed while writing leaves a file whose name starts with this.
 PARTIAL_PREFIX = ".partial-"
 # Modes for a new file. The umask applies to both.
 PRIVATE_MODE = 0o600
 ORDINARY_MODE = 0o666
 
+# The encodings that are read, the preferred one first. Left to choose among every code page, the
+# library takes a short French or Swedish file for Baltic or Arabic about every other time.
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252"}
+# Nearly any bytes are valid Windows-1252. Binary data and other scripts score above this.
+_MOST_NOISE = 0.6
+
 
 class NotText(InvalidRequest):
-    """Bytes that are not text in any encoding that is read."""
+    """The bytes are not text in any encoding that we read."""
 
 
 class DecodedText(NamedTuple):
+    """A file's text, and the name of the encoding that it was in."""
+
     text: str
     encoding: str = "UTF-8"
 
@@ -41,10 +47,11 @@ class DecodedText(NamedTuple):
 def decode_text(data: bytes, what: str = "It") -> DecodedText:
     """Decode UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Windows-1252.
 
-    Valid UTF-8 is always read as that, however odd its text: the infinite threshold keeps every
-    encoding that fits. The mark is dropped, and line ends stay. `what` starts the refusal.
+    Valid UTF-8 is always read as that, however odd its text, because the infinite threshold keeps
+    every encoding that fits. The byte-order mark is dropped, and line ends are kept. `what` starts
+    the message of a `NotText`.
     """
-    from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes  # Slow to load.
 
     matches = from_bytes(
         data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
@@ -60,11 +67,26 @@ def decode_text(data: bytes, what: str = "It") -> DecodedText:
     return DecodedText(str(fitting[codec]), _ENCODINGS[codec])
 
 
-def _is_mostly_utf8(data: bytes) -> bool:
-    """Windows-1252 fits such a file too, and would garble every one of its accents."""
-    as_utf8 = data.decode(errors="replace")
-    broken = as_utf8.count("\ufffd")
-    return sum(not letter.isascii() for letter in as_utf8) > 2 * broken
+def read_decoded(path: Path) -> DecodedText:
+    """Read a file's text with `\\n` line ends, and say which encoding it was in."""
+    try:
+        if path.stat().st_size > limits.SOURCE_FILE_BYTES:
+            limit = limits.format_size(limits.SOURCE_FILE_BYTES)
+            raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
+        decoded = decode_text(path.read_bytes(), "The file")
+    except OSError as error:
+        raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
+    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text, with Unix line ends."""
+    return read_decoded(path).text
+
+
+def path_to_text(path: Path) -> str:
+    """Return a path as valid Unicode that can be stored, escaping any bytes that are not."""
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
 def write_atomically(
@@ -108,21 +130,11 @@ def flush_to_disk(file: BinaryIO) -> None:
     os.fsync(file.fileno())
 
 
-def read_decoded(path: Path) -> DecodedText:
-    """Read a file's text with `\\n` line ends, and say which encoding it was in."""
-    try:
-        if path.stat().st_size > limits.SOURCE_FILE_BYTES:
-            limit = limits.format_size(limits.SOURCE_FILE_BYTES)
-            raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
-        decoded = decode_text(path.read_bytes(), "The file")
-    except OSError as error:
-        raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
-    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Return whether the bytes are UTF-8 with a few errors.
 
-
-def read_text(path: Path) -> str:
-    return read_decoded(path).text
-
-
-def path_to_text(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+    Windows-1252 fits such a file too, but would garble every one of its accents.
+    """
+    as_utf8 = data.decode(errors="replace")
+    error_count = as_utf8.count("\ufffd")
+    return sum(not letter.isascii() for letter in as_utf8) > 2 * error_count

@@ -1,4 +1,4 @@
-"""Ignore files, read as git reads them."""
+"""Runs git, and reads ignore files as git does. Hooks use this module, so it imports little."""
 
 import os
 import re
@@ -12,39 +12,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-# The patterns in force, each set with its folder, the nearest first.
+# The sets of patterns in force, each with the folder of its file, the nearest first.
 IgnoreRules = list[tuple[Path, "GitIgnoreSpec"]]
 GitResult = subprocess.CompletedProcess[bytes]
+
 _REPOSITORY_VARIABLE = re.compile(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|\w*OBJECT_DIRECTOR\w+|\w+SPECS)"
 )
-
-
-def read_ignore_files(folder: Path, names: Iterable[str | Path] = (".gitignore",)) -> IgnoreRules:
-    """A later file's patterns override an earlier one's."""
-    # Git does not follow an ignore file that is a link, either.
-    files = [file for name in names if (file := folder / name).is_file() and not file.is_symlink()]
-    if not files:
-        return []
-    from pathspec import GitIgnoreSpec
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    patterns = []
-    for file in files:
-        for line in file.read_text("utf-8-sig", "surrogateescape").splitlines():
-            # Git passes over a malformed pattern too.
-            with suppress(ValueError):
-                patterns.append(GitIgnoreSpecPattern(line))
-    return [(folder, GitIgnoreSpec(patterns))]
-
-
-def is_ignored(path: Path, ignores: IgnoreRules) -> bool:
-    ending = "/" if path.is_dir() else ""
-    for base, patterns in ignores:
-        verdict = patterns.check_file(path.relative_to(base).as_posix() + ending).include
-        if verdict is not None:
-            return verdict
-    return False
 
 
 class GitMissing(FileNotFoundError):
@@ -121,6 +95,36 @@ def isolated_environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if not _REPOSITORY_VARIABLE.fullmatch(name)
     }
+
+
+def read_ignore_files(folder: Path, names: Iterable[str | Path] = (".gitignore",)) -> IgnoreRules:
+    """Return the rules in a folder's ignore files. A later file overrides an earlier one."""
+    paths = (folder / name for name in names)
+    # Git does not follow an ignore file that is a link, either.
+    files = [path for path in paths if path.is_file() and not path.is_symlink()]
+    if not files:
+        return []
+    # Slow to load, and hooks do not need it.
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    patterns = []
+    for file in files:
+        for line in file.read_text("utf-8-sig", "surrogateescape").splitlines():
+            # Git skips a malformed pattern too.
+            with suppress(ValueError):
+                patterns.append(GitIgnoreSpecPattern(line))
+    return [(folder, GitIgnoreSpec(patterns))]
+
+
+def is_ignored(path: Path, ignores: IgnoreRules) -> bool:
+    """Return whether a path is ignored. The nearest rules that mention it decide."""
+    ending = "/" if path.is_dir() else ""
+    for base, patterns in ignores:
+        verdict = patterns.check_file(path.relative_to(base).as_posix() + ending).include
+        if verdict is not None:
+            return verdict
+    return False
 
 
 def _stop(process: "subprocess.Popen[bytes]", *, has_own_group: bool) -> None:

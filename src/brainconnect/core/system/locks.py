@@ -34,7 +34,7 @@ def try_lock(path: Path, *, wait_seconds: float | None = 0) -> Iterator[bool]:
 
     With `wait_seconds=None` it waits for as long as it takes.
     """
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # Slow to load: see `try_lock_from_hook`.
 
     with ExitStack() as stack:
         try:
@@ -58,7 +58,7 @@ def try_lock_from_hook(path: Path, *, wait: bool) -> Iterator[bool]:
         with try_lock(path, wait_seconds=None if wait else 0) as is_held:
             yield is_held
         return
-    import fcntl
+    import fcntl  # Windows does not have it.
 
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:

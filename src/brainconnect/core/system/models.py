@@ -13,7 +13,10 @@ _REACH_SECONDS = 30
 
 
 class DownloadFailed(Exception):
-    """The message is only the class name of the client's error, whose text may hold an address."""
+    """A download failed.
+
+    The message is only the class name of the client's error, whose text may hold an address.
+    """
 
 
 class NoSuchModelFile(DownloadFailed):

@@ -1,4 +1,4 @@
-"""Telling this machine from others."""
+"""Small helpers for HTTP clients and servers."""
 
 import ipaddress
 import time
@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a host name or address means this machine."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

@@ -1,4 +1,4 @@
-"""Importing quickly at a process's start."""
+"""Keeps the garbage collector from slowing down a command's start."""
 
 import gc
 from collections.abc import Iterator
@@ -7,15 +7,16 @@ from contextlib import contextmanager
 
 @contextmanager
 def freeze_imports() -> Iterator[None]:
-    """Keep the garbage collector from walking what is imported inside: now, later and at exit.
+    """Pause the garbage collector for the block, and exempt all that exists by its end.
 
-    This affects the whole process, so it is only for our own commands.
+    Imported modules live until exit, so scanning them is wasted time. This affects the whole
+    process, so it is only for our own commands.
     """
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
-        # At the usual 700, a command that reads a large ledger walks it again and again.
+        # At the usual 700, a command that reads a large ledger would scan it over and over.
         gc.set_threshold(50_000)
         gc.enable()

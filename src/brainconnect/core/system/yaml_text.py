@@ -1,4 +1,4 @@
-"""Reads YAML that anyone may have written. Import it late: the library is slow to load."""
+"""Parses untrusted YAML. The library is slow to load, so import this module only when needed."""
 
 import re
 from collections.abc import Iterator
@@ -12,23 +12,28 @@ FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<yaml>(?:.*\n)*?)(?:---|\.\.\.)[ 
 
 
 class NotYaml(Exception):
-    """Only the place of the mistake is kept, since the library's message quotes the text."""
+    """The text is not valid YAML.
+
+    Only the place of the mistake is kept, since the library's message may quote a secret.
+    """
 
     def __init__(self, error: Exception) -> None:
-        mark, opening = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-        # The offsets of the mistake, and of the start of what it is in.
-        self.at: int | None = mark.index if mark else getattr(error, "position", None)
-        self.opened_at: int | None = opening.index if opening else None
+        problem = getattr(error, "problem_mark", None)
+        context = getattr(error, "context_mark", None)
+        # The offset of the mistake.
+        self.at: int | None = problem.index if problem else getattr(error, "position", None)
+        # The offset at which the string, list or mapping that holds it starts.
+        self.opened_at: int | None = context.index if context else None
 
 
 def load_values(source: str, *, typed: bool = False) -> Any:
-    """Unless `typed`, every value is the text that was written: `no` is not false."""
+    """Parse YAML into dicts and lists. Unless `typed`, every value stays text, even `no`."""
     with _reader("safe" if typed else "base") as reader:
         return reader.load(source)
 
 
 def load_nodes(source: str) -> Node | None:
-    """Nodes know their lines, and an alias among them is never unfolded."""
+    """Parse YAML into nodes, which know their line numbers. Aliases are not expanded."""
     with _reader("base") as reader:
         root: Node | None = reader.compose(source)
         return root
@@ -36,6 +41,7 @@ def load_nodes(source: str) -> Node | None:
 
 @contextmanager
 def _reader(kind: str) -> Iterator[YAML]:
+    """Yield a parser, and turn any error in the block into `NotYaml`."""
     reader = YAML(typ=kind, pure=True)
     # That warning would print lines of the text, which may hold a secret.
     reader.composer.warn_double_anchors = False
