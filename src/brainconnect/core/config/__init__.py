@@ -15,7 +15,7 @@ from brainconnect.core.config.locations import find_server_url, locate_ledger
 from brainconnect.core.config.locations import is_server_url as is_server_url
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 
-# The statusline needs only `locating`, so the rest is imported in the functions that use it.
+# The statusline needs only `locations`, so the rest is imported in the functions that use it.
 if TYPE_CHECKING:
     from brainconnect.core.config.settings import RemoteSettings, Settings
 

@@ -24,12 +24,13 @@ MAX_RESPONSE_BYTES = "BRANE_MCP_MAX_RESPONSE"
 
 def read_limit(variable: str) -> int | None:
     """Return the positive whole number in an environment variable, or None if it is not set."""
-    given = os.environ.get(variable, "").strip()
-    if not given:
+    value = os.environ.get(variable, "").strip()
+    if not value:
         return None
-    if not (given.isascii() and given.isdigit() and len(given) < 10 and int(given)):
+    is_number = value.isascii() and value.isdigit() and len(value) < 10
+    if not is_number or int(value) == 0:
         raise BackendError(f"{variable} must be a whole number, 1 or more; correct it or unset it.")
-    return int(given)
+    return int(value)
 
 
 def read_embedding_endpoint() -> tuple[str, str, str] | None:

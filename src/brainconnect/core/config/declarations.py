@@ -19,6 +19,8 @@ from brainconnect.core.model.serialization import rarely_built_record
 T = TypeVar("T")
 
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a whole number"}
+# For each section, its declarations by field name.
+_DECLARED: dict[type, Mapping[str, "Setting | Group"]] = {}
 
 
 class BadValue(Exception):
@@ -81,6 +83,7 @@ class Setting:
             raise file.error(f"[{self.table}] {self.key} {problem}") from None
 
     def _check(self, value: Any) -> Any:
+        """Return a value from the file as the setting's type, or raise `BadValue`."""
         kind = type(self.default)
         if kind is tuple:
             names = value if isinstance(value, list | tuple) else [value]
@@ -150,10 +153,6 @@ def section(table: str = "") -> Callable[[type[T]], type[T]]:
         return rarely_built_record(cls)
 
     return decorate
-
-
-# For each section, its declarations by field name.
-_DECLARED: dict[type, Mapping[str, Setting | Group]] = {}
 
 
 def list_settings(cls: type) -> Iterator[Setting]:

@@ -48,13 +48,13 @@ class ConfigFile:
         return tuple(_list_keys(self._tables, ()))
 
     def split_array(self, name: str) -> list[str]:
-        """Return a name for each `[[name]]` in the file, under which it reads as a plain table."""
+        """Turn the tables written `[[name]]` into `name.1`, `name.2`..., and return those names."""
         table, _, key = name.rpartition(".")
         parent = self._table(table)
-        listed = parent.get(key, [])
-        if not (isinstance(listed, list) and all(isinstance(one, dict) for one in listed)):
+        items = parent.get(key, [])
+        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
             raise self.error(f"each of {name} must be a table, written [[{name}]]")
-        parent[key] = {str(number): one for number, one in enumerate(listed, start=1)}
+        parent[key] = {str(number): item for number, item in enumerate(items, start=1)}
         return [f"{name}.{number}" for number in parent[key]]
 
     def error(self, problem: str) -> BackendError:

@@ -31,8 +31,9 @@ def locate_ledger(
     folder = absolute_path(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
     file = ConfigFile(folder)
     configured = DATABASE.read(file)
-    named = db or find_database_in_environment()
-    return folder, file, parse_database(named) if named else parse_database(configured, folder)
+    if override := db or find_database_in_environment():
+        return folder, file, parse_database(override)
+    return folder, file, parse_database(configured, folder)
 
 
 def find_database_in_environment() -> str | None:
@@ -40,27 +41,27 @@ def find_database_in_environment() -> str | None:
     return os.environ.get("BRAINCONNECT_DB") or os.environ.get(aliases.DATABASE)
 
 
-def parse_database(named: PathLike, base: Path | None = None) -> Path | str:
+def parse_database(value: PathLike, base: Path | None = None) -> Path | str:
     """Return a SQLite file's absolute path, or a PostgreSQL URL as libpq reads it."""
-    spelled = os.fspath(named)
-    if postgres := _POSTGRES.fullmatch(spelled):
+    text = os.fspath(value)
+    if postgres := _POSTGRES.fullmatch(text):
         return f"postgresql://{postgres[1]}"
-    if spelled.startswith("sqlite:///"):
-        return absolute_path(spelled.removeprefix("sqlite:///"), base)
+    if text.startswith("sqlite:///"):
+        return absolute_path(text.removeprefix("sqlite:///"), base)
     # Taken for a path, it would become an empty ledger with a password in its name.
-    if _NOT_A_PATH.search(spelled):
+    if _NOT_A_PATH.search(text):
         raise BackendError(
             "The database must be a file's path or postgresql://USER:PASSWORD@HOST/NAME; "
             "a server's address goes in BRAINCONNECT_URL."
         )
-    return absolute_path(named, base)
+    return absolute_path(value, base)
 
 
-def find_server_url(named: str | None = None) -> str:
+def find_server_url(url: str | None = None) -> str:
     """Return the URL of the server to call, or "" if there is none."""
-    return (named or os.environ.get("BRAINCONNECT_URL", "")).strip()
+    return (url or os.environ.get("BRAINCONNECT_URL", "")).strip()
 
 
 def is_server_url(url: str) -> bool:
-    """Tell whether a URL is plain enough for connect cards to put it in shell commands."""
+    """Return whether a URL is plain enough for connect cards to put it in shell commands."""
     return re.fullmatch(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?", url) is not None

@@ -2,23 +2,10 @@
 
 from pathlib import Path
 
+from brainconnect.core.config.converters import to_model, to_program
 from brainconnect.core.config.declarations import BadValue, Setting, group, section, setting
-from brainconnect.core.config.file import ConfigFile, absolute_path
+from brainconnect.core.config.file import ConfigFile
 from brainconnect.core.model.serialization import record
-
-
-def is_folder_name(model: str) -> bool:
-    """Tell whether a `model` setting names a folder, and not a published model."""
-    return model.startswith((".", "~")) or Path(model).is_absolute()
-
-
-def _model(model: str, home: Path) -> Path | str:
-    return absolute_path(model, home) if is_folder_name(model) else model
-
-
-def _program(program: str, home: Path) -> Path | str:
-    """Leave a bare name to be looked up on the PATH, and make any other path absolute."""
-    return program if Path(program).name == program else absolute_path(program, home)
 
 
 def _require_true(value: bool, _home: Path) -> bool:
@@ -39,11 +26,11 @@ _ENGINE_OPTIONS: dict[str, dict[str, Setting]] = {
         ),
     },
     "gitleaks": {
-        "executable": Setting("gitleaks", blank_is_default=True, convert=_program),
+        "executable": Setting("gitleaks", blank_is_default=True, convert=to_program),
         "timeout_seconds": _TIMEOUT,
     },
     "trufflehog": {
-        "executable": Setting("trufflehog", blank_is_default=True, convert=_program),
+        "executable": Setting("trufflehog", blank_is_default=True, convert=to_program),
         "timeout_seconds": _TIMEOUT,
         "allow_network_verification": Setting(False, hidden=True),
     },
@@ -52,7 +39,7 @@ _ENGINE_OPTIONS: dict[str, dict[str, Setting]] = {
             "en_core_web_sm",
             "An installed spaCy model, or its folder.",
             blank_is_default=True,
-            convert=_model,
+            convert=to_model,
         ),
         "threshold": _THRESHOLD.copy_to(table="", key="score_threshold"),
     },
@@ -61,7 +48,7 @@ _ENGINE_OPTIONS: dict[str, dict[str, Setting]] = {
             "protectai/deberta-v3-base-prompt-injection-v2",
             "An ONNX text classifier on Hugging Face, or its folder.",
             blank_is_default=True,
-            convert=_model,
+            convert=to_model,
         ),
         "revision": _REVISION,
         "threshold": _THRESHOLD,
@@ -69,6 +56,7 @@ _ENGINE_OPTIONS: dict[str, dict[str, Setting]] = {
     },
 }
 _COMMON_OPTIONS = {"enabled": Setting(False), "required": Setting(False, hidden=True)}
+# These keys are accepted only as true.
 _BASELINE = [
     Setting(True, convert=_require_true, hidden=True, table=table, key=key)
     for table, key in (
@@ -122,12 +110,12 @@ def _read_engine(file: ConfigFile, name: str) -> EngineSettings | None:
 def _read_engines(file: ConfigFile) -> tuple[EngineSettings, ...]:
     for always_on in _BASELINE:
         always_on.read(file)
-    named = file.unread_in("safety.engines")
-    for name in named:
+    configured = file.unread_in("safety.engines")
+    for name in configured:
         if name not in ("baseline", *ENGINE_NAMES):
             known = ", ".join(ENGINE_NAMES)
             raise file.error(f"[safety.engines.{name}] names no engine (choose from {known})")
-    engines = (_read_engine(file, name) for name in ENGINE_NAMES if name in named)
+    engines = (_read_engine(file, name) for name in ENGINE_NAMES if name in configured)
     return tuple(engine for engine in engines if engine)
 
 

@@ -1,16 +1,14 @@
 """Every setting, declared once. The order here is the order in `config.toml`.
 
-The safety engines' settings are in `safety.py`, and the database's is in `locating.py`.
+The safety engines' settings are in `safety.py`, and the database's is in `locations.py`.
 """
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from brainconnect.core.config import aliases
+from brainconnect.core.config import aliases, converters
 from brainconnect.core.config.declarations import (
-    BadValue,
     Setting,
     group,
     list_settings,
@@ -20,12 +18,10 @@ from brainconnect.core.config.declarations import (
     subsection,
 )
 from brainconnect.core.config.file import ConfigFile, absolute_path
-from brainconnect.core.config.locations import is_server_url
-from brainconnect.core.config.safety import SafetySettings, is_folder_name
+from brainconnect.core.config.safety import SafetySettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Toolset
-from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.scope import GLOBAL, parse_scope
+from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import record
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -39,63 +35,13 @@ _CENTURY_IN_DAYS = 36_500
 _DAY_IN_SECONDS = 86_400
 
 
-def _optional_path(path: str, home: Path) -> Path | None:
-    return absolute_path(path, home) if path else None
-
-
-def _paths(paths: tuple[str, ...], home: Path) -> tuple[Path, ...]:
-    return tuple(absolute_path(path, home) for path in paths)
-
-
-def _scope(scope: str, _home: Path) -> str:
-    try:
-        return parse_scope(scope)
-    except InvalidRequest:
-        raise BadValue("must be global or TYPE:ID") from None
-
-
-def _require_http(url: str) -> str:
-    if not url.startswith(("http://", "https://")):
-        raise BadValue("must begin with http:// or https://")
-    return url
-
-
-def _optional_url(url: str, _home: Path) -> str:
-    return _require_http(url) if url else ""
-
-
-def _webhook_url(url: str, home: Path) -> str:
-    return _optional_url(url.strip(), home)
-
-
-def _chat_url(url: str, _home: Path) -> str:
-    return _require_http(url.strip().rstrip("/")).removesuffix("/chat/completions")
-
-
-def _public_url(url: str, _home: Path) -> str:
-    url = url.strip().rstrip("/")
-    if url and not is_server_url(url):
-        raise BadValue("must be like https://brain.example.com")
-    return url
-
-
-def _command(words: tuple[str, ...], _home: Path) -> tuple[str, ...]:
-    """Split a command that was given as one string, unless that string names a file."""
-    if len(words) != 1 or Path(words[0]).is_file():
-        return words
-    try:
-        return tuple(shlex.split(words[0]))
-    except ValueError:
-        raise BadValue("has a quote that is not closed") from None
-
-
 @section(SOURCES_TABLE)
 class SourceFolder:
     """A folder whose files `drop` adds as sources."""
 
-    path: Path = setting("", example="~/notes", convert=_optional_path)
+    path: Path = setting("", example="~/notes", convert=converters.to_optional_path)
     origin: str = setting("drop")
-    scope: str = setting(GLOBAL, convert=_scope)
+    scope: str = setting(GLOBAL, convert=converters.to_scope)
     recursive: bool = setting(False)
     include: tuple[str, ...] = setting(
         (), 'Patterns for file names, such as ["*.pdf"]. With none, every file that can be read.'
@@ -127,7 +73,7 @@ class SourceSettings:
     bookmarks: tuple[Path, ...] = setting(
         (),
         "Chrome's Bookmarks or Firefox's places.sqlite files, and the folder in them to read.",
-        convert=_paths,
+        convert=converters.to_paths,
     )
     bookmark_folder: str = setting("wiki")
     sources: tuple[SourceFolder, ...] = group(
@@ -170,7 +116,7 @@ class LibrarianSettings:
     base_url: str = setting(
         "http://localhost:11434/v1",
         "An OpenAI-compatible endpoint. It is sent your sources and entries, with secrets masked.",
-        convert=_chat_url,
+        convert=converters.to_chat_url,
     )
     model: str = setting("")
     api_key_env: str = setting(
@@ -180,7 +126,7 @@ class LibrarianSettings:
         (),
         "In place of an endpoint: a program and its arguments, which reads the prompt on standard "
         "input.",
-        convert=_command,
+        convert=converters.to_command,
     )
     auto_extract: bool = setting(
         False, "With true, adding a source starts one worker in the background."
@@ -218,13 +164,13 @@ class LibrarianSettings:
 def _read_librarian(file: ConfigFile) -> LibrarianSettings:
     """Read the section, and fill in the defaults that depend on other keys."""
     is_context_given = "context_tokens" in file.unread_in("librarian")
-    read = read_section(LibrarianSettings, file)
-    context_tokens = read.context_tokens
-    usual_chars = LibrarianSettings.max_source_chars
-    if not is_context_given and read.max_source_chars > usual_chars:
-        context_tokens = context_tokens * read.max_source_chars // usual_chars
-    models = {task: model or read.model for task, model in read.models.items()}
-    return replace(read, context_tokens=context_tokens, models=models)
+    librarian = read_section(LibrarianSettings, file)
+    context_tokens = librarian.context_tokens
+    default_chars = LibrarianSettings.max_source_chars
+    if not is_context_given and librarian.max_source_chars > default_chars:
+        context_tokens = context_tokens * librarian.max_source_chars // default_chars
+    models = {task: model or librarian.model for task, model in librarian.models.items()}
+    return replace(librarian, context_tokens=context_tokens, models=models)
 
 
 @section("gate")
@@ -254,13 +200,13 @@ class EmbedSettings:
     folder: Path | None = setting(
         "",
         "A folder with tokenizer.json and model.onnx, used in place of the download.",
-        convert=_optional_path,
+        convert=converters.to_optional_path,
     )
     base_url: str = setting(
         "",
         'An OpenAI-compatible endpoint, such as "http://localhost:11434/v1". It is sent your '
         "entries.",
-        convert=_optional_url,
+        convert=converters.to_optional_url,
     )
     api_key_env: str = setting(
         "", "The name of the environment variable that holds the endpoint's key."
@@ -270,20 +216,20 @@ class EmbedSettings:
 def _read_embed(file: ConfigFile) -> EmbedSettings:
     """Read the section, and decide between an endpoint, a folder and a published model."""
     is_model_given = "model" in file.unread_in("embed")
-    read = read_section(EmbedSettings, file)
-    model = read.model if is_model_given else ""
-    if read.base_url:
-        if read.folder or not model:
+    embed = read_section(EmbedSettings, file)
+    model = embed.model if is_model_given else ""
+    if embed.base_url:
+        if embed.folder or not model:
             raise file.error("[embed] base_url needs a model name beside it, and no folder")
-        return read
-    if not (model or read.folder) and (endpoint := aliases.read_embedding_endpoint()):
+        return embed
+    if not (model or embed.folder) and (endpoint := aliases.read_embedding_endpoint()):
         base_url, model, api_key_env = endpoint
-        return replace(read, base_url=base_url, model=model, api_key_env=api_key_env)
+        return replace(embed, base_url=base_url, model=model, api_key_env=api_key_env)
     if model in _MEANS_DEFAULT_MODEL:
-        return replace(read, model=DEFAULT_MODEL)
-    if is_folder_name(model) and not read.folder:
-        return replace(read, folder=absolute_path(model, file.home))
-    return read
+        return replace(embed, model=DEFAULT_MODEL)
+    if converters.is_folder_name(model) and not embed.folder:
+        return replace(embed, folder=absolute_path(model, file.home))
+    return embed
 
 
 @section("hooks")
@@ -311,7 +257,7 @@ class ServerSettings:
         "",
         "The address at which people reach `serve`. Connect cards show it, and its host is "
         "allowed.",
-        convert=_public_url,
+        convert=converters.to_public_url,
     )
     allowed_hosts: tuple[str, ...] = setting(
         (), "Further names that a request's Host and Origin may have."
@@ -348,7 +294,7 @@ class SyncSettings:
     webhook: str = setting(
         "",
         'A URL that is sent {"text": ...} when a sync fails or needs a person.',
-        convert=_webhook_url,
+        convert=converters.to_webhook_url,
     )
 
 
@@ -408,6 +354,7 @@ class Settings:
 
     @property
     def config_file(self) -> Path:
+        """The path of `config.toml`, which may not exist."""
         return self.home / "config.toml"
 
 

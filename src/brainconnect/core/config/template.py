@@ -14,7 +14,7 @@ _SOURCES_HEADING = (
 
 def list_documented_settings() -> list[Setting]:
     """Return every setting that users are told about, in the template's order."""
-    return [one for one in (DATABASE, *list_settings(Settings)) if not one.hidden]
+    return [setting for setting in (DATABASE, *list_settings(Settings)) if not setting.hidden]
 
 
 def render_template() -> str:
@@ -29,9 +29,11 @@ def render_template() -> str:
 def _render_table(table: str, settings: list[Setting]) -> str:
     if table == SOURCES_TABLE:
         # Even an empty table would declare a folder, so its header is commented out too.
-        prefix, lines = "##", [_SOURCES_HEADING, f"## [[{table}]]"]
+        prefix = "##"
+        lines = [_SOURCES_HEADING, f"## [[{table}]]"]
     else:
-        prefix, lines = "#", [f"[{table}]"]
+        prefix = "#"
+        lines = [f"[{table}]"]
     for setting in settings:
         lines += [f"# {line}" for line in setting.comment.splitlines()]
         lines.append(
