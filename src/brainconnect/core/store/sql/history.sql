@@ -1,3 +1,5 @@
+-- The history of events. A decision "stands" while no later event has undone it.
+
 -- name: last_event
 SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1;
 
@@ -30,6 +32,7 @@ SELECT at FROM events WHERE seq = :seq;
 -- name: events_of_contradictions
 SELECT {event} WHERE v.contradiction_id IN :ids ORDER BY v.seq;
 
+-- The caller's latest decision that can still be undone.
 -- name: last_standing_decision
 SELECT v.decision, v.subject FROM events v
 WHERE v.decision IS NOT NULL AND v.actor = :actor
@@ -37,35 +40,15 @@ WHERE v.decision IS NOT NULL AND v.actor = :actor
   AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.id = v.subject AND e.status = 'erased')
 ORDER BY v.seq DESC LIMIT 1;
 
+-- The latest decision that touched an entry and has not been undone, whoever made it.
 -- name: last_standing_decision_about
 SELECT v.decision, v.subject FROM events v
 WHERE v.decision IS NOT NULL AND :entry_id IN (v.entry_id, v.subject)
   AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
 ORDER BY v.seq DESC LIMIT 1;
 
+-- The events of one decision that have not been undone, newest first.
 -- name: standing_events
 SELECT {event}
 WHERE v.decision = :decision AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
 ORDER BY v.seq DESC;
-
--- name: add_feedback
-INSERT INTO feedback (seq, entry_id, source_id, verdict)
-VALUES (:seq, :entry_id, :source_id, :verdict);
-
--- CROSS JOIN makes SQLite start from the feedback, not from every promoted entry.
--- name: entries_reported
-SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
-WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
-  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
-ORDER BY e.id;
-
--- Those that were reported, and those whose code a checkout has seen change.
--- name: entries_to_recheck
-SELECT e.id, e.scope FROM feedback f CROSS JOIN entries e
-WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
-  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
-UNION
-SELECT e.id, e.scope FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
-WHERE s.state <> 'same' AND a.id = s.anchor_id AND a.ended_seq IS NULL AND e.id = a.entry_id
-  AND e.status = 'promoted'
-ORDER BY 1;

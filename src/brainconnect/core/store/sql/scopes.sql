@@ -1,4 +1,7 @@
--- Every scope that holds something, up to the personal ones, of which there may be very many.
+-- Finding the scopes that are in use, and moving all that is in one scope to another.
+
+-- The scopes of entries, without the personal ones, which sort last and may be very many. Each step
+-- jumps to the next scope in the index, so no entries are scanned.
 -- name: shared_scopes_in_use
 WITH RECURSIVE used (scope) AS (
     SELECT min(scope) FROM entries
@@ -8,6 +11,7 @@ WITH RECURSIVE used (scope) AS (
 )
 SELECT scope FROM used WHERE scope < 'user:';
 
+-- The scopes of everything but entries.
 -- name: scopes_of_attachments
 SELECT scope FROM documents UNION SELECT scope FROM skills UNION SELECT scope FROM code_maps
 UNION SELECT repository FROM anchors;
@@ -15,6 +19,7 @@ UNION SELECT repository FROM anchors;
 -- name: ids_in_scope
 SELECT id FROM entries WHERE scope = :scope AND status <> 'erased' ORDER BY id;
 
+-- Python builds the names of this and the next five, as TABLE_in_scope and move_TABLE.
 -- name: documents_in_scope
 SELECT source_id FROM documents WHERE scope = :scope;
 
@@ -33,7 +38,7 @@ SELECT id FROM anchors WHERE repository = :scope;
 -- name: move_anchors
 UPDATE anchors SET repository = :new WHERE repository = :old AND id IN :ids;
 
--- A skill's current wording is its version 0 here.
+-- What each version of each skill was built from. Its current wording is version 0 here.
 -- name: skill_bases
 SELECT id, 0, basis FROM skills UNION ALL SELECT skill_id, version, basis FROM skill_versions;
 
@@ -43,6 +48,7 @@ UPDATE skills SET basis = :basis WHERE id = :id;
 -- name: set_skill_version_basis
 UPDATE skill_versions SET basis = :basis WHERE skill_id = :id AND version = :version;
 
+-- Whether a scope has learned code, write-ups or code bookmarks.
 -- name: has_derived_rows
 SELECT 1 FROM code_maps WHERE scope = :scope UNION ALL SELECT 1 FROM writeups WHERE scope = :scope
 UNION ALL SELECT 1 FROM code_bookmarks WHERE :scope IN (scope, target) LIMIT 1;
@@ -65,6 +71,8 @@ WHERE :old IN (scope, target);
 -- name: move_writeups
 UPDATE writeups SET scope = :new WHERE scope = :old;
 
+-- Moves the records of imported rows whose entries have moved, unless the new scope has them
+-- already.
 -- name: move_imports
 UPDATE imported SET scope = :new
 WHERE scope = :old AND (SELECT e.scope FROM entries e WHERE e.id = imported.entry_id) = :new
@@ -73,10 +81,12 @@ WHERE scope = :old AND (SELECT e.scope FROM entries e WHERE e.id = imported.entr
     WHERE i.location = imported.location AND i.scope = :new AND i.anchor = imported.anchor
   );
 
+-- The imported files whose paths start with :prefix.
 -- name: files_imported_under
 SELECT DISTINCT location FROM imported
 WHERE scope = :scope AND substr(location, 1, length(CAST(:prefix AS TEXT))) = :prefix;
 
+-- This and the next give an imported file a new path, except where that would make a duplicate.
 -- name: relocate_imports
 UPDATE imported SET location = :new
 WHERE location = :old AND scope = :scope AND NOT EXISTS (

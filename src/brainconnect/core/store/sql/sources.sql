@@ -1,7 +1,11 @@
+-- Sources, the citations that link entries to them, and documents with their passages.
+
 -- name: find_source
 SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :location
 ORDER BY id;
 
+-- A source without a file that has this text and origin, and is cited by an entry that the caller
+-- may see.
 -- name: find_own_source
 SELECT s.id FROM sources s CROSS JOIN citations c CROSS JOIN entries e
 WHERE s.hash = :hash AND s.origin = :origin AND s.location = ''
@@ -18,6 +22,8 @@ VALUES (:id, :hash, :origin, :location, :title, 'extracted', :recorded_at, :cont
 -- name: source_exists
 SELECT 1 FROM sources WHERE id = :id;
 
+-- Whether the caller may know of a source. A selected entry must cite it, and unless the caller is
+-- a reviewer or that entry's author, a person must have reviewed the citation.
 -- name: source_is_visible
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
 WHERE c.source_id = :id AND {selection}
@@ -29,6 +35,7 @@ INSERT INTO citations (entry_id, source_id, evidence_type, reviewed, heading, po
 VALUES (:entry_id, :source_id, :evidence_type, :reviewed, :heading, :pointer)
 ON CONFLICT DO NOTHING;
 
+-- Copies an entry's citations to its successor, as derived and not yet reviewed.
 -- name: inherit_citations
 INSERT INTO citations (entry_id, source_id, evidence_type, reviewed, heading, pointer)
 SELECT :entry_id, source_id, 'derived', 0, heading, pointer FROM citations
@@ -44,7 +51,9 @@ SELECT c.entry_id, c.source_id, c.evidence_type, s.origin, s.location, s.title, 
 FROM citations c JOIN sources s ON s.id = c.source_id
 WHERE c.entry_id IN :ids ORDER BY c.source_id;
 
--- The mirror has no source's text. Without its hash, it passes for an older version of the file.
+-- This and the next give a source that was restored from the git mirror its real path back. The
+-- mirror has no source's text, so the hash is cleared, and it counts as an older version of the
+-- file.
 -- name: locate_restored_sources
 UPDATE sources SET location = :location, hash = NULL
 WHERE origin = 'import' AND location = '' AND title = :title AND id IN (
@@ -59,10 +68,12 @@ WHERE location = :hidden AND NOT EXISTS (
     WHERE i.location = :location AND i.scope = imported.scope AND i.anchor = imported.anchor
 );
 
+-- The texts of those of these sources that are small enough to search for a quotation.
 -- name: quotable_sources
 SELECT id, content FROM sources WHERE id IN :ids AND octet_length(content) <= :most_bytes;
 
--- Any version of a file may hold the words of an entry that cites another.
+-- Whether a source belongs to, or any version of its file is cited from, a scope that the caller
+-- may not see. Any version may hold the words of an entry that cites another.
 -- name: source_cited_elsewhere
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
 WHERE c.source_id IN (
@@ -71,3 +82,35 @@ WHERE c.source_id IN (
   AND NOT {within e.scope}
 UNION ALL SELECT 1 FROM documents WHERE source_id = :id AND NOT {within scope}
 LIMIT 1;
+
+-- name: source_sizes
+SELECT id, coalesce(octet_length(content), 0) FROM sources ORDER BY id;
+
+-- name: documents_by_id
+SELECT {document} WHERE d.source_id IN :ids;
+
+-- name: next_passage_id
+SELECT coalesce(max(id), 0) + 1 FROM passages;
+
+-- name: add_passage
+INSERT INTO passages (id, source_id, line, withheld, done, text)
+VALUES (:id, :source_id, :line, :withheld, :done, :text);
+
+-- name: add_passage_term
+INSERT INTO passage_terms (term, passage_id) VALUES (:term, :id) ON CONFLICT DO NOTHING;
+
+-- The next passages of a document that have not been read for drafts.
+-- name: unread_passages
+SELECT id, source_id, line, withheld, done, text FROM passages
+WHERE source_id = :id AND id > :after AND done = 0 AND withheld = 0 ORDER BY id LIMIT :limit;
+
+-- name: passages_by_id
+SELECT id, source_id, line, withheld, done, text FROM passages WHERE id IN :ids;
+
+-- Each passage and term that match, in current documents within the caller's scopes.
+-- name: passages_with_terms
+SELECT t.passage_id, t.term FROM passage_terms t
+JOIN passages p ON p.id = t.passage_id
+JOIN documents d ON d.source_id = p.source_id JOIN sources s ON s.id = p.source_id
+WHERE t.term IN :terms AND p.withheld = 0 AND s.status IN ('new', 'extracted')
+  AND {within d.scope};

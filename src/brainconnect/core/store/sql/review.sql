@@ -1,0 +1,85 @@
+-- What waits for a reviewer: proposals, contradictions, challenges, and entries to re-check.
+
+-- The proposals, each with the name that the inbox groups it under: its file if it was imported, or
+-- else its proposer.
+-- name: pending_by_source
+SELECT e.id, e.scope, e.author, (
+    SELECT coalesce(s.title, e.proposed_by) FROM citations c JOIN sources s ON s.id = c.source_id
+    WHERE c.entry_id = e.id ORDER BY c.source_id LIMIT 1
+) FROM entries e WHERE {selection} ORDER BY e.id;
+
+-- How many of one author's proposals wait for review.
+-- name: count_pending_by
+SELECT count(*) FROM entries
+WHERE status = 'pending' AND author = :author AND kind IN :kinds AND id NOT IN {withdrawn};
+
+-- All advice on these entries, oldest first, so that the last for each is the latest.
+-- name: latest_advice
+SELECT {event} WHERE v.entry_id IN :ids AND v.action IN ('advised', 'wording_suggested')
+ORDER BY v.seq;
+
+-- name: next_contradiction_id
+SELECT coalesce(max(id), 0) + 1 FROM contradictions;
+
+-- name: add_contradiction
+INSERT INTO contradictions (id, claim_a, claim_b, status) VALUES (:id, :claim_a, :claim_b, :status);
+
+-- Changes no row if someone else has changed the status meanwhile.
+-- name: set_contradiction_status
+UPDATE contradictions SET status = :status WHERE id = :id AND status = :expected_status;
+
+-- name: contradiction_by_id
+SELECT id, claim_a, claim_b, status FROM contradictions WHERE id = :id;
+
+-- name: contradictions_by_status
+SELECT id, claim_a, claim_b, status FROM contradictions WHERE status IN :statuses ORDER BY id;
+
+-- name: contradictions_of
+SELECT id, claim_a, claim_b, status FROM contradictions
+WHERE (claim_a IN :ids OR claim_b IN :ids) AND status <> 'withdrawn' ORDER BY id;
+
+-- A challenge is a pending proposal that disagrees with a trusted entry.
+-- name: add_challenge
+INSERT INTO challenges (entry_id, proposal_id) VALUES (:entry_id, :proposal_id)
+ON CONFLICT DO NOTHING;
+
+-- Those of these entries that a proposal in the caller's scopes still challenges.
+-- name: challenged_entries
+SELECT DISTINCT c.entry_id FROM challenges c JOIN entries e ON e.id = c.proposal_id
+WHERE c.entry_id IN :ids AND e.status = 'pending' AND {within e.scope}
+  AND e.id NOT IN {withdrawn};
+
+-- The open contradictions of which the caller may see both sides.
+-- name: open_contradictions_within
+SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c
+JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
+WHERE c.status = 'open' AND {within a.scope} AND {within b.scope}
+ORDER BY c.id;
+
+-- Each challenged entry with its proposal, for the proposals that a selection admits.
+-- name: challenges_among
+SELECT c.entry_id, e.id FROM challenges c CROSS JOIN entries e
+WHERE e.id = c.proposal_id AND e.status = 'pending' AND {selection} ORDER BY e.id, c.entry_id;
+
+-- name: add_feedback
+INSERT INTO feedback (seq, entry_id, source_id, verdict)
+VALUES (:seq, :entry_id, :source_id, :verdict);
+
+-- Promoted entries that were reported stale or wrong since a person last confirmed them. CROSS JOIN
+-- makes SQLite start from the feedback, not from every promoted entry.
+-- name: entries_reported
+SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
+WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
+  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
+ORDER BY e.id;
+
+-- As entries_reported, and also the entries whose code a checkout has seen change.
+-- name: entries_to_recheck
+SELECT e.id, e.scope FROM feedback f CROSS JOIN entries e
+WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
+  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
+UNION
+SELECT e.id, e.scope FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
+WHERE s.state <> 'same' AND a.id = s.anchor_id AND a.ended_seq IS NULL AND e.id = a.entry_id
+  AND e.status = 'promoted'
+ORDER BY 1;
