@@ -19,11 +19,14 @@ from brainconnect.core.system.network import is_loopback, parse_retry_after
 _WINDOW_CHARACTERS = 1_000
 _TEXTS_PER_REQUEST = 31
 _FIRST_CONTACT_SECONDS = 120.0
-# These pauses add up to just over a minute, which is what most quotas count by.
-_RETRIES, _FIRST_PAUSE_SECONDS = 8, 0.25
+# The pause doubles each time, so all add up to just over a minute, the period of most quotas.
+_RETRIES = 8
+_FIRST_PAUSE_SECONDS = 0.25
 
 
 class EndpointEncoder:
+    """An `Encoder` that calls an endpoint. Creating one makes a first request, as a check."""
+
     def __init__(self, settings: EmbedSettings) -> None:
         headers = {}
         if settings.api_key_env:
@@ -37,29 +40,30 @@ class EndpointEncoder:
         self.name = settings.model
         self._url = settings.base_url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         # What is meant for a model on this machine must not leave it through a proxy.
-        is_here = is_loopback(urlsplit(self._url).hostname or "")
-        direct = httpx2.HTTPTransport() if is_here else None
+        is_local = is_loopback(urlsplit(self._url).hostname or "")
+        direct = httpx2.HTTPTransport() if is_local else None
         self._client = httpx2.Client(headers=headers, transport=direct)
-        self._request([], _FIRST_CONTACT_SECONDS)
+        # Every request sets this.
         self.probe: Floats
+        self._request([], _FIRST_CONTACT_SECONDS)
 
     def encode(self, texts: Sequence[str], patience: float) -> list[Encoded]:
-        windows = [textwrap.wrap(text, _WINDOW_CHARACTERS) or [text] for text in texts]
-        flat = [window for text in windows for window in text]
-        vectors = np.concatenate(
-            [
-                self._request(flat[start : start + _TEXTS_PER_REQUEST], patience)
-                for start in range(0, len(flat), _TEXTS_PER_REQUEST)
-            ]
-        )
-        ends = np.cumsum([len(text) for text in windows])
-        return [Encoded(part) for part in np.split(vectors, ends[:-1])]
+        """Split the texts into windows, and embed those in batches."""
+        windows_by_text = [textwrap.wrap(text, _WINDOW_CHARACTERS) or [text] for text in texts]
+        all_windows = [window for windows in windows_by_text for window in windows]
+        batches = [
+            self._request(all_windows[start : start + _TEXTS_PER_REQUEST], patience)
+            for start in range(0, len(all_windows), _TEXTS_PER_REQUEST)
+        ]
+        ends = np.cumsum([len(windows) for windows in windows_by_text])
+        return [Encoded(vectors) for vectors in np.split(np.concatenate(batches), ends[:-1])]
 
     def token_counts(self, pieces: Sequence[str]) -> list[int]:
+        """Return zeros, since an endpoint gives no vectors for tokens."""
         return [0] * len(pieces)
 
     def _request(self, texts: list[str], patience: float) -> Floats:
-        # The probe rides along each time, since the model can be swapped while we run.
+        # The probe is sent each time, since the endpoint's model can be swapped while we run.
         body = {"model": self.name, "input": [*texts, PROBE]}
         try:
             response = self._post(body, patience)
@@ -74,11 +78,11 @@ class EndpointEncoder:
                 raise ModelUnavailable(
                     "The embedding endpoint keeps answering 429; try later, or check your quota."
                 ) from error
-            raise self._failed(f"answered {error.response.status_code}") from error
+            raise self._endpoint_error(f"answered {error.response.status_code}") from error
         except httpx2.HTTPError as error:
-            raise self._failed(f"did not answer ({type(error).__name__})") from error
+            raise self._endpoint_error(f"did not answer ({type(error).__name__})") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self._failed("sent something other than embeddings") from error
+            raise self._endpoint_error("sent something other than embeddings") from error
         vectors = to_unit_length(vectors)
         self.probe = vectors[-1]
         return vectors[:-1]
@@ -90,15 +94,17 @@ class EndpointEncoder:
         for attempt in range(_RETRIES):
             if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
                 break
-            asked = parse_retry_after(response.headers.get("Retry-After", ""))
-            pause = _FIRST_PAUSE_SECONDS * 2**attempt if asked is None else asked
-            if (left := deadline - time.monotonic() - pause) <= 0:
+            pause = parse_retry_after(response.headers.get("Retry-After", ""))
+            if pause is None:
+                pause = _FIRST_PAUSE_SECONDS * 2**attempt
+            seconds_left = deadline - time.monotonic() - pause
+            if seconds_left <= 0:
                 break
             time.sleep(pause)
-            response = self._client.post(self._url, json=body, timeout=left)
+            response = self._client.post(self._url, json=body, timeout=seconds_left)
         return response
 
-    def _failed(self, how: str) -> ModelUnavailable:
+    def _endpoint_error(self, how: str) -> ModelUnavailable:
         return ModelUnavailable(
             f"The embedding endpoint {how}; check that it runs, and [embed] base_url and model."
         )

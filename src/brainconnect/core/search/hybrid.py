@@ -1,7 +1,7 @@
-"""Ranks a shortlist by tokens, meaning, keywords, conversation and dates.
+"""The second stage of search: ranks a shortlist by tokens, meaning, keywords, threads and dates.
 
-Every signal has a fixed scale of its own. None is standardised against the other entries, so
-a score means the same in a ledger of ten entries and of a million.
+Every signal has a fixed scale of its own. None is standardised against the other entries, so a
+score means the same in a ledger of ten entries and of a million.
 """
 
 from datetime import date, timedelta
@@ -20,169 +20,192 @@ from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
-_TOKENS, _MEANING, _KEYWORDS = 0.6, 0.32, 0.08
-_SPEAKER, _DATE, _CHATTER = 0.1, 0.13, 0.03
+# The weight of each signal in a score.
+_TOKENS_WEIGHT = 0.6
+_MEANING_WEIGHT = 0.32
+_KEYWORDS_WEIGHT = 0.08
+_SPEAKER_WEIGHT = 0.1
+_DATE_WEIGHT = 0.13
+_CHATTER_WEIGHT = 0.03
+# How much of a window's similarity to the average entry is subtracted from its cosine.
 _COMMON_SHARE = 0.5
+# How many entries are rescored, and how many of the best bring their neighbouring turns along.
 _RESCORED = 64
 _WITH_NEIGHBOURS = 16
-# People tell of things in the days after they happen.
+# People mention things in the days after they happen.
 _TOLD_WITHIN_DAYS = 7
+# A turn of a conversation with fewer tokens than this is marked down as chatter.
 _FULL_TURN_TOKENS = 40
 
 
 def rank_by_meaning(
     tx: Transaction,
     index: SearchIndex,
-    mirror: SearchCache,
+    cache: SearchCache,
     vector: Floats,
     selection: Selection,
     limit: int,
 ) -> list[Ranked]:
-    """Rank by cosine alone."""
-    pool = shortlist.find_near_vectors(
-        tx, index, mirror, mirror.view(tx, selection), vector, wanted=limit
-    )
+    """Return the entries closest to a vector, ranked by cosine alone."""
+    view = cache.get_view(tx, selection)
+    pool = shortlist.find_near_vectors(tx, index, cache, view, vector, wanted=limit)
     ids, cosines, _ = shortlist.compute_cosines(pool, vector)
     return [
-        Ranked(int(ids[n]), {"meaning": float(cosines[n])}, float(cosines[n]))
-        for n in np.argsort(-cosines, kind="stable")[:limit]
+        Ranked(int(ids[row]), {"meaning": float(cosines[row])}, float(cosines[row]))
+        for row in np.argsort(-cosines, kind="stable")[:limit]
     ]
 
 
 def rank_hybrid(
     tx: Transaction,
     index: SearchIndex,
-    mirror: SearchCache,
+    cache: SearchCache,
     query: str,
     meaning: tuple[Encoder, Encoded],
     selection: Selection,
     limit: int,
 ) -> list[Ranked]:
-    vector = meaning[1].windows.mean(axis=0)
-    view = mirror.view(tx, selection)
+    """Return the entries that best answer a query, ranked by all the signals together."""
+    _, encoded = meaning
+    vector = encoded.windows.mean(axis=0)
+    view = cache.get_view(tx, selection)
     query_terms = [term for word in terms.query_words(query) for term in word.terms]
-    keywords = shortlist.Keywords(tx, mirror, view, query_terms)
-    period = periods.find_period(
-        query, date.fromisoformat((selection.valid_at or times.now())[:10])
-    )
-    dated = parse_ids(index.dated(tx, *_reach(period)) if period else "")
+    keywords = shortlist.Keywords(tx, cache, view, query_terms)
+    today = date.fromisoformat((selection.valid_at or times.now())[:10])
+    period = periods.find_period(query, today)
+    dated_ids = parse_ids(index.dated(tx, *_period_of_mentions(period)) if period else "")
 
-    matching = shortlist.find_by_keywords(keywords, limit)
+    # Narrow the view down to a few dozen candidates.
+    keyword_ids = shortlist.find_by_keywords(keywords, limit)
     pool = shortlist.find_near_vectors(
-        tx, index, mirror, view, vector, wanted=limit, also=matching, favoured=dated
+        tx, index, cache, view, vector, wanted=limit, also=keyword_ids, favoured=dated_ids
     )
-    found = shortlist.compute_cosines(pool, vector, _COMMON_SHARE)
-    chosen = _worth_rescoring(tx, mirror, view, found, matching, keywords, dated, limit)
+    near = shortlist.compute_cosines(pool, vector, _COMMON_SHARE)
+    chosen = _choose_for_rescoring(tx, cache, view, near, keyword_ids, keywords, dated_ids, limit)
     if not chosen:
         return []
 
-    ids, turns = np.array(chosen), mirror.turns(tx, chosen)
+    # Score each signal for all the candidates at once.
+    ids = np.array(chosen)
+    features = cache.get_features(tx, chosen)
     coverage = keywords.coverage[ids]
     # An entry that still waits for its vectors is judged by its words alone.
-    cosine = _at(found.ids, found.plain, ids, coverage)
-    matches, weights = _token_matches(query, meaning, keywords, turns, cosine)
-    threads = conversation.Conversations(chosen, turns)
-    parts: dict[str, NDArray[np.floating]] = {
-        "tokens": _TOKENS * (matches @ weights),
-        "meaning": _MEANING * _at(found.ids, found.distinct, ids, cosine),
-        "keywords": _KEYWORDS * coverage,
-        "thread": _TOKENS * (threads.borrowed(matches) @ weights),
+    cosine = _look_up(near.ids, near.plain, ids, coverage)
+    matches, weights = _match_tokens(query, meaning, keywords, features, cosine)
+    threads = conversation.ThreadContext(chosen, features)
+    signals: dict[str, NDArray[np.floating]] = {
+        "tokens": _TOKENS_WEIGHT * (matches @ weights),
+        "meaning": _MEANING_WEIGHT * _look_up(near.ids, near.distinct, ids, cosine),
+        "keywords": _KEYWORDS_WEIGHT * coverage,
+        "thread": _TOKENS_WEIGHT * (threads.gain_from_neighbours(matches) @ weights),
     }
-    parts["thread"] = parts["thread"] + threads.lift(np.sum(list(parts.values()), axis=0))
-    parts["speaker"] = _SPEAKER * conversation.spoken_by_subject(query, turns)
-    parts["chatter"] = _CHATTER * _brevity(turns, len(vector))
+    subtotals = np.sum(list(signals.values()), axis=0)
+    signals["thread"] = signals["thread"] + threads.gain_from_thread(subtotals)
+    signals["speaker"] = _SPEAKER_WEIGHT * conversation.is_spoken_by_subject(query, features)
+    signals["chatter"] = _CHATTER_WEIGHT * _score_brevity(features, len(vector))
     if period:
-        parts["date"] = _DATE * np.array([_timeliness(turn, period) for turn in turns])
-    table = np.array(list(parts.values())).T
+        date_scores = [_score_date(entry, period) for entry in features]
+        signals["date"] = _DATE_WEIGHT * np.array(date_scores)
     # A question that the ledger cannot answer tends to have a word that no entry matches.
     strength = float(cosine.max() + matches.max(axis=0) @ weights) / 2
-    return [
-        Ranked(
-            chosen[n],
-            {name: part for name, part in zip(parts, table[n].tolist(), strict=True) if part},
-            strength,
-        )
-        for n in np.lexsort((-ids, -table.sum(axis=1)))[:limit]
-    ]
+
+    # Sort by the sum of the signals. The newer entry wins a tie.
+    table = np.array(list(signals.values())).T
+    ranked = []
+    for row in np.lexsort((-ids, -table.sum(axis=1)))[:limit]:
+        amounts = zip(signals, table[row].tolist(), strict=True)
+        parts = {name: amount for name, amount in amounts if amount}
+        ranked.append(Ranked(chosen[row], parts, strength))
+    return ranked
 
 
-def _worth_rescoring(
+def _choose_for_rescoring(
     tx: Transaction,
-    mirror: SearchCache,
+    cache: SearchCache,
     view: SelectionView,
-    found: shortlist.Cosines,
-    matching: Ids,
+    near: shortlist.Cosines,
+    keyword_ids: Ids,
     keywords: shortlist.Keywords,
-    dated: Ids,
+    dated_ids: Ids,
     limit: int,
 ) -> list[int]:
-    """The best by a rough score, and the turns around the very best."""
-    ids = np.union1d(found.ids, matching)
+    """Return the best entries by a rough score, and the turns around the very best."""
+    ids = np.union1d(near.ids, keyword_ids)
     coverage = keywords.coverage[ids]
-    rough = _at(found.ids, found.distinct, ids, coverage) + coverage / 2
-    if len(dated):
-        rough += 2 * _DATE * np.isin(ids, dated)
-    chosen: list[int] = ids[np.argsort(-rough, kind="stable")[: max(_RESCORED, limit)]].tolist()
-    around = [
+    rough_scores = _look_up(near.ids, near.distinct, ids, coverage) + coverage / 2
+    if len(dated_ids):
+        rough_scores += 2 * _DATE_WEIGHT * np.isin(ids, dated_ids)
+    best_rows = np.argsort(-rough_scores, kind="stable")[: max(_RESCORED, limit)]
+    chosen: list[int] = ids[best_rows].tolist()
+    neighbours = [
         neighbour
-        for turn in mirror.turns(tx, chosen)[:_WITH_NEIGHBOURS]
-        for neighbour in (turn.previous, turn.next)
+        for entry in cache.get_features(tx, chosen)[:_WITH_NEIGHBOURS]
+        for neighbour in (entry.previous, entry.next)
         if neighbour and view.admits[neighbour]
     ]
-    return list(dict.fromkeys(chosen + around))
+    return list(dict.fromkeys(chosen + neighbours))
 
 
-def _token_matches(
+def _match_tokens(
     query: str,
     meaning: tuple[Encoder, Encoded],
     keywords: shortlist.Keywords,
-    turns: list[EntryFeatures],
+    features: list[EntryFeatures],
     cosine: Floats,
 ) -> tuple[Floats, Floats]:
-    """How each entry matches each query token, and the weights. With no tokens, the cosine."""
+    """Return how well each entry matches each query token, and the tokens' weights.
+
+    Where there are no token vectors, the entry's cosine stands in for its matches.
+    """
     encoder, encoded = meaning
     matches = cosine[:, np.newaxis]
-    embedded = np.array([bool(turn.signs) for turn in turns])
-    if encoded.tokens is None or not len(encoded.tokens) or not embedded.any():
+    is_embedded = np.array([bool(entry.signs) for entry in features])
+    if encoded.tokens is None or not len(encoded.tokens) or not is_embedded.any():
         return matches, np.ones(1, dtype=np.float32)
     tokens = TokenQuery(query, encoded.tokens, encoder, keywords.rarity)
     matches = np.repeat(matches, len(tokens.weights), axis=1)
-    matches[embedded] = tokens.matches([turn.signs for turn in turns if turn.signs])
+    matches[is_embedded] = tokens.matches([entry.signs for entry in features if entry.signs])
     return matches, tokens.weights
 
 
-def _at(known: Ids, values: Floats, ids: Ids, otherwise: Floats) -> Floats:
-    """Look ids up in a sorted list."""
+def _look_up(known: Ids, values: Floats, ids: Ids, otherwise: Floats) -> Floats:
+    """Return the value of each id in the sorted `known`, or its `otherwise` if it is not there."""
     if not len(known):
         return otherwise.copy()
     rows = np.searchsorted(known, ids).clip(max=len(known) - 1)
     return np.where(known[rows] == ids, values[rows], otherwise)
 
 
-def _reach(period: periods.Period) -> tuple[str, str]:
+def _period_of_mentions(period: periods.Period) -> tuple[str, str]:
+    """Return the period's start and end, with the days after it in which it is mentioned."""
     days_after = min(timedelta(days=_TOLD_WITHIN_DAYS), date.max - period.end)
     return str(period.start), str(period.end + days_after)
 
 
-def _timeliness(turn: EntryFeatures, period: periods.Period) -> float:
-    """1 for what was said or became true in the period, fading after it; below 0 if untrue then."""
+def _score_date(entry: EntryFeatures, period: periods.Period) -> float:
+    """Return 1 for an entry from the period, less for a later one, and -0.5 if it was untrue."""
     start, end = str(period.start), str(period.end)
-    if (turn.valid_from or "") >= end or (turn.valid_until and turn.valid_until[:10] <= start):
+    starts_after = entry.valid_from and entry.valid_from >= end
+    ended_before = entry.valid_until and entry.valid_until[:10] <= start
+    if starts_after or ended_before:
         return -0.5
-    moment = turn.at or turn.valid_from
+    moment = entry.at or entry.valid_from
     if moment is None or moment < start:
         return 0.0
     days_after = (date.fromisoformat(moment[:10]) - period.end).days + 1
     return float(np.exp(-max(days_after, 0) / _TOLD_WITHIN_DAYS))
 
 
-def _brevity(turns: list[EntryFeatures], dimensions: int) -> NDArray[np.floating]:
-    """Zero for a full turn, and below it for "Sounds great!". A short fact is no worse for it."""
-    token_size = 8 * sign_bits.count_words(dimensions)
+def _score_brevity(features: list[EntryFeatures], dimensions: int) -> NDArray[np.floating]:
+    """Return 0 for a full turn, and less for one as short as "Sounds great!".
+
+    An entry outside a thread gets 0, since a short fact is no worse for being short.
+    """
+    token_bytes = 8 * sign_bits.count_words(dimensions)
     lengths = [
-        len(t.signs) // token_size if t.thread and t.signs else _FULL_TURN_TOKENS for t in turns
+        len(entry.signs) // token_bytes if entry.thread and entry.signs else _FULL_TURN_TOKENS
+        for entry in features
     ]
-    brevity: NDArray[np.floating] = np.log(
-        np.minimum(lengths, _FULL_TURN_TOKENS) / _FULL_TURN_TOKENS
-    )
-    return brevity
+    fullness = np.minimum(lengths, _FULL_TURN_TOKENS) / _FULL_TURN_TOKENS
+    scores: NDArray[np.floating] = np.log(fullness)
+    return scores

@@ -13,13 +13,15 @@ _WEIGHTS = (*_WEIGHTS_ON_HUB, "model_quantized.onnx", "model.onnx")
 
 
 class ModelFiles(NamedTuple):
+    """A local model's name, and the paths of its ONNX weights and its tokenizer."""
+
     name: str
     weights: Path
     tokenizer: Path
 
 
 def locate(settings: EmbedSettings) -> ModelFiles | None:
-    """The model's files if they are on disk. This never touches the network."""
+    """Return the model's files if they are on disk. This never touches the network."""
     folder = settings.folder or models.find_cached_folder(settings.model)
     if folder is None or not (folder / _TOKENIZER).is_file():
         return None
@@ -28,7 +30,8 @@ def locate(settings: EmbedSettings) -> ModelFiles | None:
     return ModelFiles(name, weights, folder / _TOKENIZER) if weights else None
 
 
-def why_missing(settings: EmbedSettings) -> str:
+def explain_missing(settings: EmbedSettings) -> str:
+    """Return a message that says why the model is not on disk, and how to get it."""
     if settings.folder:
         return (
             f"The folder {settings.folder} lacks {_TOKENIZER} or model.onnx; "

@@ -17,6 +17,8 @@ _WINDOW_TOKENS = 126
 
 
 class OnnxEncoder:
+    """An `Encoder` for a model's local files. It also gives a vector for each token."""
+
     def __init__(self, files: ModelFiles) -> None:
         # Texts run side by side instead, which uses the cores better than splitting each one.
         self._model = TextModel(files.weights, files.tokenizer, threads=1)
@@ -25,22 +27,27 @@ class OnnxEncoder:
         self.probe = self._encode_one(PROBE).windows[0]
 
     def encode(self, texts: Sequence[str], patience: float) -> list[Encoded]:
-        # Never in batches: a quantised model's output shifts with the rest of its batch.
+        """Encode each text on its own, on all cores. `patience` is unused."""
+        # Never in batches: a quantised model's output shifts with the rest of its batch, so vectors
+        # would depend on the order of import.
         if len(texts) == 1:
             return [self._encode_one(texts[0])]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(self._encode_one, texts))
 
     def token_counts(self, pieces: Sequence[str]) -> list[int]:
+        """Return how many tokens each piece has."""
         return [self._token_count(piece) for piece in pieces]
 
     def _encode_one(self, text: str) -> Encoded:
         ids = self._model.token_ids(text)
-        count = max(1, math.ceil(len(ids) / _WINDOW_TOKENS))
+        window_count = max(1, math.ceil(len(ids) / _WINDOW_TOKENS))
         states = [
-            self._model.run(window.tolist()) for window in np.array_split(np.array(ids), count)
+            self._model.run(window.tolist())
+            for window in np.array_split(np.array(ids), window_count)
         ]
         return Encoded(
             windows=to_unit_length(np.stack([state.mean(axis=0) for state in states])),
+            # The first and last tokens of a window are the model's own markers.
             tokens=to_unit_length(np.concatenate([state[1:-1] for state in states])),
         )

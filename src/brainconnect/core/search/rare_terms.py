@@ -1,4 +1,8 @@
-"""Finds statements that share rare words or word pairs, as fast in a large ledger as a small."""
+"""Finds statements that share rare words or word pairs, which may be duplicates or conflicts.
+
+Each word and pair is indexed as a "clue", under the entry's status and scope. Only a few entries
+are read for each clue, so this is as fast in a large ledger as in a small one.
+"""
 
 import math
 from collections.abc import Iterable
@@ -15,14 +19,14 @@ _ENTRIES_PER_CLUE = 24
 
 
 def update_clues(tx: Transaction, index: SearchIndex, before: Entry | None, after: Entry) -> None:
-    """Keep an entry's clues in step with its status and scope."""
-    was = before is not None and _is_filed(before) and (before.status, before.scope)
-    now = _is_filed(after) and (after.status, after.scope)
-    if was != now:
-        if was:
-            index.drop_clues(tx, after.id, was[1], _clues(after.text, was[0]))
-        if now:
-            index.put_clues(tx, after.id, after.scope, _clues(after.text, after.status))
+    """Index an entry's clues under its new status and scope. `before` is None for a new entry."""
+    if before is not None:
+        if before.status == after.status and before.scope == after.scope:
+            return
+        if _has_clues(before):
+            index.drop_clues(tx, after.id, before.scope, _list_clues(after.text, before.status))
+    if _has_clues(after):
+        index.put_clues(tx, after.id, after.scope, _list_clues(after.text, after.status))
 
 
 def find_similar(
@@ -33,20 +37,21 @@ def find_similar(
     scopes: Iterable[str] | None,
     limit: int,
 ) -> list[int]:
-    evidence: dict[int, float] = {}
-    for ids in index.find_by_clues(tx, _clues(entry.text, status), scopes, _ENTRIES_PER_CLUE):
+    """Return the entries of this status that share most clues with one. Rare ones count most."""
+    scores: dict[int, float] = {}
+    for ids in index.find_by_clues(tx, _list_clues(entry.text, status), scopes, _ENTRIES_PER_CLUE):
         weight = math.log((_ENTRIES_PER_CLUE + 4) / len(ids))
         for entry_id in ids:
-            evidence[entry_id] = evidence.get(entry_id, 0) + weight
-    evidence.pop(entry.id, None)
-    return sorted(evidence, key=evidence.__getitem__, reverse=True)[:limit]
+            scores[entry_id] = scores.get(entry_id, 0) + weight
+    scores.pop(entry.id, None)
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
 
-def _is_filed(entry: Entry) -> bool:
+def _has_clues(entry: Entry) -> bool:
     return KINDS[entry.kind].statement and entry.status in ("pending", "promoted")
 
 
-def _clues(text: str, status: Status) -> list[str]:
+def _list_clues(text: str, status: Status) -> list[str]:
     return [f"{status} {clue}" for clue in _words_and_pairs(text[: 40 * _MOST_WORDS])]
 
 

@@ -1,4 +1,9 @@
-"""The door to search. Numeric libraries load only when a model is used."""
+"""`Searcher`, the entry point to search.
+
+A search takes three calls: `prepare` outside a transaction, then `check_query` and `rank` inside
+one. The modules that need NumPy are imported inside methods, so that a process which uses no
+embedding model never loads it.
+"""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,62 +26,73 @@ if TYPE_CHECKING:
     from brainconnect.core.search.cache import SearchCache
     from brainconnect.core.search.encoder import Encoded, Encoder
 
-# `exact` wants every word and no model. `semantic` goes by meaning alone.
+# `exact` requires every word and uses no model. `semantic` goes by meaning alone.
 SearchMode = Literal["hybrid", "semantic", "exact"]
 
+# How long a read may spend on embedding entries that are still queued.
 _CATCH_UP_SECONDS = 3.0
-_SECONDS_EACH = 0.01
+_SECONDS_PER_ENTRY = 0.01
 
 
 @dataclass(frozen=True)
 class SearchQuery:
+    """A query that is ready to be ranked."""
+
     text: str
     mode: SearchMode
+    # The encoder and the query's vectors. With None, the search goes by keyword.
     meaning: "tuple[Encoder, Encoded] | None" = None
-    # Why there is no meaning, when the mode asked for it.
+    # Why there is no `meaning`, if the mode asked for it.
     fallback: str | None = None
 
 
 class Searcher:
+    """Searches one ledger, and keeps its vectors up to date. Threads can share it."""
+
     def __init__(self, store: Store, model: EmbeddingModel) -> None:
         self._store = store
         self._index = store.index
         self.model = model
-        self._lock = threading.Lock()
-        self._catching_up = threading.Lock()
-        self._mirror: SearchCache | None = None
+        self._cache_lock = threading.Lock()
+        self._catch_up_lock = threading.Lock()
+        self._cache: SearchCache | None = None
 
     def load_and_catch_up(
         self, seconds: float = _CATCH_UP_SECONDS, first: Sequence[int] = ()
     ) -> "Encoder":
-        """Wait briefly for the model and embed recent entries. Call it outside a transaction."""
+        """Wait briefly for the model, embed queued entries for `seconds`, and return the encoder.
+
+        The entries in `first` go before the others. Call it outside a transaction.
+        """
         encoder = self.model.wait_briefly()
         from brainconnect.core.search import vectors
 
-        # If another thread is at it, the newest entries match by keyword for a moment longer.
-        if self._catching_up.acquire(blocking=False):
+        # If another thread is doing this, new entries match only by keyword for a moment longer.
+        if self._catch_up_lock.acquire(blocking=False):
             try:
                 with self.model.back_off_on_failure():
                     vectors.catch_up(self._store, encoder, seconds, first)
             finally:
-                self._catching_up.release()
+                self._catch_up_lock.release()
         return encoder
 
     def prepare(
         self, text: str, mode: SearchMode, *, embed_only: Sequence[int] | None = None
     ) -> SearchQuery:
-        """Do a query's slow part, outside a transaction. `embed_only` limits the catching up."""
+        """Embed a query. This is its slow part, so call it outside a transaction.
+
+        Queued entries are embedded first. With `embed_only`, that is cut to one batch, which starts
+        with those entries, or to nothing if it is empty.
+        """
         if mode == "exact":
             return SearchQuery(text, mode)
         try:
             if embed_only is None:
                 encoder = self.load_and_catch_up()
+            elif embed_only:
+                encoder = self.load_and_catch_up(seconds=0, first=embed_only)
             else:
-                encoder = (
-                    self.load_and_catch_up(0, embed_only)
-                    if embed_only
-                    else self.model.wait_briefly()
-                )
+                encoder = self.model.wait_briefly()
             with self.model.back_off_on_failure():
                 [encoded] = encoder.encode([text], ENDPOINT_WAIT_SECONDS)
         except ModelUnavailable as error:
@@ -84,12 +100,13 @@ class Searcher:
         return SearchQuery(text, mode, (encoder, encoded))
 
     def check_query(self, tx: Transaction, query: SearchQuery) -> SearchQuery:
-        """The query without its meaning, if this view of the ledger has another model's vectors."""
+        """Return the query, reduced to keywords if the stored vectors are another model's."""
         if query.meaning:
             from brainconnect.core.search import vectors
 
+            encoder, _ = query.meaning
             try:
-                vectors.require_same_model(tx, query.meaning[0])
+                vectors.require_same_model(tx, encoder)
             except ModelUnavailable as error:
                 return SearchQuery(query.text, query.mode, fallback=str(error))
         return query
@@ -97,63 +114,78 @@ class Searcher:
     def rank(
         self, tx: Transaction, query: SearchQuery, selection: Selection, limit: int
     ) -> list[Ranked]:
+        """Return the best entries for a query among those that a selection admits, best first."""
         words = terms.query_words(query.text)
         if not words:
             return []
         wanted = limit + ranking.BOOST_SPARE
         if query.meaning is None:
-            ranked = self._by_keyword(tx, words, selection, wanted, every=query.mode == "exact")
+            ranked = self._rank_by_keyword(
+                tx, words, selection, wanted, every=query.mode == "exact"
+            )
         else:
             from brainconnect.core.search import hybrid
 
-            with self._mirrored(tx) as mirror:
+            with self._use_cache(tx) as cache:
                 if query.mode == "semantic":
-                    vector = query.meaning[1].windows.mean(axis=0)
+                    _, encoded = query.meaning
+                    vector = encoded.windows.mean(axis=0)
                     ranked = hybrid.rank_by_meaning(
-                        tx, self._index, mirror, vector, selection, wanted
+                        tx, self._index, cache, vector, selection, wanted
                     )
                 else:
                     ranked = hybrid.rank_hybrid(
-                        tx, self._index, mirror, query.text, query.meaning, selection, wanted
+                        tx, self._index, cache, query.text, query.meaning, selection, wanted
                     )
         return ranking.apply_boosts(tx, ranked)[:limit]
 
     def find_similar_wording(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int
     ) -> list[int]:
-        """Statements of the selection's one status that are worded like this. Needs no model."""
+        """Return statements that are worded like an entry. This needs no model.
+
+        The selection must have exactly one status.
+        """
         [status] = selection.statuses
-        # Clues are filed under one scope each. The ledger drops what the caller may not see.
+        # Clues cannot be looked up by "all shared scopes", so that searches every scope. The ledger
+        # then drops what the caller may not see.
         scopes = None if ALL_SHARED in (selection.scopes or ()) else selection.scopes
         return rare_terms.find_similar(tx, self._index, entry, status, scopes, limit)
 
     def find_similar_meaning(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int
     ) -> list[int]:
-        """Entries that mean something like this one, if the model is warm. For reads only."""
-        own = self._index.read_vectors(tx, [entry.id]) if self.model.encoder else []
-        if not own:
+        """Return entries that are close in meaning to one, or none if the model is not loaded.
+
+        This uses the cache, so call it only in a read transaction.
+        """
+        stored = self._index.read_vectors(tx, [entry.id]) if self.model.encoder else []
+        if not stored:
             return []
         from brainconnect.core.search import hybrid
         from brainconnect.core.search.arrays import unpack_vectors
 
-        with self._mirrored(tx) as mirror:
-            vector = unpack_vectors([own[0][1]])[0]
-            near = hybrid.rank_by_meaning(tx, self._index, mirror, vector, selection, limit + 1)
-        return [one.id for one in near if one.id != entry.id and not one.weak]
+        _, first_window = stored[0]
+        [vector] = unpack_vectors([first_window])
+        with self._use_cache(tx) as cache:
+            nearest = hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit + 1)
+        return [result.id for result in nearest if result.id != entry.id and not result.weak]
 
     def update_clues(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
+        """Keep `find_similar_wording` in step with a new entry, or a change of status or scope."""
         rare_terms.update_clues(tx, self._index, before, after)
 
     def try_to_embed(self, entry_ids: Sequence[int]) -> None:
-        """A reviewer waits for these entries' vectors, and not for the rest of a long queue's."""
+        """Embed these entries if the model is available, without waiting for the whole queue."""
+        seconds = min(_CATCH_UP_SECONDS, 0.1 + _SECONDS_PER_ENTRY * len(entry_ids))
         with suppress(ModelUnavailable):
-            self.load_and_catch_up(
-                min(_CATCH_UP_SECONDS, 0.1 + _SECONDS_EACH * len(entry_ids)), entry_ids
-            )
+            self.load_and_catch_up(seconds, entry_ids)
 
     def embed_all(self, advance: Callable[[int], None], *, afresh: bool = False) -> None:
-        """Fetch the model if need be, and embed everything that waits."""
+        """Download the model if need be, and embed every queued entry, or all if `afresh`.
+
+        `advance` is called with the size of each batch that is saved.
+        """
         encoder = self.model.wait_until_loaded(download=True)
         from brainconnect.core.search import vectors
 
@@ -162,7 +194,7 @@ class Searcher:
         vectors.embed_all(self._store, encoder, advance)
 
     def check_model(self) -> str:
-        """Return the model's name, or raise why it cannot be used with this ledger."""
+        """Return the model's name, or raise `ModelUnavailable` if this ledger cannot use it."""
         encoder = self.model.wait_briefly()
         from brainconnect.core.search import vectors
 
@@ -170,7 +202,7 @@ class Searcher:
             vectors.require_same_model(tx, encoder)
         return encoder.name
 
-    def _by_keyword(
+    def _rank_by_keyword(
         self,
         tx: Transaction,
         words: list[SearchWord],
@@ -179,22 +211,26 @@ class Searcher:
         *,
         every: bool,
     ) -> list[Ranked]:
-        found = self._index.matches(tx, words, selection, limit, every=every)
-        if not found:
+        matches = self._index.matches(tx, words, selection, limit, every=every)
+        if not matches:
             return []
+        best_id, best_bm25 = matches[0]
         # BM25 has no scale of its own, so the best match is judged by how much of the query it has.
-        best_terms = set(terms.index_terms(tx.entry(found[0][0]).text))
+        best_terms = set(terms.index_terms(tx.entry(best_id).text))
         share = sum(not best_terms.isdisjoint(word.terms) for word in words) / len(words)
         return [
-            Ranked(entry_id, {"keywords": share * bm25 / found[0][1]}, share)
-            for entry_id, bm25 in found
+            Ranked(entry_id, {"keywords": share * bm25 / best_bm25}, share)
+            for entry_id, bm25 in matches
         ]
 
     @contextmanager
-    def _mirrored(self, tx: Transaction) -> Iterator["SearchCache"]:
+    def _use_cache(self, tx: Transaction) -> Iterator["SearchCache"]:
+        """Lock the cache for the block, and set it to the version that this transaction sees."""
         from brainconnect.core.search.cache import SearchCache
 
-        with self._lock:
+        with self._cache_lock:
             version = self._index.version(tx)
-            self._mirror = (self._mirror or SearchCache(self._index, version)).following(version)
-            yield self._mirror
+            if self._cache is None:
+                self._cache = SearchCache(self._index, version)
+            self._cache = self._cache.at_version(version)
+            yield self._cache

@@ -1,4 +1,4 @@
-"""The first stage: a few dozen entries out of any number, by vectors and keywords."""
+"""The first stage of search: picks candidates out of any number, by vectors and by keywords."""
 
 import math
 from collections.abc import Sequence
@@ -14,49 +14,58 @@ from brainconnect.core.store.postgres_index import PostgresIndex
 from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.transaction import Transaction
 
-# Up to this many entries, every vector is compared exactly. Beyond it, the windows that are
-# get picked by their sign bits on SQLite, and by an HNSW graph on PostgreSQL.
+# Up to this many entries, every vector is compared exactly. Beyond that, candidates are first
+# picked by their sign bits on SQLite, and by an HNSW index on PostgreSQL.
 EXACT_UP_TO = 2_000
+# The least number of candidates from each method. The last is for keywords, and for dates.
 _BY_SKETCH = 400
-_BY_GRAPH = 100
+_BY_HNSW = 100
 _BY_OTHER_MEANS = 100
 
 
 class Keywords:
-    """A query's terms within one view. Rarity is the view's own, so other scopes have no say."""
+    """How much of a query each entry in a view covers, with terms weighted by rarity.
+
+    Rarity is counted within the view, so that entries in other scopes cannot affect a score.
+    """
 
     def __init__(
-        self, tx: Transaction, mirror: SearchCache, view: SelectionView, terms: Sequence[str]
+        self, tx: Transaction, cache: SearchCache, view: SelectionView, terms: Sequence[str]
     ) -> None:
-        self._tx, self._mirror, self._view = tx, mirror, view
-        self._having: dict[str, Ids] = {}
+        self._tx = tx
+        self._cache = cache
+        self._view = view
+        self._ids_by_term: dict[str, Ids] = {}
         weights = {term: self.rarity(term) for term in terms}
-        whole = sum(weights.values())
-        # Not standardised: one weak match among few must not look like a strong one.
+        total_weight = sum(weights.values())
+        # From 0 to 1, by entry id. It is not scaled to the best entry, since one weak match among
+        # few must not look like a strong one.
         self.coverage: Floats = np.zeros(len(view.admits), dtype=np.float32)
         for term, weight in weights.items():
-            self.coverage[self._having[term]] += weight / whole
+            self.coverage[self._ids_by_term[term]] += weight / total_weight
 
     def rarity(self, term: str) -> float:
-        if term not in self._having:
-            self._having[term] = self._mirror.having(self._tx, term, self._view)
-        count = len(self._having[term])
+        """Return a term's inverse document frequency within the view."""
+        if term not in self._ids_by_term:
+            self._ids_by_term[term] = self._cache.find_by_term(self._tx, term, self._view)
+        count = len(self._ids_by_term[term])
         return math.log(1 + (self._view.size - count + 0.5) / (count + 0.5))
 
 
 class Cosines(NamedTuple):
-    """Entries in ascending order, with their best window's cosine."""
+    """Entries in ascending order of id, each with the cosine of its best window."""
 
     ids: Ids
     plain: Floats
-    # Less what the window has in common with all the others, so that no entry matches everything.
+    # The cosine less part of the window's similarity to the average entry, so that a bland entry
+    # does not match every query.
     distinct: Floats
 
 
 def find_near_vectors(
     tx: Transaction,
     index: SearchIndex,
-    mirror: SearchCache,
+    cache: SearchCache,
     view: SelectionView,
     vector: Floats,
     *,
@@ -64,21 +73,28 @@ def find_near_vectors(
     also: Ids | None = None,
     favoured: Ids | None = None,
 ) -> VectorPool:
-    """The vectors worth comparing exactly: the nearest, the nearest `favoured`, and `also`."""
+    """Return the vectors that are worth comparing exactly with a query's.
+
+    In a small view that is all of them. In a large one it is the nearest, the nearest of the
+    `favoured` entries, and those of the entries in `also`.
+    """
     if view.size <= EXACT_UP_TO:
-        return mirror.whole_pool(tx, view)
+        return cache.get_all_vectors(tx, view)
     if isinstance(index, PostgresIndex):
-        found = _by_graph(tx, index, view, vector, wanted, favoured)
+        candidates = _find_by_hnsw(tx, index, view, vector, wanted, favoured)
     else:
         assert isinstance(index, SqliteIndex)
-        found = _by_sketch(tx, index, mirror, view, vector, wanted, favoured)
+        candidates = _find_by_sketch(tx, index, cache, view, vector, wanted, favoured)
     if also is not None:
-        found += index.read_vectors(tx, sorted(set(also.tolist()) - {i for i, _ in found}))
-    pool, centre = build_pool(found), mirror.centre(tx, view)
+        missing = set(also.tolist()) - {entry_id for entry_id, _ in candidates}
+        candidates += index.read_vectors(tx, sorted(missing))
+    pool = build_pool(candidates)
+    centre = cache.estimate_centre(tx, view)
     return pool if centre is None else pool._replace(centre=centre)
 
 
 def compute_cosines(pool: VectorPool, vector: Floats, common_share: float = 0.0) -> Cosines:
+    """Compare a vector with a pool, and keep each entry's best window."""
     if not len(pool.entry_ids):
         return Cosines(pool.entry_ids, vector[:0], vector[:0])
     order = np.argsort(pool.entry_ids, kind="stable")
@@ -91,18 +107,19 @@ def compute_cosines(pool: VectorPool, vector: Floats, common_share: float = 0.0)
 
 
 def find_by_keywords(keywords: Keywords, wanted: int) -> Ids:
+    """Return the entries that cover most of the query's terms, in no order."""
     matching = np.flatnonzero(keywords.coverage > 0)
-    return matching[best(keywords.coverage[matching], max(wanted, _BY_OTHER_MEANS))]
+    return matching[_top_rows(keywords.coverage[matching], max(wanted, _BY_OTHER_MEANS))]
 
 
-def best(scores: NDArray[np.floating], count: int) -> Ids:
-    """The positions of the highest scores, in no order."""
+def _top_rows(scores: NDArray[np.floating], count: int) -> Ids:
+    """Return the positions of the highest scores, in no order."""
     if len(scores) <= count:
         return np.arange(len(scores))
     return np.argpartition(-scores, count)[:count]
 
 
-def _by_graph(
+def _find_by_hnsw(
     tx: Transaction,
     index: PostgresIndex,
     view: SelectionView,
@@ -111,33 +128,40 @@ def _by_graph(
     favoured: Ids | None,
 ) -> list[Vector]:
     [packed] = pack_vectors(vector[np.newaxis])
-    found = index.nearest(tx, packed, view.selection, view.size, max(_BY_GRAPH, 2 * wanted))
-    if favoured is not None and len(admitted := favoured[view.admits[favoured]]):
-        found += index.nearest_among(tx, packed, admitted.tolist(), _BY_OTHER_MEANS)
-    return found
+    candidates = index.nearest(tx, packed, view.selection, view.size, max(_BY_HNSW, 2 * wanted))
+    if favoured is None:
+        return candidates
+    admitted = favoured[view.admits[favoured]]
+    if len(admitted):
+        candidates += index.nearest_among(tx, packed, admitted.tolist(), _BY_OTHER_MEANS)
+    return candidates
 
 
-def _by_sketch(
+def _find_by_sketch(
     tx: Transaction,
     index: SqliteIndex,
-    mirror: SearchCache,
+    cache: SearchCache,
     view: SelectionView,
     vector: Floats,
     wanted: int,
     favoured: Ids | None,
 ) -> list[Vector]:
-    vector_ids, owners, distances = mirror.sketch_distances(tx, index, vector)
-    admitted = view.admits[owners]
-    rows = _closest(distances, admitted, max(_BY_SKETCH, 4 * wanted))
+    vector_ids, entry_ids, distances = cache.sketch_distances(tx, index, vector)
+    admitted = view.admits[entry_ids]
+    rows = _closest_rows(distances, admitted, max(_BY_SKETCH, 4 * wanted))
     if favoured is not None and len(favoured):
-        flags = np.zeros_like(view.admits)
-        flags[favoured] = True
-        rows = np.union1d(rows, _closest(distances, admitted & flags[owners], _BY_OTHER_MEANS))
+        is_favoured = np.zeros_like(view.admits)
+        is_favoured[favoured] = True
+        rows = np.union1d(
+            rows, _closest_rows(distances, admitted & is_favoured[entry_ids], _BY_OTHER_MEANS)
+        )
     return index.vectors_by_id(tx, vector_ids[rows].tolist())
 
 
-def _closest(distances: NDArray[np.uint16], admitted: NDArray[np.bool_], count: int) -> Ids:
+def _closest_rows(distances: NDArray[np.uint16], admitted: NDArray[np.bool_], count: int) -> Ids:
+    """Return the positions of the `count` smallest distances among those that are admitted."""
     # Distances are small whole numbers, so counting them finds the cut faster than sorting.
-    within = np.cumsum(np.bincount(distances[admitted]))
-    rows = np.flatnonzero(admitted & (distances <= int(np.searchsorted(within, count))))
+    count_within = np.cumsum(np.bincount(distances[admitted]))
+    cutoff = int(np.searchsorted(count_within, count))
+    rows = np.flatnonzero(admitted & (distances <= cutoff))
     return rows[np.argsort(distances[rows], kind="stable")[:count]]

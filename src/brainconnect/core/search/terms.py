@@ -15,10 +15,12 @@ _UNSPACED = (
 # Vowel signs are marks to Python, and would cut these scripts' words apart.
 _INDIC_SIGNS = "\u0900-\u0963\u0966-\u0dff"
 _SEPARATOR = re.compile(r"[-./\\_:]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
+# The ending of "it's" or "we've".
 _CLITIC = re.compile(r"(?i)(?<=\w)['’](?:s|re|ve|ll|d|m)\b")
-_NOT = re.compile(r"(?i)\b(?:(ca)nn?|(wo)n|(\w{2,6})n)['’]t\b")
+# "can't", "won't", "doesn't" and the like.
+_NEGATION = re.compile(r"(?i)\b(?:(ca)nn?|(wo)n|(\w{2,6})n)['’]t\b")
 _LATIN_OR_GREEK_ACCENT = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
 # Marks that writers may leave out, and that would cut a word apart.
 _OPTIONAL_MARKS = re.compile(
@@ -29,7 +31,7 @@ _OPTIONAL_MARKS = re.compile(
     "\u0730-\u074a]+"  # Syriac vowels.
 )
 # Letters and digits that are commonly typed as plainer ones.
-_PLAINER: dict[int, int | str] = {
+_PLAINER_CHARACTERS: dict[int, int | str] = {
     **str.maketrans("đłøıё", "dloiе"),
     **str.maketrans({"æ": "ae", "œ": "oe"}),
     # Alef with a hamza, a madda or a wasla; alef maksura and Persian yeh; Persian kaf.
@@ -60,30 +62,19 @@ STOP_WORDS = frozenset(
 )
 
 
-@cache
-def _chunks(*, is_ascii: bool) -> re.Pattern[str]:
-    # The wide ranges take ten milliseconds to compile, which most commands can do without.
-    unspaced = "\u3005" if is_ascii else _UNSPACED
-    letters = "[A-Za-z0-9]+" if is_ascii else rf"(?:[^\W_{unspaced}]|[{_INDIC_SIGNS}])+"
-    return re.compile(
-        rf"(?P<unspaced>[{unspaced}]+)"
-        rf"|(?P<joined>{letters}(?:(?:[-./\\]|_+|::){letters})*)(?P<suffix>(?:\+\+|#)(?![\w+#]))?"
-    )
-
-
 def split_words(text: str) -> list[SearchWord]:
     """Split text into words. An identifier is one word that also has parts."""
     text = _CLITIC.sub("", _OPTIONAL_MARKS.sub("", normalize_unicode("NFKC", text)))
-    text = _NOT.sub(lambda m: f"{m[3] or ('can' if m[1] else 'will')} not", text)
-    found: list[SearchWord] = []
-    for match in _chunks(is_ascii=text.isascii()).finditer(text):
+    text = _NEGATION.sub(_expand_negation, text)
+    words: list[SearchWord] = []
+    for match in _word_pattern(is_ascii=text.isascii()).finditer(text):
         if run := match["unspaced"]:
             # No dictionary says where these words end, so every pair of characters stands for one.
-            pairs = [run[i : i + 2] for i in range(len(run) - 1)] or [run]
-            found += [SearchWord(pair) for pair in pairs]
+            pairs = [run[start : start + 2] for start in range(len(run) - 1)] or [run]
+            words += [SearchWord(pair) for pair in pairs]
         else:
-            found.append(_word(match["joined"], match["suffix"] or ""))
-    return found
+            words.append(_make_word(match["joined"], match["suffix"] or ""))
+    return words
 
 
 def index_terms(text: str) -> list[str]:
@@ -97,55 +88,85 @@ def index_terms(text: str) -> list[str]:
 
 
 def query_words(query: str) -> list[SearchWord]:
-    """The distinct words that carry a query's meaning; all of them if none does."""
+    """Return a query's distinct words, without stop words unless it has no others."""
     hashes = {word.whole: word for word in map(_hash_word, _find_hashes(query))}
-    others = [hashes.get(word.whole, word) for word in split_words(_NUMBER.sub(" ", query))]
-    every = list(dict.fromkeys([*others, *map(_number_word, _NUMBER.findall(query))]))
-    return [word for word in every if not word.stop] or every
+    plain_words = [hashes.get(word.whole, word) for word in split_words(_NUMBER.sub(" ", query))]
+    words = list(dict.fromkeys([*plain_words, *map(_number_word, _NUMBER.findall(query))]))
+    return [word for word in words if not word.stop] or words
 
 
 def other_spellings(text: str) -> list[str]:
     """Return the terms for a text's numbers without separators, and for its hashes' prefixes."""
-    numbers = [_without_separators(number) for number in _POSSIBLE_NUMBER.findall(text)]
+    numbers = [_strip_separators(number) for number in _POSSIBLE_NUMBER.findall(text)]
     whole_parts = [number.partition(".")[0] for number in numbers if "." in number]
     prefixes = [
-        stem(spelled[:length])
-        for spelled in _find_hashes(text)[:_MOST_HASHES]
+        stem(digest[:length])
+        for digest in _find_hashes(text)[:_MOST_HASHES]
         for length in _HASH_PREFIX_LENGTHS
-        if length < len(spelled)
+        if length < len(digest)
     ]
     return numbers + whole_parts + prefixes
 
 
-def _without_separators(number: str) -> str:
+def stem(piece: str) -> str:
+    """Return a word's stem, in lower case and without accents."""
+    folded = piece[:_LONGEST_TERM].casefold()
+    if not folded.isascii():
+        bare = _LATIN_OR_GREEK_ACCENT.sub(
+            "", normalize_unicode("NFD", folded.translate(_PLAINER_CHARACTERS))
+        )
+        folded = normalize_unicode("NFC", bare)
+    # A stemmer keeps state, so threads cannot share one; making one takes a microsecond.
+    language = "russian" if "а" <= folded[-1] <= "я" else "english"
+    stemmed: str = Stemmer.Stemmer(language, 0).stemWord(folded)
+    return stemmed
+
+
+@cache
+def _word_pattern(*, is_ascii: bool) -> re.Pattern[str]:
+    """Return the pattern of a run of an unspaced script, or of a word or an identifier."""
+    # The wide ranges take ten milliseconds to compile, which most commands can do without.
+    unspaced = "\u3005" if is_ascii else _UNSPACED
+    letters = "[A-Za-z0-9]+" if is_ascii else rf"(?:[^\W_{unspaced}]|[{_INDIC_SIGNS}])+"
+    return re.compile(
+        rf"(?P<unspaced>[{unspaced}]+)"
+        rf"|(?P<joined>{letters}(?:(?:[-./\\]|_+|::){letters})*)(?P<suffix>(?:\+\+|#)(?![\w+#]))?"
+    )
+
+
+def _strip_separators(number: str) -> str:
     separators = r"[,'’]" if _NUMBER.fullmatch(number) else r"[. ]"
     return stem(re.sub(separators, "", number))
 
 
 def _number_word(number: str) -> SearchWord:
     """Return a word that matches 10000 whole, or 10,000 by its groups."""
-    return SearchWord(
-        _without_separators(number), tuple(word.whole for word in split_words(number))
-    )
+    return SearchWord(_strip_separators(number), tuple(word.whole for word in split_words(number)))
 
 
 def _find_hashes(text: str) -> list[str]:
-    """Return the distinct runs of hexadecimal digits and letters, with and without any `0x`."""
-    found = (m for m in _HASH.finditer(text) if not (m[1].isdigit() or m[1].isalpha()))
-    return list(dict.fromkeys(spelled for match in found for spelled in (match[0], match[1])))
+    """Return the distinct hashes in a text, each with and without any `0x` or `g` before it."""
+    hashes = []
+    for match in _HASH.finditer(text):
+        digits = match[1]
+        # Digits alone are a number, and letters alone are a word.
+        if not (digits.isdigit() or digits.isalpha()):
+            hashes += [match[0], digits]
+    return list(dict.fromkeys(hashes))
 
 
-def _hash_word(spelled: str) -> SearchWord:
+def _hash_word(digest: str) -> SearchWord:
     """Return a word that also matches a longer hash, by the longest prefix that is indexed."""
-    length = max(length for length in _HASH_PREFIX_LENGTHS if length <= len(spelled))
-    return SearchWord(stem(spelled), (stem(spelled[:length]),) if length < len(spelled) else ())
+    length = max(length for length in _HASH_PREFIX_LENGTHS if length <= len(digest))
+    return SearchWord(stem(digest), (stem(digest[:length]),) if length < len(digest) else ())
 
 
 @lru_cache(maxsize=50_000)
-def _word(joined: str, suffix: str) -> SearchWord:
+def _make_word(joined: str, suffix: str) -> SearchWord:
+    """Return the search word for a plain word or an identifier. `suffix` is `++` or `#`."""
     if version := _VERSION.fullmatch(joined):
         return SearchWord(version[1], tuple(version[1].split(".")))
-    pieces = [piece for part in _SEPARATOR.split(joined) for piece in _HUMP.split(part)]
+    pieces = [piece for part in _SEPARATOR.split(joined) for piece in _CAMEL_CASE_BREAK.split(part)]
     pieces[-1] += suffix
     # `getUserById`, `get_user_by_id` and `get-user-by-id` share one whole.
     whole = stem("".join(pieces))
@@ -155,12 +176,11 @@ def _word(joined: str, suffix: str) -> SearchWord:
     return SearchWord(whole, stop=pieces[0].lower() in STOP_WORDS and not is_acronym)
 
 
-def stem(piece: str) -> str:
-    folded = piece[:_LONGEST_TERM].casefold()
-    if not folded.isascii():
-        bare = _LATIN_OR_GREEK_ACCENT.sub("", normalize_unicode("NFD", folded.translate(_PLAINER)))
-        folded = normalize_unicode("NFC", bare)
-    # A stemmer keeps state, so threads cannot share one; making one takes a microsecond.
-    language = "russian" if "а" <= folded[-1] <= "я" else "english"
-    stem: str = Stemmer.Stemmer(language, 0).stemWord(folded)
-    return stem
+def _expand_negation(match: re.Match[str]) -> str:
+    """Return "can not" for "can't", and so on."""
+    cant, wont, verb = match.groups()
+    if cant:
+        return "can not"
+    if wont:
+        return "will not"
+    return f"{verb} not"

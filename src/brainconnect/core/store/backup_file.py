@@ -1,4 +1,4 @@
-"""A backup is a SQLite ledger, followed by one line with its date and its SHA-256.
+"""The format of a backup: a SQLite ledger, then one line with its date and its SHA-256.
 
 SQLite ignores that line, so any of its tools can read a backup.
 """
@@ -23,7 +23,8 @@ from brainconnect.core.system.files import flush_to_disk
 
 _MAGIC = b"SQLite format 3\0"
 # Where SQLite's header keeps the schema's version, and the id of the program that owns the file.
-_VERSION_AT, _OWNER_AT = slice(60, 64), slice(68, 72)
+_VERSION_AT = slice(60, 64)
+_OWNER_AT = slice(68, 72)
 _HEADER_BYTES = 100
 # Pages of 4,096 bytes, a write-ahead log, and the three sizes that the format fixes.
 _BLANK_HEADER = (_MAGIC + bytes.fromhex("1000 0202 00 402020")).ljust(_HEADER_BYTES, b"\0")
@@ -45,19 +46,20 @@ def finish_backup(path: Path, made_at: str) -> None:
         raise OSError(0, "the disk is full or failing") from error
     with path.open("r+b") as file:
         digest = hashlib.file_digest(file, "sha256")
-        opening = f"\nBrainConnect backup of {made_at} sha256 ".encode()
-        digest.update(opening)
-        file.write(opening + digest.hexdigest().encode() + b"\n")
+        line_start = f"\nBrainConnect backup of {made_at} sha256 ".encode()
+        digest.update(line_start)
+        file.write(line_start + digest.hexdigest().encode() + b"\n")
 
 
 def move_into_place(finished: Path, path: Path) -> None:
-    """Make a finished file private and durable, and give it its name unless another has that."""
+    """Make a finished file private and durable, and name it `path` unless that exists."""
     with suppress(PermissionError):
         finished.chmod(0o600)
     with finished.open("r+b") as file:
         flush_to_disk(file)
     try:
         try:
+            # Unlike a rename, a link fails if the name is taken.
             os.link(finished, path)
         except FileExistsError:
             raise
@@ -67,6 +69,7 @@ def move_into_place(finished: Path, path: Path) -> None:
             finished.replace(path)
     except FileExistsError:
         raise name_taken_error(path) from None
+    # Make the new name durable too, on the systems that can sync a folder.
     with suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)
         try:
@@ -76,30 +79,37 @@ def move_into_place(finished: Path, path: Path) -> None:
 
 
 def name_taken_error(path: Path) -> StateConflict:
+    """Build the error for a backup's path that already exists."""
     return StateConflict(f"{path} is there already, and was left untouched; name a new file.")
 
 
 def unpack_backup(path: Path, ledger: Path) -> str | None:
-    """Copy a backup to a new ledger file, checking it on the way. Returns when it was made.
+    """Copy a backup to a new ledger file, verify its checksum, and return when it was made.
 
-    A ledger's own file is taken too, as a migration or `transfer` leaves one. It has no date.
+    A plain ledger file, such as a migration or `transfer` leaves, is accepted too. It has no
+    checksum and no date.
     """
-    with _opened(path) as file, ledger.open("xb") as out:
+    with _open_backup(path) as file, ledger.open("xb") as output:
         header = bytearray(file.read(_HEADER_BYTES))
-        is_sealed = _owner(path, bytes(header)) == BACKUP_ID
-        size = file.seek(0, os.SEEK_END) - (_LAST_LINE_BYTES if is_sealed else 0)
-        file.seek(max(size, 0))
+        is_backup = _require_our_file(path, bytes(header)) == BACKUP_ID
+        database_size = file.seek(0, os.SEEK_END)
+        if is_backup:
+            database_size -= _LAST_LINE_BYTES
+        file.seek(max(database_size, 0))
         last_line = _LAST_LINE.fullmatch(file.read())
-        if is_sealed and not last_line:
+        if is_backup and not last_line:
             raise unusable_error(path, "it is cut short, or was changed")
+
         file.seek(len(header))
         digest = hashlib.sha256(header)
-        version, header[_OWNER_AT] = int.from_bytes(header[_VERSION_AT]), APPLICATION_ID.to_bytes(4)
-        out.write(header)
-        while piece := file.read(max(0, min(_PIECE_BYTES, size - file.tell()))):
+        version = int.from_bytes(header[_VERSION_AT])
+        header[_OWNER_AT] = APPLICATION_ID.to_bytes(4)
+        output.write(header)
+        while piece := file.read(max(0, min(_PIECE_BYTES, database_size - file.tell()))):
             digest.update(piece)
-            out.write(piece)
+            output.write(piece)
     if last_line:
+        # The checksum covers everything before it, including the start of its own line.
         digest.update(last_line.string[: last_line.start(2)])
         if digest.hexdigest().encode() != last_line[2]:
             raise unusable_error(path, "it does not match its checksum")
@@ -110,6 +120,7 @@ def unpack_backup(path: Path, ledger: Path) -> str | None:
 
 
 def unusable_error(path: Path, why: str) -> InvalidRequest:
+    """Build the error for a backup that cannot be restored."""
     return InvalidRequest(
         f"{path} cannot be restored: {why}. Nothing was changed; copy it again from where it is "
         "kept, or use an earlier backup."
@@ -118,6 +129,7 @@ def unusable_error(path: Path, why: str) -> InvalidRequest:
 
 @contextmanager
 def refuse_if_damaged(path: Path) -> Iterator[None]:
+    """Report any sign of a corrupt database in the block as a backup that cannot be restored."""
     try:
         yield
     except (DamagedDatabase, apsw.SQLError, ValueError) as error:
@@ -126,7 +138,7 @@ def refuse_if_damaged(path: Path) -> Iterator[None]:
 
 @contextmanager
 def read_backup(path: Path) -> Iterator[Transaction]:
-    """Look into a backup without changing it."""
+    """Open a transaction that reads a backup without changing its file."""
     try:
         with closing(sqlite_schema.open_untouched(path)) as connection:
             yield SqliteTransaction(connection)
@@ -135,15 +147,15 @@ def read_backup(path: Path) -> Iterator[Transaction]:
 
 
 def list_ledger_files(ledger: Path) -> dict[str, Path]:
-    """A SQLite ledger's file and its log, by the ending of their names, if they hold anything."""
-    named = {ending: ledger.with_name(ledger.name + ending) for ending in ("", "-wal")}
+    """Return a SQLite ledger's file and its log, by suffix, leaving out any that is empty."""
+    files = {suffix: ledger.with_name(ledger.name + suffix) for suffix in ("", "-wal")}
     return {
-        ending: file for ending, file in named.items() if file.is_file() and file.stat().st_size
+        suffix: file for suffix, file in files.items() if file.is_file() and file.stat().st_size
     }
 
 
 def reset_damaged_ledger(ledger: Path) -> None:
-    """Empty a damaged file through SQLite, so that a process which has it open follows."""
+    """Empty a damaged ledger through SQLite, so that a process that has it open notices."""
     try:
         # Without a header that names the log, SQLite would wait for that process to leave.
         with ledger.open("r+b") as file:
@@ -155,7 +167,7 @@ def reset_damaged_ledger(ledger: Path) -> None:
                 connection.execute("SELECT 1 FROM sqlite_schema").fetchall()
             connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
             connection.execute("VACUUM")
-            # Opening a ledger looks at the file alone first, so the log must not be left to wait.
+            # Opening a ledger looks at the file alone first, so copy the log into it now.
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     except (apsw.Error, OSError) as error:
         raise BackendError(
@@ -164,7 +176,7 @@ def reset_damaged_ledger(ledger: Path) -> None:
         ) from error
 
 
-def _opened(path: Path) -> BinaryIO:
+def _open_backup(path: Path) -> BinaryIO:
     try:
         if path.exists() and not path.is_file():
             raise InvalidRequest(f"{path} is not a file; name one that `brainconnect backup` made.")
@@ -173,7 +185,8 @@ def _opened(path: Path) -> BinaryIO:
         raise InvalidRequest(f"{path} cannot be read ({error.strerror}); check the path.") from None
 
 
-def _owner(path: Path, header: bytes) -> int:
+def _require_our_file(path: Path, header: bytes) -> int:
+    """Return the header's application id, if it is that of a backup or a closed ledger."""
     owner = int.from_bytes(header[_OWNER_AT]) if header.startswith(_MAGIC) else None
     if owner == APPLICATION_ID and "-wal" in list_ledger_files(path):
         raise InvalidRequest(

@@ -1,4 +1,4 @@
-"""What the layers above need of a database, whichever it is."""
+"""`Store`, the interface that each database driver implements, and what the drivers share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -22,34 +22,38 @@ class Store(ABC):
 
     index: SearchIndex
     schema_version: int
-    # Where it is, fit to be shown: it holds no password.
+    # The path or URL, without any password, so that it can be shown.
     location: str
-    # Where erased text may remain, out of this program's reach.
+    # Warnings about places where erased text may remain, which this program cannot clean.
     erasure_caveats: tuple[str, ...] = ()
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:
-        """One consistent view, which keeps no writer waiting."""
+        """Open a transaction that reads one consistent snapshot, and blocks no writer."""
 
     @abstractmethod
     def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
-        """Hold the ledger's one write lock. What was written is on disk when this ends."""
+        """Open a transaction that holds the ledger's only write lock. Its commit is durable.
+
+        If another writer keeps the lock for `wait` seconds, this raises `Busy`.
+        """
 
     @abstractmethod
     def write_log(self, *, wait: float) -> AbstractContextManager[Transaction]:
-        """Write to a log beside the ledger. A power cut may lose the last moments of it."""
+        """Open a cheaper transaction, for logs. A power cut may lose its last few writes."""
 
     @abstractmethod
     def rehearsal(self) -> AbstractContextManager["Store"]:
-        """A throw-away copy for one thread, so that a dry run keeps no writer waiting."""
+        """Open a temporary copy for one thread to use, so that a dry run blocks no writer."""
 
     @abstractmethod
     def replacing(
         self, new: Path, fill: Callable[[Transaction], object]
     ) -> AbstractContextManager[None]:
-        """Hold the write lock, and at the end become the SQLite ledger `new`, all at once.
+        """Hold the write lock for the block, then replace the whole ledger with the file `new`.
 
-        `new` may change until then. A database that cannot copy its pages calls `fill`.
+        The replacement is atomic, and `new`, a SQLite ledger, may change until then. A database
+        that cannot copy SQLite's pages empties its tables and calls `fill` instead.
         """
 
     @abstractmethod
@@ -57,14 +61,16 @@ class Store(ABC):
         """Rewrite the tables that hold text, so that no freed space keeps what was deleted."""
 
     @abstractmethod
-    def integrity_problems(self) -> list[str]: ...
+    def integrity_problems(self) -> list[str]:
+        """Run the database's own consistency checks, and describe each problem."""
 
     @abstractmethod
     def find_backups_with_text(self, entry_id: int) -> list[str]:
-        """Our pre-migration backups that still have this entry's text, or cannot be checked."""
+        """List the pre-migration backups that have this entry's text, or cannot be read."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the store's connections."""
 
 
 class JoinedStore(Store):
@@ -77,6 +83,7 @@ class JoinedStore(Store):
 
     @contextmanager
     def read(self, *, wait: float = 0) -> Iterator[Transaction]:
+        """Yield the open transaction. Whoever opened it commits it."""
         yield self._tx
 
     write = write_log = read
@@ -87,11 +94,15 @@ class JoinedStore(Store):
     rehearsal = replacing = scrub = integrity_problems = close = _needs_own_transaction
 
     def find_backups_with_text(self, entry_id: int) -> NoReturn:
+        """Refuse, like the other methods that need a connection of their own."""
         self._needs_own_transaction()
 
 
 def migrations(dialect: str) -> list[Path]:
-    """The scripts that build one database's schema, in order. Their count is its version."""
+    """Return the scripts that build one database's schema, in order.
+
+    The schema's version is the number of scripts that have run.
+    """
     return sorted(
         script
         for script in (Path(__file__).parent / "migrations").glob("*.sql")
@@ -100,23 +111,26 @@ def migrations(dialect: str) -> list[Path]:
 
 
 def busy_error(location: str) -> Busy:
+    """Build the error for a write lock that could not be had in time."""
     return Busy(f"Another process is holding the ledger {location}; try again when it is done.")
 
 
 def replaced_error(location: str) -> BackendError:
+    """Build the error for a database that is no longer the one that was opened."""
     return BackendError(
         f"The ledger {location} was emptied or replaced while it was open; if a restore is under "
         "way, try again when it is done, and otherwise restart this program."
     )
 
 
-def require_unchanged(location: str, version: int, opened_at: int) -> None:
-    """Another process may have migrated or emptied the database since this one opened it."""
-    if refuse_newer(location, version, opened_at) < opened_at:
+def require_unchanged(location: str, version: int, version_when_opened: int) -> None:
+    """Raise an error if another process has migrated or emptied the database since it opened."""
+    if refuse_newer(location, version, version_when_opened) < version_when_opened:
         raise replaced_error(location)
 
 
 def refuse_newer(location: str, version: int, known_version: int) -> int:
+    """Return a schema's version, or raise an error if it is newer than this program knows."""
     if version > known_version:
         raise BackendError(
             f"{location} was written by a newer BrainConnect (schema {version}; this one knows "

@@ -1,4 +1,8 @@
-"""A word as keyword search knows it."""
+"""`SearchIndex`, the interface to the keyword and vector indexes, which differ by database.
+
+An entry is indexed by its terms (stemmed words), by one vector for each window (a piece that the
+model can read at once), and by its clues (words and word pairs, for finding conflicts).
+"""
 
 import os
 import zlib
@@ -14,25 +18,32 @@ Vector = tuple[int, bytes]
 
 
 class SearchWord(NamedTuple):
-    """A stemmed word. A text matches an identifier by its `whole`, or by all of its `parts`."""
+    """A stemmed word. An identifier such as `getUser` also has `parts`.
+
+    A text matches the word if it has the `whole`, or all of the `parts`.
+    """
 
     whole: str
     parts: tuple[str, ...] = ()
+    # Whether it is a stop word, such as "the".
     stop: bool = False
 
     @property
     def terms(self) -> tuple[str, ...]:
+        """The index terms that stand for this word."""
         return (self.whole, *self.parts)
 
     def is_among(self, terms: Container[str]) -> bool:
         """Return whether a text with these terms matches the word."""
-        return self.whole in terms or (bool(self.parts) and all(p in terms for p in self.parts))
+        return self.whole in terms or (
+            bool(self.parts) and all(part in terms for part in self.parts)
+        )
 
 
 class IndexVersion(NamedTuple):
-    """How far the ledger and its indexes have got. What a process caches follows from this."""
+    """How far the ledger and its indexes have got, which tells a cache what it lacks."""
 
-    # Changes when an index is rebuilt or purged, so that nothing cached still holds.
+    # Changes when an index is rebuilt or something is erased, which invalidates every cache.
     generation: str
     last_event: int
     last_entry: int
@@ -40,8 +51,11 @@ class IndexVersion(NamedTuple):
 
 
 class SearchIndex(ABC):
-    """Long lists of ids come back as one comma-separated text, which is many times faster to
-    read than a row for each."""
+    """One database's indexes of terms, vectors and clues.
+
+    A method that finds many entries returns their ids as one comma-separated string, which is many
+    times faster to read than a row for each.
+    """
 
     name: str
 
@@ -50,26 +64,28 @@ class SearchIndex(ABC):
         """Set each entry's terms, in place of any that it had."""
 
     @abstractmethod
-    def put_vectors(self, tx: Transaction, vectors: Iterable[Vector]) -> None: ...
+    def put_vectors(self, tx: Transaction, vectors: Iterable[Vector]) -> None:
+        """Store the vectors of entries' windows."""
 
     @abstractmethod
-    def put_clues(
-        self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]
-    ) -> None: ...
+    def put_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
+        """Store an entry's clues under its scope."""
 
     @abstractmethod
     def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
-        """Get ready to search vectors of this length."""
+        """Create whatever is needed to search vectors of this length."""
 
     @abstractmethod
-    def clear_vectors(self, tx: Transaction) -> None: ...
+    def clear_vectors(self, tx: Transaction) -> None:
+        """Delete every vector, and all that was derived from them."""
 
     @abstractmethod
-    def erase(self, tx: Transaction, entry_id: int) -> None: ...
+    def erase(self, tx: Transaction, entry_id: int) -> None:
+        """Remove an entry from every index."""
 
     @abstractmethod
     def count_unindexed(self, tx: Transaction) -> int:
-        """How many entries lack their terms, or lack vectors and are not waiting for them."""
+        """Count the entries that lack terms, or lack vectors and are not queued for them."""
 
     @abstractmethod
     def matches(
@@ -81,61 +97,71 @@ class SearchIndex(ABC):
         *,
         every: bool,
     ) -> list[tuple[int, float]]:
-        """The best entries by BM25 that have any of the words, or `every` one of them.
+        """Return the ids and BM25 scores of the best entries with any word, or with `every` one.
 
-        A term's rarity is counted among these matches. The database's own count would let a
-        score say which words occur in scopes that the caller may not see.
+        A term's rarity is counted among these matches. The database's own count would let a score
+        reveal which words occur in scopes that the caller may not see.
         """
 
     @abstractmethod
     def find_by_clues(
         self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
     ) -> list[list[int]]:
-        """For each clue, at most `most` entries that have it, in these scopes or in any."""
+        """For each clue, return at most `most` entries that have it, in these scopes or in any."""
 
     @abstractmethod
     def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
-        """The entries after this id that hold a term."""
+        """Return the ids above `after` of the entries that have a term."""
 
     @abstractmethod
-    def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str: ...
+    def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
+        """Return the ids that a selection admits, out of the comma-separated `among` if given."""
 
     @abstractmethod
-    def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]: ...
+    def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
+        """Return the vectors of these entries."""
 
     @abstractmethod
-    def all_vectors(self, tx: Transaction) -> Iterator[Vector]: ...
+    def all_vectors(self, tx: Transaction) -> Iterator[Vector]:
+        """Yield every stored vector."""
 
     @abstractmethod
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
-        """Each entry's id, token signs, ends of text, times, and place in its thread."""
+        """Return what ranking needs to know of each entry.
+
+        The columns are its id, its tokens' sign bits, the start and the end of its text,
+        `occurred_at`, `valid_from`, `valid_until`, its thread, and the previous and next entries in
+        that thread.
+        """
 
     def drop_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
-        tx.run(
-            "drop_clues", id=entry_id, scope=hash_to_int(scope), clues=list(map(hash_to_int, clues))
-        )
+        """Delete the clues that `put_clues` stored."""
+        hashes = [hash_to_int(clue) for clue in clues]
+        tx.run("drop_clues", id=entry_id, scope=hash_to_int(scope), clues=hashes)
 
     def invalidate_caches(self, tx: Transaction) -> None:
+        """Make every process drop what it has cached of the indexes."""
         tx.run("set_meta", name="generation", value=os.urandom(8).hex())
 
     def version(self, tx: Transaction) -> IndexVersion:
+        """Return the version of the indexes that this transaction sees."""
         return IndexVersion._make(tx.rows("index_version")[0])
 
     def changed(self, tx: Transaction, after_event: int, start: str, end: str) -> str:
-        """Entries with a later event, or whose validity starts or ends between the two moments."""
+        """Return the entries with a later event, or whose validity starts or ends in a period."""
         return tx.value("changed_entries", after=after_event, start=start, end=end) or ""
 
     def dated(self, tx: Transaction, start: str, end: str) -> str:
-        """Entries that were said, or became true, between the two moments."""
+        """Return the entries that happened, or became true, in a period."""
         return tx.value("dated_entries", start=start, end=end) or ""
 
     def embedded_between(self, tx: Transaction, after: int, until: int) -> str:
-        """The entries that a range of vectors belong to."""
+        """Return the entries that the vectors in this range of ids belong to."""
         return tx.value("entries_of_vectors", after=after, until=until) or ""
 
 
 def bm25_ranking_sql(hits: str) -> str:
-    """Rank by the query `hits`, which gives a term, an id and a weight for each match."""
+    """Return SQL that ranks entries, given a query for each match's term, id and weight."""
     return f"""WITH hits AS MATERIALIZED ({hits}),
         rarities AS MATERIALIZED (
             SELECT term, ln(1 + ((SELECT count(DISTINCT id) FROM hits) + 0.5) / (count(*) + 0.5))
@@ -147,9 +173,13 @@ def bm25_ranking_sql(hits: str) -> str:
 
 
 def read_id_list(rows: list[Row]) -> str:
+    """Return the comma-separated ids that an aggregate query gave."""
     return rows[0][0] or ""
 
 
 def hash_to_int(text: str) -> int:
-    # A collision only offers one more candidate, which the ledger then reads and turns away.
+    """Return the 31-bit hash under which a clue or a scope is indexed.
+
+    A collision only adds a candidate, which the ledger then reads and discards.
+    """
     return zlib.crc32(text.encode()) >> 1

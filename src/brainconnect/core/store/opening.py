@@ -8,6 +8,7 @@ from brainconnect.core.store.base import Store
 
 def open_store(database: Path | str) -> Store:
     """Open a SQLite file by its path, or a PostgreSQL database by its URL."""
+    # Each driver's library is slow to load, and psycopg may not be installed.
     if isinstance(database, Path):
         from brainconnect.core.store.sqlite import SqliteStore
 

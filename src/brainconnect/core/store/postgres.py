@@ -1,4 +1,4 @@
-"""The PostgreSQL driver."""
+"""The PostgreSQL driver's `Store` and `Transaction`."""
 
 import re
 import time
@@ -23,13 +23,16 @@ from brainconnect.core.store.postgres_index import PostgresIndex
 from brainconnect.core.store.postgres_pool import PostgresPool
 from brainconnect.core.store.transaction import Row, Transaction
 
+# `:name` or `IN :name`, but not the cast in `x::text`.
 _PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
 _ROWS_AT_ONCE = 2_000
 # Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
 _SHORT_WAITS = "lock_timeout = 200"
 # LOCK takes no snapshot, so a reader that waits here for a restore then sees all of it.
-_ENTER = f"LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE; {postgres_schema.READ_VERSION}"
-_HOLDING_TEXT = (
+_LOCK_AND_READ_VERSION = (
+    f"LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE; {postgres_schema.READ_VERSION}"
+)
+_TABLES_WITH_TEXT = (
     "entries",
     "sources",
     "citations",
@@ -48,8 +51,8 @@ _HOLDING_TEXT = (
     "skills",
     "skill_versions",
 )
-# An import neither reads nor writes these, and they are most of a ledger's size.
-_NOT_REHEARSED = (
+# A dry run of an import neither reads nor writes these, and they are most of a ledger's size.
+_TABLES_NOT_COPIED = (
     "vectors",
     "token_signs",
     "calls",
@@ -61,14 +64,16 @@ _NOT_REHEARSED = (
 
 
 class PostgresTransaction(Transaction):
+    """A transaction on one psycopg connection."""
+
     def __init__(self, connection: Connection[Row]) -> None:
         self._connection = connection
         self._cursor = connection.cursor()
 
     def query(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
-        spelled, bound = _bound(sql, parameters)
-        # Text results would spell every vector in hexadecimal.
-        self._cursor.execute(spelled, bound or None, binary=bool(bound))
+        translated, bound = _bind_parameters(sql, parameters)
+        # Results in text form would send every vector in hexadecimal.
+        self._cursor.execute(translated, bound or None, binary=bool(bound))
         result = self._cursor.pgresult
         return self._cursor.fetchall() if result and result.nfields else []
 
@@ -78,7 +83,7 @@ class PostgresTransaction(Transaction):
             if len(page) == 1:
                 self.query(sql, page[0])
             else:
-                self._cursor.executemany(_spelled(sql)[0], page)
+                self._cursor.executemany(_translate_sql(sql)[0], page)
 
     def changed_rows(self) -> int:
         return self._cursor.rowcount
@@ -103,41 +108,16 @@ class PostgresTransaction(Transaction):
                 self._cursor.execute(sql.encode())
 
         self._cursor.execute(f"SET LOCAL {_SHORT_WAITS}")
-        _patiently(attempt)
+        _retry_while_locked(attempt)
 
     def refresh_statistics(self) -> None:
-        self._cursor.execute(
-            f"ANALYZE {', '.join(postgres_schema.ledger_tables(self._connection))}".encode()
-        )
-
-
-@lru_cache(maxsize=512)
-def _spelled(sql: str) -> tuple[bytes, dict[str, bool]]:
-    """The statement as psycopg wants it, and whether each of its parameters is a list."""
-    spelled = _PARAMETER.sub(lambda m: f"= ANY(%({m[2]})s)" if m[1] else f"%({m[2]})s", sql)
-    return spelled.encode(), {name: bool(is_list) for is_list, name in _PARAMETER.findall(sql)}
-
-
-def _bound(sql: str, values: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
-    spelled, names = _spelled(sql)
-    return spelled, {
-        name: list(values[name] or ()) if is_list else values[name]
-        for name, is_list in names.items()
-    }
-
-
-def _patiently(attempt: Callable[[], object]) -> None:
-    """Try again while something is in the way, for as long as a writer would wait."""
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(errors.LockNotAvailable):
-            attempt()
-            return
-        time.sleep(0.1)
-    attempt()
+        tables = postgres_schema.list_ledger_tables(self._connection)
+        self._cursor.execute(f"ANALYZE {', '.join(tables)}".encode())
 
 
 class PostgresStore(Store):
+    """A ledger in a PostgreSQL schema. Opening it creates or migrates the tables."""
+
     erasure_caveats = (
         "PostgreSQL's write-ahead log keeps the text until it is recycled; "
         "so do your own archives and backups of the database.",
@@ -145,13 +125,13 @@ class PostgresStore(Store):
 
     def __init__(self, url: str) -> None:
         scripts = migrations("postgres")
-        self._connections = PostgresPool(url)
+        self._pool = PostgresPool(url)
         self.index = PostgresIndex()
-        self.location = self._connections.location
+        self.location = self._pool.location
         self.schema_version = len(scripts)
-        with self._connections.own() as connection:
+        with self._pool.own() as connection:
             postgres_schema.migrate(connection, self.location, scripts)
-            self._find_pgvector = postgres_schema.find_pgvector(connection, self.location)
+            self._search_path_sql = postgres_schema.search_path_sql(connection, self.location)
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -177,16 +157,19 @@ class PostgresStore(Store):
 
     @contextmanager
     def rehearsal(self) -> Iterator[Store]:
-        with self._connections.own() as connection:
-            opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {self._find_pgvector} {_ENTER}"
+        with self._pool.own() as connection:
+            begin = "BEGIN ISOLATION LEVEL REPEATABLE READ"
+            opening = f"{begin}; {self._search_path_sql} {_LOCK_AND_READ_VERSION}"
             connection.execute(opening.encode())
             [(schema,)] = connection.execute("SELECT quote_ident(current_schema())")
             # A temporary table hides the real one of its name, for this connection alone.
-            for table in postgres_schema.ledger_tables(connection):
-                copy = f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING INDEXES);"
-                if table not in _NOT_REHEARSED:
-                    copy += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
-                connection.execute(copy.encode())
+            for table in postgres_schema.list_ledger_tables(connection):
+                create = (
+                    f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING INDEXES);"
+                )
+                if table not in _TABLES_NOT_COPIED:
+                    create += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
+                connection.execute(create.encode())
             yield JoinedStore(self, PostgresTransaction(connection))
 
     @contextmanager
@@ -194,8 +177,10 @@ class PostgresStore(Store):
         with self.write() as tx:
             tx.select("SET LOCAL idle_in_transaction_session_timeout = 0")
             yield
-            with self._connections.own() as connection:
-                tables = set(postgres_schema.ledger_tables(connection)) - {"brainconnect_schema"}
+            with self._pool.own() as connection:
+                tables = set(postgres_schema.list_ledger_tables(connection)) - {
+                    "brainconnect_schema"
+                }
             # An older snapshot would see a truncated table as empty, so all others wait outside.
             tx.run_exclusively(
                 f"LOCK TABLE brainconnect_schema; TRUNCATE {', '.join(sorted(tables))}"
@@ -204,58 +189,95 @@ class PostgresStore(Store):
             fill(tx)
 
     def scrub(self) -> None:
-        with self._connections.own() as connection:
+        # Rewriting a table pauses its readers. The write-ahead log cannot be emptied from here.
+        with self._pool.own() as connection:
             [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
-            _patiently(partial(_require_no_snapshot_before, connection, now))
-            for table in _HOLDING_TEXT:
-                _patiently(partial(_rewrite, connection, table))
+            _retry_while_locked(partial(_require_no_snapshot_before, connection, now))
+            for table in _TABLES_WITH_TEXT:
+                _retry_while_locked(partial(_rewrite_table, connection, table))
             # Rewriting these would build the vectors' index again, and keep readers out meanwhile.
             connection.execute("VACUUM (SKIP_LOCKED) vectors, token_signs, clues")
 
     def integrity_problems(self) -> list[str]:
-        # Constraints keep the references whole, and the other checks read every row.
+        # Foreign keys are enforced, and `doctor` reads every row, so only indexes need a check.
         with self.read() as tx:
-            broken = tx.select(
+            invalid = tx.select(
                 """SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
                 WHERE NOT indisvalid AND pg_table_is_visible(c.oid)"""
             )
-        return [f"the index {name} is not valid" for (name,) in broken]
+        return [f"the index {name} is not valid" for (name,) in invalid]
 
     def find_backups_with_text(self, entry_id: int) -> list[str]:
-        with self._connections.own() as connection:
+        with self._pool.own() as connection:
             return postgres_schema.find_backups_with_text(connection, entry_id)
 
     def close(self) -> None:
-        self._connections.close()
+        self._pool.close()
 
     @contextmanager
     def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
-        # Compiling a plan takes longer than any of our statements runs.
-        opening = f"{begin}; SET LOCAL jit = off; {self._find_pgvector} {_ENTER}"
-        with self._connections.begun(opening, wait) as cursor:
+        # JIT compilation takes longer than any of our statements runs.
+        opening = f"{begin}; SET LOCAL jit = off; {self._search_path_sql} {_LOCK_AND_READ_VERSION}"
+        with self._pool.transaction(opening, wait) as cursor:
             [(version,)] = cursor.set_result(-1)
             require_unchanged(self.location, version, self.schema_version)
             yield PostgresTransaction(cursor.connection)
+
+
+@lru_cache(maxsize=512)
+def _translate_sql(sql: str) -> tuple[bytes, dict[str, bool]]:
+    """Return a statement in psycopg's syntax, and whether each of its parameters is a list."""
+
+    def translate(parameter: re.Match[str]) -> str:
+        is_list, name = parameter.groups()
+        return f"= ANY(%({name})s)" if is_list else f"%({name})s"
+
+    is_list_by_name = {name: bool(is_list) for is_list, name in _PARAMETER.findall(sql)}
+    return _PARAMETER.sub(translate, sql).encode(), is_list_by_name
+
+
+def _bind_parameters(sql: str, values: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+    """Return a statement in psycopg's syntax, and the values that it uses."""
+    translated, is_list_by_name = _translate_sql(sql)
+    bound = {
+        name: list(values[name] or ()) if is_list else values[name]
+        for name, is_list in is_list_by_name.items()
+    }
+    return translated, bound
+
+
+def _retry_while_locked(attempt: Callable[[], object]) -> None:
+    """Repeat an attempt while a lock is in its way, for as long as a writer would wait."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(errors.LockNotAvailable):
+            attempt()
+            return
+        time.sleep(0.1)
+    attempt()
 
 
 def _milliseconds(seconds: float) -> int:
     return max(1, round(seconds * 1_000))
 
 
-def _rewrite(connection: Connection[Row], table: str) -> None:
-    """Like VACUUM FULL, but in a transaction, since a pooler keeps no setting outside one."""
+def _rewrite_table(connection: Connection[Row], table: str) -> None:
+    """Do what VACUUM FULL does, but in a transaction, since a pooler keeps no setting outside."""
     with connection.transaction():
         rewrite = f"CLUSTER {table} USING {table}_pkey; ALTER TABLE {table} SET WITHOUT CLUSTER"
         connection.execute(f"SET LOCAL {_SHORT_WAITS}; {rewrite}; ANALYZE {table}".encode())
 
 
 def _require_no_snapshot_before(connection: Connection[Row], transaction_id: str) -> None:
-    """A vacuum keeps deleted rows for as long as any transaction could still see them."""
-    [(is_held,)] = connection.execute(
+    """Raise `LockNotAvailable` while a transaction older than this one is still open.
+
+    A vacuum keeps deleted rows for as long as any transaction could still see them.
+    """
+    [(has_older,)] = connection.execute(
         """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
         AND backend_type = 'client backend'
         AND age(backend_xmin) >= age(xid(CAST(%s AS xid8))))""",
         [transaction_id],
     )
-    if is_held:
+    if has_older:
         raise errors.LockNotAvailable

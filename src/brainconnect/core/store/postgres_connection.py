@@ -1,8 +1,8 @@
-"""A connection to PostgreSQL that tells a long statement from a server that has stopped.
+"""A connection to PostgreSQL that can tell a long statement from a server that has frozen.
 
-TCP cannot: the kernel of a frozen server still acknowledges every packet. A time limit on
-statements would end an index build too. So while a statement is silent, this asks the server over
-a second connection whether it is still at work.
+TCP cannot, because the kernel of a frozen server still acknowledges every packet. A time limit on
+statements would end an index build too. So while a statement is silent, this asks the server over a
+second connection whether it is still at work.
 """
 
 import time
@@ -16,11 +16,12 @@ from psycopg import Connection, errors
 from brainconnect.core.store.transaction import Row
 
 T = TypeVar("T")
+# psycopg runs each exchange with the server as a generator, which yields when it has to wait.
 Steps = Generator[Any, Any, T]
 
 _SILENT_SECONDS = 2
 _PROBE_SECONDS = 4
-# A backend is idle too while a statement is still on its way there, so once proves nothing.
+# A backend is also idle while a statement is on its way there, so one idle probe proves nothing.
 _MOST_IDLE_PROBES = 4
 
 
@@ -29,44 +30,58 @@ class NoAnswer(psycopg.OperationalError):
 
 
 class _TimedConnection(Connection[Row]):
-    """Asks `keeps_waiting` whenever the server has been silent for a while."""
+    """A connection that asks `should_keep_waiting` after each spell of silence."""
 
-    def keeps_waiting(self, silences: int) -> bool:
+    def should_keep_waiting(self, silences: int) -> bool:
+        """Return whether to wait on, after this many spells of silence in a row."""
         return silences * _SILENT_SECONDS < _PROBE_SECONDS
 
     def wait(self, gen: Steps[T], *args: Any, **kwargs: Any) -> T:
+        """Run one exchange with the server, and close the connection if it gets no answer."""
         try:
-            return super().wait(self._timed(gen), *args, **kwargs)
+            return super().wait(self._watch_steps(gen), *args, **kwargs)
         except NoAnswer:
             self.pgconn.finish()
             raise
 
-    def _timed(self, steps: Steps[T]) -> Steps[T]:
-        """Pass on psycopg's steps. It sends zero several times a second while nothing arrives."""
-        silences, is_given_up, since = 0, False, time.monotonic()
+    def _watch_steps(self, steps: Steps[T]) -> Steps[T]:
+        """Forward psycopg's steps, and raise `NoAnswer` once it is time to give up.
+
+        While nothing arrives, psycopg sends zero into this generator several times a second.
+        """
+        silences = 0
+        has_given_up = False
+        silent_since = time.monotonic()
         try:
-            wanted = next(steps)
+            waiting_for = next(steps)
             while True:
-                if ready := (yield wanted):
-                    silences, is_given_up, since = 0, False, time.monotonic()
-                elif is_given_up:
-                    # Only now, since the answer may have come while `keeps_waiting` was asked.
+                ready = yield waiting_for
+                if ready:
+                    silences = 0
+                    has_given_up = False
+                    silent_since = time.monotonic()
+                elif has_given_up:
+                    # One step late, since the answer may have come during `should_keep_waiting`.
                     raise NoAnswer
-                elif time.monotonic() - since >= _SILENT_SECONDS:
+                elif time.monotonic() - silent_since >= _SILENT_SECONDS:
                     silences += 1
-                    is_given_up, since = not self.keeps_waiting(silences), time.monotonic()
-                wanted = steps.send(ready)
+                    has_given_up = not self.should_keep_waiting(silences)
+                    silent_since = time.monotonic()
+                waiting_for = steps.send(ready)
         except StopIteration as finished:
             result: T = finished.value
             return result
 
 
 class WatchedConnection(_TimedConnection):
+    """A connection that waits for as long as the server says that it is working."""
+
     _options: dict[str, Any]
     _idle_probes = 0
 
     @classmethod
     def connect(cls, *args: Any, **options: Any) -> Self:
+        """Connect, and switch prepared statements off if there is a pooler in between."""
         connection = super().connect(*args, **options)
         connection._options = options
         try:
@@ -80,7 +95,8 @@ class WatchedConnection(_TimedConnection):
             connection.prepare_threshold = None
         return connection
 
-    def keeps_waiting(self, silences: int) -> bool:
+    def should_keep_waiting(self, silences: int) -> bool:
+        """Probe the server, and return whether it may still be working on the statement."""
         try:
             state = self._read_backend_state()
         except (NoAnswer, errors.ConnectionTimeout):
@@ -88,17 +104,21 @@ class WatchedConnection(_TimedConnection):
         except psycopg.Error:
             # A refusal, such as for too many connections, is an answer.
             return True
-        earlier = self._idle_probes if silences > 1 else 0
-        self._idle_probes = earlier + 1 if state.startswith("idle") else 0
+        earlier_probes = self._idle_probes if silences > 1 else 0
+        self._idle_probes = earlier_probes + 1 if state.startswith("idle") else 0
         return self._idle_probes < _MOST_IDLE_PROBES
 
     def _read_backend_state(self) -> str:
-        """What this connection's backend is doing. It is empty if the server does not say."""
+        """Return what this connection's backend is doing, or "" if the server does not say."""
         # The URL may name several hosts.
-        here = {"host": self.info.host, "hostaddr": self.info.hostaddr, "port": self.info.port}
-        options: dict[str, Any] = self._options | here | {"connect_timeout": _PROBE_SECONDS}
+        same_server = {
+            "host": self.info.host,
+            "hostaddr": self.info.hostaddr,
+            "port": self.info.port,
+        }
+        options: dict[str, Any] = self._options | same_server | {"connect_timeout": _PROBE_SECONDS}
         with closing(_TimedConnection.connect(**options)) as probe:
-            found = probe.execute(
+            row = probe.execute(
                 "SELECT state FROM pg_stat_activity WHERE pid = %s", [self.info.backend_pid]
             ).fetchone()
-        return (found and found[0]) or ""
+        return row[0] if row and row[0] else ""

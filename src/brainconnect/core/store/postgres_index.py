@@ -1,7 +1,7 @@
 """Text search and vectors on PostgreSQL: `tsvector` under GIN, and `halfvec` under HNSW."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.core.model.selection import Selection
@@ -17,16 +17,24 @@ from brainconnect.core.store.transaction import Row, Transaction
 
 _LONGEST_LEXEME = 200
 _POSITIONS_KEPT = 16
+# pgvector's limits on an indexed `halfvec`, and on the candidates that one search keeps.
 _MOST_HNSW_DIMENSIONS = 4_000
 _MOST_EF_SEARCH = 1_000
-# A walk no wider than its result strays among look-alike entries, and misses the best match.
-_BREADTH = 4
+# How many candidates an HNSW search keeps for each result. With too few it gets lost among similar
+# entries: a narrower search is faster, but lost 0.06 of recall@10 among 20,000 entries.
+_SEARCH_BREADTH = 4
 # A step through the HNSW graph costs about this many exact comparisons.
 _GRAPH_STEP_COST = 5
 _VECTORS_AT_ONCE = 5_000
 
 
 class PostgresIndex(SearchIndex):
+    """The search index on PostgreSQL.
+
+    In these queries, `OFFSET 0` keeps the planner from flattening a subquery, and so fixes the
+    order of the joins.
+    """
+
     name = "postgres"
 
     def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
@@ -34,12 +42,16 @@ class PostgresIndex(SearchIndex):
             """INSERT INTO entry_terms VALUES (:id, :length, CAST(:terms AS tsvector))
             ON CONFLICT (entry_id)
             DO UPDATE SET length = excluded.length, terms = excluded.terms""",
-            ({"id": i, "length": len(terms), "terms": _document(terms)} for i, terms in entries),
+            (
+                {"id": entry_id, "length": len(terms), "terms": _to_tsvector(terms)}
+                for entry_id, terms in entries
+            ),
         )
 
     def put_vectors(self, tx: Transaction, vectors: Iterable[Vector]) -> None:
         # Half precision holds a signed byte exactly, and a cosine does not depend on scale.
-        tx.load("vectors", ("entry_id", "vector"), ((i, _literal(one)) for i, one in vectors))
+        rows = ((entry_id, _vector_literal(vector)) for entry_id, vector in vectors)
+        tx.load("vectors", ("entry_id", "vector"), rows)
 
     def put_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
         tx.select(
@@ -47,7 +59,7 @@ class PostgresIndex(SearchIndex):
             ON CONFLICT DO NOTHING""",
             id=entry_id,
             scope=hash_to_int(scope),
-            clues=_array(map(hash_to_int, clues)),
+            clues=_array_literal(map(hash_to_int, clues)),
         )
 
     def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
@@ -100,8 +112,8 @@ class PostgresIndex(SearchIndex):
                 ) e"""
             ),
             selection,
-            terms=list(dict.fromkeys(_lexeme(term) for word in words for term in word.terms)),
-            all=" & ".join(map(_either_form, words)),
+            terms=list(dict.fromkeys(_quote_term(term) for word in words for term in word.terms)),
+            all=" & ".join(map(_word_query, words)),
             limit=limit,
         )
 
@@ -114,20 +126,21 @@ class PostgresIndex(SearchIndex):
                 SELECT entry_id FROM clues WHERE clue = wanted {in_scope}
                 ORDER BY scope DESC, entry_id DESC LIMIT {most:d}
             ) FROM unnest(CAST(:clues AS integer[])) wanted""",
-            clues=_array(map(hash_to_int, clues)),
-            scopes=_array(map(hash_to_int, scopes or ())),
+            clues=_array_literal(map(hash_to_int, clues)),
+            scopes=_array_literal(map(hash_to_int, scopes or ())),
         )
         return [ids for (ids,) in rows if ids]
 
     def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
         # A process that is catching up asks about a few new entries, where GIN would read them all.
-        way = "terms @@ CAST(:term AS tsquery)"
+        condition = "terms @@ CAST(:term AS tsquery)"
         if after:
-            way = "ts_match_vq(terms, CAST(:term AS tsquery)) AND entry_id > :after"
+            condition = "ts_match_vq(terms, CAST(:term AS tsquery)) AND entry_id > :after"
         return read_id_list(
             tx.select(
-                f"SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms WHERE {way}",
-                term=_lexeme(term),
+                f"""SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms
+                WHERE {condition}""",
+                term=_quote_term(term),
                 after=after,
             )
         )
@@ -147,16 +160,22 @@ class PostgresIndex(SearchIndex):
     def nearest(
         self, tx: Transaction, vector: bytes, selection: Selection, size: int, count: int
     ) -> list[Vector]:
-        """The `count` windows closest to a vector, among the `size` entries of a selection."""
-        length, values = len(vector), {"vector": _literal(vector), "count": count}
+        """Return the `count` windows closest to a vector, in a selection of `size` entries.
+
+        This uses the HNSW index if that is likely to be cheaper than comparing every vector.
+        """
+        length = len(vector)
+        values = {"vector": _vector_literal(vector), "count": count}
         [(total, *_)] = tx.select(
             """SELECT (SELECT max(id) FROM entries), set_config('hnsw.ef_search', :breadth, true),
                 set_config('hnsw.iterative_scan', 'relaxed_order', true)""",
-            breadth=str(min(_BREADTH * count, _MOST_EF_SEARCH)),
+            breadth=str(min(_SEARCH_BREADTH * count, _MOST_EF_SEARCH)),
         )
-        if length <= _MOST_HNSW_DIMENSIONS and _GRAPH_STEP_COST * count * total < size * size:
-            # The filter is a subquery, so that the planner has no join to put in the graph's place.
-            found = _vectors(
+        # The index visits about total / size windows for each one that the selection admits.
+        is_index_cheaper = _GRAPH_STEP_COST * count * total < size * size
+        if length <= _MOST_HNSW_DIMENSIONS and is_index_cheaper:
+            # The filter is a subquery, so that the planner cannot choose a join over the index.
+            closest = _decode_vectors(
                 tx.select(
                     f"""SELECT entry_id, halfvec_send(vector) FROM vectors v
                     WHERE (SELECT {{selection}} FROM entries e WHERE e.id = v.entry_id)
@@ -166,10 +185,10 @@ class PostgresIndex(SearchIndex):
                     **values,
                 )
             )
-            # The walk gives up if the selection lies far from the query, or is a small share.
-            if len(found) == count:
-                return found
-        return _vectors(
+            # The index gives up early if the selection lies far from the query, or is small.
+            if len(closest) == count:
+                return closest
+        return _decode_vectors(
             tx.select(
                 """SELECT entry_id, halfvec_send(vector) FROM (
                     SELECT v.* FROM entries e JOIN vectors v ON v.entry_id = e.id WHERE {selection}
@@ -183,23 +202,24 @@ class PostgresIndex(SearchIndex):
     def nearest_among(
         self, tx: Transaction, vector: bytes, entry_ids: Sequence[int], count: int
     ) -> list[Vector]:
-        return _vectors(
+        """Return the `count` windows of these entries that are closest to a vector."""
+        return _decode_vectors(
             tx.select(
                 """SELECT entry_id, halfvec_send(vector) FROM vectors
                 WHERE entry_id = ANY(CAST(:ids AS integer[]))
                 ORDER BY vector <=> CAST(:vector AS halfvec), id LIMIT :count""",
-                ids=_array(entry_ids),
-                vector=_literal(vector),
+                ids=_array_literal(entry_ids),
+                vector=_vector_literal(vector),
                 count=count,
             )
         )
 
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
-        return _vectors(
+        return _decode_vectors(
             tx.select(
                 """SELECT entry_id, halfvec_send(vector) FROM vectors
                 WHERE entry_id = ANY(CAST(:ids AS integer[])) ORDER BY entry_id, id""",
-                ids=_array(entry_ids),
+                ids=_array_literal(entry_ids),
             )
         )
 
@@ -207,7 +227,7 @@ class PostgresIndex(SearchIndex):
         page = "SELECT entry_id, halfvec_send(vector), id FROM vectors WHERE id > :after"
         after = 0
         while rows := tx.select(f"{page} ORDER BY id LIMIT {_VECTORS_AT_ONCE}", after=after):
-            yield from _vectors(rows)
+            yield from _decode_vectors(rows)
             after = rows[-1][2]
 
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
@@ -224,22 +244,23 @@ class PostgresIndex(SearchIndex):
                     AND (thread, scope, id) > (e.thread, e.scope, e.id) ORDER BY id LIMIT 1
                 ) END
             FROM entries e WHERE e.id = ANY(CAST(:ids AS integer[]))""",
-            ids=_array(ids),
+            ids=_array_literal(ids),
         )
 
 
-def _array(numbers: Iterable[int]) -> str:
+def _array_literal(numbers: Iterable[int]) -> str:
     return "{" + ",".join(map(str, numbers)) + "}"
 
 
-def _literal(vector: bytes) -> str:
+def _vector_literal(vector: bytes) -> str:
     return str(array("b", vector).tolist())
 
 
-def _vectors(rows: list[Row]) -> list[Vector]:
+def _decode_vectors(rows: list[Row]) -> list[Vector]:
+    """Convert rows of an entry's id and a binary `halfvec` to vectors of signed bytes."""
     if not rows:
         return []
-    import numpy as np
+    import numpy as np  # Slow to load, and needed only with an embedding model.
 
     halves = np.frombuffer(b"".join(row[1] for row in rows), dtype=">f2").reshape(len(rows), -1)
     # Each value starts with its length and a spare field.
@@ -247,23 +268,23 @@ def _vectors(rows: list[Row]) -> list[Vector]:
     return [(row[0], vector.tobytes()) for row, vector in zip(rows, packed, strict=True)]
 
 
-def _lexeme(term: str) -> str:
-    """Quoted, a term is never search syntax."""
+def _quote_term(term: str) -> str:
+    """Quote a term as a lexeme, so that it is never read as search syntax."""
     return "'" + term[:_LONGEST_LEXEME].replace("\\", "\\\\").replace("'", "''") + "'"
 
 
-def _document(terms: Sequence[str]) -> str:
-    # Only how often a term occurs is read from its positions.
-    counts: dict[str, int] = defaultdict(int)
-    for term in filter(None, terms):
-        counts[_lexeme(term)] += 1
-    return " ".join(
-        f"{lexeme}:{','.join(map(str, range(1, min(count, _POSITIONS_KEPT) + 1)))}"
-        for lexeme, count in counts.items()
-    )
+def _to_tsvector(terms: Sequence[str]) -> str:
+    """Return a `tsvector` literal. Its positions are made up, since only their number is used."""
+    counts = Counter(_quote_term(term) for term in terms if term)
+    lexemes = []
+    for lexeme, count in counts.items():
+        positions = range(1, min(count, _POSITIONS_KEPT) + 1)
+        lexemes.append(f"{lexeme}:{','.join(map(str, positions))}")
+    return " ".join(lexemes)
 
 
-def _either_form(word: SearchWord) -> str:
+def _word_query(word: SearchWord) -> str:
+    """Return a `tsquery` that matches a word whole, or by all of its parts."""
     if not word.parts:
-        return _lexeme(word.whole)
-    return f"({_lexeme(word.whole)} | ({' & '.join(map(_lexeme, word.parts))}))"
+        return _quote_term(word.whole)
+    return f"({_quote_term(word.whole)} | ({' & '.join(map(_quote_term, word.parts))}))"

@@ -1,11 +1,11 @@
-"""Connections to PostgreSQL that outlast a restart, and its errors put in the user's terms."""
+"""A pool of PostgreSQL connections that survives a restart, with errors put in plain words."""
 
 import logging
 import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -37,21 +37,24 @@ logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 
 
 class PostgresPool:
+    """Lends connections to one database, for a transaction at a time."""
+
     def __init__(self, url: str) -> None:
-        named = _parsed(url)
-        self.location = _without_password(named)
+        parts = _parse_url(url)
+        self.location = _format_without_password(parts)
         self._options: dict[str, Any] = (
-            _DEFAULTS | named | {"client_encoding": "UTF8", "autocommit": True}
+            _DEFAULTS | parts | {"client_encoding": "UTF8", "autocommit": True}
         )
-        self._free = threading.BoundedSemaphore(CONNECTIONS)
+        self._free_slots = threading.BoundedSemaphore(CONNECTIONS)
         self._lock = threading.Lock()
+        # When the server last failed to answer.
         self._unresponsive_at = float("-inf")
         self._pool: ConnectionPool[Connection[Row]] | None = None
 
     @contextmanager
     def own(self) -> Iterator[Connection[Row]]:
-        """A new connection outside the pool. Work that it has not committed is dropped."""
-        with self._plain_errors():
+        """Yield a new connection outside the pool. Work that it has not committed is dropped."""
+        with self._translate_errors():
             connection = WatchedConnection.connect(**self._options)
             try:
                 yield connection
@@ -59,15 +62,19 @@ class PostgresPool:
                 connection.close()
 
     @contextmanager
-    def begun(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
-        """Run `opening`, which begins a transaction, and commit unless the block fails."""
+    def transaction(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
+        """Run the SQL `opening`, which begins a transaction, and commit unless the block fails.
+
+        Wait at most `wait` seconds for a free connection.
+        """
         queued_at = time.monotonic()
-        if not self._free.acquire(timeout=wait):
+        if not self._free_slots.acquire(timeout=wait):
             raise busy_error(self.location)
         try:
+            # If the server froze while this call was queued, fail now and spare it another wait.
             if queued_at < self._unresponsive_at:
-                raise self._unresponsive()
-            with self._plain_errors():
+                raise self._unresponsive_error()
+            with self._translate_errors():
                 pool, cursor = self._begin(opening)
                 try:
                     yield cursor
@@ -75,12 +82,14 @@ class PostgresPool:
                 finally:
                     self._give_back(pool, cursor.connection)
         finally:
-            self._free.release()
+            self._free_slots.release()
 
     def close(self) -> None:
-        self._abandon(self._pool)
+        """Close the pool. A later transaction opens a new one."""
+        self._discard_pool(self._pool)
 
     def _begin(self, opening: str) -> tuple[ConnectionPool[Connection[Row]], Cursor[Row]]:
+        """Take a connection and run `opening` on it. Return the pool that it is from, too."""
         # After a restart every idle connection is dead. Nothing is done yet, so try a new one.
         for is_last_try in (False, True):
             pool = self._open_pool()
@@ -88,7 +97,7 @@ class PostgresPool:
                 connection = pool.getconn()
             except psycopg.OperationalError as error:
                 if isinstance(error, PoolTimeout):
-                    self._abandon(pool)
+                    self._discard_pool(pool)
                 if is_last_try:
                     raise
                 continue
@@ -125,24 +134,27 @@ class PostgresPool:
                 weakref.finalize(self, self._pool.close, 0.1)
             return self._pool
 
-    def _give_back(self, pool: ConnectionPool[Connection[Row]], used: Connection[Row]) -> None:
+    def _give_back(
+        self, pool: ConnectionPool[Connection[Row]], connection: Connection[Row]
+    ) -> None:
+        """Roll back and return a connection. If it is broken, assume that the others are too."""
         try:
-            if not used.broken:
-                used.rollback()
+            if not connection.broken:
+                connection.rollback()
         except psycopg.OperationalError:
             pass
-        if used.broken:
-            self._abandon(pool)
-        pool.putconn(used)
+        if connection.broken:
+            self._discard_pool(pool)
+        pool.putconn(connection)
 
-    def _abandon(self, pool: ConnectionPool[Connection[Row]] | None) -> None:
+    def _discard_pool(self, pool: ConnectionPool[Connection[Row]] | None) -> None:
         with self._lock:
             if self._pool is pool:
                 self._pool = None
         if pool:
             pool.close(timeout=0.1)
 
-    def _unresponsive(self) -> Unresponsive:
+    def _unresponsive_error(self) -> Unresponsive:
         return Unresponsive(
             f"PostgreSQL at {self.location} cannot be used (it does not answer); check that it is "
             "running and that the URL is right, then try again. A write that was under way may "
@@ -150,7 +162,7 @@ class PostgresPool:
         )
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
@@ -172,7 +184,7 @@ class PostgresPool:
             ) from error
         except (NoAnswer, errors.ConnectionTimeout, PoolTimeout) as error:
             self._unresponsive_at = time.monotonic()
-            raise self._unresponsive() from error
+            raise self._unresponsive_error() from error
         except psycopg.OperationalError as error:
             cause = str(error).partition("\n")[0].rpartition("failed:")[2].removeprefix(" FATAL:")
             raise BackendError(
@@ -181,26 +193,23 @@ class PostgresPool:
             ) from error
 
 
-def _parsed(url: str) -> dict[str, Any]:
-    try:
-        named = conninfo_to_dict(url)
-    except psycopg.ProgrammingError:
-        named = None
-    ports = str((named or {}).get("port", "")).replace(",", "")
-    # A bare @ or / in a password moves part of it into the host or the port, which errors quote.
-    if (
-        named is None
-        or any("@" in str(named.get(part, "")) for part in ("host", "dbname"))
-        or (ports and not ports.isdigit())
-    ):
-        raise BackendError(
-            "The PostgreSQL URL cannot be read; write it as postgresql://USER:PASSWORD@HOST/NAME, "
-            "with %40 for @, %2F for / and %25 for % in the password."
-        )
-    return named
+def _parse_url(url: str) -> dict[str, Any]:
+    """Return a URL's connection options, or raise an error that does not quote the URL."""
+    with suppress(psycopg.ProgrammingError):
+        parts = conninfo_to_dict(url)
+        # A bare @ or / in a password moves part of it into the host, the name or the port, which
+        # errors quote.
+        has_stray_at = any("@" in str(parts.get(name, "")) for name in ("host", "dbname"))
+        ports = str(parts.get("port", "")).replace(",", "")
+        if not has_stray_at and (not ports or ports.isdigit()):
+            return parts
+    raise BackendError(
+        "The PostgreSQL URL cannot be read; write it as postgresql://USER:PASSWORD@HOST/NAME, "
+        "with %40 for @, %2F for / and %25 for % in the password."
+    )
 
 
-def _without_password(named: dict[str, Any]) -> str:
-    user = f"{named['user']}@" if "user" in named else ""
-    port = f":{named['port']}" if "port" in named else ""
-    return f"postgresql://{user}{named.get('host', '')}{port}/{named.get('dbname', '')}"
+def _format_without_password(parts: dict[str, Any]) -> str:
+    user = f"{parts['user']}@" if "user" in parts else ""
+    port = f":{parts['port']}" if "port" in parts else ""
+    return f"postgresql://{user}{parts.get('host', '')}{port}/{parts.get('dbname', '')}"

@@ -1,4 +1,4 @@
-"""The SQLite driver: transactions, locking, and errors put in the user's terms."""
+"""The SQLite driver's `Store` and `Transaction`, with SQLite's errors put in plain words."""
 
 import copy
 import json
@@ -31,12 +31,14 @@ _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
 
 
 class SqliteTransaction(Transaction):
+    """A transaction on one APSW connection."""
+
     def __init__(self, connection: apsw.Connection) -> None:
         self._connection = connection
 
     def query(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
-        sql, lists = _spell_lists(sql)
-        bound = parameters | {name: json.dumps(parameters[name]) for name in lists}
+        sql, list_names = _translate_lists(sql)
+        bound = parameters | {name: json.dumps(parameters[name]) for name in list_names}
         return self._connection.execute(sql, bound).fetchall()
 
     def changed_rows(self) -> int:
@@ -53,45 +55,33 @@ class SqliteTransaction(Transaction):
 
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
         self._connection.execute("PRAGMA defer_foreign_keys = ON")
-        marks = ", ".join("?" * len(columns))
+        placeholders = ", ".join("?" * len(columns))
         self._connection.executemany(
-            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders})", rows
         )
 
     def run_exclusively(self, sql: str) -> None:
         self._connection.execute(sql)
 
     def refresh_statistics(self) -> None:
-        """The statements are written for a planner that has none."""
-
-
-@lru_cache(maxsize=512)
-def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
-    spelled = _LIST_PARAMETER.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
-    return spelled, frozenset(_LIST_PARAMETER.findall(sql))
-
-
-def needs_migration(path: Path) -> bool:
-    """Whether opening this ledger would migrate it. Its log is read too, so this takes a lock."""
-    sqlite_schema.claim_file(path)
-    with suppress(apsw.Error), closing(apsw.Connection(str(path))) as connection:
-        return bool(0 < connection.pragma("user_version") < len(migrations("sqlite")))
-    return False
+        """Do nothing: the statements are written to run well without statistics."""
 
 
 class SqliteStore(Store):
+    """A ledger in a SQLite file. Opening it creates or migrates the file."""
+
     def __init__(self, path: Path) -> None:
         scripts = migrations("sqlite")
         self.path = path
         self.index = SqliteIndex()
         self.location = str(path)
         self.schema_version = len(scripts)
-        self._connections = SqlitePool(path)
-        with self._plain_errors():
-            sqlite_schema.claim_file(path)
+        self._pool = SqlitePool(path)
+        with self._translate_errors():
+            sqlite_schema.create_or_check_file(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
             sqlite_schema.migrate(connection, path, scripts)
-            self._connections.start_watching(connection)
+            self._pool.start_watching(connection)
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN", LOCK_WAIT_SECONDS, is_write=False)
@@ -110,37 +100,37 @@ class SqliteStore(Store):
                 scratch.backup("main", real, "main") as backup,
             ):
                 backup.step()
-            stand_in = copy.copy(self)
-            stand_in._connections = SqlitePool.lending(self.path, scratch)
-            yield stand_in
+            temporary = copy.copy(self)
+            temporary._pool = SqlitePool.from_connection(self.path, scratch)
+            yield temporary
 
     def copy_to(self, path: Path) -> None:
         """Write one snapshot to a new file, page for page, without keeping a writer waiting."""
         with (
-            self._plain_errors(writing_to=path),
-            self._connections.borrow(),
-            closing(connect(self.path)) as own,
-            closing(apsw.Connection(str(path))) as copied,
-            copied.backup("main", own, "main") as backup,
+            self._translate_errors(writing_to=path),
+            self._pool.borrow(),
+            closing(connect(self.path)) as source,
+            closing(apsw.Connection(str(path))) as target,
+            target.backup("main", source, "main") as backup,
         ):
             backup.step()
 
     @contextmanager
     def replacing(self, new: Path, fill: Callable[[Transaction], object]) -> Iterator[None]:
         with (
-            self._connection(LOCK_WAIT_SECONDS) as own,
+            self._connection(LOCK_WAIT_SECONDS) as target,
             closing(apsw.Connection(str(new))) as source,
         ):
-            own.execute("PRAGMA synchronous = FULL")
-            with own.backup("main", source, "main") as backup:
-                # Copying no page yet takes the write lock, and keeps it.
+            target.execute("PRAGMA synchronous = FULL")
+            with target.backup("main", source, "main") as backup:
+                # A step of zero pages copies nothing, but takes the write lock and keeps it.
                 backup.step(0)
                 yield
                 backup.step()
             # The log now holds a whole ledger. If a reader is in the way, SQLite tidies it later.
-            own.set_busy_timeout(1_000)
+            target.set_busy_timeout(1_000)
             with suppress(apsw.Error):
-                own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                target.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def scrub(self) -> None:
         with self._connection(LOCK_WAIT_SECONDS) as connection:
@@ -153,24 +143,23 @@ class SqliteStore(Store):
                 time.sleep(0.05)
 
     def integrity_problems(self) -> list[str]:
-        # On a used connection, FTS5 checks its cached outline of the index, and cries corruption
-        # if another process has merged the index since.
+        # This needs a new connection. On a used one, FTS5 checks its cached outline of the index,
+        # and reports corruption if another process has merged the index since.
         with (
             self._connection(LOCK_WAIT_SECONDS),
             closing(connect(self.path)) as connection,
             connection,
         ):
-            found = [str(row[0]) for row in connection.execute("PRAGMA integrity_check(5)")]
+            report = [str(row[0]) for row in connection.execute("PRAGMA integrity_check(5)")]
             dangling = {row[0] for row in connection.execute("PRAGMA foreign_key_check")}
-        return [line for line in found if line != "ok"] + [
-            f"{table} refers to a missing row" for table in sorted(dangling)
-        ]
+        problems = [line for line in report if line != "ok"]
+        return problems + [f"{table} refers to a missing row" for table in sorted(dangling)]
 
     def find_backups_with_text(self, entry_id: int) -> list[str]:
         return list(map(str, sqlite_schema.find_backups_with_text(self.path, entry_id)))
 
     def close(self) -> None:
-        self._connections.close()
+        self._pool.close()
 
     @contextmanager
     def _transaction(
@@ -181,24 +170,25 @@ class SqliteStore(Store):
             version = connection.execute("PRAGMA user_version").get
             require_unchanged(self.location, version, self.schema_version)
             yield SqliteTransaction(connection)
-            self._connections.commit(connection, is_write=is_write)
+            self._pool.commit(connection, is_write=is_write)
 
     @contextmanager
     def _connection(self, wait: float) -> Iterator[apsw.Connection]:
+        """Borrow a connection that waits up to `wait` seconds for locks."""
         deadline = time.monotonic() + wait
 
         def retry(_attempts: int) -> bool:
-            # Short, uneven naps find the gaps between a busy importer's transactions;
+            # Short sleeps of random length find the gaps between a busy importer's transactions.
             # SQLite's own back-off sleeps through them.
             time.sleep(0.001 + os.urandom(1)[0] / 50_000)
             return time.monotonic() < deadline
 
-        with self._plain_errors(), self._connections.borrow() as connection:
+        with self._translate_errors(), self._pool.borrow() as connection:
             connection.set_busy_handler(retry)
             yield connection
 
     @contextmanager
-    def _plain_errors(self, writing_to: Path | None = None) -> Iterator[None]:
+    def _translate_errors(self, writing_to: Path | None = None) -> Iterator[None]:
         try:
             yield
         except apsw.BusyError as error:
@@ -218,3 +208,21 @@ class SqliteStore(Store):
                 f"{self.path} is damaged or is not a database; restore it from a backup with "
                 "`brainconnect restore FILE`, or set BRAINCONNECT_DB to a new file."
             ) from error
+
+
+def needs_migration(path: Path) -> bool:
+    """Return whether opening this ledger would migrate it.
+
+    The write-ahead log is read too, so this takes a lock.
+    """
+    sqlite_schema.create_or_check_file(path)
+    with suppress(apsw.Error), closing(apsw.Connection(str(path))) as connection:
+        return bool(0 < connection.pragma("user_version") < len(migrations("sqlite")))
+    return False
+
+
+@lru_cache(maxsize=512)
+def _translate_lists(sql: str) -> tuple[str, frozenset[str]]:
+    """Rewrite each `IN :name` to read a JSON array. Return the SQL, and those names."""
+    translated = _LIST_PARAMETER.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
+    return translated, frozenset(_LIST_PARAMETER.findall(sql))

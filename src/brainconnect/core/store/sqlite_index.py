@@ -1,4 +1,8 @@
-"""Text search and vectors on SQLite: FTS5, and sign bits that each process scans itself."""
+"""Text search and vectors on SQLite.
+
+Terms are in an FTS5 table. SQLite has no vector index, so each vector also gets a "sketch" of its
+sign bits, and each process scans those in memory.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +20,8 @@ from brainconnect.core.store.transaction import Row, Transaction
 
 
 class SqliteIndex(SearchIndex):
+    """The search index on SQLite."""
+
     name = "sqlite_fts"
 
     def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
@@ -28,7 +34,10 @@ class SqliteIndex(SearchIndex):
         tx.execute_many(
             """INSERT INTO vectors (entry_id, vector) VALUES (:id, :vector);
             INSERT INTO sketches VALUES (last_insert_rowid(), :id, :bits)""",
-            ({"id": i, "vector": vector, "bits": _signs(vector)} for i, vector in vectors),
+            (
+                {"id": entry_id, "vector": vector, "bits": _make_sketch(vector)}
+                for entry_id, vector in vectors
+            ),
         )
 
     def put_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
@@ -40,7 +49,7 @@ class SqliteIndex(SearchIndex):
         )
 
     def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
-        """Blobs have any length."""
+        """Do nothing: a blob can have any length."""
 
     def clear_vectors(self, tx: Transaction) -> None:
         tx.run_exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
@@ -79,7 +88,7 @@ class SqliteIndex(SearchIndex):
     ) -> list[tuple[int, float]]:
         # The plus keeps FTS5 from looking each id up anew, which would recount the term each time.
         has_all = "AND +entry_terms.rowid IN (SELECT rowid FROM entry_terms(:all))" if every else ""
-        terms = dict.fromkeys(_quoted(term) for word in words for term in word.terms)
+        terms = dict.fromkeys(_quote_term(term) for word in words for term in word.terms)
         return tx.select(
             bm25_ranking_sql(
                 f"""SELECT q.key AS term, e.id, -bm25(entry_terms) AS weight
@@ -89,7 +98,7 @@ class SqliteIndex(SearchIndex):
             ),
             selection,
             terms=json.dumps(list(terms)),
-            all=" AND ".join(map(_either_form, words)),
+            all=" AND ".join(map(_word_query, words)),
             limit=limit,
         )
 
@@ -113,7 +122,7 @@ class SqliteIndex(SearchIndex):
             tx.select(
                 """SELECT group_concat(rowid) FROM entry_terms
                 WHERE entry_terms MATCH :match AND rowid > :after""",
-                match=_quoted(term),
+                match=_quote_term(term),
                 after=after,
             )
         )
@@ -133,7 +142,7 @@ class SqliteIndex(SearchIndex):
         )
 
     def sketches(self, tx: Transaction, after: int, until: int) -> tuple[str, str, bytes]:
-        """A range of sketches: their own ids, their entries' ids, and their bits end to end."""
+        """Return the sketches in a range of ids: those ids, their entries' ids, and their bits."""
         [(ids, entry_ids, bits)] = tx.select(
             """SELECT group_concat(id), group_concat(entry_id), CAST(group_concat(bits, '') AS BLOB)
             FROM sketches WHERE id > :after AND id <= :until""",
@@ -143,6 +152,7 @@ class SqliteIndex(SearchIndex):
         return ids or "", entry_ids or "", bits or b""
 
     def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
+        """Return vectors by their own ids, which their sketches share."""
         return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
 
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
@@ -166,20 +176,21 @@ class SqliteIndex(SearchIndex):
         )
 
 
-def _signs(vector: bytes) -> bytes:
-    """A bit for each dimension, padded to whole 64-bit words."""
-    import numpy as np
+def _make_sketch(vector: bytes) -> bytes:
+    """Return a vector's signs, one bit for each dimension, padded to whole 64-bit words."""
+    import numpy as np  # Slow to load, and needed only with an embedding model.
 
     bits = np.packbits(np.frombuffer(vector, dtype=np.int8) > 0).tobytes()
     return bits + bytes(-len(bits) % 8)
 
 
-def _quoted(term: str) -> str:
-    """Quoted, a term is never search syntax."""
+def _quote_term(term: str) -> str:
+    """Quote a term, so that it is never read as search syntax."""
     return '"' + term.replace('"', '""') + '"'
 
 
-def _either_form(word: SearchWord) -> str:
+def _word_query(word: SearchWord) -> str:
+    """Return an FTS5 query that matches a word whole, or by all of its parts."""
     if not word.parts:
-        return _quoted(word.whole)
-    return f"({_quoted(word.whole)} OR ({' AND '.join(map(_quoted, word.parts))}))"
+        return _quote_term(word.whole)
+    return f"({_quote_term(word.whole)} OR ({' AND '.join(map(_quote_term, word.parts))}))"

@@ -16,8 +16,8 @@ APPLICATION_ID = 0x42434C47  # "BCLG"
 BACKUP_ID = 0x4243424B  # "BCBK"
 
 
-def claim_file(path: Path) -> None:
-    """Create the file, private to the user, or make sure that the one there is not foreign."""
+def create_or_check_file(path: Path) -> None:
+    """Create the file, private to the user, or check that it is not another program's."""
     try:
         if path.is_dir():
             raise BackendError(f"{path} is a folder; name a database file, such as ledger.db.")
@@ -31,31 +31,21 @@ def claim_file(path: Path) -> None:
             f"The ledger {path} cannot be created ({error.strerror}); make its folder writable, "
             "or set BRAINCONNECT_HOME to another place."
         ) from error
-    # An ordinary connection would checkpoint a stranger's log, or leave files beside it. This one
-    # takes no lock either, so it may see a page in mid-write; `migrate` checks again under one.
+    # An ordinary connection would checkpoint another program's log, or leave files beside it. This
+    # one takes no lock, so it may see a half-written page; `migrate` checks again under a lock.
     with suppress(apsw.CorruptError), closing(open_untouched(path)) as connection:
         _refuse_foreign(connection, path)
 
 
-def _refuse_log_without_file(path: Path) -> None:
-    """A new ledger there would destroy the log, and hide that the old one is gone."""
-    log = path.with_name(f"{path.name}-wal")
-    # The log is looked at first, since a ledger that is being made has its file before its log.
-    if log.exists() and not (path.exists() and path.stat().st_size):
-        raise DamagedDatabase(
-            f"{path} was removed or emptied while it was in use. Put it back, or run "
-            f"`brainconnect restore FILE`; to start an empty ledger, delete {log.name}."
-        )
-
-
 def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> None:
+    """Create the schema, or back the ledger up and run the scripts that are still to run."""
     with connection:
         _refuse_foreign(connection, path)
-        version = _checked_version(connection, path, len(scripts))
+        version = _read_version(connection, path, len(scripts))
     if version < len(scripts):
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have done the work while this one waited for the lock.
-        version = _checked_version(connection, path, len(scripts))
+        version = _read_version(connection, path, len(scripts))
         if 0 < version < len(scripts):
             _back_up(path, version)
         for script in scripts[version:]:
@@ -66,29 +56,46 @@ def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) ->
     _switch_to_wal(connection)
 
 
-def _checked_version(connection: apsw.Connection, path: Path, known_version: int) -> int:
-    return refuse_newer(str(path), connection.execute("PRAGMA user_version").get, known_version)
-
-
 def find_backups_with_text(path: Path, entry_id: int) -> list[Path]:
-    holding = []
+    """Return the backups, made before migrations, that have this entry's text or are unreadable."""
+    has_text = "SELECT 1 FROM entries WHERE id = ? AND text <> ''"
+    backups = []
     for backup in sorted(path.parent.iterdir()):
         if not (backup.name.startswith(f"{path.name}.schema-") and backup.suffix == ".bak"):
             continue
         with suppress(apsw.Error), closing(open_untouched(backup)) as connection:
-            held = "SELECT 1 FROM entries WHERE id = ? AND text <> ''"
-            if not connection.execute(held, (entry_id,)).get:
+            if not connection.execute(has_text, (entry_id,)).get:
                 continue
-        holding.append(backup)
-    return holding
+        backups.append(backup)
+    return backups
 
 
 def open_untouched(path: Path) -> apsw.Connection:
+    """Open a database to read its main file alone, taking no lock and creating no files."""
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     return apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
 
 
+def _refuse_log_without_file(path: Path) -> None:
+    """Raise an error if there is a write-ahead log but its database is gone.
+
+    A new ledger there would destroy the log, and hide the loss of the old one.
+    """
+    log = path.with_name(f"{path.name}-wal")
+    # The log is looked at first, since a ledger that is being made has its file before its log.
+    if log.exists() and not (path.exists() and path.stat().st_size):
+        raise DamagedDatabase(
+            f"{path} was removed or emptied while it was in use. Put it back, or run "
+            f"`brainconnect restore FILE`; to start an empty ledger, delete {log.name}."
+        )
+
+
+def _read_version(connection: apsw.Connection, path: Path, known_version: int) -> int:
+    return refuse_newer(str(path), connection.execute("PRAGMA user_version").get, known_version)
+
+
 def _refuse_foreign(connection: apsw.Connection, path: Path) -> None:
+    """Raise an error if the database is a backup, or belongs to another program."""
     # Tables first: once they exist, so does the id that was committed with them.
     tables = {row[0] for row in connection.execute("SELECT name FROM sqlite_schema")}
     owner_id = connection.pragma("application_id")
@@ -100,10 +107,10 @@ def _refuse_foreign(connection: apsw.Connection, path: Path) -> None:
     if tables and owner_id != APPLICATION_ID:
         is_predecessor = {"claims", "pages"} <= tables
         owner = "brainconnect-ai's" if is_predecessor else "another program's"
-        then = f", and run `brainconnect import {path} --promote`" if is_predecessor else ""
+        next_step = f", and run `brainconnect import {path} --promote`" if is_predecessor else ""
         raise BackendError(
             f"{path} is {owner} database, not a ledger, and was left untouched; "
-            f"set BRAINCONNECT_DB or [paths] db to a new file{then}."
+            f"set BRAINCONNECT_DB or [paths] db to a new file{next_step}."
         )
 
 

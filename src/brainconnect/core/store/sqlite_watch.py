@@ -18,10 +18,10 @@ _FIRST_HASH = "SELECT hash FROM events WHERE seq = 1"
 
 
 class FileStats(NamedTuple):
-    """What the file system says of a ledger."""
+    """What the file system reports about a ledger's file, its log and the log's index."""
 
-    # Of the file, its log and the log's index; None for one that is missing. SQLite deletes the
-    # last two only when nobody has the ledger open.
+    # One for each of the three, or None if it is missing. SQLite deletes the last two only when
+    # nobody has the ledger open.
     inodes: tuple[int | None, ...]
     size: int
     modified: int
@@ -32,27 +32,31 @@ class FileStats(NamedTuple):
 
     @property
     def is_readable(self) -> bool:
-        """Opening an empty file would delete its log."""
+        """Whether the file is safe to open. Opening an empty one would delete its log."""
         return self.size > 0
 
-    def is_same_file_as(self, earlier: "FileStats") -> bool:
+    def is_unmodified_since(self, earlier: "FileStats") -> bool:
+        """Return whether the main file has the same size and time as it had earlier."""
         return (self.size, self.modified) == (earlier.size, earlier.modified)
 
-    def is_in_place(self, earlier: "FileStats") -> bool:
-        """Whether connections that were opened earlier still have these files."""
+    def are_same_files(self, earlier: "FileStats") -> bool:
+        """Return whether connections that were opened earlier still have these files."""
         return self.inodes == earlier.inodes and self.is_readable and not self.is_index_emptied
 
-    def has_used_log_of(self, earlier: "FileStats") -> bool:
-        """Whether this is the same file, and a process has since written or copied in its log."""
-        logs = [(one.inodes[1], one.log_size, one.log_modified) for one in (self, earlier)]
-        return self.inodes[0] == earlier.inodes[0] and earlier.log_size > 0 and logs[0] != logs[1]
+    def was_log_used_since(self, earlier: "FileStats") -> bool:
+        """Return whether this is the same file, and its log has since been written or copied in."""
+        log_now = (self.inodes[1], self.log_size, self.log_modified)
+        log_earlier = (earlier.inodes[1], earlier.log_size, earlier.log_modified)
+        is_same_file = self.inodes[0] == earlier.inodes[0]
+        return is_same_file and earlier.log_size > 0 and log_now != log_earlier
 
-    def has_only_longer_log(self, earlier: "FileStats") -> bool:
-        return self.is_same_file_as(earlier) and self.log_size >= earlier.log_size
+    def has_only_log_grown_since(self, earlier: "FileStats") -> bool:
+        """Return whether the main file is unchanged, and its log is no shorter."""
+        return self.is_unmodified_since(earlier) and self.log_size >= earlier.log_size
 
 
 class LedgerIdentity(NamedTuple):
-    """Tells a ledger from any other, and from an older copy of itself."""
+    """A ledger's first and last events, which tell it from others and from its older copies."""
 
     first_hash: str
     last_seq: int
@@ -61,9 +65,10 @@ class LedgerIdentity(NamedTuple):
 
 
 def stat_files(path: Path) -> FileStats:
-    file, log, index = (_stat(f"{path}{ending}") for ending in ("", "-wal", "-shm"))
+    """Return the current state of a ledger's files."""
+    file, log, index = (_stat(f"{path}{suffix}") for suffix in ("", "-wal", "-shm"))
     return FileStats(
-        inodes=tuple(one.st_ino if one else None for one in (file, log, index)),
+        inodes=tuple(stat.st_ino if stat else None for stat in (file, log, index)),
         is_index_emptied=index is not None and index.st_size == 0,
         size=file.st_size if file else 0,
         modified=file.st_mtime_ns if file else 0,
@@ -73,23 +78,24 @@ def stat_files(path: Path) -> FileStats:
 
 
 def read_identity(connection: apsw.Connection) -> LedgerIdentity | None:
-    """None for a ledger in which nothing has happened."""
-    last = f"SELECT ({_FIRST_HASH}), seq, hash, at FROM events ORDER BY seq DESC LIMIT 1"
-    rows = connection.execute(last).fetchall()
+    """Return the ledger's identity, or None if it has no events yet."""
+    query = f"SELECT ({_FIRST_HASH}), seq, hash, at FROM events ORDER BY seq DESC LIMIT 1"
+    rows = connection.execute(query).fetchall()
     return LedgerIdentity._make(rows[0]) if rows else None
 
 
 def read_first_hash_in_file(path: Path, *, check_pages: bool = False) -> str | None:
-    """The first event's hash in the file alone, since a log would hide that the file is another.
+    """Return the first event's hash from the main file, without reading the log.
 
-    It is empty for a file that is no ledger, and None if the file does not say. While a part of
-    the log has been copied in, the file is a mixture, so only `check_pages` makes the hash certain.
+    The log would hide that the file has been swapped. The result is "" for a file that is not a
+    ledger, and None if it cannot be told. During a checkpoint the file mixes old and new pages, so
+    only `check_pages` makes the hash certain.
     """
     try:
         with closing(open_untouched(path)) as connection:
             if connection.pragma("application_id") != APPLICATION_ID:
                 return ""
-            if check_pages and not has_whole_pages(connection):
+            if check_pages and not has_sound_pages(connection):
                 return None
             first_hash: str | None = connection.execute(_FIRST_HASH).get
             return first_hash
@@ -99,22 +105,24 @@ def read_first_hash_in_file(path: Path, *, check_pages: bool = False) -> str | N
         return None
 
 
-def has_whole_pages(connection: apsw.Connection) -> bool:
+def has_sound_pages(connection: apsw.Connection) -> bool:
+    """Return whether the database passes SQLite's quick check for corruption."""
     return bool(connection.execute("PRAGMA quick_check(1)").get == "ok")
 
 
-def has_history(connection: apsw.Connection, known: LedgerIdentity | None) -> bool:
-    """Whether this is the known ledger, with all that it had."""
+def is_same_ledger(connection: apsw.Connection, known: LedgerIdentity | None) -> bool:
+    """Return whether this is the known ledger, with every event that it had."""
     if known is None:
         return bool(connection.pragma("application_id") == APPLICATION_ID)
-    hashes = f"SELECT ({_FIRST_HASH}), (SELECT hash FROM events WHERE seq = ?)"
-    found = connection.execute(hashes, (known.last_seq,)).fetchall()
-    return found == [(known.first_hash, known.last_hash)]
+    query = f"SELECT ({_FIRST_HASH}), (SELECT hash FROM events WHERE seq = ?)"
+    hashes = connection.execute(query, (known.last_seq,)).fetchall()
+    return hashes == [(known.first_hash, known.last_hash)]
 
 
 def was_restored_since(connection: apsw.Connection, known: LedgerIdentity | None) -> bool:
-    restores = "SELECT count(*) FROM events WHERE action = 'ledger_restored' AND at >= ?"
-    return bool(connection.execute(restores, (known.last_at if known else "",)).get)
+    """Return whether `restore` has run since the last event of the known ledger."""
+    query = "SELECT count(*) FROM events WHERE action = 'ledger_restored' AND at >= ?"
+    return bool(connection.execute(query, (known.last_at if known else "",)).get)
 
 
 def _stat(path: str) -> os.stat_result | None:
