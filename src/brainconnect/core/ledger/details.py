@@ -98,6 +98,7 @@ def describe_claim(
     promotion = next((event for event in standing if event.action == "promoted"), None)
     verified_at = next((event.at for event in events if event.seq == entry.verified_seq), None)
     verdicts = [event.details["feedback"] for event in events if event.action == "feedback"]
+    history = [_describe_event(tx, actor, event) for event in events] if with_history else []
     successor = _find_visible_successor(tx, actor, entry)
     return ClaimDetail(
         id=entry.ref,
@@ -131,9 +132,7 @@ def describe_claim(
             for citation in citations
         ),
         feedback=Counter(verdicts),
-        history=tuple(_describe_event(tx, actor, event) for event in events)
-        if with_history
-        else (),
+        history=tuple(history),
         from_candidate=f"candidate_{entry.id}" if promotion else None,
         superseded_by=successor,
         superseded_reason=tuple(
@@ -144,6 +143,7 @@ def describe_claim(
                 "at": event.at,
             }
             for event in standing
+            # If the successor is hidden from the caller, so is the reason.
             if event.action == "superseded" and (successor or not entry.superseded_by)
         ),
         supersedes=tuple(old.ref for old in _find_visible_predecessors(tx, actor, entry.id)),

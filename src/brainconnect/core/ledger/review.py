@@ -73,6 +73,7 @@ def promote(
     in_scope = replace(entry, scope=scope or entry.scope)
     older = {old.id: old for old in (*supersedes, *versions.find_replaced(journal.tx, in_scope))}
     access.require_may_change(journal.actor, replace(in_scope, status="promoted"), *older.values())
+    # One team's reviewer may not open a contradiction with a global fact.
     if not (keep_both or entry.retired or journal.actor.may_change(GLOBAL)):
         for fact in conflicts.find_unjudged_conflicts(journal, in_scope):
             access.require_may_dispute(journal.actor, fact)
@@ -210,7 +211,10 @@ def archive(journal: Journal, entry: Entry) -> Entry:
 
 
 def release_predecessors(journal: Journal, removed: Entry) -> None:
-    """Cancel the future end of each fact that an entry, now being removed, was to supersede."""
+    """Cancel the future end of each fact that an entry, now being removed, was to supersede.
+
+    A fact that has a key keeps its end.
+    """
     for old in journal.tx.entries("predecessors", id=removed.id):
         ending = versions.find_last_event(journal.tx, old, "superseded")
         if (

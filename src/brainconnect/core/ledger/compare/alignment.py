@@ -210,7 +210,9 @@ def _are_two_words_swapped(was: ParsedStatement, now: ParsedStatement) -> bool:
     """
     if len(was.tokens) != len(now.tokens):
         return False
-    differing = [(a, b) for a, b in zip(was.tokens, now.tokens, strict=True) if a.key != b.key]
+    differing = [
+        (old, new) for old, new in zip(was.tokens, now.tokens, strict=True) if old.key != new.key
+    ]
     if len(differing) != 2 or differing[0][0].key != differing[1][1].key:
         return False
     between = was.tokens[differing[0][0].position + 1 : differing[1][0].position]

@@ -68,11 +68,10 @@ def _compare_by_sentence(old: str, new: str) -> Comparison:
 def _split_heading_and_sentences(text: str) -> tuple[frozenset[str], list[str]]:
     """Return the keys of the words in a text's heading, if it has one, and its sentences."""
     heading = _HEADING.match(text)
-    sentences = _SENTENCE_END.split(text[heading.end() :] if heading else text)
-    return (
-        frozenset(map(lexicon.word_key, re.findall(r"\w+", heading[1]) if heading else ())),
-        [sentence.strip() for sentence in sentences if sentence.strip()] or [text],
-    )
+    heading_words = re.findall(r"\w+", heading[1]) if heading else []
+    body = text[heading.end() :] if heading else text
+    sentences = [sentence.strip() for sentence in _SENTENCE_END.split(body) if sentence.strip()]
+    return frozenset(map(lexicon.word_key, heading_words)), sentences or [text]
 
 
 def _compare_sentence(old: str, new: str) -> Comparison:

@@ -41,12 +41,12 @@ class EngineRunner:
 
     def inspect(self, texts: Collection[str], for_secrets: Collection[str]) -> Inspection:
         """Return what all the engines find in the texts, and which of them could not run."""
-        found: dict[str, tuple[Finding, ...]] = {}
+        findings_by_text: dict[str, tuple[Finding, ...]] = {}
         for engine in self._engines:
             for text, findings in engine.scan_texts(texts, for_secrets):
-                found[text] = (*found.get(text, ()), *findings)
+                findings_by_text[text] = (*findings_by_text.get(text, ()), *findings)
         return Inspection(
-            found=found,
+            found=findings_by_text,
             failures=tuple(engine.failure for engine in self._engines if engine.failure),
             runs=tuple(engine.summary for engine in self._engines),
         )

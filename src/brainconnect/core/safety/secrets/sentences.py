@@ -81,10 +81,12 @@ class _Sentence(NamedTuple):
 
     @property
     def last_word(self) -> str:
+        """The word just before the value, or "" if that is the keyword."""
         return self.between[-1] if self.between else ""
 
     @property
     def last_noun(self) -> str:
+        """The last word before the value that is not a link such as "is", or ""."""
         return next((word for word in reversed(self.between) if word not in _LINKS), "")
 
     @property

@@ -57,6 +57,7 @@ class _Setting(NamedTuple):
 
     @property
     def is_in_query(self) -> bool:
+        """Whether the setting is a parameter in a URL's query."""
         return _opens_parameter(self.before)
 
 
