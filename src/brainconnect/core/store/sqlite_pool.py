@@ -51,9 +51,9 @@ class SqlitePool:
     @classmethod
     def from_connection(cls, path: Path, connection: apsw.Connection) -> "SqlitePool":
         """Return a pool that lends only this connection, which is to a copy of the ledger."""
-        connections = cls(path)
-        connections._idle.append(connection)
-        return connections
+        pool = cls(path)
+        pool._idle.append(connection)
+        return pool
 
     def start_watching(self, connection: apsw.Connection) -> None:
         """Note the ledger's identity and files, and check them from now on.

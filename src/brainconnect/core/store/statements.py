@@ -15,11 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_origin
 
-from brainconnect.core.model.entry import (
-    ERASED_FIELDS,
-    FIELD_TYPES,
-    STATE_FIELDS,
-)
+from brainconnect.core.model.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
 from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.store.conditions import WITHDRAWN_IDS, within_scopes_sql
 
