@@ -101,16 +101,17 @@ class _Bucket:
             tried |= untried
             disagreements = 0
             for newcomer in self._keep_similar(leader, sorted(untried)):
-                judges = members if len(members) < MAX_MEMBERS else members[:1]
-                if all(
-                    is_same_story(self._texts[judge], self._texts[newcomer]) for judge in judges
-                ):
+                if self._agrees_with_group(newcomer, members):
                     members.append(newcomer)
                     continue
                 disagreements += 1
                 if disagreements == _MAX_DISAGREEMENTS:
                     break
         return members
+
+    def _agrees_with_group(self, newcomer: int, members: list[int]) -> bool:
+        checked = members if len(members) < MAX_MEMBERS else members[:1]
+        return all(is_same_story(self._texts[member], self._texts[newcomer]) for member in checked)
 
     def _find_neighbours(self, entry_id: int) -> set[int]:
         """Return the next few entries that are indexed under each of this one's rare words."""

@@ -105,10 +105,9 @@ class ModelClient:
         """Ask about data that cannot be read in pieces, shortening it until it fits."""
         material = prompts.encode_data(**data)
         share = 1.0
-        while (
-            self.measure_fullness(instructions, material, reply_type) > 1
-            and share > _MIN_SHARE_OF_DATA
-        ):
+        while share > _MIN_SHARE_OF_DATA:
+            if self.measure_fullness(instructions, material, reply_type) <= 1:
+                break
             share *= 0.8
             shorter = {name: _shorten_data(value, share) for name, value in data.items()}
             material = prompts.encode_data(**shorter)

@@ -53,7 +53,7 @@ def add(
     scope: str | Scope | None = None,
 ) -> Added:
     """Add a file or a web page as a source. Text that the scope has already is refused."""
-    from brainconnect.features.sources.readers import download  # Rarely needed.
+    from brainconnect.features.sources.readers import download  # Loads the readers.
 
     place = _locate(session, target, origin, scope, by_hand=True)
     if place.url:
@@ -76,7 +76,7 @@ def transcribe(
     scope: str | Scope | None = None,
 ) -> Added:
     """Add a subtitle file, a YouTube video's captions or a recording as a source."""
-    from brainconnect.features.sources.readers import dispatch  # Rarely needed.
+    from brainconnect.features.sources.readers import dispatch  # Loads the readers.
 
     place = _locate(session, target, "transcript", scope, by_hand=True)
     source_text = dispatch.read_transcript(os.fspath(target), session.settings.intake)
@@ -114,7 +114,7 @@ def sync_bookmarks(
     session: Session, *, retry: bool = False, progress: Progress | None = None
 ) -> list[Added]:
     """Fetch the pages in the configured bookmark folder that the ledger has not seen."""
-    from brainconnect.features.sources.readers import bookmarks, download  # Rarely needed.
+    from brainconnect.features.sources.readers import bookmarks, download  # Loads the readers.
 
     intake = session.settings.intake
     progress = progress or ignore_progress
@@ -154,7 +154,7 @@ def sync_bookmarks(
 @operation("review", "local")
 def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]:
     """List web pages to add. The query goes to the search service; nothing is stored."""
-    from brainconnect.features.sources.readers.websearch import search_web  # Rarely needed.
+    from brainconnect.features.sources.readers.websearch import search_web  # Loads the readers.
 
     query = mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
     limit = require_count(limit, "limit", _MAX_SEARCH_RESULTS)
@@ -195,7 +195,7 @@ def _add_folder(
     session: Session, folder: SourceFolder, move: bool, settled_seconds: float, progress: Progress
 ) -> Iterator[Added]:
     """Add each new or changed file in a folder, and yield what became of it."""
-    from brainconnect.features.sources.readers import folders  # Rarely needed.
+    from brainconnect.features.sources.readers import folders  # Loads the readers.
 
     try:
         files, remarks = folders.list_files(folder)
@@ -211,9 +211,8 @@ def _add_folder(
         try:
             stat = path.stat()
         except OSError as error:
-            yield _build_not_added(
-                "failed", name, folder.origin, f"Not readable ({error.strerror})."
-            )
+            reason = f"Not readable ({error.strerror})."
+            yield _build_not_added("failed", name, folder.origin, reason)
             continue
         if 0 <= time.time() - stat.st_mtime < settled_seconds:
             continue
@@ -246,7 +245,7 @@ def _add_dropped_file(session: Session, folder: SourceFolder, path: Path, name: 
 
 def _add_file(session: Session, place: SourceLocation, path: Path, title: str | None) -> Added:
     """Read and add a file. A local ledger skips the reading if the file's hash is unchanged."""
-    from brainconnect.features.sources.readers.dispatch import read_file  # Rarely needed.
+    from brainconnect.features.sources.readers.dispatch import read_file  # Loads the readers.
 
     file_hash = _hash_file(path)
     if not session.remote:
@@ -254,9 +253,8 @@ def _add_file(session: Session, place: SourceLocation, path: Path, title: str | 
             current = documents.find_current_version(tx, place)
         if current and current.file_hash == file_hash and documents.is_known_for(current, place):
             return documents.build_added(place, "unchanged", current)
-    return _add_source_text(
-        session, place, read_file(path, session.settings.intake), title, file_hash
-    )
+    source_text = read_file(path, session.settings.intake)
+    return _add_source_text(session, place, source_text, title, file_hash)
 
 
 def _add_source_text(
@@ -302,11 +300,11 @@ def _store_locally(
     file_hash: str | None = None,
     original: bytes | None = None,
 ) -> Added:
-    source_text = documents.prepare_document(
+    prepared = documents.prepare_document(
         body, title=title, mime_type=mime_type, file_hash=file_hash, original=original
     )
     with session.ledger.writing(session.actor) as journal:
-        return documents.add_document(journal, place, source_text)
+        return documents.add_document(journal, place, prepared)
 
 
 def _locate(
@@ -330,9 +328,8 @@ def _locate(
         raise InvalidRequest("The origin must be one short word, such as clip or wiki.")
     url = None
     if _URL.match(target_text.strip()):
-        url = mask_secrets(text.clean_text(target_text, "URL", limits.QUERY_BYTES)).partition("#")[
-            0
-        ]
+        whole_url = mask_secrets(text.clean_text(target_text, "URL", limits.QUERY_BYTES))
+        url = whole_url.partition("#")[0]
         name = location = url
     else:
         path = Path(target_text) if is_given else Path(target_text).resolve()
