@@ -1,8 +1,8 @@
-"""The list of importers. Product names, recognition, discovery and `import --help` follow from it.
+"""The list of importers. Product names, recognition, discovery and `import --help` follow it.
 
-To add an importer, write a module whose `READER` is one of the types in `interface.py`, with its
-`recognises` and `read` functions, and list it here. Modules are named and not imported, because
-every command loads this list and only `import` needs the readers.
+To add an importer, write a module in `products` whose `READER` is one of the types in
+`reader_types`, and list it here. Modules are named and not imported, because `Brain` loads this
+list and only `import` needs the readers.
 """
 
 from importlib import import_module
@@ -76,16 +76,22 @@ IMPORTERS = (
 
 # What a caller may give as `File.product`.
 PRODUCT_NAMES = tuple(
-    one.name for one in IMPORTERS if one.kind == "file" and not one.by_content_only
+    importer.name
+    for importer in IMPORTERS
+    if importer.kind == "file" and not importer.by_content_only
 )
 
 
 def load_readers(kind: Kind) -> list[tuple[Importer, Any]]:
     """Import the importers of one kind, and return each with its `READER`."""
-    return [(one, import_module(one.module).READER) for one in IMPORTERS if one.kind == kind]
+    return [
+        (importer, import_module(importer.module).READER)
+        for importer in IMPORTERS
+        if importer.kind == kind
+    ]
 
 
 def describe_importers() -> str:
     """List what `import` recognises, as part of a sentence."""
-    *others, last = (one.description for one in IMPORTERS if one.description)
+    *others, last = (importer.description for importer in IMPORTERS if importer.description)
     return f"{', '.join(others)}, and {last}"

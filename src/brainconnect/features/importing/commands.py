@@ -1,4 +1,4 @@
-"""`import`."""
+"""The `import` command."""
 
 import inspect
 import sys
@@ -22,12 +22,14 @@ from brainconnect.core.terminal.output import (
     say,
     warn,
 )
-from brainconnect.features.importing.operations import describe_importers, import_path
+from brainconnect.features.importing.catalog import describe_importers
+from brainconnect.features.importing.operations import import_path
 from brainconnect.features.importing.records import ImportReport, Share
 
 _LISTED_NOTES = 20
 _LISTED_SCOPES = 4
-_ONE_BY_ONE = 50
+# With more proposals than this, the review page is suggested instead of `review`.
+_MOST_TO_REVIEW_SINGLY = 50
 _HELP_WIDTH = 96
 
 
@@ -60,9 +62,9 @@ def import_path_command(as_json: bool, **options: Any) -> None:
     with progress_bars() as progress:
         report = import_path(session, **options, progress=progress)
     print_result(report, as_json, partial(_show_import, promote=options["promote"]))
-    is_defaulted = report.added and not (as_json or report.took or options["scope"])
-    if is_defaulted and (scope := session.default_scope) != GLOBAL:
-        where = f"What names no scope goes to {scope}"
+    used_default_scope = report.added and not (report.took or options["scope"])
+    if used_default_scope and not as_json and session.default_scope != GLOBAL:
+        where = f"What names no scope goes to {session.default_scope}"
         warn([f"{where}; for what holds everywhere, give --scope global."], "note")
     warn(map(format_remark, report.problems), "error")
     if report.problems:
@@ -95,33 +97,34 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
         "with a secret masked": report.masked,
         "could not be read": len(report.problems),
     }
-    told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
+    summary = ", ".join(
+        f"{count:,} {what}" for what, count in counts.items() if count or what == "added"
+    )
     opening = "Dry run, nothing was changed. " if report.dry_run else ""
-    say(f"{opening}{pluralize(report.files, 'file')}: {told}.", bold=True)
+    say(f"{opening}{pluralize(report.files, 'file')}: {summary}.", bold=True)
     if report.contradictions:
         cards.show_contradiction_count(len(report.contradictions))
     if report.added > report.promoted + report.quarantined and not report.dry_run:
         outcome = "carry its statuses over" if report.took else "trust it all"
         again = "" if promote else f", or import again with --promote to {outcome}"
-        is_long = report.added - report.promoted > _ONE_BY_ONE
-        step = (
-            f"`{command_prefix()} ui` decides a file at a time"
-            if is_long
-            else f"`{command_prefix()} review`"
-        )
+        is_long = report.added - report.promoted > _MOST_TO_REVIEW_SINGLY
+        step = f"`{command_prefix()} review`"
+        if is_long:
+            step = f"`{command_prefix()} ui` decides a file at a time"
         say(f"Next: {step}{again}.")
     warn(report.warnings)
 
 
 def _show_shares(report: ImportReport) -> None:
-    every = (*report.took, *report.left)
-    width = max((len(f"{one.count:,}") for one in every), default=0)
-    for product in dict.fromkeys(one.product for one in every):
+    """Print what was taken from each other product, and what was left."""
+    all_shares = (*report.took, *report.left)
+    width = max((len(f"{share.count:,}") for share in all_shares), default=0)
+    for product in dict.fromkeys(share.product for share in all_shares):
         for verb, shares in (("Took", report.took), ("Left", report.left)):
-            if own := [one for one in shares if one.product == product]:
+            if product_shares := [share for share in shares if share.product == product]:
                 say(f"{verb} from {product}:", bold=True)
-                for one in own:
-                    say(f"{one.count:>{width},}  {_describe_share(one)}", indent=2)
+                for share in product_shares:
+                    say(f"{share.count:>{width},}  {_describe_share(share)}", indent=2)
 
 
 def _describe_share(share: Share) -> str:
@@ -129,18 +132,21 @@ def _describe_share(share: Share) -> str:
     if more := len(share.scopes) - len(scopes):
         scopes.append(f"{more:,} more")
     where = f" ({', '.join(scopes)})" if scopes else ""
-    return f"{share.what}{where}{f': {share.why}' if share.why else ''}"
+    why = f": {share.why}" if share.why else ""
+    return f"{share.what}{where}{why}"
 
 
 def _show_notes(notes: Sequence[Remark]) -> None:
-    alike: dict[str, list[Remark]] = {}
+    """Print the first notes, with each repeated message only once."""
+    by_message: dict[str, list[Remark]] = {}
     for note in notes:
-        alike.setdefault(note.message, []).append(note)
-    lines = [
-        format_remark(first)
-        + (f" So too in {pluralize(len(others), 'other place')}." if others else "")
-        for first, *others in alike.values()
-    ]
+        by_message.setdefault(note.message, []).append(note)
+    lines = []
+    for first, *others in by_message.values():
+        line = format_remark(first)
+        if others:
+            line += f" So too in {pluralize(len(others), 'other place')}."
+        lines.append(line)
     warn(lines[:_LISTED_NOTES], "note")
     if len(notes) > min(len(lines), _LISTED_NOTES):
         warn([f"--json lists all {len(notes):,} notes."], "note")

@@ -1,4 +1,4 @@
-"""Finds what there is to import under a path, and whose it is. It never writes there."""
+"""Finds the files to import under a path, and which product each belongs to. It only reads."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,94 +18,108 @@ _SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_m
 
 @dataclass
 class FoundFiles:
+    """What there is to import under one path."""
+
     root: Path
     files: list[Path] = field(default_factory=list)
     # For those of the files that another product keeps.
-    parts: dict[Path, ProductFile] = field(default_factory=dict)
+    product_files: dict[Path, ProductFile] = field(default_factory=dict)
     # Whole ledgers, with statuses and history, in the order in which to import them.
     ledgers: list[tuple[LedgerReader, FoundLedger]] = field(default_factory=list)
-    # All that is passed over, and what cannot be listed.
+    # What is passed over on purpose, and what cannot be listed.
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
 
-    def name(self, path: Path) -> str:
-        """The path as the person would recognise it: from the imported folder's own name down."""
+    def display_name(self, path: Path) -> str:
+        """Return a path as reports show it: from the imported folder's own name down."""
         return path_to_text(Path(self.root.name, path.relative_to(self.root)))
 
 
-def discover_files(named: Path) -> FoundFiles:
-    if not named.exists():
-        raise InvalidRequest(f"There is no file or folder {named}; check the path.")
+def discover_files(path: Path) -> FoundFiles:
+    """List what there is to import in a file or folder, and refuse if there is nothing."""
+    if not path.exists():
+        raise InvalidRequest(f"There is no file or folder {path}; check the path.")
     # A link keeps the name that the person gave.
-    listing = FoundFiles(Path(os.path.abspath(named)))  # noqa: PTH100
-    if named.is_dir():
-        _walk(listing)
+    found_files = FoundFiles(Path(os.path.abspath(path)))  # noqa: PTH100
+    if path.is_dir():
+        _walk(found_files)
     else:
-        _add_named_file(listing)
-    if not (listing.files or listing.ledgers or listing.left):
-        if listing.problems:
-            raise InvalidRequest(f"{listing.problems[0].file}: {listing.problems[0].message}")
+        _add_named_file(found_files)
+    if not (found_files.files or found_files.ledgers or found_files.left):
+        if found_files.problems:
+            raise InvalidRequest(
+                f"{found_files.problems[0].file}: {found_files.problems[0].message}"
+            )
         raise InvalidRequest(
-            f"{named} holds no .md, .jsonl, .json, .csv or .tsv file to import; check the path."
+            f"{path} holds no .md, .jsonl, .json, .csv or .tsv file to import; check the path."
         )
-    listing.files.sort()
-    listing.ledgers.sort(key=lambda pair: not pair[0].is_export)
-    return listing
+    found_files.files.sort()
+    found_files.ledgers.sort(key=lambda pair: not pair[0].is_export)
+    return found_files
 
 
-def _add_named_file(listing: FoundFiles) -> None:
-    path = listing.root
-    if _add_ledger_file(listing, path, is_named=True):
+def _add_named_file(found_files: FoundFiles) -> None:
+    path = found_files.root
+    if _add_ledger_file(found_files, path, is_named=True):
         return
     if documents.is_importable_file(path):
         layout = recognition.find_enclosing_layout(path)
-        placed = layout and layout(path)
+        classified = layout(path) if layout else None
         # Asked for by name, even an index or a log is read.
-        _add_file(listing, path, placed if isinstance(placed, ProductFile) else None)
-    elif part := recognition.recognise_unnamed_json(path):
-        _add_file(listing, path, part)
+        _add_file(found_files, path, classified if isinstance(classified, ProductFile) else None)
+    elif product_file := recognition.recognise_unnamed_json(path):
+        _add_file(found_files, path, product_file)
     else:
-        ledger_files = "".join(f", a {one.file_name}" for one in _ledger_readers() if one.file_name)
+        ledger_files = "".join(
+            f", a {reader.file_name}" for reader in _ledger_readers() if reader.file_name
+        )
         raise InvalidRequest(
             f"{path.name} is not a type that import reads; give a .jsonl, .json, .csv, .tsv or "
             f".md file{ledger_files} or a folder, and unpack an archive first."
         )
 
 
-def _walk(listing: FoundFiles) -> None:
-    def unlisted(error: OSError) -> None:
-        message = f"Cannot be read ({error.strerror}); check its rights."
-        listing.problems.append(Remark(listing.name(Path(error.filename)), None, message))
+def _walk(found_files: FoundFiles) -> None:
+    """Add everything under a folder, reading each subfolder by the layout of its product."""
 
-    layouts = {listing.root.parent: recognition.find_enclosing_layout(listing.root)}
-    for within, subfolders, names in os.walk(listing.root, onerror=unlisted):
-        folder = Path(within)
-        if _add_ledger_folder(listing, folder):
+    def report_error(error: OSError) -> None:
+        message = f"Cannot be read ({error.strerror}); check its rights."
+        found_files.problems.append(
+            Remark(found_files.display_name(Path(error.filename)), None, message)
+        )
+
+    layouts = {found_files.root.parent: recognition.find_enclosing_layout(found_files.root)}
+    for folder_name, subfolders, names in os.walk(found_files.root, onerror=report_error):
+        folder = Path(folder_name)
+        if _add_ledger_folder(found_files, folder):
             subfolders.clear()
             continue
         layout = layouts[folder] = recognition.find_layout(folder, layouts[folder.parent])
         for path in sorted(folder / name for name in (*subfolders, *names)):
-            if path.name in names and _is_plain_file(path) and _add_ledger_file(listing, path):
+            if path.name in names and _is_plain_file(path) and _add_ledger_file(found_files, path):
                 continue
             if reason := _why_skipped(path):
-                listing.notes.append(Remark(listing.name(path), None, f"Skipped: {reason}."))
+                found_files.notes.append(
+                    Remark(found_files.display_name(path), None, f"Skipped: {reason}.")
+                )
                 if path.name in subfolders:
                     subfolders.remove(path.name)
             elif path.name in names:
-                _add_file(listing, path, layout(path) if layout else None)
+                _add_file(found_files, path, layout(path) if layout else None)
 
 
-def _add_file(listing: FoundFiles, path: Path, placed: ProductFile | Share | None) -> None:
-    if isinstance(placed, Share):
-        listing.left.append(placed)
+def _add_file(found_files: FoundFiles, path: Path, classified: ProductFile | Share | None) -> None:
+    """Add a file, unless its product's layout gave a `Share` that says why to leave it."""
+    if isinstance(classified, Share):
+        found_files.left.append(classified)
         return
-    listing.files.append(path)
-    if placed:
-        listing.parts[path] = placed
+    found_files.files.append(path)
+    if classified:
+        found_files.product_files[path] = classified
 
 
-def _add_ledger_folder(listing: FoundFiles, folder: Path) -> bool:
+def _add_ledger_folder(found_files: FoundFiles, folder: Path) -> bool:
     """Add the ledger that a folder holds, and tell whether the folder is a ledger's.
 
     Its raw and rendered pages must not be read as notes, even if its database is missing.
@@ -113,19 +127,19 @@ def _add_ledger_folder(listing: FoundFiles, folder: Path) -> bool:
     for reader in _ledger_readers():
         try:
             if reader.recognises_folder and (found := reader.recognises_folder(folder)):
-                listing.ledgers.append((reader, found))
+                found_files.ledgers.append((reader, found))
                 return True
         except InvalidRequest as error:
-            listing.problems.append(Remark(listing.name(folder), None, str(error)))
+            found_files.problems.append(Remark(found_files.display_name(folder), None, str(error)))
             return True
     return False
 
 
-def _add_ledger_file(listing: FoundFiles, path: Path, *, is_named: bool = False) -> bool:
+def _add_ledger_file(found_files: FoundFiles, path: Path, *, is_named: bool = False) -> bool:
     """Add a file if it is a whole ledger, and tell whether it is."""
     for reader in _ledger_readers():
         if found := reader.recognises(path, is_named):
-            listing.ledgers.append((reader, found))
+            found_files.ledgers.append((reader, found))
             return True
     return False
 
@@ -146,5 +160,5 @@ def _why_skipped(path: Path) -> str | None:
         return "a link, which could lead outside the folder"
     if path.is_dir():
         kind = _SKIPPED_FOLDERS.get(path.name.lower())
-        return kind and f"a folder of {kind}; import it by name if you want it"
+        return f"a folder of {kind}; import it by name if you want it" if kind else None
     return None if documents.is_importable_file(path) else "not a type that import reads"

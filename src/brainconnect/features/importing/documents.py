@@ -1,4 +1,4 @@
-"""What the readers make of a file."""
+"""What goes into a reader (a `File`), and what comes out (a document of passages)."""
 
 import io
 from collections.abc import Callable, Mapping
@@ -14,17 +14,17 @@ from brainconnect.core.system.files import NotText, decode_text, read_decoded
 from brainconnect.features.importing.catalog import PRODUCT_NAMES
 from brainconnect.features.importing.records import Share
 
-# Gives the text of the file of this name in the same folder.
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv")
+_JSON_OPENING_BYTES = 4
+# Returns the text of the file of this name in the same folder.
 ReadSibling = Callable[[str], str]
 if TYPE_CHECKING:
     Product = str
 else:
     # A literal type, so that the server checks the name and its API description lists them.
     Product = Literal[PRODUCT_NAMES]
-_JSON_OPENING_BYTES = 4
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @record
@@ -64,11 +64,11 @@ class ImportPassage:
     thread: str | None = None
     valid_from: str | None = None
     valid_until: str | None = None
-    # Its record says that it no longer holds.
+    # Its file says that it is no longer true, and perhaps that it never was.
     retired: bool = False
     never_held: bool = False
     # "Row 3: ", where the line alone does not say which row this is.
-    row: str = ""
+    row_prefix: str = ""
     key: str | None = None
     data: Mapping[str, Any] | None = None
     proposed_by: str | None = None
@@ -76,25 +76,27 @@ class ImportPassage:
     # These two are a reviewer's to give, so they count only when the import promotes.
     confidence: Confidence = "high"
     tier: Tier = "warm"
-    # Recognises it at the next import, where neither an id nor its text can.
-    anchor: str | None = None
-    # What its product calls records like it.
+    # Identifies it at the next import, where neither an id nor its text can.
+    identity: str | None = None
+    # What its product calls records like it, for the report.
     what: str = "entries"
     # Why its product does not vouch for it. No import promotes it then.
-    held: str | None = None
-    # Why its product no longer has it in use. It is left out, and an earlier import of it retired.
-    withdrawn: str | None = None
+    hold_reason: str | None = None
+    # Why its product no longer uses it. It is left out, and an earlier import of it is retired.
+    withdrawal_reason: str | None = None
 
 
 @record
 class ImportDocument:
+    """One file, parsed into the passages to propose."""
+
     # Identifies the file from one import to the next.
     location: str
     name: str
     sha256: str = ""
     # The whole text of a Markdown file; a file of rows has none beyond its rows.
     content: str | None = None
-    # It holds all that there is, so a passage that it no longer has was removed.
+    # The file is not incremental, so a passage that it no longer has was removed.
     is_complete: bool = False
     product: str | None = None
     # Where its passages belong unless the import names a scope. Default: the caller's repository.
@@ -123,7 +125,7 @@ def open_json_lines(path: Path) -> tuple[BinaryIO, str | None]:
 
 
 def mark_retired(passage: ImportPassage) -> ImportPassage:
-    """As history. What ended before it began never held."""
+    """Mark a passage as no longer true. If it ended before it began, it never was."""
     start, end = passage.valid_from, passage.valid_until
     if start and end and end <= start:
         return replace(passage, retired=True, never_held=True, valid_until=None)
@@ -131,12 +133,15 @@ def mark_retired(passage: ImportPassage) -> ImportPassage:
 
 
 def has_importable_suffix(path: PurePath) -> bool:
+    """Return whether a name ends as Markdown, JSON or a table does."""
     return path.suffix.lower() in (*MARKDOWN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES)
 
 
 def is_importable_file(path: Path) -> bool:
+    """Return whether a path is an existing file of a type that import reads."""
     return path.is_file() and has_importable_suffix(path)
 
 
 def has_json_suffix(path: PurePath) -> bool:
+    """Return whether a name ends as JSON or JSON Lines does."""
     return path.suffix.lower() in JSON_SUFFIXES

@@ -1,7 +1,7 @@
 """Loads files, from this disk or as they were handed over, and gives each to its reader."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -12,62 +12,89 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.text import parse_label, quote_start
 from brainconnect.core.model.times import DateOrder
+from brainconnect.core.operations import workspace
 from brainconnect.core.system.files import path_to_text, read_decoded, read_text
 from brainconnect.features.importing import (
     csv_rows,
     documents,
     json_rows,
     markdown,
+    own_csv,
     recognition,
     rows,
 )
 from brainconnect.features.importing.catalog import PRODUCT_NAMES
 from brainconnect.features.importing.discovery import FoundFiles
 from brainconnect.features.importing.documents import File, ImportDocument, ReadSibling
-from brainconnect.features.importing.products import own_fact_files
 from brainconnect.features.importing.reports import mask_remark
 
 
-def load_files(listing: FoundFiles) -> Iterator[File | Remark]:
-    """Each file's text, or why it cannot be read. Notes on encodings join the listing's."""
-    for path in listing.files:
-        name, part = listing.name(path), listing.parts.get(path)
+def load_files(found_files: FoundFiles) -> Iterator[File | Remark]:
+    """Yield each file's text, or why it cannot be read. Notes on encodings go to `found_files`."""
+    for path in found_files.files:
+        name = found_files.display_name(path)
+        product_file = found_files.product_files.get(path)
+        # A file that its product has moved keeps the location by which earlier imports know it.
+        known_as = product_file.moved_from if product_file and product_file.moved_from else path
         try:
-            place = path_to_text(((part and part.moved_from) or path).resolve())
+            location = path_to_text(known_as.resolve())
             decoded = read_decoded(path)
         except InvalidRequest as error:
             yield mask_remark(Remark(name, None, str(error)))
             continue
         if decoded.note:
-            listing.notes.append(Remark(name, None, decoded.note))
-        file = File(name=name, text=decoded.text, path=place, in_folder=path != listing.root)
-        yield (
-            replace(file, product=part.product, role=part.role, names=part.names) if part else file
-        )
+            found_files.notes.append(Remark(name, None, decoded.note))
+        file = File(name=name, text=decoded.text, path=location, in_folder=path != found_files.root)
+        if product_file:
+            file = replace(
+                file, product=product_file.product, role=product_file.role, names=product_file.names
+            )
+        yield file
 
 
-def read_found_files(listing: FoundFiles, order: DateOrder | None) -> Iterator[ImportDocument]:
-    for path, file in zip(listing.files, load_files(listing), strict=True):
+def load_for_server(
+    found_files: FoundFiles, scopes_at: Callable[[Path], tuple[str, ...]]
+) -> Iterator[File | Remark]:
+    """Load files with their paths within the repository, so that every colleague's clone agrees.
+
+    A server knows any other file by the token's name and the file's path. So edits to it do not
+    retire what was imported under another name, or before the ledger was served.
+    """
+    path = found_files.root.resolve()
+    root = workspace.repository_root(path if path.is_dir() else path.parent)
+    repository = scopes_at(root)[0] if root else None
+    for file in load_files(found_files):
+        if root and isinstance(file, File) and file.path:
+            relative_path = file.path.removeprefix(f"{path_to_text(root)}/")
+            file = replace(file, path=relative_path, repository=repository)
+        yield file
+
+
+def read_found_files(
+    found_files: FoundFiles, date_order: DateOrder | None
+) -> Iterator[ImportDocument]:
+    """Load and parse the files on this disk, one at a time."""
+    for path, file in zip(found_files.files, load_files(found_files), strict=True):
         if isinstance(file, Remark):
             yield ImportDocument(location="", name=file.file, problems=(file,))
         else:
             yield read_file(
-                file, file.path or "", order, partial(_read_sibling_on_disk, path.resolve())
+                file, file.path or "", date_order, partial(_read_sibling_on_disk, path.resolve())
             )
 
 
 def read_given_files(
-    given: Sequence[File], owner: str, order: DateOrder | None
+    given_files: Sequence[File], owner: str, date_order: DateOrder | None
 ) -> Iterator[ImportDocument]:
     """Read files that were handed over. A link leads to another of them, never to this disk."""
-    files = recognition.add_names_to_files([_normalize_file(file) for file in given])
+    files = recognition.add_names_to_files([_normalize_file(file) for file in given_files])
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
         location = f"{GIVEN_PREFIX}{file.repository or owner}:{file.path or file.name}"
         path = PurePosixPath(file.name)
         if file.product or documents.has_importable_suffix(path):
-            yield read_file(file, location, order, partial(_read_given_sibling, texts, path))
+            yield read_file(file, location, date_order, partial(_read_given_sibling, texts, path))
         else:
             problem = "Not a type that import reads; end its name in .jsonl, .json, .csv or .md."
             yield ImportDocument(
@@ -76,11 +103,15 @@ def read_given_files(
 
 
 def read_file(
-    file: File, location: str, order: DateOrder | None, beside: ReadSibling = lambda _name: ""
+    file: File,
+    location: str,
+    date_order: DateOrder | None,
+    read_sibling: ReadSibling = lambda _name: "",
 ) -> ImportDocument:
+    """Parse one file into passages. A failure becomes the document's problem or note."""
     document = ImportDocument(location=location, name=file.name)
     try:
-        return _parse_file(document, file, order, beside)
+        return _parse_file(document, file, date_order, read_sibling)
     except InvalidRequest as error:
         # A folder of notes may well hold a package.json; only a file asked for by name fails.
         if file.in_folder and isinstance(error, rows.NothingToImport):
@@ -89,6 +120,7 @@ def read_file(
 
 
 def _normalize_file(file: File) -> File:
+    """Check a file that was handed over, and give it the line ends of one read from disk."""
     if not (isinstance(file, File) and isinstance(file.text, str)):
         raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
     if file.product not in (None, *PRODUCT_NAMES):
@@ -97,8 +129,9 @@ def _normalize_file(file: File) -> File:
             f"Unknown product {quote_start(str(file.product))}; use one of: {known}."
         )
     text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
-    name, path = parse_label(file.name, "file's name") or "", parse_label(file.path, "file's path")
-    repository = file.repository and parse_scope(file.repository)
+    name = parse_label(file.name, "file's name") or ""
+    path = parse_label(file.path, "file's path")
+    repository = parse_scope(file.repository) if file.repository else None
     return replace(file, name=name, path=path, repository=repository, text=text)
 
 
@@ -111,21 +144,33 @@ def _read_given_sibling(texts: dict[PurePosixPath, str], path: PurePosixPath, na
 
 
 def _parse_file(
-    document: ImportDocument, file: File, order: DateOrder | None, beside: ReadSibling
+    document: ImportDocument, file: File, date_order: DateOrder | None, read_sibling: ReadSibling
 ) -> ImportDocument:
-    text, suffix = file.text, PurePosixPath(document.name).suffix.lower()
+    """Parse a file with its product's reader, or else as the format that its name says."""
+    text = file.text
     if not text.strip():
         raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
-    if of_a_product := recognition.read_product_file(document, file, order, beside):
-        return of_a_product
+    if parsed := recognition.read_product_file(document, file, date_order, read_sibling):
+        return parsed
+    suffix = PurePosixPath(document.name).suffix.lower()
     if suffix in documents.MARKDOWN_SUFFIXES:
-        return markdown.read_markdown(document, text, order, beside)
+        return markdown.read_markdown(document, text, date_order, read_sibling)
     document = replace(document, sha256=hash_content(text))
     if suffix in documents.JSON_SUFFIXES:
-        found = list(json_rows.read_json_rows(rows.strip_code_fence(text)))
-        own_fact_files.refuse_reshaped_export(found)
-        return rows.rows_to_document(document, found, order)
-    found = list(csv_rows.read_csv_rows(rows.strip_code_fence(text)))
-    return (
-        own_fact_files.read_own_csv if own_fact_files.is_own_csv(found) else rows.rows_to_document
-    )(document, found, order)
+        table = list(json_rows.read_json_rows(rows.strip_code_fence(text)))
+        _refuse_reshaped_export(table)
+    else:
+        table = list(csv_rows.read_csv_rows(rows.strip_code_fence(text)))
+        if own_csv.is_own_csv(table):
+            return own_csv.read_own_csv(document, table, date_order)
+    return rows.rows_to_document(document, table, date_order)
+
+
+def _refuse_reshaped_export(table: list[rows.TableRow | rows.UnreadLine]) -> None:
+    """Refuse our export as plain rows: its rejected entries would be promoted with the rest."""
+    for row in table:
+        if isinstance(row, rows.TableRow) and row.cells.keys() >= {"uid", "history"}:
+            raise InvalidRequest(
+                "This is a BrainConnect export that no longer has one record a line; use the "
+                "original, or convert an array with `jq -c '.[]'`."
+            )

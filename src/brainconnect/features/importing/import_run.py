@@ -1,16 +1,21 @@
 """Brings files into the ledger, in short transactions so that other writers get their turn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from brainconnect.core.ledger import sources
+from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.ledger.journal import Journal, Ledger, write_in_short_transactions
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, is_personal
+from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.features.importing import reports
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 from brainconnect.features.importing.plan import (
@@ -28,7 +33,41 @@ _TRANSACTION_SECONDS = 0.25
 _AWAITS_REVIEW = "pending until you review them, or import again with --promote"
 
 
-class ImportRun:
+def import_documents(
+    session: Session,
+    ledger: Ledger,
+    documents: Iterator[ImportDocument],
+    total: int,
+    scope: str | None,
+    promote: bool,
+    progress: Progress,
+) -> ImportReport:
+    """Import `total` parsed files into a ledger, which is the session's or a dry run's copy."""
+    # Finding the default scope can be refused, so do it before anything is written.
+    default_scope = GLOBAL if scope or not total else session.default_scope
+    run = _ImportRun(ledger, session.actor, scope, default_scope, promote=promote)
+    return run.run(documents, total, progress)
+
+
+def run_or_rehearse(
+    session: Session, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
+) -> ImportReport:
+    """Run an import and embed its entries. A dry run uses a ledger that is then thrown away."""
+    if dry_run:
+        with session.ledger.store.rehearsal() as scratch:
+            try:
+                report = run(Ledger(scratch, Searcher(scratch, session.ledger.searcher.model)))
+            except reports.ImportStopped as stopped:
+                # A dry run saves nothing, so report only the cause.
+                raise BackendError(str(stopped.__cause__)) from None
+        return replace(report, dry_run=True)
+    report = run(session.ledger)
+    with reports.explain_failure(lambda: "Saved: every entry, but not all their search vectors."):
+        _, warnings = embed_waiting(session.ledger, progress)
+    return replace(report, warnings=tuple(dict.fromkeys([*report.warnings, *warnings])))
+
+
+class _ImportRun:
     """One run of `import`. All that it decides is one decision, which `undo` takes back."""
 
     def __init__(
@@ -54,22 +93,27 @@ class ImportRun:
     def run(
         self, documents: Iterable[ImportDocument], count: int, progress: Progress
     ) -> ImportReport:
+        """Plan and write each document in turn, and return the report."""
         tally = self._tally
         problems = []
         left: list[Share] = []
         for number, document in enumerate(documents):
-            scope = self._actor.require_scope(self._scope_of(document))
+            scope = self._actor.require_scope(self._choose_scope(document))
             plan = plan_import(document, scope, self._actor)
             left += document.left
             if self._promote:
                 inspect_for_promotion(document, plan)
-            bad = sorted([*document.problems, *plan.problems], key=lambda one: one.line or 0)
-            problems += bad
+            file_problems = sorted(
+                [*document.problems, *plan.problems], key=lambda problem: problem.line or 0
+            )
+            problems += file_problems
             tally.notes += document.notes
             self._saved = 0
             with reports.explain_failure(partial(self._describe_saved, document, plan)):
-                for share in self._apply(document, plan, scope, whole=not bad):
-                    progress("Importing", int(100 * (number + share)), 100 * count)
+                for fraction in self._write_plan(
+                    document, plan, scope, is_error_free=not file_problems
+                ):
+                    progress("Importing", int(100 * (number + fraction)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
             opened = reports.find_open_contradictions(tx, self._actor, tally.promoted)
@@ -87,7 +131,7 @@ class ImportRun:
             contradictions=opened,
             problems=tuple(map(mask_remark, problems)),
             notes=tuple(map(mask_remark, tally.notes)),
-            warnings=(*self._out_of_sight(), *expired),
+            warnings=(*self._warn_about_other_users(), *expired),
             took=sum_shares(self._took),
             left=sum_shares(left),
         )
@@ -98,20 +142,26 @@ class ImportRun:
             f"{mask_secrets(document.name)}, and any files before it."
         )
 
-    def _scope_of(self, document: ImportDocument) -> str:
-        usual = {"everyone": GLOBAL, "owner": self._actor.own_scope}.get(document.audience or "")
-        return self._scope or usual or self._default_scope
+    def _choose_scope(self, document: ImportDocument) -> str:
+        """Return the scope for those of a document's passages that name none."""
+        if self._scope:
+            return self._scope
+        if document.audience == "everyone":
+            return GLOBAL
+        if document.audience == "owner":
+            return self._actor.own_scope
+        return self._default_scope
 
-    def _count(self, product: str, step: ImportStep, entry: Entry | None) -> None:
-        """By how it stands in the ledger, which an earlier import or a person may have decided."""
+    def _count_share(self, product: str, step: ImportStep, entry: Entry | None) -> None:
+        """Count a product's record by its entry's status, which may have been decided earlier."""
         why = _describe_status(step.passage, entry, promote=self._promote) if entry else None
-        scope = entry.scope if entry else step.place.scope
+        scope = entry.scope if entry else step.row_key.scope
         what = step.passage.what
         self._took.append(Share(product=product, what=what, count=1, why=why, scopes=(scope,)))
 
-    def _out_of_sight(self) -> tuple[str, ...]:
-        """Other products name their users, and seldom as this ledger does."""
-        scopes = {scope for one in self._took for scope in one.scopes if is_personal(scope)}
+    def _warn_about_other_users(self) -> tuple[str, ...]:
+        """Warn of entries in other `user:` scopes, since products name their users differently."""
+        scopes = {scope for share in self._took for scope in share.scopes if is_personal(scope)}
         others = sorted(scopes - {self._actor.own_scope, self._scope})
         if not others:
             return ()
@@ -120,10 +170,10 @@ class ImportRun:
             f"only when asked, as with --scope {others[0]}.",
         )
 
-    def _apply(
-        self, document: ImportDocument, plan: ImportPlan, scope: str, *, whole: bool
+    def _write_plan(
+        self, document: ImportDocument, plan: ImportPlan, scope: str, *, is_error_free: bool
     ) -> Iterator[float]:
-        """Write one file's plan, yielding the share of it that is done."""
+        """Write one file's plan, yielding the fraction of it that is done."""
         location = mask_secrets(document.location)
         with self._ledger.store.read() as tx:
             was_restored = tx.value("any_import_from", location=sources.hide_location(location))
@@ -131,7 +181,7 @@ class ImportRun:
             with self._writing() as journal:
                 sources.locate_restored_source(journal, location, mask_secrets(document.name))
         # Rows can be an incremental export, and a file with errors is not the whole truth.
-        if document.is_complete and whole:
+        if document.is_complete and is_error_free:
             with self._ledger.store.read() as tx:
                 match_edits(tx, plan, location, scope)
         if not (plan.steps or plan.gone):
@@ -145,14 +195,14 @@ class ImportRun:
                 location=location,
                 title=mask_secrets(document.name),
             )
-            landing = Reconciler(document.name, location, source_id, self._promote, self._tally)
-            for place in plan.gone:
-                landing.drop(journal, place)
+            reconciler = Reconciler(document.name, location, source_id, self._promote, self._tally)
+            for row_key in plan.gone:
+                reconciler.retire_removed(journal, row_key)
 
         def write_step(journal: Journal, step: ImportStep) -> None:
-            landing.take(journal, step)
+            reconciler.reconcile(journal, step)
             if document.product:
-                self._count(document.product, step, landing.entry_of(journal, step))
+                self._count_share(document.product, step, reconciler.find_entry(journal, step))
 
         for saved in write_in_short_transactions(
             self._writing, plan.steps, write_step, seconds=_TRANSACTION_SECONDS
@@ -169,17 +219,19 @@ class ImportRun:
 
 
 def _describe_status(passage: ImportPassage, entry: Entry, *, promote: bool) -> str | None:
-    """Why an entry is not simply trusted."""
+    """Say why an imported entry is not simply trusted, or return None if it is."""
     if entry.status == "promoted":
-        return passage.held and f"{passage.held}, but they were promoted here before"
+        if passage.hold_reason:
+            return f"{passage.hold_reason}, but they were promoted here before"
+        return None
     if entry.status == "superseded" and passage.retired:
         return "no longer in force, so they are history"
     if entry.status != "pending":
         return f"{entry.status} here"
     if entry.withheld:
         return "quarantined by the safety scan"
-    if passage.held:
-        return f"{passage.held}, so they stay pending even with --promote"
+    if passage.hold_reason:
+        return f"{passage.hold_reason}, so they stay pending even with --promote"
     if passage.retired:
         return "no longer in force, so promotion files them as history"
     return "pending; a note says why" if promote else _AWAITS_REVIEW

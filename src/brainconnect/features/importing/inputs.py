@@ -1,4 +1,4 @@
-"""All that one import was asked for: files, other products' databases, and whole ledgers."""
+"""Gathers all that one import was asked for: files, databases and whole ledgers."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,34 +22,39 @@ from brainconnect.features.importing.reports import explain_failure, mask_remark
 
 @dataclass
 class ImportInputs:
-    listings: list[FoundFiles] = field(default_factory=list)
+    """The inputs of one import, with what was noticed while they were gathered."""
+
+    # What was found under each path.
+    discoveries: list[FoundFiles] = field(default_factory=list)
     # The tables of databases.
-    rows: list[File] = field(default_factory=list)
+    tables: list[File] = field(default_factory=list)
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
 
     @property
     def count(self) -> int:
-        return sum(len(listing.files) for listing in self.listings) + len(self.rows)
+        """How many files and tables there are, apart from whole ledgers."""
+        return sum(len(found_files.files) for found_files in self.discoveries) + len(self.tables)
 
-    def documents(self, order: DateOrder | None) -> Iterator[ImportDocument]:
-        for listing in self.listings:
-            yield from files.read_found_files(listing, order)
-        for table in self.rows:
-            yield files.read_file(table, table.path or "", order)
+    def read_documents(self, date_order: DateOrder | None) -> Iterator[ImportDocument]:
+        """Parse the files and tables, one at a time."""
+        for found_files in self.discoveries:
+            yield from files.read_found_files(found_files, date_order)
+        for table in self.tables:
+            yield files.read_file(table, table.path or "", date_order)
 
-    def take_ledgers(
+    def import_ledgers(
         self, ledger: Ledger, actor: Actor, scope: str | None, *, promote: bool
     ) -> list[ImportReport]:
-        """These go first, since only an empty ledger is sure to have their numbers free."""
+        """Import the whole ledgers. Do this first, while their entries' ids are still free."""
         reports = []
-        for listing in self.listings:
-            for reader, found in listing.ledgers:
-                is_within = found.database.is_relative_to(listing.root)
+        for found_files in self.discoveries:
+            for reader, found in found_files.ledgers:
+                is_within = found.database.is_relative_to(found_files.root)
                 path = found.database if is_within else found.folder
-                with self._going_on(listing, path):
-                    name = listing.name(path)
+                with self._catch_problem(found_files, path):
+                    name = found_files.display_name(path)
                     reports.append(reader.read(ledger, actor, found, name, scope, promote=promote))
                     if scope and reader.is_export:
                         message = "--scope does not apply: each entry of an export has its own."
@@ -57,18 +62,21 @@ class ImportInputs:
         return reports
 
     def refuse_ledgers(self) -> None:
-        """A server takes proposals and decisions one by one, never another ledger's history."""
-        for listing in self.listings:
-            for reader, found in listing.ledgers:
+        """Refuse if there is a whole ledger, since a server never takes another's history."""
+        for found_files in self.discoveries:
+            for reader, found in found_files.ledgers:
                 raise InvalidRequest(
                     f"{found.database.name} is {reader.what}, whose history cannot go through a "
                     "server, so nothing was imported; import it on the server's host, without "
                     "BRAINCONNECT_URL."
                 )
 
-    def completed(self, report: ImportReport) -> ImportReport:
+    def add_findings(self, report: ImportReport) -> ImportReport:
         """Add what was passed over or noted while the files were found and loaded."""
-        notes = [*(note for listing in self.listings for note in listing.notes), *self.notes]
+        notes = [
+            *(note for found_files in self.discoveries for note in found_files.notes),
+            *self.notes,
+        ]
         return replace(
             report,
             left=sum_shares((*report.left, *self.left)),
@@ -77,28 +85,35 @@ class ImportInputs:
         )
 
     @contextmanager
-    def _going_on(self, listing: FoundFiles, path: Path) -> Iterator[None]:
-        saved = f"Saved: nothing of {mask_secrets(listing.name(path))}, but any exports before it."
+    def _catch_problem(self, found_files: FoundFiles, path: Path) -> Iterator[None]:
+        """Report a ledger that cannot be read as a problem, and go on with the rest."""
+        name = found_files.display_name(path)
+        saved = f"Saved: nothing of {mask_secrets(name)}, but any exports before it."
         try:
             with explain_failure(lambda: saved):
                 yield
         except InvalidRequest as error:
-            self.problems.append(Remark(listing.name(path), None, str(error)))
+            self.problems.append(Remark(name, None, str(error)))
 
 
 def gather_inputs(sources: Sequence[Path | str]) -> ImportInputs:
-    """A string is a PostgreSQL URL."""
+    """Find what there is to import in each source, which is a path or a PostgreSQL URL."""
     inputs = ImportInputs()
     for source in sources:
         if isinstance(source, str):
             _add_database(inputs, source)
         else:
-            inputs.listings.append(listing := discover_files(source))
-            inputs.left += listing.left
-            inputs.problems += listing.problems
-    named = recognition.collect_names_on_disk(path for one in inputs.listings for path in one.files)
-    for listing in inputs.listings:
-        listing.parts |= {path: named[path] for path in listing.files if path in named}
+            found_files = discover_files(source)
+            inputs.discoveries.append(found_files)
+            inputs.left += found_files.left
+            inputs.problems += found_files.problems
+    with_names = recognition.collect_names_on_disk(
+        path for found_files in inputs.discoveries for path in found_files.files
+    )
+    for found_files in inputs.discoveries:
+        found_files.product_files |= {
+            path: with_names[path] for path in found_files.files if path in with_names
+        }
     return inputs
 
 
@@ -111,7 +126,7 @@ def _add_database(inputs: ImportInputs, url: str) -> None:
     if reader is None:
         raise InvalidRequest("No importer reads this database; see `brainconnect import --help`.")
     snapshot = reader.read(url)
-    inputs.rows += snapshot.files
+    inputs.tables += snapshot.files
     inputs.left += snapshot.left
     inputs.problems += snapshot.problems
     if not snapshot.files:

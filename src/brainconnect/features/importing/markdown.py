@@ -21,65 +21,71 @@ _COMFORTABLE_LENGTH = 900
 _SHORT_PARAGRAPH = 160
 _LONGEST_LEAD_IN = 400
 _WORDS_OF_A_STATEMENT = 3
+# One or two words that are no sentence.
 _FRAGMENT = re.compile(r"(?!.*:)(?:[!-~]{1,30} )?[!-~]{1,30}(?<![.!?])")
 _PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
 _KEPT_AS_HISTORY = "Marked as no longer in force, so it is kept as history, never as current."
-_DECIDING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
-_LEANS_ON_PREVIOUS = re.compile(
+_DECISION_HEADING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
+_REFERS_BACK = re.compile(
     r"(?i)(?:this|these|that|those|it|they|for (?:instance|example)|e\.?g|i\.?e|however|therefore"
     r"|so|but|also|otherwise|instead|in (?:this|that) case)\b"
 )
 _ANNOUNCES_NEXT = re.compile(r":\W*$")
+# A paragraph which says that the list or table after it is superseded.
 _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
 
 
 def read_markdown(
     document: ImportDocument,
     content: str,
-    order: times.DateOrder | None,
-    beside: ReadSibling,
+    date_order: times.DateOrder | None,
+    read_sibling: ReadSibling,
     *,
-    without: Collection[str] = (),
+    ignored_properties: Collection[str] = (),
 ) -> ImportDocument:
-    """`without` names the properties of the front matter that the caller has dealt with."""
-    if (nul := content.find("\0")) >= 0:
-        line = content.count("\n", 0, nul) + 1
+    """Parse a Markdown file into passages.
+
+    `ignored_properties` names the front matter that the caller has dealt with.
+    """
+    if "\0" in content:
+        line = content.count("\n", 0, content.index("\0")) + 1
         raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
     # Text pasted from a web page has these, and Markdown does not take them for spaces.
     content = content.replace("\xa0", " ")
-    note = parse_markdown(document.name, content, order, without)
-    notes = [Remark(document.name, line, message) for line, message in note.warnings]
+    file = parse_markdown(document.name, content, date_order, ignored_properties)
+    notes = [Remark(document.name, line, message) for line, message in file.warnings]
     lines = content.split("\n")
     passages = []
-    for section, following in zip_longest(note.sections, note.sections[1:]):
+    for section, following in zip_longest(file.sections, file.sections[1:]):
         if section.is_bare and not (following and following.level > section.level):
+            # A heading with nothing under it is imported if it is long enough to be a statement.
             *above, heading = section.headings
             if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
                 as_text = MarkdownBlock(section.line, "paragraph", heading)
                 passages.append(
-                    _make_passage(note, replace(section, headings=tuple(above)), as_text)
+                    _make_passage(file, replace(section, headings=tuple(above)), as_text)
                 )
             else:
                 notes.append(
                     Remark(document.name, section.line, "Skipped: a heading with no text.")
                 )
-        standing, withdrawn = _split_off_superseded(section.blocks)
-        for block in _make_standalone_blocks(standing, packed=note.is_decision_record):
+        current, superseded = _split_off_superseded(section.blocks)
+        for block in _make_standalone_blocks(current, packed=file.is_decision_record):
             if _PLACEHOLDER.fullmatch(block.text):
                 notes.append(Remark(document.name, block.line, "Skipped: a placeholder."))
             else:
-                passages.append(_make_passage(note, section, block))
-        for block in withdrawn:
-            ended = find_successor_date(beside, lines[block.line - 1], order)
-            passages.append(_retire_passage(_make_passage(note, section, block), ended))
+                passages.append(_make_passage(file, section, block))
+        for block in superseded:
+            ended = find_successor_date(read_sibling, lines[block.line - 1], date_order)
+            passages.append(_retire_passage(_make_passage(file, section, block), ended))
             notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
-    elif note.retired:
-        ended = find_successor_date(beside, note.status, order)
+    elif file.retired:
+        ended = find_successor_date(read_sibling, file.status, date_order)
         passages = [_retire_passage(passage, ended) for passage in passages]
-        if note.never_held:
-            passages = [replace(one, valid_until=None, never_held=True) for one in passages]
+        if file.never_held:
+            passages = [replace(passage, valid_until=None, never_held=True) for passage in passages]
         notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
     return replace(
         document, content=content, is_complete=True, passages=tuple(passages), notes=tuple(notes)
@@ -87,18 +93,21 @@ def read_markdown(
 
 
 def _make_passage(
-    note: MarkdownFile, section: MarkdownSection, block: MarkdownBlock
+    file: MarkdownFile, section: MarkdownSection, block: MarkdownBlock
 ) -> ImportPassage:
-    heading = " > ".join(name for name in _heading_path(note, section) if name != block.text)
-    decides = note.is_decision_record and any(_DECIDING.match(name) for name in section.headings)
+    """Make a passage of a block, with its headings in front so that it stands alone."""
+    heading = " > ".join(name for name in _heading_path(file, section) if name != block.text)
+    decides = file.is_decision_record and any(
+        _DECISION_HEADING.match(name) for name in section.headings
+    )
     return ImportPassage(
         text=f"{heading}: {block.text}" if heading else block.text,
         line=block.line,
         heading=heading or None,
         kind="decision" if decides else None,
-        tags=note.tags,
-        at=note.date,
-        valid_from=note.date if note.is_decision_record else None,
+        tags=file.tags,
+        at=file.date,
+        valid_from=file.date if file.is_decision_record else None,
     )
 
 
@@ -111,8 +120,8 @@ def _retire_passage(passage: ImportPassage, ended: str | None) -> ImportPassage:
 def _split_off_superseded(
     blocks: list[MarkdownBlock],
 ) -> tuple[list[MarkdownBlock], list[MarkdownBlock]]:
-    """Take out "These ... have been superseded by ..." with the table or list that follows it."""
-    standing, withdrawn = [], []
+    """Return the current blocks, and each "These are superseded by" with its list or table."""
+    current, superseded = [], []
     index = 0
     while index < len(blocks):
         last = index + 1
@@ -121,37 +130,39 @@ def _split_off_superseded(
         has_exhibit = last < len(blocks) and blocks[last].shape != "paragraph"
         if has_exhibit and _RETIRES_NEXT.fullmatch(blocks[index].text):
             text = "\n".join(block.text for block in blocks[index : last + 1])
-            withdrawn.append(blocks[index]._replace(text=text))
+            superseded.append(blocks[index]._replace(text=text))
             index = last + 1
         else:
-            standing.append(blocks[index])
+            current.append(blocks[index])
             index += 1
-    return standing, withdrawn
+    return current, superseded
 
 
-def _heading_path(note: MarkdownFile, section: MarkdownSection) -> list[str]:
-    below_title = [name for name in section.headings if name and name != note.title_heading]
-    return [note.title, *below_title] if note.title else below_title
+def _heading_path(file: MarkdownFile, section: MarkdownSection) -> list[str]:
+    below_title = [name for name in section.headings if name and name != file.title_heading]
+    return [file.title, *below_title] if file.title else below_title
 
 
 def _make_standalone_blocks(
     blocks: list[MarkdownBlock], *, packed: bool
 ) -> Iterator[MarkdownBlock]:
-    """Join blocks that lean on each other, and split lists into their points.
+    """Join blocks that depend on each other, and split lists into their items.
 
-    A decision record is an argument, so it is `packed` into as few pieces as read comfortably.
+    A decision record is one argument, so it is `packed` into as few pieces as read comfortably.
     """
     current: MarkdownBlock | None = None
     for previous, block in zip([None, *blocks], blocks, strict=False):
-        announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
-        bound = announced or block.shape == "exhibit"
+        is_announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
+        needs_previous = is_announced or block.shape == "exhibit"
         if current:
             fits = len(current.text) + len(block.text) <= _COMFORTABLE_LENGTH
-            leans = (
-                _is_fragment(block) or _is_fragment(current) or _LEANS_ON_PREVIOUS.match(block.text)
+            is_dependent = (
+                _is_fragment(block) or _is_fragment(current) or _REFERS_BACK.match(block.text)
             )
             has_room = len(current.text) + len(block.text) <= limits.ENTRY_BYTES
-            if (fits and (bound or leans or packed)) or (bound and has_room and not block.pieces):
+            should_join = fits and (needs_previous or is_dependent or packed)
+            must_join = needs_previous and has_room and not block.pieces
+            if should_join or must_join:
                 current = current._replace(text=f"{current.text}\n{block.text}")
                 continue
         # Without "Never do the following." above them, a list's items would say the opposite.
@@ -160,8 +171,10 @@ def _make_standalone_blocks(
             lead_in = _lead_in(previous.text) + "\n"
         if current and current.text != lead_in.rstrip():
             yield current
-        whole = (bound or packed or _is_fragment(block)) and len(block.text) <= _COMFORTABLE_LENGTH
-        pieces = [block] if whole or not block.pieces else block.pieces
+        stays_whole = (needs_previous or packed or _is_fragment(block)) and len(
+            block.text
+        ) <= _COMFORTABLE_LENGTH
+        pieces = [block] if stays_whole or not block.pieces else block.pieces
         *finished, current = (piece._replace(text=lead_in + piece.text) for piece in pieces)
         yield from finished
     if current:
@@ -184,5 +197,5 @@ def _lead_in(paragraph: str) -> str:
 
 
 def _is_fragment(block: MarkdownBlock) -> bool:
-    """A word or two that is no sentence, as a flattened table leaves, or a list of those."""
+    """Return whether a block is a word or two, as a flattened table leaves, or a list of such."""
     return all(_FRAGMENT.fullmatch(piece.text) for piece in block.pieces or [block])

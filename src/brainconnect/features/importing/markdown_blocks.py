@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-# Only the blocks are needed; `plain` deals with what is inside them.
+# Only the blocks are needed. `strip_markup` deals with what is inside them.
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 # The search for a closing bracket gives up after a few others, or a text full of openings would
 # be read to its end from each of them.
@@ -36,6 +36,8 @@ _QUERIES = ("dataview", "dataviewjs", "base", "query")
 
 
 class MarkdownBlock(NamedTuple):
+    """A paragraph, list, table or piece of code, without its markup."""
+
     line: int
     # `paragraph`, `list`, or `exhibit` (code or a table), which explains nothing by itself.
     shape: str
@@ -46,6 +48,8 @@ class MarkdownBlock(NamedTuple):
 
 @dataclass
 class MarkdownSection:
+    """The blocks under one heading. `headings` lists it last, after those above it."""
+
     headings: tuple[str, ...]
     level: int
     line: int
@@ -55,33 +59,35 @@ class MarkdownSection:
 
 
 def split_sections(content: str) -> list[MarkdownSection]:
+    """Split Markdown at its headings. The first section is what comes before any of them."""
     lines = [line.rstrip() for line in content.split("\n")]
-    found = [MarkdownSection((), 0, 1)]
+    sections = [MarkdownSection((), 0, 1)]
     open_headings: dict[int, str] = {}
     nodes = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         start, end = _line_range(node)
-        in_bold = (
+        is_bold_heading = (
             node.type == "paragraph"
             and _BOLD_LINE.fullmatch("\n".join(lines[start:end]))
             and following is not None
             and following.type != "heading"
-            and found[-1].headings[-1:] != ("Status",)
+            and sections[-1].headings[-1:] != ("Status",)
         )
         is_heading = node.type == "heading" and len(node.children[0].content) <= LONGEST_REPEATED
-        if is_heading or in_bold:
-            level = _BOLD_LEVEL if in_bold else int(node.tag[1])
+        if is_heading or is_bold_heading:
+            level = _BOLD_LEVEL if is_bold_heading else int(node.tag[1])
             open_headings = {above: name for above, name in open_headings.items() if above < level}
-            open_headings[level] = " ".join(strip_markup(node.children[0].content).split()).rstrip(
-                ":"
-            )
-            found.append(
+            heading = " ".join(strip_markup(node.children[0].content).split())
+            open_headings[level] = heading.rstrip(":")
+            sections.append(
                 MarkdownSection(tuple(open_headings.values()), level, start + 1, is_bare=True)
             )
         else:
-            found[-1].blocks += [block for block in _make_blocks(node, lines) if _has_words(block)]
-            found[-1].is_bare = False
-    return found
+            sections[-1].blocks += [
+                block for block in _make_blocks(node, lines) if _has_words(block)
+            ]
+            sections[-1].is_bare = False
+    return sections
 
 
 def strip_markup(markdown: str) -> str:
@@ -111,11 +117,13 @@ def _make_blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[MarkdownBlo
         text = "\n".join(item.text for item in items)
         yield MarkdownBlock(start + 1, "list", text, tuple(filter(_has_words, pieces)))
     elif node.type == "table":
-        # A comment that spans lines may have taken the rule under the header.
-        header, _, *rows = [*strip_markup(raw).split("\n"), ""]
-        rows = rows[:-1]
-        numbered = enumerate(rows if len(header) <= LONGEST_REPEATED else [], 3)
-        pieces = [MarkdownBlock(start + n, "exhibit", f"{header}\n{row}") for n, row in numbered]
+        # The second line is the rule under the header, unless a comment has swallowed it.
+        table_lines = strip_markup(raw).split("\n")
+        header, rows = table_lines[0], table_lines[2:]
+        pieces = []
+        if len(header) <= LONGEST_REPEATED:
+            for line, row in enumerate(rows, start=start + 3):
+                pieces.append(MarkdownBlock(line, "exhibit", f"{header}\n{row}"))
         yield MarkdownBlock(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
     elif node.type in ("fence", "code_block"):
         if node.info.strip() not in _QUERIES:
@@ -127,13 +135,11 @@ def _make_blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[MarkdownBlo
 
 def _make_list_item(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
     start, end = _line_range(node)
-    raw = "\n".join(lines[start:end])
-    wrapped_line = len(node.children) == 1 and node.children[0].type == "paragraph"
-    return MarkdownBlock(
-        start + 1,
-        "paragraph",
-        " ".join(strip_markup(raw).split()) if wrapped_line else strip_markup(raw),
-    )
+    text = strip_markup("\n".join(lines[start:end]))
+    is_one_paragraph = len(node.children) == 1 and node.children[0].type == "paragraph"
+    if is_one_paragraph:
+        text = " ".join(text.split())
+    return MarkdownBlock(start + 1, "paragraph", text)
 
 
 def _line_range(node: SyntaxTreeNode) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""What a Markdown file says about itself: its title, tags, date and status."""
+"""Reads what a Markdown file says about itself: its title, tags, date and status."""
 
 import re
 from collections.abc import Collection
@@ -42,11 +42,13 @@ _LINK_TARGET = re.compile(
     r"\]\((?:\./)?([^)\]/\\#\s]{1,250}\.md)[^)\]]*\)|\[\[([^\[\]|#/\\]{1,250})"
 )
 _LINKS_TRIED = 5
-_NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
-_MOST_GROWTH = 20
+_RECORD_NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
+# How many times larger front matter may become when its aliases are expanded.
+_MOST_YAML_GROWTH = 20
+# Titles that say nothing of the subject, and so are not put before each passage.
 _NAMELESS_FILES = ("claude", "claude.local", "agents", "gemini", "readme", "index", "memory")
 # Properties that file or decorate a note, and say nothing about its subject.
-_HOUSEKEEPING = frozenset(
+_IGNORED_PROPERTIES = frozenset(
     {"title", "tags", "tag", "date", "created", "updated", "modified", "cssclasses"}
     | {"cssclass", "cover", "image", "layout", "permalink", "publish", "globs", "alwaysapply"}
     | {"trusted", "promoted"}
@@ -55,73 +57,88 @@ _HOUSEKEEPING = frozenset(
 
 @dataclass
 class MarkdownFile:
+    """A parsed Markdown file."""
+
     sections: list[MarkdownSection] = field(default_factory=list)
     title: str = ""
+    # The file's only top-level heading, if it starts with that.
     title_heading: str | None = None
     tags: tuple[str, ...] = ()
     date: str | None = None
     status: str = ""
+    # It has a status and headings such as Context and Decision, as an ADR does.
     is_decision_record: bool = False
+    # Its status says that it is no longer true, and perhaps that it never was.
     retired: bool = False
     never_held: bool = False
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
 def parse_markdown(
-    name: str, content: str, order: times.DateOrder | None, without: Collection[str] = ()
+    name: str,
+    content: str,
+    date_order: times.DateOrder | None,
+    ignored_properties: Collection[str] = (),
 ) -> MarkdownFile:
-    note = MarkdownFile()
-    properties, body = _read_properties(content, note)
-    properties = {key: value for key, value in properties.items() if key not in without}
-    note.sections = split_sections(body)
+    """Parse a file into sections, and read its front matter and its status and date lines."""
+    file = MarkdownFile()
+    properties, body = _read_properties(content, file)
+    properties = {key: value for key, value in properties.items() if key not in ignored_properties}
+    file.sections = split_sections(body)
     lines = body.split("\n")
-    opening = _opening_lines(note, lines)
-    labels = {m["name"].lower(): m["value"].strip(" |*_") for m in _LABELLED.finditer(opening)}
+    opening = _opening_lines(file, lines)
+    labels = {
+        match["name"].lower(): match["value"].strip(" |*_") for match in _LABELLED.finditer(opening)
+    }
     labels |= {
         name: _property_text(properties, name) for name in ("status", "date") if name in properties
     }
-    argues = any(_RECORD_HEADING.match(s.headings[-1]) for s in note.sections[1:] if s.level > 1)
-    note.status = (
+    has_record_headings = any(
+        _RECORD_HEADING.match(section.headings[-1])
+        for section in file.sections[1:]
+        if section.level > 1
+    )
+    file.status = (
         labels.get("status")
-        or _take_status_section(note, lines, argues)
+        or _take_status_section(file, lines, has_record_headings)
         or _find_superseded_notice(opening)
     )
     if successor := _property_text(properties, "superseded_by"):
-        note.status = f"superseded by {successor}"
-    note.is_decision_record = argues and bool(note.status)
-    note.retired = bool(_RETIRED.search(note.status))
-    note.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", note.status))
-    note.tags = tuple(re.findall(r"[^\s,#]+", _property_text(properties, "tags")))
+        file.status = f"superseded by {successor}"
+    file.is_decision_record = has_record_headings and bool(file.status)
+    file.retired = bool(_RETIRED.search(file.status))
+    file.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", file.status))
+    file.tags = tuple(re.findall(r"[^\s,#]+", _property_text(properties, "tags")))
     try:
-        note.date = times.parse(labels.get("date") or None, "date", order)
+        file.date = times.parse(labels.get("date") or None, "date", date_order)
     except InvalidRequest as error:
-        note.warnings.append((None, f"Imported without its date. {error}"))
-    _set_title(note, name, properties)
-    if note.is_decision_record or note.retired:
-        for section in note.sections[:2]:
-            section.blocks = [b for b in section.blocks if not _is_only_labels(b.text)]
-    if note.is_decision_record or note.status.lower() in ("trusted", "promoted", "pending"):
+        file.warnings.append((None, f"Imported without its date. {error}"))
+    _set_title(file, name, properties)
+    if file.is_decision_record or file.retired:
+        for section in file.sections[:2]:
+            section.blocks = [block for block in section.blocks if not _is_only_labels(block.text)]
+    if file.is_decision_record or file.status.lower() in ("trusted", "promoted", "pending"):
         properties.pop("status", None)
     if facts := _describe_properties(properties):
-        note.sections.insert(0, MarkdownSection((), 0, 1, [MarkdownBlock(2, "paragraph", facts)]))
-    return note
+        file.sections.insert(0, MarkdownSection((), 0, 1, [MarkdownBlock(2, "paragraph", facts)]))
+    return file
 
 
 def find_successor_date(
-    beside: ReadSibling, notice: str, order: times.DateOrder | None
+    read_sibling: ReadSibling, notice: str, date_order: times.DateOrder | None
 ) -> str | None:
-    """The date of the record that a notice links to, if it lies beside this one."""
+    """Return the date of the record that a notice links to, if it is in the same folder."""
     for linked, wiki_linked in _LINK_TARGET.findall(notice)[:_LINKS_TRIED]:
         with suppress(InvalidRequest, ValueError):
             successor = unquote(linked) or f"{wiki_linked}.md"
-            date = parse_markdown(successor, beside(successor), order).date
+            date = parse_markdown(successor, read_sibling(successor), date_order).date
             if date and date <= times.now():
                 return date
     return None
 
 
 def split_front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
-    """The properties (None if they cannot be read), and the content with their lines left blank."""
+    """Return the properties, or None if unreadable, and the content with their lines blank."""
     match = yaml_text.FRONT_MATTER.match(content)
     if not match:
         return {}, content
@@ -130,10 +147,14 @@ def split_front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
         loaded = yaml_text.load_values(match["yaml"]) or {}
     except yaml_text.NotYaml:
         loaded = None
-    if isinstance(loaded, dict) and _is_within_size(loaded, _MOST_GROWTH * len(match[0])):
-        named = {re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()}
-        return named, "\n" * match[0].count("\n") + rest
-    return None, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
+    if isinstance(loaded, dict) and _is_within_size(loaded, _MOST_YAML_GROWTH * len(match[0])):
+        properties = {
+            re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()
+        }
+        return properties, "\n" * match[0].count("\n") + rest
+    # Unreadable front matter stays, as text.
+    blank_lines = "\n" * content.count("\n", 0, match.start("yaml"))
+    return None, blank_lines + match["yaml"] + "\n" + rest
 
 
 def _is_within_size(loaded: object, room: int) -> bool:
@@ -149,17 +170,19 @@ def _is_within_size(loaded: object, room: int) -> bool:
     return room >= 0
 
 
-def _read_properties(content: str, note: MarkdownFile) -> tuple[dict[str, Any], str]:
+def _read_properties(content: str, file: MarkdownFile) -> tuple[dict[str, Any], str]:
     properties, body = split_front_matter(content)
     if properties is None:
         warning = "The front matter is not valid YAML, so it was read as text; quote its values."
-        note.warnings.append((1, warning))
+        file.warnings.append((1, warning))
     return properties or {}, body
 
 
-def _opening_lines(note: MarkdownFile, lines: list[str]) -> str:
-    """The lines before the first section. A later "Status: deprecated" is about something else."""
-    below_title = [s for n, s in enumerate(note.sections[1:]) if n > 0 or s.level > 1]
+def _opening_lines(file: MarkdownFile, lines: list[str]) -> str:
+    """Return the lines before the first section. A later "Status:" is about something else."""
+    below_title = [
+        section for index, section in enumerate(file.sections[1:]) if index > 0 or section.level > 1
+    ]
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     end = below_title[0].line - 1 if below_title else len(lines)
     return "\n".join(lines[first : min(end, first + 20)])
@@ -169,11 +192,11 @@ def _is_only_labels(text: str) -> bool:
     return len(text) <= 240 and all(_LABELLED.match(line) for line in text.split("\n"))
 
 
-def _take_status_section(note: MarkdownFile, lines: list[str], is_record: bool) -> str:
+def _take_status_section(file: MarkdownFile, lines: list[str], is_record: bool) -> str:
     """Read a Status section, and take a record's status line out of its text."""
-    for section, following in zip(note.sections, [*note.sections[1:], None], strict=True):
-        named = section.headings and section.headings[-1].lower().rstrip(":") == "status"
-        if named and section.level <= 2 and section.blocks:
+    for section, following in zip(file.sections, [*file.sections[1:], None], strict=True):
+        is_status = section.headings and section.headings[-1].lower().rstrip(":") == "status"
+        if is_status and section.level <= 2 and section.blocks:
             if is_record and len(section.blocks[0].text) <= 120:
                 del section.blocks[0]
             status = "\n".join(lines[section.line : following.line - 1 if following else None])
@@ -185,21 +208,22 @@ def _find_superseded_notice(opening: str) -> str:
     return next((line for line in opening.split("\n") if _NOTICE.match(line)), "")
 
 
-def _set_title(note: MarkdownFile, file_name: str, properties: dict[str, Any]) -> None:
-    top = [section for section in note.sections if section.level == 1]
-    if len(top) == 1 and top[0] is note.sections[1]:
-        note.title_heading = top[0].headings[0]
+def _set_title(file: MarkdownFile, file_name: str, properties: dict[str, Any]) -> None:
+    """Set the title from the front matter, the top heading or the file's name."""
+    top_sections = [section for section in file.sections if section.level == 1]
+    if len(top_sections) == 1 and top_sections[0] is file.sections[1]:
+        file.title_heading = top_sections[0].headings[0]
     title = (
-        _property_text(properties, "title") or note.title_heading or PurePosixPath(file_name).stem
+        _property_text(properties, "title") or file.title_heading or PurePosixPath(file_name).stem
     )
     title = take_start(title, LONGEST_REPEATED)
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
-        note.title = _NUMBER.sub("", title) if note.is_decision_record else title
+        file.title = _RECORD_NUMBER.sub("", title) if file.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
-    undecided = not note.retired and not _IN_FORCE.match(note.status)
-    if note.is_decision_record and (undecided or note.never_held):
-        standing = re.split(r"(?i) by\b|[\n.,;(]", strip_markup(note.status))[0]
-        note.title += f" ({take_start(standing, 40).strip().lower()})"
+    undecided = not file.retired and not _IN_FORCE.match(file.status)
+    if file.is_decision_record and (undecided or file.never_held):
+        status = re.split(r"(?i) by\b|[\n.,;(]", strip_markup(file.status))[0]
+        file.title += f" ({take_start(status, 40).strip().lower()})"
 
 
 def _property_text(properties: dict[str, Any], name: str) -> str:
@@ -207,24 +231,25 @@ def _property_text(properties: dict[str, Any], name: str) -> str:
 
 
 def _describe_properties(properties: dict[str, Any]) -> str:
+    """Return the front matter that says something about the subject, as one line of text."""
     stated = {
         name: ", ".join(filter(None, (strip_markup(value) for value in _flatten_values(values))))
         for name, values in properties.items()
-        if name not in _HOUSEKEEPING
+        if name not in _IGNORED_PROPERTIES
     }
     return "; ".join(f"{name}: {value}" for name, value in stated.items() if value)
 
 
 def _flatten_values(value: object, depth: int = 2) -> list[str]:
-    """A property's values as text. The depth is bounded, since YAML aliases can nest for ever."""
+    """Return a property's values as text, to a limited depth: YAML aliases can nest for ever."""
     if isinstance(value, str):
         return [value] if value.strip() not in ("", "null", "~") else []
     if isinstance(value, list) and depth:
         return [scalar for item in value for scalar in _flatten_values(item, depth - 1)]
     if isinstance(value, dict) and depth:
         return [
-            f"{key} {one}"
+            f"{key} {scalar}"
             for key, item in value.items()
-            for one in _flatten_values(item, depth - 1)
+            for scalar in _flatten_values(item, depth - 1)
         ]
     return []

@@ -1,4 +1,4 @@
-"""What every product's reader needs: somewhere to put its findings, and checked fields."""
+"""The kinds of `READER` that an importer's module can provide, and what they return."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -78,7 +78,7 @@ class ReadLedger(Protocol):
 class LedgerReader:
     """Brings in a whole ledger, with its statuses and history."""
 
-    # Given a file, and whether the person named it, as against its being met in a folder.
+    # Is given a file, and whether the person named it, as opposed to a folder that holds it.
     recognises: Callable[[Path, bool], FoundLedger | None]
     read: ReadLedger
     # What messages call it, such as "a database".
@@ -95,6 +95,7 @@ class LedgerReader:
 class DatabaseSnapshot:
     """The tables of a database, each as a file for a `FileReader`."""
 
+    product: str
     # Without the user or the password.
     location: str
     files: list[File] = field(default_factory=list)
@@ -103,12 +104,15 @@ class DatabaseSnapshot:
 
     @property
     def name(self) -> str:
-        return self.location.rpartition("/")[2] or "Open Brain"
+        """What the report calls the database."""
+        return self.location.rpartition("/")[2] or self.product
 
-    def leave(self, what: str, why: str, count: int = 1) -> None:
-        self.left.append(Share(product="Open Brain", what=what, count=count, why=why))
+    def skip(self, what: str, why: str, count: int = 1) -> None:
+        """Count records that are left out on purpose."""
+        self.left.append(Share(product=self.product, what=what, count=count, why=why))
 
-    def problem(self, table: str, message: str) -> None:
+    def add_problem(self, table: str, message: str) -> None:
+        """Report a table that could not be read."""
         self.problems.append(Remark(f"{self.name}/{table}", None, message))
 
 

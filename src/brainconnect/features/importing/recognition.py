@@ -14,11 +14,22 @@ from brainconnect.core.system.files import read_text
 from brainconnect.features.importing import documents, rows
 from brainconnect.features.importing.catalog import Importer, load_readers
 from brainconnect.features.importing.documents import File, ImportDocument, ReadSibling
-from brainconnect.features.importing.products import concept_files
 from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
 
-# A mirror's facts lie in a folder for their scope, within one for their standing.
+# How many folders above an imported path are searched for a product's layout.
 _LEVELS_ABOVE = 4
+# How much of a file is read to recognise it.
+OPENING_CHARACTERS = 32_000
+
+
+def read_opening(path: Path) -> str:
+    """Return enough of a file to recognise it by. Errors are left for the real read to report."""
+    try:
+        if path.is_symlink() or not path.is_file():
+            return ""
+        return read_text(path)[:OPENING_CHARACTERS]
+    except (OSError, InvalidRequest):
+        return ""
 
 
 def find_layout(folder: Path, inherited: FolderLayout | None) -> FolderLayout | None:
@@ -35,7 +46,7 @@ def find_layout(folder: Path, inherited: FolderLayout | None) -> FolderLayout | 
 def find_enclosing_layout(path: Path) -> FolderLayout | None:
     """Return the layout of a product's folder that `path` is in.
 
-    A raw or disputed fact is no less so when its file or its folder is named directly.
+    A raw or disputed fact must keep that status when its file or folder is named directly.
     """
     for is_fallback in (False, True):
         readers = [reader for _, reader in _file_readers() if reader.is_fallback == is_fallback]
@@ -52,18 +63,19 @@ def find_enclosing_layout(path: Path) -> FolderLayout | None:
 def recognise_unnamed_json(path: Path) -> ProductFile | None:
     """Recognise a product's JSON in a file whose name does not say that it is JSON."""
     file = _load_opening(path)
-    if file.text.lstrip().startswith(("{", "[")) and (found := _find_importer(file, ".json")):
-        return ProductFile(found[0].name)
+    if file.text.lstrip().startswith(("{", "[")) and (match := _find_importer(file, ".json")):
+        importer, _ = match
+        return ProductFile(importer.name)
     return None
 
 
 def collect_names_on_disk(paths: Iterable[Path]) -> dict[Path, ProductFile]:
     """Give files that refer to each other by id the names that are declared in their folder."""
-    parts: dict[Path, ProductFile] = {}
+    product_files: dict[Path, ProductFile] = {}
     recognised = {
-        path: found[0]
+        path: match[0]
         for path in filter(documents.has_json_suffix, paths)
-        if (found := _find_importer(_load_opening(path), ".json"))
+        if (match := _find_importer(_load_opening(path), ".json"))
     }
     for importer, reader in _file_readers():
         if not reader.collect_names:
@@ -74,13 +86,13 @@ def collect_names_on_disk(paths: Iterable[Path]) -> dict[Path, ProductFile]:
                 with suppress(InvalidRequest):
                     by_folder[path.parent][path] = read_text(path)
         for texts in by_folder.values():
-            part = ProductFile(importer.name, names=reader.collect_names(texts.values()))
-            parts |= dict.fromkeys(texts, part)
-    return parts
+            product_file = ProductFile(importer.name, names=reader.collect_names(texts.values()))
+            product_files |= dict.fromkeys(texts, product_file)
+    return product_files
 
 
 def add_names_to_files(files: Sequence[File]) -> list[File]:
-    """Do what `parts_with_names` does, for files that were handed over as text."""
+    """Do what `collect_names_on_disk` does, for files that were handed over as text."""
     names: dict[PurePosixPath, dict[str, str]] = {}
     for _, reader in _file_readers():
         if not (reader.collect_names and reader.recognises):
@@ -98,14 +110,15 @@ def add_names_to_files(files: Sequence[File]) -> list[File]:
 
 
 def read_product_file(
-    document: ImportDocument, file: File, order: DateOrder | None, beside: ReadSibling
+    document: ImportDocument, file: File, date_order: DateOrder | None, read_sibling: ReadSibling
 ) -> ImportDocument | None:
     """Read a file with its product's reader. Return None for ordinary notes or rows."""
     path = PurePosixPath(file.name)
     if documents.has_json_suffix(path):
         file = replace(file, text=rows.strip_code_fence(file.text))
-    if found := _find_importer(file, path.suffix.lower()):
-        return found[1].read(document, file, order, beside)
+    if match := _find_importer(file, path.suffix.lower()):
+        _, reader = match
+        return reader.read(document, file, date_order, read_sibling)
     return None
 
 
@@ -129,7 +142,7 @@ def _is_recognised_by(reader: FileReader, file: File, suffix: str) -> bool:
 
 
 def _load_opening(path: Path) -> File:
-    return File(name=path.name, text=concept_files.read_opening(path.resolve()))
+    return File(name=path.name, text=read_opening(path.resolve()))
 
 
 @cache

@@ -1,6 +1,6 @@
-"""Squares each row or passage of one file with what the ledger has from earlier imports.
+"""Compares each passage of a file with its last import, and adds, updates or retires entries.
 
-What to retire is worked out from the entries' state on every run, never remembered as done,
+What to retire is worked out from the entries' state on every run, and never remembered as done,
 because a person may have undone it since.
 """
 
@@ -17,11 +17,13 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.features.importing.plan import GONE, ImportStep, RowKey
 
 # Ends the remembered version of a passage that its product did not vouch for.
-_HELD = ".held"
+_HELD_SUFFIX = ".held"
 
 
 @dataclass
 class ImportTally:
+    """The counts and notes of an import so far. `ImportReport` says what each means."""
+
     added: int = 0
     unchanged: int = 0
     repeats: int = 0
@@ -34,45 +36,56 @@ class ImportTally:
 
 @dataclass(frozen=True)
 class Reconciler:
+    """Writes the passages of one file."""
+
     name: str
     location: str
     source_id: int
     promote: bool
     tally: ImportTally
 
-    def take(self, journal: Journal, step: ImportStep) -> None:
-        version, earlier = self._imported(journal, step.follows or step.place)
+    def reconcile(self, journal: Journal, step: ImportStep) -> None:
+        """Bring the ledger in line with one passage."""
+        earlier_key = step.reworded_from or step.row_key
+        version, earlier = self._find_imported(journal, earlier_key)
         if earlier is None:
-            self._add(journal, step, None)
+            self._propose(journal, step, None)
         elif step.passage.retired and earlier.verified_seq and not earlier.retired:
-            # The record has a new status: the entry that has its words becomes the history.
+            # The file now marks it as no longer true, so its entry becomes history.
             self.tally.unchanged += 1
-            self._retire(journal, self._ours(journal, earlier, step), step, "is marked superseded")
+            entry = self._find_entry_to_retire(journal, earlier, earlier_key)
+            self._retire(journal, entry, step, "is marked superseded")
             self._remember(journal, step, earlier)
-        elif version.removesuffix(_HELD) == step.version:
+        elif version.removesuffix(_HELD_SUFFIX) == step.version:
             self.tally.unchanged += 1
-            self._keep(journal, step, earlier)
-            if version.endswith(_HELD) != bool(step.passage.held):
-                self._doubt(journal, step, earlier)
+            self._cite_and_promote(journal, step, earlier)
+            if version.endswith(_HELD_SUFFIX) != bool(step.passage.hold_reason):
+                self._recheck_if_held(journal, step, earlier)
                 self._remember(journal, step, earlier)
         elif version != GONE and step.repeats_body_of(earlier) and _was_overruled(journal, earlier):
+            # Only its heading or other fields changed, so the person's decision stands.
             self.tally.unchanged += 1
             self._remember(journal, step, earlier)
         else:
-            self._add(journal, step, self._ours(journal, earlier, step))
+            self._propose(journal, step, self._find_entry_to_retire(journal, earlier, earlier_key))
 
-    def entry_of(self, journal: Journal, step: ImportStep) -> Entry | None:
-        """Today's version of what a passage became, or else its last."""
-        _, entry = self._imported(journal, step.place)
-        return entry and (versions.find_live_version(journal.tx, entry) or entry)
+    def find_entry(self, journal: Journal, step: ImportStep) -> Entry | None:
+        """Return the live version of the entry that a passage became, or else that entry."""
+        _, entry = self._find_imported(journal, step.row_key)
+        if entry is None:
+            return None
+        return versions.find_live_version(journal.tx, entry) or entry
 
-    def drop(self, journal: Journal, place: RowKey) -> None:
-        _, entry = self._imported(journal, place)
-        if entry:
-            self._retire(journal, self._ours(journal, entry, place), None, "is not in the file now")
-            self._record(journal, place, GONE, entry)
+    def retire_removed(self, journal: Journal, row_key: RowKey) -> None:
+        """Retire the entry of a passage that the file no longer has."""
+        _, imported = self._find_imported(journal, row_key)
+        if imported:
+            entry = self._find_entry_to_retire(journal, imported, row_key)
+            self._retire(journal, entry, None, "is not in the file now")
+            self._save_import_row(journal, row_key, GONE, imported)
 
-    def _add(self, journal: Journal, step: ImportStep, outdated: Entry | None) -> None:
+    def _propose(self, journal: Journal, step: ImportStep, outdated: Entry | None) -> None:
+        """Propose a passage, as the successor of `outdated` if the file changed that entry."""
         if outdated and outdated.status == "pending":
             self._retire(journal, outdated, step, "has changed in the file")
             outdated = versions.find_live_version(journal.tx, journal.tx.entry(outdated.id))
@@ -87,27 +100,29 @@ class Reconciler:
             self.tally.outdated -= 1
             self._retire(journal, outdated, step, "has changed in the file")
         # A version that a person turned down does not take over the old one's place.
-        self._remember(
-            journal, step, outdated if outdated and entry.status == "rejected" else entry
-        )
-        self._report(step, entry, is_new)
-        self._keep(journal, step, entry)
-        if is_new and not self._promotes(step):
+        remembered = outdated if outdated and entry.status == "rejected" else entry
+        self._remember(journal, step, remembered)
+        self._count_proposal(step, entry, is_new)
+        self._cite_and_promote(journal, step, entry)
+        if is_new and not self._should_promote(step):
             conflicts.record_challenges(journal, entry)
 
-    def _keep(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
-        """Point an entry at today's line of the file, and promote it if that was asked for."""
-        # A file's name shows beside a trusted fact, so it takes the same right as the fact itself.
-        in_charge = journal.actor.may_change(entry.scope)
-        moved = (in_charge or entry.status == "pending") and journal.tx.run(
-            "drop_older_citations",
-            entry_id=entry.id,
-            location=self.location,
-            source_id=self.source_id,
-        )
-        reviewed = in_charge and entry.status != "pending" and (self._promotes(step) or moved > 0)
+    def _cite_and_promote(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
+        """Point an entry at its present line of the file, and promote it if that was asked for."""
+        # A file's name shows beside a trusted fact, so changing it takes the right to the fact.
+        may_change = journal.actor.may_change(entry.scope)
+        is_pending = entry.status == "pending"
+        dropped = 0
+        if may_change or is_pending:
+            dropped = journal.tx.run(
+                "drop_older_citations",
+                entry_id=entry.id,
+                location=self.location,
+                source_id=self.source_id,
+            )
+        reviewed = may_change and not is_pending and (self._should_promote(step) or dropped > 0)
         cite(journal, entry, step.draft, SourceToCite(self.source_id, "quoted"), reviewed=reviewed)
-        if self._promotes(step) and entry.status == "pending" and not entry.withheld:
+        if self._should_promote(step) and is_pending and not entry.withheld:
             self._promote_entry(journal, step, entry)
 
     def _promote_entry(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
@@ -120,24 +135,29 @@ class Reconciler:
             hold_on=(SafetyRefused, InvalidRequest, Forbidden),
         )
         if isinstance(outcome, BrainError):
-            self._note(step, f"Left pending: {outcome}")
+            self._add_note(step, f"Left pending: {outcome}")
             return
         if outcome.status == "promoted" and outcome.tier != step.passage.tier:
             with journal.deciding(entry.id):
                 review.rate(journal, outcome, tier=step.passage.tier)
         self.tally.promoted.append(entry.id)
 
-    def _promotes(self, step: ImportStep) -> bool:
-        return self.promote and not step.passage.held
+    def _should_promote(self, step: ImportStep) -> bool:
+        return self.promote and not step.passage.hold_reason
 
-    def _doubt(self, journal: Journal, step: ImportStep, imported: Entry) -> None:
-        """A contradiction or a draft is no verdict, so a person decides, even with --promote."""
-        entry = self._ours(journal, imported, step) if step.passage.held else None
+    def _recheck_if_held(self, journal: Journal, step: ImportStep, imported: Entry) -> None:
+        """Ask for a re-check of a trusted entry that its product no longer vouches for.
+
+        A contradiction or a draft status is no verdict, so a person decides, even with --promote.
+        """
+        if not step.passage.hold_reason:
+            return
+        entry = self._find_entry_to_retire(journal, imported, step.reworded_from or step.row_key)
         if entry and entry.status == "promoted":
-            self._ask(journal, entry, step, "is no longer vouched for by its product")
+            self._request_recheck(journal, entry, step, "is no longer vouched for by its product")
 
     def _retire(
-        self, journal: Journal, entry: Entry | None, step: ImportStep | None, why: str
+        self, journal: Journal, entry: Entry | None, step: ImportStep | None, reason: str
     ) -> None:
         """Take an entry out of use, as far as this run may."""
         if entry is None:
@@ -147,77 +167,89 @@ class Reconciler:
             if entry.status == "pending":
                 review.archive(journal, entry)
             elif self.promote and journal.actor.may_change(entry.scope):
-                review.end_validity(
-                    journal, entry, at=step and step.passage.valid_until, successor=None
-                )
-                self._note(step, f"{entry.ref} is now history: its passage {why}.")
+                end = step.passage.valid_until if step else None
+                review.end_validity(journal, entry, at=end, successor=None)
+                self._add_note(step, f"{entry.ref} is now history: its passage {reason}.")
             else:
                 # Without --promote nothing trusted may change, so ask a person.
-                self._ask(journal, entry, step, why)
+                self._request_recheck(journal, entry, step, reason)
 
-    def _ask(self, journal: Journal, entry: Entry, step: ImportStep | None, why: str) -> None:
+    def _request_recheck(
+        self, journal: Journal, entry: Entry, step: ImportStep | None, reason: str
+    ) -> None:
         if (entry.id, entry.scope) not in journal.tx.rows("entries_reported"):
-            note = f"Its passage {why}."
+            note = f"Its passage {reason}."
             feedback.record_feedback(journal, "stale", entry=entry, actor_type="tool", note=note)
-        self._note(step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}.")
+        self._add_note(
+            step, f"{entry.ref} stays trusted and waits in `review`: its passage {reason}."
+        )
 
-    def _ours(self, journal: Journal, imported: Entry, at: ImportStep | RowKey) -> Entry | None:
-        """Today's version of an imported entry, unless something besides this place supports it."""
+    def _find_entry_to_retire(
+        self, journal: Journal, imported: Entry, row_key: RowKey
+    ) -> Entry | None:
+        """Return an imported entry's live version, unless something else also supports it."""
         entry = versions.find_live_version(journal.tx, imported)
         if entry is None or not journal.actor.sees(entry.scope):
             return None
-        place = at if isinstance(at, RowKey) else at.follows or at.place
         others = journal.tx.rows(
             "other_support",
             entry_id=entry.id,
             location=self.location,
-            anchor=place.anchor,
+            anchor=row_key.identity,
             gone=GONE,
         )
         return None if any(_is_still_there(journal, path) for (path,) in others) else entry
 
-    def _report(self, step: ImportStep, entry: Entry, is_new: bool) -> None:
+    def _count_proposal(self, step: ImportStep, entry: Entry, is_new: bool) -> None:
         safety = step.draft.safety
-        self.tally.added += is_new
-        self.tally.repeats += not is_new
+        if is_new:
+            self.tally.added += 1
+        else:
+            self.tally.repeats += 1
         if entry.status == "rejected":
-            self._note(step, f"Left out: it repeats {entry.ref}, which was rejected.")
+            self._add_note(step, f"Left out: it repeats {entry.ref}, which was rejected.")
         if safety and safety.redacted:
             self.tally.masked += 1
-            self._note(step, f"A secret was masked in {entry.ref}.")
+            self._add_note(step, f"A secret was masked in {entry.ref}.")
         if safety and is_new and entry.quarantined:
             self.tally.quarantined += 1
-            found = safety.findings[0].message
-            self._note(step, f"{entry.ref} is quarantined and stays pending. {found}.")
+            finding = safety.findings[0].message
+            self._add_note(step, f"{entry.ref} is quarantined and stays pending. {finding}.")
 
-    def _imported(self, journal: Journal, place: RowKey) -> tuple[str, Entry | None]:
-        rows = journal.tx.rows("imported_as", location=self.location, **place._asdict())
-        for version, entry_id in rows:
-            if journal.actor.sees((entry := journal.tx.entry(entry_id)).scope):
+    def _find_imported(self, journal: Journal, row_key: RowKey) -> tuple[str, Entry | None]:
+        """Return the version of a passage that was last imported, and the entry that it became."""
+        for version, entry_id in journal.tx.rows("imported_as", **self._key_columns(row_key)):
+            entry = journal.tx.entry(entry_id)
+            if journal.actor.sees(entry.scope):
                 return version, entry
         return "", None
 
     def _remember(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
-        if step.follows:
-            journal.tx.run("forget_import", location=self.location, **step.follows._asdict())
-        version = step.version + (_HELD if step.passage.held else "")
-        self._record(journal, step.place, version, entry)
+        """Record which entry a passage stands for, for the next import."""
+        if step.reworded_from:
+            journal.tx.run("forget_import", **self._key_columns(step.reworded_from))
+        version = step.version + (_HELD_SUFFIX if step.passage.hold_reason else "")
+        self._save_import_row(journal, step.row_key, version, entry)
 
-    def _record(self, journal: Journal, place: RowKey, version: str, entry: Entry) -> None:
+    def _save_import_row(
+        self, journal: Journal, row_key: RowKey, version: str, entry: Entry
+    ) -> None:
         journal.tx.run(
-            "remember_import",
-            location=self.location,
-            version=version,
-            entry_id=entry.id,
-            **place._asdict(),
+            "remember_import", **self._key_columns(row_key), version=version, entry_id=entry.id
         )
 
-    def _note(self, step: ImportStep | None, message: str) -> None:
+    def _key_columns(self, row_key: RowKey) -> dict[str, str]:
+        return {"location": self.location, "scope": row_key.scope, "anchor": row_key.identity}
+
+    def _add_note(self, step: ImportStep | None, message: str) -> None:
         self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
 
 
 def _is_still_there(journal: Journal, location: str) -> bool:
-    """An empty location is a capture. A file that is no longer there was probably renamed."""
+    """Return whether another source of an entry still exists, as far as can be told.
+
+    An empty location is a capture. A file that is no longer there was probably renamed.
+    """
     cannot_tell = (
         location.startswith((GIVEN_PREFIX, HIDDEN_PREFIX, "postgresql:")) or journal.actor.is_remote
     )
@@ -225,6 +257,7 @@ def _is_still_there(journal: Journal, location: str) -> bool:
 
 
 def _was_overruled(journal: Journal, entry: Entry) -> bool:
+    """Return whether a person rejected an entry, or edited it into another."""
     return (
         entry.status == "rejected" or versions.find_edit_successor_id(journal.tx, entry) is not None
     )

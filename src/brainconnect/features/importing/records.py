@@ -1,4 +1,4 @@
-"""What the upkeep operations return. The field names are those of `--json`, and they are public."""
+"""What an import reports. The field names are those of `--json`, and they are public."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
@@ -21,6 +21,8 @@ class Share:
 
 @record
 class ImportReport:
+    """The result of an import."""
+
     dry_run: bool
     files: int
     # Each good row or passage counts as one of these three.
@@ -44,25 +46,28 @@ class ImportReport:
 
 
 def sum_shares(shares: Iterable[Share]) -> tuple[Share, ...]:
-    alike: dict[tuple[str, str, str | None], list[Share]] = {}
+    """Add up the shares that have the same product, kind of record and reason."""
+    groups: dict[tuple[str, str, str | None], list[Share]] = {}
     for share in shares:
         if share.count:
-            alike.setdefault((share.product, share.what, share.why), []).append(share)
+            groups.setdefault((share.product, share.what, share.why), []).append(share)
     return tuple(
         replace(
-            some[0],
-            count=sum(one.count for one in some),
-            scopes=tuple(sorted({scope for one in some for scope in one.scopes})),
+            group[0],
+            count=sum(share.count for share in group),
+            scopes=tuple(sorted({scope for share in group for scope in share.scopes})),
         )
-        for some in alike.values()
+        for group in groups.values()
     )
 
 
 def combine_reports(reports: Sequence[ImportReport]) -> ImportReport:
-    """One report for an import that was done in parts."""
+    """Return one report for an import that was done in parts."""
     first, *others = reports
     sums = {
-        field.name: sum((getattr(one, field.name) for one in others), getattr(first, field.name))
+        field.name: sum(
+            (getattr(report, field.name) for report in others), getattr(first, field.name)
+        )
         for field in fields(first)
         if field.name != "dry_run"
     }

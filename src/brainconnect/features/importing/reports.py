@@ -30,31 +30,31 @@ def explain_failure(describe_saved: Callable[[], str]) -> Iterator[None]:
 
 
 def find_open_contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:
-    """The open ones that these entries are in, if the importer may see both sides."""
-    found = [
-        one for some in conflicts.find_open_contradictions(tx, promoted).values() for one in some
-    ]
-    return tuple(sorted({one.id for one in access.filter_contradictions(tx, actor, found)}))
+    """Return the ids of these entries' open contradictions, where the actor may see both sides."""
+    by_entry = conflicts.find_open_contradictions(tx, promoted)
+    contradictions = [contradiction for group in by_entry.values() for contradiction in group]
+    visible = access.filter_contradictions(tx, actor, contradictions)
+    return tuple(sorted({contradiction.id for contradiction in visible}))
 
 
 def make_ledger_report(
-    taken: RestoreResult,
-    opened: tuple[int, ...],
+    result: RestoreResult,
+    contradiction_ids: tuple[int, ...],
     problems: Iterable[Remark],
     notes: Iterable[Remark],
 ) -> ImportReport:
-    """For a file that brought a whole ledger. `opened` comes from `contradictions`."""
+    """Return the report for a file that held a whole ledger."""
     return ImportReport(
         dry_run=False,
         files=1,
-        added=taken.added,
-        unchanged=taken.unchanged + taken.updated,
+        added=result.added,
+        unchanged=result.unchanged + result.updated,
         repeats=0,
-        promoted=len(taken.promoted),
+        promoted=len(result.promoted),
         outdated=0,
-        quarantined=taken.quarantined,
-        masked=taken.masked,
-        contradictions=opened,
+        quarantined=result.quarantined,
+        masked=result.masked,
+        contradictions=contradiction_ids,
         problems=tuple(problems),
         notes=tuple(notes),
         warnings=(),
@@ -63,11 +63,12 @@ def make_ledger_report(
 
 def describe_expired(tx: Transaction, promoted: Iterable[int]) -> list[str]:
     """Return a warning if any of these entries was promoted after its validity had ended."""
-    [(number, first)] = tx.rows("count_expired_among", ids=list(promoted), now=times.now())
-    if not number:
+    [(count, first_id)] = tx.rows("count_expired_among", ids=list(promoted), now=times.now())
+    if not count:
         return []
-    return [f"Already expired, so recall leaves them out: {number:,}, such as claim_{first}."]
+    return [f"Already expired, so recall leaves them out: {count:,}, such as claim_{first_id}."]
 
 
 def mask_remark(remark: Remark) -> Remark:
+    """Mask any secret in a remark's file name or message."""
     return Remark(mask_secrets(remark.file), remark.line, mask_secrets(remark.message))

@@ -20,17 +20,20 @@ _NUMERIC_DATE = re.compile(r"\s*(\d\d?)[./-](\d\d?)[./-]\d")
 
 
 class TableRow(NamedTuple):
+    """One row, with its cells by normalized column name."""
+
     line: int
     cells: Mapping[str, Any]
-    which: str = ""
+    # "Row 3: ", where the line alone does not say which row this is.
+    row_prefix: str = ""
 
 
 class UnreadLine(NamedTuple):
-    """A stretch of the file that gave no row; a `problem` unless it was never meant as one."""
+    """A part of the file that gave no row. It is a problem unless it was never meant as one."""
 
     line: int
     message: str
-    problem: bool = True
+    is_problem: bool = True
 
 
 class JsonNumber(str):
@@ -42,6 +45,7 @@ class NothingToImport(InvalidRequest):
 
 
 def normalize_column(header: str) -> str:
+    """Return a column's name in lower case, with underscores between its words."""
     return re.sub(r"[\s-]+", "_", header.strip().casefold())
 
 
@@ -52,35 +56,40 @@ def strip_code_fence(content: str) -> str:
 
 def rows_to_document(
     document: ImportDocument,
-    found: Iterable[TableRow | UnreadLine],
-    order: times.DateOrder | None,
-    extra: Mapping[str, Callable[[ImportPassage, Any], ImportPassage]] | None = None,
+    table: Iterable[TableRow | UnreadLine],
+    date_order: times.DateOrder | None,
+    extra_columns: Mapping[str, Callable[[ImportPassage, Any], ImportPassage]] | None = None,
 ) -> ImportDocument:
-    """`extra` gives further columns, each with what it does to a passage."""
-    extra = extra or {}
-    read = list(found)
-    rows = [row for row in read if isinstance(row, TableRow)]
+    """Turn rows into a document's passages, with a problem for each bad row.
+
+    `extra_columns` names further columns, each with a function that applies it to a passage.
+    """
+    extra_columns = extra_columns or {}
+    table_rows = list(table)
+    rows = [row for row in table_rows if isinstance(row, TableRow)]
     if rows and not any("text" in row.cells for row in rows):
         raise NothingToImport("No row has a text field; name the field that holds the fact `text`.")
-    order = order or _infer_date_order(rows)
+    date_order = date_order or _infer_date_order(rows)
     passages = []
     problems: list[Remark] = []
     notes: list[Remark] = []
-    for row in read:
+    for row in table_rows:
         if isinstance(row, UnreadLine):
-            (problems if row.problem else notes).append(
-                Remark(document.name, row.line, row.message)
-            )
+            remark = Remark(document.name, row.line, row.message)
+            if row.is_problem:
+                problems.append(remark)
+            else:
+                notes.append(remark)
             continue
         try:
-            passage = _make_passage(row, order)
-            for column, apply in extra.items():
+            passage = _make_passage(row, date_order)
+            for column, apply in extra_columns.items():
                 passage = apply(passage, row.cells.get(column))
             passages.append(passage)
         except InvalidRequest as error:
-            problems.append(Remark(document.name, row.line, row.which + str(error)))
-    known = (*COLUMNS, *extra)
-    ignored = {name: None for row in rows for name in row.cells if name not in known}
+            problems.append(Remark(document.name, row.line, row.row_prefix + str(error)))
+    known = (*COLUMNS, *extra_columns)
+    ignored = dict.fromkeys(name for row in rows for name in row.cells if name not in known)
     if ignored:
         names = ", ".join(text.quote_start(name) for name in list(ignored)[:20])
         notes.append(Remark(document.name, None, f"Ignored fields: {names}."))
@@ -89,11 +98,12 @@ def rows_to_document(
     return replace(document, passages=tuple(passages), problems=tuple(problems), notes=tuple(notes))
 
 
-def parse_date_field(field: str, value: Any, order: times.DateOrder | None) -> str | None:
+def parse_date_field(field: str, value: Any, date_order: times.DateOrder | None) -> str | None:
+    """Return a field's date in the ledger's form. An ambiguous one asks for --date-order."""
     if field in ("valid_until", "stale_after"):
         value = times.restore_end(value)
     try:
-        return times.parse(value, f"`{field}` value", order)
+        return times.parse(value, f"`{field}` value", date_order)
     except times.AmbiguousDate as error:
         advice = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
         raise InvalidRequest(advice) from None
@@ -102,11 +112,12 @@ def parse_date_field(field: str, value: Any, order: times.DateOrder | None) -> s
 def split_tags(value: object) -> tuple[str, ...]:
     """Read a list, a list written as JSON, or names between commas, semicolons or bars."""
     if isinstance(value, str):
-        spelled, value = value, re.split(r"[,;|]", value)
-        if spelled.lstrip().startswith("["):
+        cell = value
+        value = re.split(r"[,;|]", cell)
+        if cell.lstrip().startswith("["):
             value = [tag.strip(" []'\"") for tag in value]
             with suppress(ValueError, RecursionError):
-                value = json.loads(spelled)
+                value = json.loads(cell)
     if value is None:
         return ()
     if not isinstance(value, list):
@@ -115,29 +126,29 @@ def split_tags(value: object) -> tuple[str, ...]:
 
 
 def _infer_date_order(rows: list[TableRow]) -> times.DateOrder | None:
-    """One 31/01/2024 in a file tells how to read its 01/02/2024."""
-    shown: set[times.DateOrder] = set()
+    """Return the order that the file's dates show: one 31/01/2024 says how to read 01/02/2024."""
+    orders: set[times.DateOrder] = set()
     for row in rows:
         for column in _DATES:
             if match := _NUMERIC_DATE.match(str(row.cells.get(column))):
                 first, second = int(match[1]), int(match[2])
                 if (first > 12) != (second > 12):
-                    shown.add("dmy" if first > 12 else "mdy")
-    return shown.pop() if len(shown) == 1 else None
+                    orders.add("dmy" if first > 12 else "mdy")
+    return orders.pop() if len(orders) == 1 else None
 
 
-def _make_passage(row: TableRow, order: times.DateOrder | None) -> ImportPassage:
+def _make_passage(row: TableRow, date_order: times.DateOrder | None) -> ImportPassage:
     cells = row.cells
     body = cells.get("text")
     if body is None:
         raise InvalidRequest("The row has no text; fill it in or remove the row.")
     if isinstance(body, JsonNumber) or not isinstance(body, str):
         raise InvalidRequest("The text must be a string; put the fact in quotes.")
-    at, start, end = (parse_date_field(name, cells.get(name), order) for name in _DATES)
+    at, start, end = (parse_date_field(name, cells.get(name), date_order) for name in _DATES)
     return ImportPassage(
         text=body,
         line=row.line,
-        row=row.which,
+        row_prefix=row.row_prefix,
         external_id=text.parse_label(cells.get("id"), "id"),
         scope=text.parse_label(cells.get("scope"), "scope"),
         kind=text.parse_label(cells.get("kind"), "kind"),

@@ -18,71 +18,78 @@ _JSON_START = re.compile(r"(?m)^\s*(?:\{|\[\s*\{)")
 _SAMPLED_RECORDS = 20
 _SAMPLED_CHARACTERS = 1_000_000
 
-# Given the name of a record's list, which is empty at the top of the file, and the record.
+# Says whether a record is the product's. It is also given the name of the list that the record is
+# in, which is empty at the top of the file.
 RecordTest = Callable[[str, ProductRecord], bool]
 
 
 class ListedRecord(NamedTuple):
+    """A record, with the list and line that it was found in."""
+
     list_name: str
     line: int
-    which: str
+    row_prefix: str
     # Its field names are in lower case.
     record: ProductRecord
 
 
-def has_records(content: str, is_ours: RecordTest) -> bool:
+def has_records(content: str, matches: RecordTest) -> bool:
+    """Return whether any of the first records in some JSON passes a test."""
     opening = content[:_SAMPLED_CHARACTERS]
     # Ordinary rows may have anything at all in their other fields.
     if _starts_with(opening, lambda _, record: "text" in record):
         return False
-    return _is_among_first(_top_level_records(opening), is_ours) or _is_among_first(
-        _records_in_lists(opening), is_ours
-    )
+    if _is_among_first(_top_level_records(opening), matches):
+        return True
+    return _is_among_first(_records_in_lists(opening), matches)
 
 
 def read_records(
-    content: str, is_ours: RecordTest, reading: DocumentBuilder
+    content: str, matches: RecordTest, builder: DocumentBuilder
 ) -> Iterator[ListedRecord]:
-    """Each record of each list. What is no record goes to `reading` as a problem."""
-    # Past a broken start, the records of a wrapped list look like bare ones.
-    is_bare = _starts_with(content, is_ours) or (
-        _is_among_first(_top_level_records(content), is_ours)
-        and not _is_among_first(_records_in_lists(content), is_ours)
+    """Yield the file's records, and report what is no record to `builder` as a problem."""
+    # After a broken start, the records of a wrapped list look like top-level ones.
+    is_top_level = _starts_with(content, matches) or (
+        _is_among_first(_top_level_records(content), matches)
+        and not _is_among_first(_records_in_lists(content), matches)
     )
-    is_sound = True
-    for found in _top_level_records(content) if is_bare else _records_in_lists(content):
-        if isinstance(found, UnreadLine):
-            is_sound = False
-            reading.problem(found.line, found.message)
+    is_error_free = True
+    for item in _top_level_records(content) if is_top_level else _records_in_lists(content):
+        if isinstance(item, UnreadLine):
+            is_error_free = False
+            builder.add_problem(item.line, item.message)
         else:
-            yield found
-    if is_sound and not is_bare and not _is_closed(content):
-        reading.problem(None, "The JSON is cut off or broken outside its lists; export it again.")
+            yield item
+    if is_error_free and not is_top_level and not _is_closed(content):
+        builder.add_problem(
+            None, "The JSON is cut off or broken outside its lists; export it again."
+        )
 
 
 def _is_closed(content: str) -> bool:
-    """What a program logged before its JSON does not count."""
+    """Return whether the JSON is complete. What a program logged before it does not count."""
     start = _JSON_START.search(content)
     values = json_rows.decode_values(content[start.start() :] if start else content, None, _DECODER)
-    return not any(isinstance(one, UnreadLine) for one in values)
+    return not any(isinstance(item, UnreadLine) for item in values)
 
 
-def _starts_with(content: str, is_ours: RecordTest) -> bool:
-    return _is_among_first(islice(_top_level_records(content), 1), is_ours)
+def _starts_with(content: str, matches: RecordTest) -> bool:
+    return _is_among_first(islice(_top_level_records(content), 1), matches)
 
 
-def _is_among_first(found: Iterator[ListedRecord | UnreadLine], is_ours: RecordTest) -> bool:
+def _is_among_first(items: Iterator[ListedRecord | UnreadLine], matches: RecordTest) -> bool:
     return any(
-        isinstance(one, ListedRecord) and is_ours(one.list_name, one.record)
-        for one in islice(found, _SAMPLED_RECORDS)
+        isinstance(item, ListedRecord) and matches(item.list_name, item.record)
+        for item in islice(items, _SAMPLED_RECORDS)
     )
 
 
 def _top_level_records(content: str) -> Iterator[ListedRecord | UnreadLine]:
-    return (_make_record("", one) for one in json_rows.decode_values(content, None, _DECODER))
+    return (_make_record("", item) for item in json_rows.decode_values(content, None, _DECODER))
 
 
 def _records_in_lists(content: str) -> Iterator[ListedRecord | UnreadLine]:
+    """Yield the records of every named list, at any depth."""
     position = counted = 0
     start = json_rows.ArrayStart(1, json_rows.is_one_line(content))
     while opening := _NAMED_LIST.search(content, position):
@@ -93,15 +100,18 @@ def _records_in_lists(content: str) -> Iterator[ListedRecord | UnreadLine]:
             while True:
                 yield _make_record(normalize_column(opening[1]), next(values))
         except StopIteration as finished:
+            # The generator returns where its list ended.
             position = finished.value
 
 
 def _make_record(
-    list_name: str, found: json_rows.JsonValue | UnreadLine
+    list_name: str, item: json_rows.JsonValue | UnreadLine
 ) -> ListedRecord | UnreadLine:
-    if isinstance(found, UnreadLine):
-        return found
-    if not isinstance(found.value, dict):
-        return UnreadLine(found.line, f"{found.which}Not a JSON object; correct it or remove it.")
-    record = {normalize_column(name): value for name, value in found.value.items()}
-    return ListedRecord(list_name, found.line, found.which, record)
+    if isinstance(item, UnreadLine):
+        return item
+    if not isinstance(item.value, dict):
+        return UnreadLine(
+            item.line, f"{item.row_prefix}Not a JSON object; correct it or remove it."
+        )
+    record = {normalize_column(name): value for name, value in item.value.items()}
+    return ListedRecord(list_name, item.line, item.row_prefix, record)

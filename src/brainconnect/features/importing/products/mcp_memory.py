@@ -1,36 +1,44 @@
-"""The reference MCP memory server: its file of lines, or the graph that `read_graph` returns."""
+"""Imports from the reference MCP memory server: its file, or what `read_graph` returns."""
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.importing import documents
 from brainconnect.features.importing.documents import ImportDocument
-from brainconnect.features.importing.products import document_builder, json_records
-from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products import json_records
+from brainconnect.features.importing.products.document_builder import (
+    DocumentBuilder,
+    make_edge_passage,
+    make_entity_data,
+    make_node_passage,
+    make_remark_passage,
+)
 from brainconnect.features.importing.products.fields import ProductRecord, read_label, read_required
 from brainconnect.features.importing.reader_types import FileReader
 
 
 def is_memory_file(content: str) -> bool:
+    """Return whether some JSON holds the server's entities or relations."""
     return json_records.has_records(content, _is_record)
 
 
 def read_memory_file(document: ImportDocument, content: str) -> ImportDocument:
-    reading = DocumentBuilder(document, "MCP memory", content)
-    for list_name, line, which, record in json_records.read_records(content, _is_record, reading):
-        with reading.record(line, which):
+    """Read a passage for each relation, each observation, and each entity that has none."""
+    builder = DocumentBuilder(document, "MCP memory", content)
+    for list_name, line, row_prefix, record in json_records.read_records(
+        content, _is_record, builder
+    ):
+        with builder.catch_problem(line, row_prefix):
             kind = (read_label(record, "type") or "").lower()
             if kind == "relation" or list_name == "relations":
                 ends = (read_required(record, name) for name in ("from", "relationtype", "to"))
-                reading.take(
-                    document_builder.make_edge_passage(
-                        *ends, line=line, row=which, what="relations"
-                    )
+                builder.add(
+                    make_edge_passage(*ends, line=line, row_prefix=row_prefix, what="relations")
                 )
             elif kind == "entity" or list_name == "entities":
-                _add_entity(reading, record, line, which)
+                _add_entity(builder, record, line, row_prefix)
             else:
                 raise InvalidRequest("Its `type` is neither entity nor relation; correct that.")
     # The server's file is its whole memory; a search's reply has the other shape, and is a part.
-    return reading.done(is_complete=json_records.has_records(content, _is_top_level_record))
+    return builder.build(is_complete=json_records.has_records(content, _is_top_level_record))
 
 
 def _is_top_level_record(list_name: str, record: ProductRecord) -> bool:
@@ -42,34 +50,37 @@ def _is_record(list_name: str, record: ProductRecord) -> bool:
         "entitytype" in record or record.get("type") == "entity"
     )
     is_relation = {"from", "to", "relationtype"} <= record.keys()
-    is_placed = list_name in ("entities", "relations") or (not list_name and "type" in record)
-    return is_placed and (is_entity or is_relation) and "text" not in record
+    is_in_place = list_name in ("entities", "relations") or (not list_name and "type" in record)
+    return is_in_place and (is_entity or is_relation) and "text" not in record
 
 
-def _add_entity(reading: DocumentBuilder, record: ProductRecord, line: int, which: str) -> None:
-    name, kind = read_required(record, "name"), read_label(record, "entitytype")
+def _add_entity(
+    builder: DocumentBuilder, record: ProductRecord, line: int, row_prefix: str
+) -> None:
+    name = read_required(record, "name")
+    kind = read_label(record, "entitytype")
     observations = record.get("observations") or []
     if not isinstance(observations, list):
         raise InvalidRequest("Its `observations` are not a list; put them in square brackets.")
     if not observations:
         what = "entities without observations"
-        reading.take(
-            document_builder.make_node_passage(name, kind, line=line, row=which, what=what)
-        )
+        builder.add(make_node_passage(name, kind, line=line, row_prefix=row_prefix, what=what))
     for number, observation in enumerate(observations, start=1):
         if not isinstance(observation, str):
-            reading.problem(line, f"{which}Observation {number} is not text; put it in quotes.")
+            builder.add_problem(
+                line, f"{row_prefix}Observation {number} is not text; put it in quotes."
+            )
         elif not observation.strip():
-            reading.leave("observations", "they are empty")
+            builder.skip("observations", "they are empty")
         else:
-            reading.take(
-                document_builder.make_remark_passage(
+            builder.add(
+                make_remark_passage(
                     name,
                     observation.strip(),
                     line=line,
-                    row=which,
+                    row_prefix=row_prefix,
                     tags=(kind,) if kind else (),
-                    data=document_builder.make_entity_data(name, kind),
+                    data=make_entity_data(name, kind),
                     what="observations",
                 )
             )
@@ -78,5 +89,5 @@ def _add_entity(reading: DocumentBuilder, record: ProductRecord, line: int, whic
 READER = FileReader(
     recognises=lambda file: is_memory_file(file.text),
     suffixes=documents.JSON_SUFFIXES,
-    read=lambda document, file, _order, _beside: read_memory_file(document, file.text),
+    read=lambda document, file, _date_order, _read_sibling: read_memory_file(document, file.text),
 )

@@ -1,4 +1,4 @@
-"""mem0: what `get_all` returns, from the library or the platform, and OpenMemory's export."""
+"""Imports from mem0: what `get_all` returns (library or platform), and OpenMemory's export."""
 
 import json
 import re
@@ -9,8 +9,11 @@ from typing import NamedTuple
 from brainconnect.core.model import times
 from brainconnect.features.importing import documents
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
-from brainconnect.features.importing.products import document_builder, json_records
-from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products import json_records
+from brainconnect.features.importing.products.document_builder import (
+    DocumentBuilder,
+    make_edge_passage,
+)
 from brainconnect.features.importing.products.fields import (
     ProductRecord,
     read_label,
@@ -36,82 +39,87 @@ class _NameDirectory(NamedTuple):
 
     names: dict[str, str]
 
-    def spelled_out(self, record: ProductRecord) -> ProductRecord:
-        def name(key: object) -> object:
+    def resolve_ids(self, record: ProductRecord) -> ProductRecord:
+        """Return a record with names in place of ids, and with mem0's names for its fields."""
+
+        def name_of(key: object) -> object:
             return self.names.get(str(key), key)
 
-        categories = record.get("category_ids")
-        return {
+        resolved = {
             **record,
             "memory": record.get("memory", record.get("content")),
-            "user_id": name(record.get("user_id")),
-            "app_id": name(record.get("app_id", record.get("app"))),
-            **({"categories": [*map(name, categories)]} if isinstance(categories, list) else {}),
+            "user_id": name_of(record.get("user_id")),
+            "app_id": name_of(record.get("app_id", record.get("app"))),
         }
+        category_ids = record.get("category_ids")
+        if isinstance(category_ids, list):
+            resolved["categories"] = [name_of(category_id) for category_id in category_ids]
+        return resolved
 
 
 def is_mem0_export(content: str) -> bool:
+    """Return whether some JSON holds mem0's memories, or is OpenMemory's export."""
     return json_records.has_records(content, _is_memory) or _read_directory(content) is not None
 
 
 def read_export(
-    document: ImportDocument, content: str, order: times.DateOrder | None
+    document: ImportDocument, content: str, date_order: times.DateOrder | None
 ) -> ImportDocument:
-    reading = DocumentBuilder(document, "mem0", content)
+    """Read memories and relations, with a note if the export looks incomplete."""
+    builder = DocumentBuilder(document, "mem0", content)
     directory = _read_directory(content) or _NameDirectory({})
-    owners: set[str | None] = set()
+    scopes: set[str | None] = set()
     relations = []
-    memories = 0
-    for listed in json_records.read_records(content, _is_memory, reading):
-        list_name, line, which, record = listed
+    memory_count = 0
+    for listed in json_records.read_records(content, _is_memory, builder):
+        list_name, line, row_prefix, record = listed
         if list_name == "relations":
             relations.append(listed)
         elif list_name in ("", "results", "memories") or _is_memory(list_name, record):
-            memories += 1
-            with reading.record(line, which):
-                passage = _make_passage(directory.spelled_out(record), line, order)
-                owners.add(passage.scope)
-                reading.take(replace(passage, row=which))
+            memory_count += 1
+            with builder.catch_problem(line, row_prefix):
+                passage = _make_passage(directory.resolve_ids(record), line, date_order)
+                scopes.add(passage.scope)
+                builder.add(replace(passage, row_prefix=row_prefix))
         elif list_name not in ("apps", "categories", "memory_categories"):
-            reading.leave("other records", "they are not memories")
-    for _, line, which, record in relations:
-        if len(owners) != 1:
-            reading.leave(
-                "relations", "the file has several users, and does not say whose they are"
-            )
+            builder.skip("other records", "they are not memories")
+    for _, line, row_prefix, record in relations:
+        if len(scopes) != 1:
+            builder.skip("relations", "the file has several users, and does not say whose they are")
             continue
-        with reading.record(line, which):
+        with builder.catch_problem(line, row_prefix):
             target = "target" if "target" in record else "destination"
             ends = (read_required(record, name) for name in ("source", "relationship", target))
-            scope = next(iter(owners))
-            reading.take(
-                document_builder.make_edge_passage(
-                    *ends, line=line, row=which, scope=scope, what="relations"
+            scope = next(iter(scopes))
+            builder.add(
+                make_edge_passage(
+                    *ends, line=line, row_prefix=row_prefix, scope=scope, what="relations"
                 )
             )
     if _MORE_PAGES.search(content) and not _LAST_PAGE.search(content):
-        reading.note(None, "This is one page of several; save and import the others too.")
-    elif memories in _DEFAULT_LIMITS and not (directory.names or _LAST_PAGE.search(content)):
-        reading.note(
+        builder.add_note(None, "This is one page of several; save and import the others too.")
+    elif memory_count in _DEFAULT_LIMITS and not (directory.names or _LAST_PAGE.search(content)):
+        builder.add_note(
             None,
-            f"It has exactly {memories} memories, which is where mem0's get_all stops by default; "
-            f"export it again with {_DEFAULT_LIMITS[memories]}=1000000 to get any others.",
+            f"It has exactly {memory_count} memories, which is where mem0's get_all stops by "
+            f"default; export it again with {_DEFAULT_LIMITS[memory_count]}=1000000 to get any "
+            "others.",
         )
     # OpenMemory's file of lines names no user, but is one person's.
-    return reading.done(
+    return builder.build(
         audience="owner" if json_records.has_records(content, _is_openmemory) else None
     )
 
 
 def _is_memory(list_name: str, record: ProductRecord) -> bool:
     is_mem0 = {"id", "memory"} <= record.keys() and not _IDENTIFYING_FIELDS.isdisjoint(record)
-    is_said = isinstance(record.get("memory"), str) and "text" not in record
-    return (is_mem0 and is_said) or _is_openmemory(list_name, record)
+    has_memory_text = isinstance(record.get("memory"), str) and "text" not in record
+    return (is_mem0 and has_memory_text) or _is_openmemory(list_name, record)
 
 
 def _is_openmemory(_list_name: str, record: ProductRecord) -> bool:
-    is_filed = "category_ids" in record or {"categories", "app"} <= record.keys()
-    return is_filed and record.keys() >= _OPENMEMORY_FIELDS and "text" not in record
+    has_categories = "category_ids" in record or {"categories", "app"} <= record.keys()
+    return has_categories and record.keys() >= _OPENMEMORY_FIELDS and "text" not in record
 
 
 def _read_directory(content: str) -> _NameDirectory | None:
@@ -119,16 +127,19 @@ def _read_directory(content: str) -> _NameDirectory | None:
         return None
     try:
         export = json.loads(content)
-        names = {one["id"]: one["name"] for one in (*export["apps"], *export["categories"])}
+        names = {item["id"]: item["name"] for item in (*export["apps"], *export["categories"])}
         return _NameDirectory(names | {export["user"]["id"]: export["user"]["user_id"]})
     except (ValueError, RecursionError, LookupError, TypeError):
         return None
 
 
-def _make_passage(record: ProductRecord, line: int, order: times.DateOrder | None) -> ImportPassage:
+def _make_passage(
+    record: ProductRecord, line: int, date_order: times.DateOrder | None
+) -> ImportPassage:
     owners = ((kind, read_label(record, field)) for field, kind in _OWNERS.items())
     if "content" in record:
-        owners = (owner for owner in owners if owner[0] == "user")
+        # In OpenMemory, a memory belongs to its user, whichever app wrote it.
+        owners = ((kind, name) for kind, name in owners if kind == "user")
     state = (read_label(record, "state") or "active").lower()
     is_withdrawn = state in ("archived", "deleted") or record.get("deleted_at")
     return ImportPassage(
@@ -137,19 +148,20 @@ def _make_passage(record: ProductRecord, line: int, order: times.DateOrder | Non
         external_id=read_label(record, "id"),
         scope=next((f"{kind}:{name}" for kind, name in owners if name), None),
         tags=split_tags(record.get("categories")),
-        at=read_time(record, "updated_at", order) or read_time(record, "created_at", order),
-        valid_until=_read_expiry(record, order),
+        at=read_time(record, "updated_at", date_order)
+        or read_time(record, "created_at", date_order),
+        valid_until=_read_expiry(record, date_order),
         data={name: record[name] for name in _KEPT_FIELDS if record.get(name)},
         proposed_by=read_label(record, "agent_id") or read_label(record, "app_id"),
         what="memories",
-        held=None if state == "active" else "mem0 has them paused or not active",
-        withdrawn="mem0 has them as archived or deleted" if is_withdrawn else None,
+        hold_reason=None if state == "active" else "mem0 has them paused or not active",
+        withdrawal_reason="mem0 has them as archived or deleted" if is_withdrawn else None,
     )
 
 
-def _read_expiry(record: ProductRecord, order: times.DateOrder | None) -> str | None:
-    """mem0 serves a memory through the day of its expiry, and our end is exclusive."""
-    expiry = read_time(record, "expiration_date", order)
+def _read_expiry(record: ProductRecord, date_order: times.DateOrder | None) -> str | None:
+    """Return the end of validity. mem0 includes the day of expiry, and our end is exclusive."""
+    expiry = read_time(record, "expiration_date", date_order)
     if expiry is None or not expiry.endswith("T00:00:00Z"):
         return expiry
     try:
@@ -161,5 +173,7 @@ def _read_expiry(record: ProductRecord, order: times.DateOrder | None) -> str | 
 READER = FileReader(
     recognises=lambda file: is_mem0_export(file.text),
     suffixes=documents.JSON_SUFFIXES,
-    read=lambda document, file, order, _beside: read_export(document, file.text, order),
+    read=lambda document, file, date_order, _read_sibling: read_export(
+        document, file.text, date_order
+    ),
 )

@@ -1,4 +1,4 @@
-"""Open Brain's rows, as `open_brain_database` hands them over: one JSON object a line."""
+"""Imports Open Brain's rows, as `open_brain_database` hands them over: a JSON object a line."""
 
 import json
 from collections.abc import Callable
@@ -9,8 +9,13 @@ from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.tags import make_project_tag
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
-from brainconnect.features.importing.products import document_builder, open_brain_repo_facts
-from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products import open_brain_repo_facts
+from brainconnect.features.importing.products.document_builder import (
+    DocumentBuilder,
+    make_edge_passage,
+    make_entity_data,
+    make_node_passage,
+)
 from brainconnect.features.importing.products.fields import (
     ProductRecord,
     confidence_from_number,
@@ -30,16 +35,18 @@ _LANE_HOLD_REASON = "they are a lane's working notes"
 
 
 def read_table(document: ImportDocument, content: str, table: str) -> ImportDocument:
+    """Read a passage from each row of one table."""
     if table not in _READERS:
         raise InvalidRequest(f"Its role must be one of these tables: {', '.join(_READERS)}.")
-    reading = DocumentBuilder(document, "Open Brain", content)
+    builder = DocumentBuilder(document, "Open Brain", content)
     for line in filter(None, content.split("\n")):
-        with reading.record(None):
+        with builder.catch_problem(None):
             row = _parse_row(line)
-            which = f"Row {read_label(row, 'id')}: "
-            with reading.record(None, which):
-                reading.take(_add_common_fields(replace(_READERS[table](row), row=which), row))
-    return reading.done(audience="everyone")
+            row_prefix = f"Row {read_label(row, 'id')}: "
+            with builder.catch_problem(None, row_prefix):
+                passage = replace(_READERS[table](row), row_prefix=row_prefix)
+                builder.add(_add_common_fields(passage, row))
+    return builder.build(audience="everyone")
 
 
 def _parse_row(line: str) -> ProductRecord:
@@ -53,8 +60,9 @@ def _parse_row(line: str) -> ProductRecord:
 
 
 def _add_common_fields(passage: ImportPassage, row: ProductRecord) -> ImportPassage:
-    """What rows of every table have: an owner, a date, and a place in or out of use."""
-    namespace, tier = read_label(row, "namespace"), row.get("tier") or row.get("importance")
+    """Add what the rows of every table have: an owner, a date, tags and a status."""
+    namespace = read_label(row, "namespace")
+    tier = row.get("tier") or row.get("importance")
     is_archived = row.get("archived_at") or row.get("lane_status") == "archived"
     return replace(
         passage,
@@ -66,8 +74,10 @@ def _add_common_fields(passage: ImportPassage, row: ProductRecord) -> ImportPass
         data={**(passage.data or {}), **_pick_fields(row, "source_refs")},
         tier=tier if tier in TIERS else "warm",
         retired=bool(row.get("is_superseded") or row.get("consolidated_into")),
-        held="a link marks them as contradicted" if row.get("is_disputed") else passage.held,
-        withdrawn="they are archived" if is_archived else None,
+        hold_reason="a link marks them as contradicted"
+        if row.get("is_disputed")
+        else passage.hold_reason,
+        withdrawal_reason="they are archived" if is_archived else None,
     )
 
 
@@ -78,18 +88,20 @@ def _read_thought(row: ProductRecord) -> ImportPassage:
 
 
 def _read_decision(row: ProductRecord) -> ImportPassage:
-    title, rationale = read_required(row, "title"), read_text_field(row, "rationale")
-    more = format_labelled_lines(
+    title = read_required(row, "title")
+    rationale = read_text_field(row, "rationale")
+    details = format_labelled_lines(
         ("Why", rationale),
         ("Context", row.get("context")),
         ("Alternatives not chosen", row.get("alternatives")),
     )
-    return _make_passage("decisions", [title, *more], kind="decision")
+    return _make_passage("decisions", [title, *details], kind="decision")
 
 
 def _read_contact(row: ProductRecord) -> ImportPassage:
-    name, context = read_required(row, "person_name"), read_text_field(row, "context")
-    more = format_labelled_lines(
+    name = read_required(row, "person_name")
+    context = read_text_field(row, "context")
+    details = format_labelled_lines(
         ("Relationship", row.get("relationship_type")),
         ("Notes", row.get("notes")),
         ("Email", row.get("email")),
@@ -97,15 +109,16 @@ def _read_contact(row: ProductRecord) -> ImportPassage:
         ("Warmth", row.get("warmth")),
         ("Last contact", row.get("last_contact")),
     )
-    data = document_builder.make_entity_data(name, "person") | _pick_fields(row, "metadata")
-    lines = [f"{name}: {context}" if context else name, *more]
+    data = make_entity_data(name, "person") | _pick_fields(row, "metadata")
+    lines = [f"{name}: {context}" if context else name, *details]
     return _make_passage("contacts", lines, kind="contact", key=name, data=data)
 
 
 def _read_project(row: ProductRecord) -> ImportPassage:
-    name, about = read_required(row, "name"), read_text_field(row, "description")
+    name = read_required(row, "name")
+    description = read_text_field(row, "description")
     lines = [
-        f"{name}: {about}" if about else name,
+        f"{name}: {description}" if description else name,
         *format_labelled_lines(("Status", row.get("status"))),
     ]
     data = _pick_fields(row, "status", "metadata")
@@ -113,7 +126,7 @@ def _read_project(row: ProductRecord) -> ImportPassage:
 
 
 def _read_session(row: ProductRecord) -> ImportPassage:
-    more = format_labelled_lines(
+    details = format_labelled_lines(
         ("Project", row.get("project")),
         ("Session", row.get("session_id")),
         ("Decisions", row.get("key_decisions")),
@@ -121,34 +134,34 @@ def _read_session(row: ProductRecord) -> ImportPassage:
         ("Next steps", row.get("next_steps")),
     )
     data = _pick_fields(row, "project", "key_decisions", "blockers", "next_steps")
-    lines = [read_required(row, "summary"), *more]
-    tags = (make_project_tag(project),) if (project := read_label(row, "project")) else ()
+    lines = [read_required(row, "summary"), *details]
+    project = read_label(row, "project")
+    tags = (make_project_tag(project),) if project else ()
     thread = read_label(row, "session_id")
     return _make_passage("sessions", lines, kind="session", thread=thread, tags=tags, data=data)
 
 
 def _read_entity(row: ProductRecord) -> ImportPassage:
-    kind, about = read_label(row, "entity_type"), row.get("metadata")
-    if kind != "repo_fact" or not isinstance(about, dict):
-        node = document_builder.make_node_passage(
-            read_required(row, "name"), kind, line=None, what="entities"
-        )
+    kind = read_label(row, "entity_type")
+    metadata = row.get("metadata")
+    if kind != "repo_fact" or not isinstance(metadata, dict):
+        node = make_node_passage(read_required(row, "name"), kind, line=None, what="entities")
         return replace(node, data={**(node.data or {}), **_pick_fields(row, "metadata")})
     return _make_passage(
         "repository facts",
-        [open_brain_repo_facts.format_fact({**about, "fact": read_required(about, "fact")})],
-        scope=open_brain_repo_facts.make_scope(about),
-        key=open_brain_repo_facts.make_key(about),
-        tags=(open_brain_repo_facts.TAG, *split_tags(about.get("fact_type"))),
-        source_ref=read_label(about, "source_url"),
-        data={name: value for name, value in about.items() if name != "fact"},
-        confidence=confidence_from_number(about.get("confidence"), "high"),
+        [open_brain_repo_facts.format_fact({**metadata, "fact": read_required(metadata, "fact")})],
+        scope=open_brain_repo_facts.make_scope(metadata),
+        key=open_brain_repo_facts.make_key(metadata),
+        tags=(open_brain_repo_facts.TAG, *split_tags(metadata.get("fact_type"))),
+        source_ref=read_label(metadata, "source_url"),
+        data={name: value for name, value in metadata.items() if name != "fact"},
+        confidence=confidence_from_number(metadata.get("confidence"), "high"),
     )
 
 
 def _read_link(row: ProductRecord) -> ImportPassage:
     ends = (read_required(row, name) for name in ("from_name", "relation", "to_name"))
-    return document_builder.make_edge_passage(*ends, line=None, what="links between entities")
+    return make_edge_passage(*ends, line=None, what="links between entities")
 
 
 def _read_lane(row: ProductRecord) -> ImportPassage:
@@ -163,7 +176,7 @@ def _read_lane(row: ProductRecord) -> ImportPassage:
         thread=_lane_thread(row),
         tags=(SCRATCHPAD_TAG,),
         data=_pick_fields(row, "project", "topic", "agent", "status"),
-        held=_LANE_HOLD_REASON,
+        hold_reason=_LANE_HOLD_REASON,
     )
 
 
@@ -175,13 +188,13 @@ def _read_event(row: ProductRecord) -> ImportPassage:
         thread=_lane_thread(row),
         tags=split_tags(row.get("event_type")),
         data=_pick_fields(row, "artifact_path", "metadata"),
-        held=_LANE_HOLD_REASON,
+        hold_reason=_LANE_HOLD_REASON,
     )
 
 
 def _lane_thread(row: ProductRecord) -> str | None:
     name = read_label(row, "session_key")
-    return name and THREAD_PREFIX + name
+    return THREAD_PREFIX + name if name else None
 
 
 def _make_passage(what: str, lines: list[str], **fields: Any) -> ImportPassage:
@@ -207,5 +220,7 @@ TABLES = tuple(_READERS)
 
 
 READER = FileReader(
-    read=lambda document, file, _order, _beside: read_table(document, file.text, file.role or "")
+    read=lambda document, file, _date_order, _read_sibling: read_table(
+        document, file.text, file.role or ""
+    )
 )

@@ -44,16 +44,18 @@ _FILE_BYTES = limits.REQUEST_BYTES // 8
 
 
 def read_database(url: str) -> DatabaseSnapshot:
-    connections = PostgresPool(url)
-    snapshot = DatabaseSnapshot(re.sub(r"//.*@", "//", connections.location))
-    with connections.own() as connection:
+    """Read every table, and resolve what rows say about each other."""
+    pool = PostgresPool(url)
+    snapshot = DatabaseSnapshot("Open Brain", re.sub(r"//.*@", "//", pool.location))
+    with pool.own() as connection:
         connection.execute(_BEGIN_SNAPSHOT)
         tables = _read_tables(connection, snapshot)
     _join_lanes(tables, snapshot)
     _follow_links(tables, snapshot)
     _drop_chunks(tables, snapshot)
     for table, rows in tables.items():
-        name, path = f"{snapshot.name}/{table}", f"{snapshot.location}/{table}"
+        name = f"{snapshot.name}/{table}"
+        path = f"{snapshot.location}/{table}"
         snapshot.files += (
             File(name=name, path=path, text=text, product="Open Brain", role=table)
             for text in _split_into_files(rows)
@@ -62,9 +64,12 @@ def read_database(url: str) -> DatabaseSnapshot:
 
 
 def _read_tables(connection: Connection[Any], snapshot: DatabaseSnapshot) -> dict[str, list[Row]]:
+    """Return the rows of the tables that hold memories, and count those of the others."""
     columns: dict[str, list[str]] = {}
-    for table, column, kind in connection.execute(_LIST_COLUMNS):
-        columns.setdefault(table, []).extend([] if kind in _SEARCH_TYPES else [column])
+    for table, column, column_type in connection.execute(_LIST_COLUMNS):
+        columns.setdefault(table, [])
+        if column_type not in _SEARCH_TYPES:
+            columns[table].append(column)
     _require_open_brain(columns, snapshot.location)
     tables: dict[str, list[Row]] = {table: [] for table in TABLES}
     for table, names in columns.items():
@@ -76,9 +81,11 @@ def _read_tables(connection: Connection[Any], snapshot: DatabaseSnapshot) -> dic
                     _count_skipped_rows(connection, table, snapshot)
         except errors.InsufficientPrivilege:
             if table in TABLES:
-                snapshot.problem(table, "This role may not read all of it; connect as its owner.")
+                snapshot.add_problem(
+                    table, "This role may not read all of it; connect as its owner."
+                )
             else:
-                snapshot.leave(f"unread table {table}", "this role may not read it")
+                snapshot.skip(f"unread table {table}", "this role may not read it")
     return tables
 
 
@@ -117,52 +124,59 @@ def _count_skipped_rows(
     why = "they are logs or bookkeeping, not memories"
     if table in _UNDECIDED_TABLES:
         why = "Open Brain has not made them memories, or has discarded them"
-    snapshot.leave(f"rows of {table}", why, count)
+    snapshot.skip(f"rows of {table}", why, count)
 
 
 def _join_lanes(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
-    """An event has no namespace but its lane's."""
+    """Give each event its lane's namespace and name, and drop the lanes with no scratchpad."""
     lanes = {lane.get("id"): lane for lane in tables["ob_session_lanes"]}
     for lane in lanes.values():
         lane["lane_status"] = lane.get("status")
     events = []
     for event in tables["ob_session_events"]:
-        if (lane := lanes.get(event.get("lane_id"), {})).get("id"):
-            shared = ("namespace", "session_key", "lane_status")
-            events.append(event | {name: lane.get(name) for name in shared})
+        lane = lanes.get(event.get("lane_id"), {})
+        if lane.get("id"):
+            inherited = ("namespace", "session_key", "lane_status")
+            events.append(event | {name: lane.get(name) for name in inherited})
         else:
-            snapshot.leave("lane events", "their lane is missing, so their owner is unknown")
-    written = [one for one in lanes.values() if str(one.get("current_context_md") or "").strip()]
-    snapshot.leave("lanes", "they have no scratchpad", len(lanes) - len(written))
-    tables |= {"ob_session_events": events, "ob_session_lanes": written}
+            snapshot.skip("lane events", "their lane is missing, so their owner is unknown")
+    with_scratchpad = [
+        lane for lane in lanes.values() if str(lane.get("current_context_md") or "").strip()
+    ]
+    snapshot.skip("lanes", "they have no scratchpad", len(lanes) - len(with_scratchpad))
+    tables |= {"ob_session_events": events, "ob_session_lanes": with_scratchpad}
 
 
 def _follow_links(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
     """Mark what a link supersedes or contradicts, and name the entities that one joins."""
     by_id = {row.get("id"): row for rows in tables.values() for row in rows}
-    named = {
-        one.get("id") for one in tables["ob_entities"] if one.get("entity_type") != "repo_fact"
+    entity_ids = {
+        entity.get("id")
+        for entity in tables["ob_entities"]
+        if entity.get("entity_type") != "repo_fact"
     }
     between_entities = []
     for link in tables["ob_links"]:
         ends = [by_id.get(link.get(end), {}) for end in ("from_id", "to_id")]
         relation, namespace = link.get("relation"), link.get("namespace")
         # One person's link neither retires a shared row, nor shows another's row to everyone.
-        is_within = all(_audience(end.get("namespace")) == _audience(namespace) for end in ends)
+        is_same_audience = all(
+            _audience(end.get("namespace")) == _audience(namespace) for end in ends
+        )
         is_live = all(end and not end.get("archived_at") for end in ends)
-        if not (is_within and is_live):
-            snapshot.leave("links", "an end is archived, missing or in another namespace")
-        elif all(end["id"] in named for end in ends):
+        if not (is_same_audience and is_live):
+            snapshot.skip("links", "an end is archived, missing or in another namespace")
+        elif all(end["id"] in entity_ids for end in ends):
             names = {"from_name": ends[0].get("name"), "to_name": ends[1].get("name")}
             between_entities.append(link | names)
         elif link.get("archived_at"):
-            snapshot.leave("links", "they are archived")
+            snapshot.skip("links", "they are archived")
         elif relation == "supersedes":
             ends[1]["is_superseded"] = True
         elif relation == "contradicts":
             ends[0]["is_disputed"] = ends[1]["is_disputed"] = True
         else:
-            snapshot.leave("links", "entries are not linked to each other here")
+            snapshot.skip("links", "entries are not linked to each other here")
     tables["ob_links"] = between_entities
 
 
@@ -171,23 +185,27 @@ def _audience(namespace: object) -> object:
 
 
 def _drop_chunks(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
-    """A long thought is stored whole and again in pieces. The pieces serve if it is too long."""
+    """Drop the chunks of a thought that is also stored whole, unless that is too long for us."""
     thoughts = tables["thoughts"]
-    by_id = {one.get("id"): one for one in thoughts}
+    by_id = {thought.get("id"): thought for thought in thoughts}
     kept = []
     for thought in thoughts:
         parent = by_id.get(thought["parent_id"], {}) if thought.get("parent_id") else {}
-        whole, piece = (str(one.get("content") or "") for one in (parent, thought))
+        whole = str(parent.get("content") or "")
+        piece = str(thought.get("content") or "")
         fits = len(whole.encode()) <= limits.ENTRY_BYTES
         if parent and fits and " ".join(piece.split()) in " ".join(whole.split()):
-            snapshot.leave("chunks of thoughts", "the whole thought has their text")
+            snapshot.skip("chunks of thoughts", "the whole thought has their text")
         else:
-            standing = ("archived_at", "consolidated_into", "is_superseded", "is_disputed")
-            kept.append(thought | {name: parent[name] for name in standing if parent.get(name)})
+            status_fields = ("archived_at", "consolidated_into", "is_superseded", "is_disputed")
+            kept.append(
+                thought | {name: parent[name] for name in status_fields if parent.get(name)}
+            )
     tables["thoughts"] = kept
 
 
 def _split_into_files(rows: list[Row]) -> Iterator[str]:
+    """Yield the rows as JSON Lines, in pieces that are small enough to send to a server."""
     lines: list[str] = []
     size = 0
     for line in map(json.dumps, rows):

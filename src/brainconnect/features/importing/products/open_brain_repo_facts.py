@@ -1,4 +1,8 @@
-"""A fact about one place in a repository, pinned to a commit. Its fields are lines of its text."""
+"""Open Brain's facts about one place in a repository, pinned to a commit.
+
+Their fields are stored as labelled lines of the entry's text. The importer and the compatible tools
+both use this module.
+"""
 
 import hashlib
 import json
@@ -32,84 +36,93 @@ _LABELS = {
     "staleness_policy": "Staleness",
     "refresh_hint": "Refresh",
 }
-_MOST_CHARACTERS, _MOST_LINES = 2_000, 6
+_MOST_CHARACTERS = 2_000
+_MOST_LINES = 6
 _COMMIT = re.compile(r"(?i)[0-9a-f]{7,64}")
 _ON_GITHUB = re.compile(r"https://(?:github|raw\.githubusercontent)\.com/([^/]+/[^/]+)/([^?#]*)")
 
 
-def check_fact(about: Mapping[str, Any]) -> dict[str, Any]:
-    """Refuses a fact whose address does not bear out its repository, commit and path."""
-    if not (about.get("symbol") or about.get("subject")):
+def check_fact(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a fact's checked fields. Its URL must agree with its repository, commit and path."""
+    if not (metadata.get("symbol") or metadata.get("subject")):
         raise InvalidRequest("Say what in the file it is about: give a symbol or a subject.")
-    if empty := [name for name in ("repo", "collection", "path") if not about[name].strip()]:
+    if empty := [name for name in ("repo", "collection", "path") if not metadata[name].strip()]:
         raise InvalidRequest(f"The {empty[0]} is empty; give it.")
-    fact = about["fact"].strip()
+    fact = metadata["fact"].strip()
     if not 0 < len(fact) <= _MOST_CHARACTERS or fact.count("\n") >= _MOST_LINES or "```" in fact:
         raise InvalidRequest(
             f"The fact must be prose of at most {_MOST_CHARACTERS:,} characters and {_MOST_LINES} "
             "lines; point to code, and do not copy it."
         )
-    if not _COMMIT.fullmatch(commit := about["source_commit"]):
+    commit = metadata["source_commit"]
+    if not _COMMIT.fullmatch(commit):
         raise InvalidRequest("The source_commit must be 7 to 64 hexadecimal digits; give its hash.")
-    verified = times.parse(about["verified_at"], "verified_at")
+    verified = times.parse(metadata["verified_at"], "verified_at")
     if not verified or verified > times.now():
         raise InvalidRequest("The verified_at must be a time that has come; give when you looked.")
-    address = _ON_GITHUB.match(about["source_url"])
+    address = _ON_GITHUB.match(metadata["source_url"])
     if not (
         address
-        and _is_same_repository(address[1], about["repo"])
+        and _is_same_repository(address[1], metadata["repo"])
         and commit.lower() in address[2].lower()
-        and unquote(address[2]).endswith(f"/{about['path'].lstrip('/')}")
+        and unquote(address[2]).endswith(f"/{metadata['path'].lstrip('/')}")
     ):
         raise InvalidRequest(
             "The source_url must agree with the repo, commit and path; write it as "
             "https://github.com/OWNER/REPO/blob/COMMIT/PATH."
         )
     return {
-        **about,
+        **metadata,
         "verified_at": verified,
-        "fact_type": parse_choice(about["fact_type"], "fact_type", FACT_TYPES),
-        "staleness_policy": parse_choice(about["staleness_policy"], "staleness_policy", POLICIES),
+        "fact_type": parse_choice(metadata["fact_type"], "fact_type", FACT_TYPES),
+        "staleness_policy": parse_choice(
+            metadata["staleness_policy"], "staleness_policy", POLICIES
+        ),
     }
 
 
-def _is_same_repository(repository: str, name: str) -> bool:
-    """Whether `OWNER/NAME` is what a name, with or without the owner, means."""
-    return f"/{repository.lower()}".endswith(f"/{name.lower()}")
-
-
-def make_scope(about: Mapping[str, Any]) -> str | None:
-    address = _ON_GITHUB.match(str(about.get("source_url") or ""))
-    name = address[1] if address else about.get("repo")
+def make_scope(metadata: Mapping[str, Any]) -> str | None:
+    """Return the scope of a fact's repository, by its URL or else by its `repo`."""
+    address = _ON_GITHUB.match(str(metadata.get("source_url") or ""))
+    name = address[1] if address else metadata.get("repo")
     return f"repo:{name}" if name else None
 
 
-def make_key(about: Mapping[str, Any]) -> str:
-    """The commit is no part of it, so verifying a fact again makes its next version."""
-    subject = about.get("symbol") or about.get("subject")
-    parts = [about.get("collection"), about.get("path"), subject, about.get("fact_type")]
+def make_key(metadata: Mapping[str, Any]) -> str:
+    """Return a fact's key. It leaves out the commit, so verifying again makes a new version."""
+    subject = metadata.get("symbol") or metadata.get("subject")
+    parts = [metadata.get("collection"), metadata.get("path"), subject, metadata.get("fact_type")]
     return f"{TAG}:{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]}"
 
 
-def format_fact(about: Mapping[str, Any]) -> str:
-    about = {**about, "subject": about.get("symbol") or about.get("subject")}
-    about["repo"] = (make_scope(about) or "").removeprefix("repo:")
-    fields = {label: str(about.get(name) or "").strip() for name, label in _LABELS.items()}
-    return text_fields.format_fields(str(about["fact"]).strip(), fields)
+def format_fact(metadata: Mapping[str, Any]) -> str:
+    """Return an entry's text for a fact: the fact, and a line for each field."""
+    metadata = {**metadata, "subject": metadata.get("symbol") or metadata.get("subject")}
+    metadata["repo"] = (make_scope(metadata) or "").removeprefix("repo:")
+    fields = {label: str(metadata.get(name) or "").strip() for name, label in _LABELS.items()}
+    return text_fields.format_fields(str(metadata["fact"]).strip(), fields)
 
 
 def parse_fact(text: str) -> dict[str, str | None]:
+    """Return the fields of a text that `format_fact` made."""
     fact, fields = text_fields.parse_fields(text, _LABELS.values())
-    about = {name: fields[label] or None for name, label in _LABELS.items()}
-    return {"fact": fact, "symbol": about["subject"], **about}
+    metadata = {name: fields[label] or None for name, label in _LABELS.items()}
+    return {"fact": fact, "symbol": metadata["subject"], **metadata}
 
 
 def list_search_terms(
     repo: str = "", collection: str = "", path: str = "", fact_type: str = "", subject: str = ""
 ) -> list[str]:
-    """What the text of a fact with these fields holds. A repository may lack its owner."""
-    given = {"collection": collection, "path": path, "fact_type": fact_type, "subject": subject}
-    parts = [f"\n{_LABELS[name]}: {value}\n" for name, value in given.items() if value]
-    # The path's line follows the repository's.
-    opening = f"\n{_LABELS['repo']}: " if "/" in repo else "/"
-    return parts + [f"{opening}{repo}\n{_LABELS['path']}: "] * bool(repo)
+    """Return what the text of a fact with these fields contains. `repo` may lack its owner."""
+    fields = {"collection": collection, "path": path, "fact_type": fact_type, "subject": subject}
+    terms = [f"\n{_LABELS[name]}: {value}\n" for name, value in fields.items() if value]
+    if repo:
+        # The path's line follows the repository's.
+        opening = f"\n{_LABELS['repo']}: " if "/" in repo else "/"
+        terms.append(f"{opening}{repo}\n{_LABELS['path']}: ")
+    return terms
+
+
+def _is_same_repository(repository: str, name: str) -> bool:
+    """Return whether a name, with or without its owner, means the repository `OWNER/NAME`."""
+    return f"/{repository.lower()}".endswith(f"/{name.lower()}")

@@ -1,1 +1,1 @@
-"""brainconnect-ai 0.1: its database, and the folder that holds its sources."""
+"""Imports from brainconnect-ai 0.1: its database (`wiki_import`) or its OKF export (`bundle`)."""

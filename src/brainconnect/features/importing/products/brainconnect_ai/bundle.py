@@ -1,4 +1,4 @@
-"""brainconnect-ai's OKF export: a file for each claim, with its status and scope in front."""
+"""Imports brainconnect-ai's OKF export: a file for each claim, with its status and scope."""
 
 import re
 from contextlib import suppress
@@ -27,6 +27,7 @@ from brainconnect.features.importing.products.brainconnect_ai.claims import (
 from brainconnect.features.importing.products.document_builder import DocumentBuilder
 from brainconnect.features.importing.products.fields import read_label, read_required, read_time
 from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
+from brainconnect.features.importing.recognition import read_opening
 from brainconnect.features.importing.records import Share
 from brainconnect.features.importing.rows import split_tags
 
@@ -46,32 +47,34 @@ _WITHHELD = "_Body withheld by safety policy."
 def find_layout(folder: Path) -> FolderLayout | None:
     """Recognise an export by its marker, or by its claims if a copy dropped the hidden file."""
     claims = islice((folder / "claims").glob("claim_*.md"), _SAMPLED_FILES)
-    if (folder / _MARKER_FILE).is_file() or any(
-        map(is_claim, map(concept_files.read_opening, claims))
-    ):
+    if (folder / _MARKER_FILE).is_file() or any(is_claim(read_opening(path)) for path in claims):
         return partial(_classify_file, folder)
     return None
 
 
 def is_claim(content: str) -> bool:
+    """Return whether a file's front matter has brainconnect-ai's block."""
     return bool(_CLAIM_HEADER.search(concept_files.extract_header(content)))
 
 
-def read_claim(document: ImportDocument, content: str, beside: ReadSibling) -> ImportDocument:
+def read_claim(document: ImportDocument, content: str, read_sibling: ReadSibling) -> ImportDocument:
     """Read one claim as one entry. A global one stays global unless the import names a scope."""
-    reading = DocumentBuilder(document, _PRODUCT, content)
+    builder = DocumentBuilder(document, _PRODUCT, content)
     properties, body = concept_files.parse_concept(content)
-    fields, claim = _read_claim_fields(properties), _claim_text(body)
+    fields = _read_claim_fields(properties)
+    claim = _claim_text(body)
     if claim.startswith(_WITHHELD):
-        reading.leave("withheld claims", "the export lacks their text; import wiki.db for them")
-        return reading.done()
+        builder.skip("withheld claims", "the export lacks their text; import wiki.db for them")
+        return builder.build()
     status = text.parse_choice(read_required(fields, "status"), "status", CLAIM_STATUSES)
-    scope, tags = parse_scope(read_required(fields, "scope")), split_tags(properties.get("tags"))
+    scope = parse_scope(read_required(fields, "scope"))
+    tags = split_tags(properties.get("tags"))
+    claim_id = read_label(fields, "id")
     passage = ImportPassage(
         text=claim,
         line=concept_files.first_text_line(body),
-        external_id=(name := read_label(fields, "id")) and f"{_PRODUCT}:{name}",
-        anchor="the file's claim",
+        external_id=f"{_PRODUCT}:{claim_id}" if claim_id else None,
+        identity="the file's claim",
         scope=None if scope == GLOBAL else scope,
         kind=kind_from_tags(tags),
         tags=tags,
@@ -81,32 +84,35 @@ def read_claim(document: ImportDocument, content: str, beside: ReadSibling) -> I
         confidence=text.parse_choice(fields.get("confidence") or "high", "confidence", CONFIDENCE),
         what=f"{status} claims",
     )
-    reading.take(_apply_status(passage, status, fields, beside))
-    return reading.done(content=content, audience="everyone")
+    builder.add(_apply_status(passage, status, fields, read_sibling))
+    return builder.build(content=content, audience="everyone")
 
 
 def _apply_status(
-    passage: ImportPassage, status: str, fields: dict[str, Any], beside: ReadSibling
+    passage: ImportPassage, status: str, fields: dict[str, Any], read_sibling: ReadSibling
 ) -> ImportPassage:
     if status in ("rejected", "archived"):
-        return replace(passage, withdrawn="they are no longer in use")
+        return replace(passage, withdrawal_reason="they are no longer in use")
     if status == "superseded":
-        end = passage.valid_until or _find_successor_start(fields, beside)
+        end = passage.valid_until or _find_successor_start(fields, read_sibling)
         return mark_retired(replace(passage, valid_until=end))
     if status == "pending":
-        return replace(passage, held="they were never promoted")
+        return replace(passage, hold_reason="they were never promoted")
     if status == "promoted" and (read_label(fields, "trusted") or "").lower() == "true":
         return passage
-    return replace(passage, what="disputed claims", held="they were not trusted")
+    return replace(passage, what="disputed claims", hold_reason="they were not trusted")
 
 
-def _find_successor_start(fields: dict[str, Any], beside: ReadSibling) -> str | None:
+def _find_successor_start(fields: dict[str, Any], read_sibling: ReadSibling) -> str | None:
     """Find when the claim that replaced this one began, if its file came too."""
     successor = read_label(fields, "superseded_by") or ""
     with suppress(InvalidRequest):
         if _CLAIM_ID.fullmatch(successor):
-            later = _read_claim_fields(concept_files.parse_concept(beside(f"{successor}.md"))[0])
-            return read_time(later, "valid_from") or read_time(later, "learned_at")
+            properties, _ = concept_files.parse_concept(read_sibling(f"{successor}.md"))
+            successor_fields = _read_claim_fields(properties)
+            return read_time(successor_fields, "valid_from") or read_time(
+                successor_fields, "learned_at"
+            )
     return None
 
 
@@ -134,6 +140,8 @@ def _classify_file(root: Path, path: Path) -> ProductFile | Share | None:
 READER = FileReader(
     recognises=lambda file: is_claim(file.text),
     suffixes=documents.MARKDOWN_SUFFIXES,
-    read=lambda document, file, _order, beside: read_claim(document, file.text, beside),
+    read=lambda document, file, _date_order, read_sibling: read_claim(
+        document, file.text, read_sibling
+    ),
     layout=find_layout,
 )

@@ -1,4 +1,4 @@
-"""Makes dossiers of a wiki.db's claims and candidates, which share one series of numbers here."""
+"""Converts a wiki.db's claims and candidates to entries, which share one series of ids here."""
 
 import hashlib
 import json
@@ -14,7 +14,6 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL, Scope, parse_scope
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry
-from brainconnect.features.importing.products.brainconnect_ai import history
 from brainconnect.features.importing.products.brainconnect_ai.database import (
     Row,
     Tables,
@@ -23,6 +22,7 @@ from brainconnect.features.importing.products.brainconnect_ai.database import (
     read_json_column,
 )
 from brainconnect.features.importing.products.brainconnect_ai.history import (
+    UNKNOWN_ACTOR,
     ContradictionConverter,
     HistoryBuilder,
     read_created_at,
@@ -43,155 +43,192 @@ _SCAN_RESULTS = ("quarantined", "safety", "safety_at_promotion", "safety_overrid
 
 
 class ConvertedEntry(NamedTuple):
+    """A claim or candidate, converted for a restore."""
+
     exported: ExportedEntry
     # As the report counts it: "promoted claims".
     what: str
     # Why it stays pending, though it was promoted.
-    held: str | None = None
+    hold_reason: str | None = None
 
 
 class ClaimConverter:
-    def __init__(self, tables: Tables, evidence: SourceFiles, scope: str, author: str) -> None:
-        """`scope` takes what was global."""
-        self._tables, self._evidence, self._scope, self._author = tables, evidence, scope, author
-        self._claims, self._sources = index_by_id(tables["claims"]), index_by_id(tables["sources"])
+    """Converts the claims and candidates. A claim's `origin` is the candidate that it came from."""
+
+    def __init__(self, tables: Tables, source_files: SourceFiles, scope: str, author: str) -> None:
+        """`scope` is where the global claims go."""
+        self._tables = tables
+        self._source_files = source_files
+        self._scope = scope
+        self._author = author
+        self._claims = index_by_id(tables["claims"])
+        self._sources = index_by_id(tables["sources"])
         self._entities = index_by_id(tables["entities"])
-        self._cited = group_rows(tables["claim_sources"], "claim_id")
-        self._named = group_rows(tables["claim_entities"], "claim_id")
-        self._related = group_rows(tables["relations"], "claim_id")
-        self._heard = group_rows(tables["recall_feedback"], "claim_id")
-        self._ended = group_rows(tables["supersessions"], "old_claim_id")
+        # The rows that belong to each claim, by its id.
+        self._links = group_rows(tables["claim_sources"], "claim_id")
+        self._mentions = group_rows(tables["claim_entities"], "claim_id")
+        self._relations = group_rows(tables["relations"], "claim_id")
+        self._feedback = group_rows(tables["recall_feedback"], "claim_id")
+        self._supersessions = group_rows(tables["supersessions"], "old_claim_id")
         self._predecessors = group_rows(tables["claims"], "superseded_by")
         self._contradictions = ContradictionConverter(tables["contradictions"], self._claims)
+
         candidates = index_by_id(tables["memory_candidates"])
-        became = {one.get("promoted_claim_id"): one for one in candidates.values()}
-        self._origins = {
-            number: origin
-            for number, claim in self._claims.items()
-            if (origin := candidates.get(claim.get("candidate_id")) or became.get(number))
-        }
-        folded = {one.get("id") for one in self._origins.values()}
-        self.candidates = [one for number, one in candidates.items() if number not in folded]
+        by_claim_id = {row.get("promoted_claim_id"): row for row in candidates.values()}
+        self._origins = {}
+        for claim_id, claim in self._claims.items():
+            if origin := candidates.get(claim.get("candidate_id")) or by_claim_id.get(claim_id):
+                self._origins[claim_id] = origin
+        # A candidate that became a claim is one entry with it.
+        origin_ids = {origin.get("id") for origin in self._origins.values()}
+        self._candidates = [row for row_id, row in candidates.items() if row_id not in origin_ids]
 
-    def conversions(self) -> Iterator[tuple[str, Callable[[], ConvertedEntry]]]:
-        """Each record's old name, and what converts it or says why it cannot."""
+    def list_conversions(self) -> Iterator[tuple[str, Callable[[], ConvertedEntry]]]:
+        """Yield each record's old name, with a function that converts it or says why not."""
         for claim in self._tables["claims"]:
-            yield f"claim_{claim.get('id')}", partial(self._claim, claim)
-        last = max((number for number in self._claims if type(number) is int), default=0)
-        for number, candidate in enumerate(self.candidates, start=last + 1):
-            yield f"candidate_{candidate.get('id')}", partial(self._candidate, candidate, number)
+            yield f"claim_{claim.get('id')}", partial(self._convert_claim, claim)
+        last_claim_id = max(
+            (entry_id for entry_id in self._claims if type(entry_id) is int), default=0
+        )
+        for entry_id, candidate in enumerate(self._candidates, start=last_claim_id + 1):
+            yield (
+                f"candidate_{candidate.get('id')}",
+                partial(self._convert_candidate, candidate, entry_id),
+            )
 
-    def _claim(self, row: Row) -> ConvertedEntry:
-        number, origin = row.get("id"), self._origins.get(row.get("id"), {})
-        if type(number) is not int:
+    def _convert_claim(self, row: Row) -> ConvertedEntry:
+        claim_id = row.get("id")
+        if type(claim_id) is not int:
             raise InvalidRequest("Its id is not a whole number; correct the row.")
+        origin = self._origins.get(claim_id, {})
         status = text.parse_choice(row.get("status"), "status", CLAIM_STATUSES)
-        scopes = (self._placed(row),)
-        entry = self._proposal(row, origin or row, number, scopes, self._names(number))
-        life = HistoryBuilder(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
-        is_disputed = status == "contradicted" or number in self._contradictions.held
+        scopes = (self._convert_scope(row),)
+        data = self._read_graph_data(claim_id)
+        entry = self._make_proposal(row, origin or row, claim_id, scopes, data)
+        builder = HistoryBuilder(replace(entry, external_id=f"brainconnect-ai:claim_{claim_id}"))
+        is_disputed = status == "contradicted" or claim_id in self._contradictions.disputed_ids
         if not is_disputed and status != "pending":
-            self._decide(life, row, origin, status)
-        is_reviewed = life.entry.verified_seq > 0
-        for feedback in self._heard[number] if is_reviewed else ():
-            if feedback.get("feedback") in FEEDBACK:
-                life.hear(feedback)
+            self._add_decisions(builder, row, origin, status)
+        is_reviewed = builder.entry.verified_seq > 0
+        if is_reviewed:
+            for feedback in self._feedback[claim_id]:
+                if feedback.get("feedback") in FEEDBACK:
+                    builder.add_feedback(feedback)
         exported = ExportedEntry(
             uid=_make_uid("candidate", origin) if origin else _make_uid("claim", row),
-            entry=life.entry,
-            sources=self._supports(row, self._cited[number], is_reviewed),
-            history=life.history(),
-            contradictions=self._contradictions.of(number),
+            entry=builder.entry,
+            sources=self._make_citations(row, self._links[claim_id], is_reviewed),
+            history=builder.history(),
+            contradictions=self._contradictions.convert_for(claim_id),
         )
         if is_disputed:
-            held = "they were in an open contradiction, so they stay pending even with --promote"
-            return ConvertedEntry(exported, "disputed claims", held)
-        is_anonymous = status == "promoted" and life.entry.reviewed_by == history.UNKNOWN_ACTOR
-        return ConvertedEntry(exported, f"{status} claims{' that name no reviewer' * is_anonymous}")
+            reason = "they were in an open contradiction, so they stay pending even with --promote"
+            return ConvertedEntry(exported, "disputed claims", reason)
+        if status == "promoted" and builder.entry.reviewed_by == UNKNOWN_ACTOR:
+            return ConvertedEntry(exported, "promoted claims that name no reviewer")
+        return ConvertedEntry(exported, f"{status} claims")
 
-    def _candidate(self, row: Row, number: int) -> ConvertedEntry:
+    def _convert_candidate(self, row: Row, entry_id: int) -> ConvertedEntry:
         status = text.parse_choice(row.get("status"), "status", _CANDIDATE_STATUSES)
-        listed = read_json_column(row, "proposed_scopes", list)
-        scopes = tuple(dict.fromkeys(map(self._placed, listed))) or (self._scope,)
-        entry = self._proposal(row, row, number, scopes, {})
-        life = HistoryBuilder(
+        proposed_scopes = read_json_column(row, "proposed_scopes", list)
+        scopes = tuple(dict.fromkeys(map(self._convert_scope, proposed_scopes))) or (self._scope,)
+        entry = self._make_proposal(row, row, entry_id, scopes, {})
+        builder = HistoryBuilder(
             replace(entry, external_id=f"brainconnect-ai:candidate_{row.get('id')}")
         )
         if status in ("rejected", "archived"):
-            by, why = read_label(row, "reviewed_by"), read_text_field(row, "review_reason")
-            life.review(status, read_time(row, "reviewed_at"), by, why)
+            by = read_label(row, "reviewed_by")
+            why = read_text_field(row, "review_reason")
+            builder.review(status, read_time(row, "reviewed_at"), by, why)
         exported = ExportedEntry(
             uid=_make_uid("candidate", row),
-            entry=life.entry,
-            sources=self._supports(row, [], is_reviewed=False),
-            history=life.history(),
+            entry=builder.entry,
+            sources=self._make_citations(row, [], is_reviewed=False),
+            history=builder.history(),
         )
-        held = "their claims are gone, so they stay pending" if status == "promoted" else None
-        return ConvertedEntry(exported, f"{status} candidates", held)
+        hold_reason = (
+            "their claims are gone, so they stay pending" if status == "promoted" else None
+        )
+        return ConvertedEntry(exported, f"{status} candidates", hold_reason)
 
-    def _proposal(
-        self, row: Row, origin: Row, number: int, scopes: tuple[str, ...], data: dict[str, Any]
+    def _make_proposal(
+        self, row: Row, origin: Row, entry_id: int, scopes: tuple[str, ...], data: dict[str, Any]
     ) -> Entry:
         tags = tuple(map(str, read_json_column(row, "tags", list)))
         metadata = read_json_column(origin, "metadata", dict)
         proposer_type = origin.get("proposed_by_type")
         return Entry(
-            id=number,
+            id=entry_id,
             text=read_required(row, "text"),
             kind=kind_from_tags(tags),
             scope=scopes[0],
             proposed_scopes=scopes,
             tags=tags,
-            data={k: v for k, v in metadata.items() if k not in _SCAN_RESULTS} | data,
+            data={key: value for key, value in metadata.items() if key not in _SCAN_RESULTS} | data,
             valid_from=read_time(row, "valid_from"),
             valid_until=read_time(row, "valid_until"),
             recorded_at=read_created_at(origin),
             author=self._author,
             proposed_by=read_label(origin, "proposed_by")
             or read_label(row, "origin")
-            or history.UNKNOWN_ACTOR,
+            or UNKNOWN_ACTOR,
             proposed_by_type=str(proposer_type) if proposer_type in ACTOR_TYPES else "librarian",
             source_ref=read_label(origin, "source_ref"),
             task_id=read_label(origin, "task_id"),
         )
 
-    def _decide(self, life: HistoryBuilder, row: Row, origin: Row, status: str) -> None:
+    def _add_decisions(self, builder: HistoryBuilder, row: Row, origin: Row, status: str) -> None:
+        """Add the events that lead from a claim's proposal to its status."""
         decided_at = read_time(row, "reviewed_at")
-        by = read_label(row, "promoted_by") or read_label(origin, "reviewed_by")
-        if origin or by or status in ("promoted", "superseded"):
+        promoter = read_label(row, "promoted_by") or read_label(origin, "reviewed_by")
+        was_promoted = origin or promoter or status in ("promoted", "superseded")
+        if was_promoted:
             # A later decision overwrites the claim's own date of review.
-            at = read_time(origin, "reviewed_at") or (decided_at if status == "promoted" else None)
-            named = read_label(row, "confidence_label")
-            confidence = (
-                named
-                if named in CONFIDENCE
-                else confidence_from_number(row.get("confidence"), "low")
+            promoted_at = read_time(origin, "reviewed_at")
+            if not promoted_at and status == "promoted":
+                promoted_at = decided_at
+            confidence = read_label(row, "confidence_label")
+            if confidence not in CONFIDENCE:
+                confidence = confidence_from_number(row.get("confidence"), "low")
+            note = read_text_field(origin, "review_reason")
+            builder.review(
+                "promoted",
+                promoted_at,
+                promoter,
+                note,
+                confidence=confidence,
+                scope=builder.entry.scope,
             )
-            note, scope = read_text_field(origin, "review_reason"), life.entry.scope
-            life.review("promoted", at, by, note, confidence=confidence, scope=scope)
-            handovers = [self._handover(old) for old in self._predecessors[row["id"]]]
-            if handovers and not life.entry.valid_from:
-                at, successor_by, _ = min(handovers, key=lambda one: one[0])
-                life.change("took_over", at, successor_by, valid_from=at)
+            supersessions = [self._read_supersession(old) for old in self._predecessors[row["id"]]]
+            if supersessions and not builder.entry.valid_from:
+                at, by, _ = min(supersessions, key=lambda supersession: supersession[0])
+                builder.change("took_over", at, by, valid_from=at)
         if status == "superseded":
-            at, by, why = self._handover(row)
-            end = max(min(at, life.entry.valid_until or at), life.entry.valid_from or "")
-            successor = (
-                row.get("superseded_by") if row.get("superseded_by") in self._claims else None
-            )
-            life.change(
-                status, at, by, why, status=status, valid_until=end, superseded_by=successor
+            at, by, reason = self._read_supersession(row)
+            # It ends when it was superseded, but within its own period of validity.
+            end = max(min(at, builder.entry.valid_until or at), builder.entry.valid_from or "")
+            successor = row.get("superseded_by")
+            if successor not in self._claims:
+                successor = None
+            builder.change(
+                status, at, by, reason, status=status, valid_until=end, superseded_by=successor
             )
         elif status != "promoted":
-            life.review(status, decided_at, None)
+            builder.review(status, decided_at, None)
 
-    def _handover(self, old: Row) -> tuple[str, str | None, str]:
-        """When a claim was superseded, by whom, and why."""
-        *_, told = self._ended[old.get("id")] or [{}]
-        at = read_time(told, "created_at") or read_time(old, "reviewed_at") or read_created_at(old)
-        return at, read_label(told, "created_by"), read_text_field(told, "reason")
+    def _read_supersession(self, claim: Row) -> tuple[str, str | None, str]:
+        """Return when a claim was superseded, by whom, and why."""
+        rows = self._supersessions[claim.get("id")]
+        last = rows[-1] if rows else {}
+        at = (
+            read_time(last, "created_at")
+            or read_time(claim, "reviewed_at")
+            or read_created_at(claim)
+        )
+        return at, read_label(last, "created_by"), read_text_field(last, "reason")
 
-    def _placed(self, scoped: object) -> str:
+    def _convert_scope(self, scoped: object) -> str:
+        """Return our scope for a scope's name, or for a row with its type and id."""
         if isinstance(scoped, dict):
             scoped = Scope(
                 read_label(scoped, "scope_type") or GLOBAL, read_label(scoped, "scope_id") or ""
@@ -199,42 +236,56 @@ class ClaimConverter:
         scope = parse_scope(scoped if isinstance(scoped, Scope) else str(scoped))
         return self._scope if scope == GLOBAL else scope
 
-    def _names(self, number: int) -> dict[str, Any]:
-        def name(entity_id: object) -> object:
+    def _read_graph_data(self, claim_id: int) -> dict[str, Any]:
+        """Return a claim's entities and relations, as an entry's `data`."""
+
+        def name_of(entity_id: object) -> object:
             return self._entities.get(entity_id, {}).get("name")
 
-        entities = (self._entities.get(one.get("entity_id")) for one in self._named[number])
-        found = {
-            "entities": [{"name": e.get("name"), "kind": e.get("kind")} for e in entities if e],
+        entities = (self._entities.get(row.get("entity_id")) for row in self._mentions[claim_id])
+        data = {
+            "entities": [
+                {"name": entity.get("name"), "kind": entity.get("kind")}
+                for entity in entities
+                if entity
+            ],
             "relations": [
-                {"src": name(one.get("src")), "rel": one.get("rel"), "dst": name(one.get("dst"))}
-                for one in self._related[number]
+                {
+                    "src": name_of(row.get("src")),
+                    "rel": row.get("rel"),
+                    "dst": name_of(row.get("dst")),
+                }
+                for row in self._relations[claim_id]
             ],
         }
-        return {key: values for key, values in found.items() if values}
+        return {key: values for key, values in data.items() if values}
 
-    def _supports(
+    def _make_citations(
         self, row: Row, links: list[Row], is_reviewed: bool
     ) -> tuple[ExportedCitation, ...]:
-        """An extracted claim names its source itself, and has no row among the links."""
-        own = {
+        """Cite each linked source, and the one that the row names, which may have no link."""
+        own_link = {
             "source_id": row.get("source_id"),
             "evidence_type": "asserted" if "proposed_by" in row else "extracted",
             "quote_or_pointer": row.get("location"),
         }
+        links_by_source = {link.get("source_id"): link for link in (own_link, *links)}
         return tuple(
-            self._evidence.support(self._sources[number], link, row["text"], is_reviewed)
-            for number, link in {one.get("source_id"): one for one in (own, *links)}.items()
-            if number in self._sources
+            self._source_files.make_citation(
+                self._sources[source_id], link, row["text"], is_reviewed
+            )
+            for source_id, link in links_by_source.items()
+            if source_id in self._sources
         )
 
 
 def kind_from_tags(tags: tuple[str, ...]) -> str:
+    """Return the kind of entry that a claim's tags suggest."""
     return next((kind for kind in ("decision", "preference") if kind in tags), "fact")
 
 
 def _make_uid(table: str, row: Row) -> str:
-    """The same wherever the database is copied to, and no help in guessing a secret."""
+    """Return a uid that is the same in every copy of the database, and reveals no secret."""
     parts = [
         "brainconnect-ai",
         table,

@@ -1,4 +1,4 @@
-"""A wiki.db's skills."""
+"""Converts a wiki.db's skills, with their versions."""
 
 from brainconnect.core.model import text
 from brainconnect.core.model.errors import InvalidRequest
@@ -20,8 +20,10 @@ from brainconnect.features.skills.records import SKILL_STATUSES, ExportedSkill, 
 
 
 def convert_skill(row: Row, tables: Tables, scope: str) -> ExportedSkill:
-    def own(table: str) -> list[Row]:
-        return [one for one in tables[table] if one.get("skill_id") == row.get("id")]
+    """Convert a row of `skills` for `import_skill`."""
+
+    def rows_of_skill(table: str) -> list[Row]:
+        return [other for other in tables[table] if other.get("skill_id") == row.get("id")]
 
     return ExportedSkill(
         name=read_required(row, "name"),
@@ -30,8 +32,10 @@ def convert_skill(row: Row, tables: Tables, scope: str) -> ExportedSkill:
         allowed_tools=_read_tools(row),
         status=text.parse_choice(row.get("status"), "status", SKILL_STATUSES),
         scope=scope,
-        claims=_require_integers([one.get("claim_id") for one in own("skill_claims")]),
-        versions=tuple(map(_convert_version, own("skill_versions"))),
+        claims=_require_integers(
+            [other.get("claim_id") for other in rows_of_skill("skill_claims")]
+        ),
+        versions=tuple(map(_convert_version, rows_of_skill("skill_versions"))),
         created_by=UNKNOWN_ACTOR,
         created_at=read_created_at(row),
         updated_at=read_time(row, "reviewed_at"),

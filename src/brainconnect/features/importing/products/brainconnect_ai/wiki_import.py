@@ -58,207 +58,253 @@ _WHY_RENUMBERED = {
     "claim": "this ledger was not empty",
     "candidate": "here they share one series with the claims",
 }
-_HOUSEKEEPING = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
+_UNREPORTED_FILES = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
 
 
 def import_wiki_database(
     ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str | None, *, promote: bool
 ) -> ImportReport:
+    """Import a wiki.db. With `promote`, its statuses and history come too."""
     return _WikiImport(ledger, actor, found, name, scope or GLOBAL, promote).run()
 
 
-def _open_contradictions(journal: Journal, promoted: list[int]) -> None:
-    """brainconnect-ai never compared what was promoted from a capture. What it settled stands."""
-    for number in sorted(promoted, reverse=True):
-        known = journal.tx.contradictions("all_contradictions_of", ids=[number])
-        settled = {one.other(number) for one in known}
-        conflicts.open_contradictions(journal, journal.tx.entry(number), besides=settled)
-
-
 class _WikiImport:
+    """One import of a wiki.db."""
+
     def __init__(
         self, ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str, promote: bool
     ) -> None:
-        self._ledger, self._actor, self._scope, self._promote = ledger, actor, scope, promote
-        self._found, self._name = found, name
+        self._ledger = ledger
+        self._actor = actor
+        self._found = found
+        self._name = name
+        self._scope = scope
+        self._promote = promote
         self._took: list[Share] = []
         self._left: list[Share] = []
         self._notes: list[Remark] = []
         self._problems: list[Remark] = []
         self._tables = database.read_tables(found.database)
-        self._evidence = SourceFiles(found.folder)
+        self._source_files = SourceFiles(found.folder)
         self._sources = database.index_by_id(self._tables["sources"])
-        # By the number that each asks for here.
+        # Each record and its name in the wiki.db, by the id that it asks for here.
         self._converted: dict[int, ConvertedEntry] = {}
         self._old_names: dict[int, str] = {}
         if not found.database.is_relative_to(found.folder):
-            self._note(f"The folder's database was read from {path_to_text(found.database)}.")
+            self._add_note(f"The folder's database was read from {path_to_text(found.database)}.")
 
     def run(self) -> ImportReport:
-        checked = self._with_texts(check_entries(self._convert()))
-        loose = list(self._prepare_loose())
+        """Convert and check everything, write it in one transaction, and return the report."""
+        checked = self._add_source_texts(check_entries(self._convert()))
+        uncited_sources = list(self._prepare_uncited_sources())
         with self._ledger.writing(self._actor) as journal:
-            taken = import_entries.restore_entries(journal, checked, trusted=self._promote)
-            _open_contradictions(journal, taken.promoted)
-            self._count_entries(journal, taken)
-            self._take_skills(journal, taken)
-            for what, one in loose:
-                import_source(journal, *one, {}, trusted=self._promote)
-                self._take(what, scope=self._scope)
-            opened = reports.find_open_contradictions(journal.tx, self._actor, taken.promoted)
-        self._count_sources(taken)
-        self._count_the_rest(taken)
-        self._notes += (self._remark(*one) for one in taken.notes)
-        self._problems += (self._remark(*one) for one in taken.problems)
-        problems, notes = (map(mask_remark, some) for some in (self._problems, self._notes))
-        report = reports.make_ledger_report(taken, opened, problems, notes)
+            result = import_entries.restore_entries(journal, checked, trusted=self._promote)
+            _open_contradictions(journal, result.promoted)
+            self._count_entries(journal, result)
+            self._import_skills(journal, result)
+            for what, uncited in uncited_sources:
+                import_source(journal, uncited.source, uncited.prepared, {}, trusted=self._promote)
+                self._count_imported(what, scope=self._scope)
+            contradiction_ids = reports.find_open_contradictions(
+                journal.tx, self._actor, result.promoted
+            )
+        self._count_sources(result)
+        self._count_history(result)
+        self._count_graph(result)
+        self._count_other_tables_and_files()
+        self._notes += (self._make_remark(*note) for note in result.notes)
+        self._problems += (self._make_remark(*problem) for problem in result.problems)
+        report = reports.make_ledger_report(
+            result,
+            contradiction_ids,
+            map(mask_remark, self._problems),
+            map(mask_remark, self._notes),
+        )
         return replace(report, took=sum_shares(self._took), left=sum_shares(self._left))
 
     def _convert(self) -> Iterator[ExportedEntry]:
-        claims = ClaimConverter(self._tables, self._evidence, self._scope, self._actor.name)
-        for old_name, convert in claims.conversions():
-            with self._naming(old_name):
+        converter = ClaimConverter(self._tables, self._source_files, self._scope, self._actor.name)
+        for old_name, convert in converter.list_conversions():
+            with self._catch_problem(old_name):
                 converted = convert()
-                number = converted.exported.entry.id
-                self._converted[number], self._old_names[number] = converted, old_name
+                wanted_id = converted.exported.entry.id
+                self._converted[wanted_id] = converted
+                self._old_names[wanted_id] = old_name
                 yield converted.exported
 
-    def _with_texts(self, checked: CheckedEntries) -> CheckedEntries:
-        """Each source's text was screened once, however many claims cite it."""
-        incoming_entries = []
+    def _add_source_texts(self, checked: CheckedEntries) -> CheckedEntries:
+        """Add the sources' texts after the checks, so that each is screened only once."""
+        entries = []
         for incoming in checked.entries:
-            sources = tuple(
-                replace(one, content=self._evidence.text(self._sources[one.source_id]).content)
-                for one in incoming.exported.sources
-            )
-            incoming_entries.append(
-                incoming._replace(exported=replace(incoming.exported, sources=sources))
-            )
-        return checked._replace(entries=incoming_entries)
+            citations = []
+            for citation in incoming.exported.sources:
+                text = self._source_files.load_text(self._sources[citation.source_id])
+                citations.append(replace(citation, content=text.masked))
+            entries.append(incoming.with_sources(tuple(citations)))
+        return checked._replace(entries=entries)
 
-    def _count_entries(self, journal: Journal, taken: import_entries.RestoreResult) -> None:
-        entries = journal.tx.entries_by_id(taken.ids.values())
-        refused = {number for number, _ in (*taken.problems, *taken.notes)}
-        moved = {"claim": 0, "candidate": 0}
-        for number, (exported, what, held) in self._converted.items():
-            if (entry := entries.get(taken.ids.get(number, 0))) is None:
-                if number not in refused:
-                    self._leave(what, _ONLY_WITH_PROMOTE)
+    def _count_entries(self, journal: Journal, result: import_entries.RestoreResult) -> None:
+        """Count each claim and candidate by what became of it, and note any change of ids."""
+        entries = journal.tx.entries_by_id(result.ids.values())
+        reported_ids = {wanted_id for wanted_id, _ in (*result.problems, *result.notes)}
+        renumbered = {"claim": 0, "candidate": 0}
+        for wanted_id, (exported, what, hold_reason) in self._converted.items():
+            entry = entries.get(result.ids.get(wanted_id, 0))
+            if entry is None:
+                if wanted_id not in reported_ids:
+                    self._count_skipped(what, _ONLY_WITH_PROMOTE)
                 continue
-            why = held
+            why = hold_reason
             if entry.withheld and entry.status == "pending":
                 why = "quarantined by the safety scan"
             elif entry.status != exported.entry.status:
                 is_waiting = entry.status == "pending" and not self._promote
                 why = f"pending; {_NEEDS_PROMOTE}" if is_waiting else f"{entry.status} here"
-            self._take(what, why, scope=entry.scope)
-            kind, _, old_number = self._old_names[number].partition("_")
-            moved[kind] += old_number != str(entry.id)
-        for kind, count in moved.items():
-            if count and taken.added:
-                self._note(
+            self._count_imported(what, why, scope=entry.scope)
+            kind, _, old_id = self._old_names[wanted_id].partition("_")
+            if old_id != str(entry.id):
+                renumbered[kind] += 1
+        for kind, count in renumbered.items():
+            if count and result.added:
+                self._add_note(
                     f"{count:,} of the {kind}s changed number, since {_WHY_RENUMBERED[kind]}; "
                     "`external_id` has the old one."
                 )
 
-    def _take_skills(self, journal: Journal, taken: import_entries.RestoreResult) -> None:
+    def _import_skills(self, journal: Journal, result: import_entries.RestoreResult) -> None:
         for row in self._tables["skills"]:
-            with self._naming(f"Skill {row.get('id')}"):
+            with self._catch_problem(f"Skill {row.get('id')}"):
                 skill = skills.convert_skill(row, self._tables, self._scope)
-                note = import_skill(journal, skill, taken.ids, trusted=self._promote)
+                note = import_skill(journal, skill, result.ids, trusted=self._promote)
                 if note:
-                    self._note(note)
+                    self._add_note(note)
                 if note and "was left out" in note:
-                    self._leave("skills", "a note says why")
+                    self._count_skipped("skills", "a note says why")
                 else:
-                    self._take("skills", scope=self._scope)
+                    self._count_imported("skills", scope=self._scope)
 
-    def _prepare_loose(self) -> Iterator[tuple[str, UncitedSource]]:
+    def _prepare_uncited_sources(self) -> Iterator[tuple[str, UncitedSource]]:
+        """Yield the sources that no claim cites and the syntheses, each with its report label."""
         cited = find_cited_source_ids(self._tables)
-        for number, source in self._sources.items():
-            if number in cited:
+        for source_id, source in self._sources.items():
+            if source_id in cited:
                 continue
-            if why_not := self._evidence.text(source).why_not:
-                self._leave("sources without claims", why_not)
+            if skip_reason := self._source_files.load_text(source).skip_reason:
+                self._count_skipped("sources without claims", skip_reason)
                 continue
-            with self._naming(f"source_{number}"):
+            with self._catch_problem(f"source_{source_id}"):
                 yield (
                     "sources without claims",
-                    convert_source(source, self._evidence, self._scope),
+                    convert_source(source, self._source_files, self._scope),
                 )
         for page in self._tables["pages"]:
             if str(page.get("synthesis") or "").strip():
-                with self._naming(f"Page {page.get('id')}"):
+                with self._catch_problem(f"Page {page.get('id')}"):
                     yield "syntheses, as sources", convert_synthesis(page, self._scope)
 
-    def _count_sources(self, taken: import_entries.RestoreResult) -> None:
-        cited = {
-            support.source_id: number in taken.ids
-            for number, one in sorted(self._converted.items(), key=lambda p: p[0] in taken.ids)
-            for support in one.exported.sources
+    def _count_sources(self, result: import_entries.RestoreResult) -> None:
+        imported_ids = {
+            citation.source_id
+            for exported in self._list_imported(result)
+            for citation in exported.sources
         }
-        for number in find_cited_source_ids(self._tables) & self._sources.keys():
-            why_not = self._evidence.text(self._sources[number]).why_not
-            if not cited.get(number):
-                self._leave("sources", "no entry that was taken cites them")
+        for source_id in find_cited_source_ids(self._tables) & self._sources.keys():
+            skip_reason = self._source_files.load_text(self._sources[source_id]).skip_reason
+            if source_id not in imported_ids:
+                self._count_skipped("sources", "no entry that was taken cites them")
                 continue
-            self._take("sources of entries")
-            if why_not:
-                self._leave("texts of sources", why_not)
+            self._count_imported("sources of entries")
+            if skip_reason:
+                self._count_skipped("texts of sources", skip_reason)
 
-    def _count_the_rest(self, taken: import_entries.RestoreResult) -> None:
-        tables = self._tables
-        exported_entries = [one.exported for n, one in self._converted.items() if n in taken.ids]
-        events = [event.action for one in exported_entries for event in one.history]
-        carried = {
-            "supersessions": sum(one.entry.superseded_by is not None for one in exported_entries),
-            "contradictions": len({d.id for one in exported_entries for d in one.contradictions}),
-            "recall_feedback": events.count("feedback"),
+    def _count_history(self, result: import_entries.RestoreResult) -> None:
+        """Count the rows of supersessions, contradictions and feedback."""
+        imported = self._list_imported(result)
+        actions = [event.action for exported in imported for event in exported.history]
+        contradiction_ids = {
+            contradiction.id for exported in imported for contradiction in exported.contradictions
         }
-        for table, count in carried.items():
+        counts = {
+            "supersessions": sum(exported.entry.superseded_by is not None for exported in imported),
+            "contradictions": len(contradiction_ids),
+            "recall_feedback": actions.count("feedback"),
+        }
+        for table, count in counts.items():
             what = table.removeprefix("recall_")
-            why = "they are not about entries that were taken as promoted"
+            total = len(self._tables[table])
             if self._promote:
-                self._take(what, count=count)
-                self._leave(what, why, max(0, len(tables[table]) - count))
+                self._count_imported(what, count=count)
+                why = "they are not about entries that were taken as promoted"
+                self._count_skipped(what, why, max(0, total - count))
             else:
-                self._leave(what, _ONLY_WITH_PROMOTE, len(tables[table]))
+                self._count_skipped(what, _ONLY_WITH_PROMOTE, total)
+
+    def _count_graph(self, result: import_entries.RestoreResult) -> None:
+        """Count the rows of relations and entities."""
+        tables = self._tables
         for table, what in (("relations", "relations"), ("claim_entities", "mentions of entities")):
-            count = sum(row.get("claim_id") in taken.ids for row in tables[table])
-            self._take(what, count=count)
-            self._leave(what, "they belong to no claim that was taken", len(tables[table]) - count)
+            count = sum(row.get("claim_id") in result.ids for row in tables[table])
+            self._count_imported(what, count=count)
+            self._count_skipped(
+                what, "they belong to no claim that was taken", len(tables[table]) - count
+            )
         mentioned = {row.get("entity_id") for row in tables["claim_entities"]}
         unused = sum(row.get("id") not in mentioned for row in tables["entities"])
-        self._leave("entities", "no claim mentions them", unused)
-        for table, rows in list(tables.items()):
+        self._count_skipped("entities", "no claim mentions them", unused)
+
+    def _count_other_tables_and_files(self) -> None:
+        for table, rows in self._tables.items():
             if table not in _IMPORTED_TABLES:
                 unknown = (f"rows of {table}", "brainconnect-ai 0.1 has no such table")
-                self._leave(*_SKIPPED_TABLES.get(table, unknown), len(rows))
-        for path in self._evidence.unread_files() if self._found.is_whole else ():
-            if not path.name.startswith((*_HOUSEKEEPING, self._found.database.name)):
-                self._leave(*(_RENDERED if path.parts[0] in ("wiki", "log.md") else _UNLISTED))
+                what, why = _SKIPPED_TABLES.get(table, unknown)
+                self._count_skipped(what, why, len(rows))
+        if not self._found.is_whole:
+            return
+        for path in self._source_files.list_unread_files():
+            if not path.name.startswith((*_UNREPORTED_FILES, self._found.database.name)):
+                what, why = _RENDERED if path.parts[0] in ("wiki", "log.md") else _UNLISTED
+                self._count_skipped(what, why)
+
+    def _list_imported(self, result: import_entries.RestoreResult) -> list[ExportedEntry]:
+        return [
+            converted.exported
+            for wanted_id, converted in self._converted.items()
+            if wanted_id in result.ids
+        ]
 
     @contextmanager
-    def _naming(self, old_name: str) -> Iterator[None]:
+    def _catch_problem(self, old_name: str) -> Iterator[None]:
+        """Report a record that cannot be converted as a problem, and go on to the next."""
         try:
             yield
         except InvalidRequest as error:
             self._problems.append(Remark(self._name, None, f"{old_name}: {error}"))
 
-    def _remark(self, number: int, message: str) -> Remark:
-        return Remark(self._name, None, f"{self._old_names[number]}: {message}")
+    def _make_remark(self, wanted_id: int, message: str) -> Remark:
+        return Remark(self._name, None, f"{self._old_names[wanted_id]}: {message}")
 
-    def _note(self, message: str) -> None:
+    def _add_note(self, message: str) -> None:
         self._notes.append(Remark(self._name, None, message))
 
-    def _take(
+    def _count_imported(
         self, what: str, why: str | None = None, *, scope: str | None = None, count: int = 1
     ) -> None:
         scopes = (scope,) if scope else ()
         self._took.append(Share(product=_PRODUCT, what=what, count=count, why=why, scopes=scopes))
 
-    def _leave(self, what: str, why: str, count: int = 1) -> None:
+    def _count_skipped(self, what: str, why: str, count: int = 1) -> None:
         self._left.append(Share(product=_PRODUCT, what=what, count=count, why=why))
+
+
+def _open_contradictions(journal: Journal, promoted: list[int]) -> None:
+    """Open the contradictions that brainconnect-ai missed, and leave those that it settled.
+
+    It never compared a claim that was promoted from a capture with the others.
+    """
+    for entry_id in sorted(promoted, reverse=True):
+        known = journal.tx.contradictions("all_contradictions_of", ids=[entry_id])
+        settled = {contradiction.other(entry_id) for contradiction in known}
+        conflicts.open_contradictions(journal, journal.tx.entry(entry_id), besides=settled)
 
 
 READER = LedgerReader(
