@@ -17,7 +17,8 @@ from brainconnect.core.model.errors import Busy
 from brainconnect.features.mirror import checkout, locks
 
 pytestmark = SQLITE
-mirror_stops = pytest.importorskip("mirror_stops", reason="It needs fork and resource limits.")
+pytest.importorskip("resource", reason="It needs fork and resource limits.")
+from support import mirror_stops  # noqa: E402
 
 SEED = int(os.environ.get("SEED", "0"))
 LUNCH, DOOR, QUEUE = "Lunch is at noon.", "The door is green.", "The queue is Beanstalk."
