@@ -143,7 +143,7 @@ def contradictions(me: Caller) -> str:
 def resolve(
     me: Caller,
     id: Annotated[Id, Field(description="As contradictions lists it.")],
-    decision: Annotated[str, Field(description="keep the describe_trust fact, or replace it")],
+    decision: Annotated[str, Field(description="keep the standing fact, or replace it")],
     correction: Annotated[str, Field(description="For replace: the whole new text.")] = "",
     note: str = "",
 ) -> str:
