@@ -24,53 +24,31 @@ from brainconnect.core.terminal.output import (
 )
 
 _DIFF_WORDS = 400
+# The unchanged words that a diff keeps on each side of a change.
 _CONTEXT_WORDS = 8
+# Texts that share less than this are too different for a diff to help.
+_MIN_DIFF_SIMILARITY = 0.2
 _LISTED_DECISIONS = 20
 _LISTED_CONTRADICTIONS = 3
-_LISTED_TWINS = 3
+_LISTED_PEERS = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_candidate(candidate: Candidate, *, brief: bool = False) -> None:
-    """`brief` is for lists: one line of text, and no diff."""
-    scopes = " or ".join(map(str, candidate.proposed_scopes))
-    say(
-        join_parts(
-            candidate.promoted_claim or candidate.ref,
-            candidate.status != "pending" and candidate.status,
-            candidate.kind,
-            scopes if candidate.scope == str(candidate.proposed_scopes[0]) else candidate.scope,
-            f"by {candidate.proposed_by} ({candidate.author})",
-            format_day(candidate.created_at),
-        ),
-        bold=True,
-    )
-    if candidate.quarantined:
-        say(
-            "QUARANTINED: it cannot be promoted without an override.", indent=2, fg="red", bold=True
-        )
+    """Print a proposal's card: all that a reviewer needs in order to decide on it.
+
+    `brief` is for lists. It prints one line of the text, and no diffs.
+    """
+    _show_heading(candidate)
     if brief:
         say(to_one_line(collapse_padding(candidate.text), 200), indent=4)
     else:
         say_in_full(candidate.text, indent=4)
-    for finding in (
-        dict.fromkeys(f.message for f in candidate.safety.findings) if candidate.safety else ()
-    ):
-        say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
-    if candidate.retracted:
-        say(f"taken back {to_one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
-    for complaint in candidate.complaints:
-        say(f"reported {to_one_line(complaint, 300)}", indent=2, fg="yellow")
+    _show_concerns(candidate)
     show_anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")
     for name in candidate.suggested_anchors:
         say(f"suggested anchor: {name}", indent=2, fg="cyan")
-    if advice := candidate.advice:
-        because = f": {to_one_line(advice.reason, 300)}" if advice.reason else ""
-        say(
-            f"{advice.adviser} ({advice.author}) advises {advice.recommendation}{because}", indent=2
-        )
-        if advice.wording:
-            say(f"and the wording: {to_one_line(advice.wording, 400)}", indent=2)
+    _show_advice(candidate)
     if candidate.retired:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
     if candidate.expired:
@@ -79,98 +57,90 @@ def show_candidate(candidate: Candidate, *, brief: bool = False) -> None:
         _show_details(candidate)
     elif dates := format_period(candidate.valid_from, candidate.valid_until):
         say(dates, indent=2, fg="yellow")
-    neighbours = [
-        *(
-            ("promoting it retires" if one.retired_by else "conflicts with", "red", one)
-            for one in candidate.conflicts
-        ),
-        *(("duplicates", "yellow", one) for one in candidate.duplicates),
-        *(("related to", None, one) for one in candidate.related[: 0 if brief else None]),
-    ]
-    for number, (relation, colour, neighbour) in enumerate(neighbours):
-        _show_neighbour_heading(relation, colour, neighbour, candidate.scope)
-        if not brief and (number == 0 or colour):
-            click.echo(indent_text(format_word_diff(neighbour.text, candidate.text), 4))
-        else:
-            say(to_one_line(neighbour.text), indent=4, dim=True)
-        # For a fact that is merely related, `review` says it when asked to replace that.
-        if colour:
-            warn_of_scope_change(neighbour)
+    _show_neighbours(candidate, brief)
 
 
 def warn_of_scope_change(neighbour: Neighbour) -> None:
+    """Print the warning, if any, that replacing this fact would change its scope."""
     if neighbour.scope_warning:
         say(neighbour.scope_warning, indent=4, fg="yellow")
 
 
 def show_twins(pending: Sequence[Peer]) -> None:
-    for one in pending[:_LISTED_TWINS]:
-        say(f"duplicates candidate_{one.id}, which is pending too", indent=2, fg="yellow")
-        say(to_one_line(one.text), indent=4, dim=True)
-    if pending[_LISTED_TWINS:]:
-        say(f"and {len(pending) - _LISTED_TWINS} more", indent=2, fg="yellow")
+    """Print the first few pending proposals that say the same as the one on the card."""
+    for twin in pending[:_LISTED_PEERS]:
+        say(f"duplicates candidate_{twin.id}, which is pending too", indent=2, fg="yellow")
+        say(to_one_line(twin.text), indent=4, dim=True)
+    if len(pending) > _LISTED_PEERS:
+        say(f"and {len(pending) - _LISTED_PEERS} more", indent=2, fg="yellow")
 
 
 def show_rivals(pending: Sequence[Peer]) -> None:
-    for one in pending[:_LISTED_TWINS]:
-        say(f"has a rival in candidate_{one.id}, which is pending too", indent=2, fg="yellow")
-        say(to_one_line(one.text), indent=4, dim=True)
+    """Print the first few pending proposals that conflict with the one on the card."""
+    for rival in pending[:_LISTED_PEERS]:
+        say(f"has a rival in candidate_{rival.id}, which is pending too", indent=2, fg="yellow")
+        say(to_one_line(rival.text), indent=4, dim=True)
 
 
 def show_anchors(
-    held: Sequence[AnchorDetail], *, with_diffs: bool = True, is_pending: bool = False
+    anchors: Sequence[AnchorDetail], *, with_diffs: bool = True, is_pending: bool = False
 ) -> None:
-    for one in held:
-        say(join_parts(f"anchored to {one.name}", one.commit[:7]), indent=2, dim=True)
-        if not one.stale_reason:
+    """Print an entry's anchors, and for each stale one, how its code has changed."""
+    for anchor in anchors:
+        say(join_parts(f"anchored to {anchor.name}", anchor.commit[:7]), indent=2, dim=True)
+        if not anchor.stale_reason:
             continue
-        say(
-            f"stale: {one.stale_reason}, in the checkout of {one.reported_by}",
-            indent=2,
-            fg="yellow",
-        )
-        for line in (one.diff or "").split("\n") if with_diffs else ():
+        reason = f"stale: {anchor.stale_reason}, in the checkout of {anchor.reported_by}"
+        say(reason, indent=2, fg="yellow")
+        if not with_diffs:
+            continue
+        for line in (anchor.diff or "").split("\n"):
             # Not wrapped, which would lose the code's indentation.
-            click.secho(
-                f"    {escape_invisible(line.expandtabs(4))}", fg=_DIFF_COLOURS.get(line[:1])
-            )
-        if is_pending and with_diffs:
+            code = escape_invisible(line.expandtabs(4))
+            click.secho(f"    {code}", fg=_DIFF_COLOURS.get(line[:1]))
+        if is_pending:
             say("Once promoted, it waits for a re-check.", indent=2, fg="yellow")
-        elif one.gone and with_diffs:
+        elif anchor.gone:
             say("Confirming drops this anchor.", indent=2, fg="yellow")
 
 
 def show_anchored(decided: Decided) -> None:
-    tied = f"is anchored to {', '.join(decided.anchors)}" if decided.anchors else "has no anchor"
-    say(f"{decided.id} {tied}.")
+    """Print what an entry is anchored to after a decision."""
+    state = f"is anchored to {', '.join(decided.anchors)}" if decided.anchors else "has no anchor"
+    say(f"{decided.id} {state}.")
 
 
 def show_confirmations(decided: Sequence[Decided]) -> None:
+    """Print the outcome of `confirm`, with each entry's anchors and warnings."""
     show_outcomes(decided)
-    for one in decided:
-        if one.anchors:
-            show_anchored(one)
-        for warning in one.warnings:
-            say(f"{one.id}: {warning}", fg="yellow")
+    for entry in decided:
+        if entry.anchors:
+            show_anchored(entry)
+        for warning in entry.warnings:
+            say(f"{entry.id}: {warning}", fg="yellow")
 
 
 def show_quote_context(quotes: Sequence[Quote]) -> None:
-    """What was said around a sentence can reverse it."""
-    for quote in quotes[:1]:
-        for line in filter(None, (quote.before, quote.text, quote.after)):
+    """Print the first quote with what was said around it, which can reverse its meaning."""
+    if not quotes:
+        return
+    quote = quotes[0]
+    for line in (quote.before, quote.text, quote.after):
+        if line:
             say(f"> {to_one_line(line, 400)}", indent=2, dim=True)
 
 
 def format_source(source: Source) -> str:
+    """Return one line that cites a source."""
     return join_parts(source.id, source.quote_or_pointer or source.title, source.origin)
 
 
 def format_word_diff(old: str, new: str) -> str:
-    """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
-    texts = (escape_invisible(collapse_padding(text)) for text in (old, new))
-    before, after = (re.findall(r"\S+", text)[:_DIFF_WORDS] for text in texts)
+    """Return the old text, with words removed as [-this-] and words added as {+this+}."""
+    before = _split_words(old)
+    after = _split_words(new)
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if matcher.ratio() < 0.2:
+    if matcher.ratio() < _MIN_DIFF_SIMILARITY:
         return click.style(to_one_line(old, 200), dim=True)
     pieces = []
     for change, start, end, new_start, new_end in matcher.get_opcodes():
@@ -188,37 +158,44 @@ def format_word_diff(old: str, new: str) -> str:
 
 
 def show_promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
-    """`in_brief` lists the first few, and after them only those with more to say."""
-    done = [one for one in decided if not one.held]
-    is_cut = in_brief and len(done) > _LISTED_DECISIONS
-    for place, one in enumerate(done):
-        if is_cut and place >= _LISTED_DECISIONS and not (one.warnings or one.supersedes):
+    """Print what was promoted, what was left pending, and the contradictions that opened.
+
+    `in_brief` lists the first few, and after them only those that have a warning or supersede
+    something.
+    """
+    promoted = [entry for entry in decided if not entry.held]
+    is_cut = in_brief and len(promoted) > _LISTED_DECISIONS
+    for index, entry in enumerate(promoted):
+        if is_cut and index >= _LISTED_DECISIONS and not (entry.warnings or entry.supersedes):
             continue
-        number = parse_entry_id(one.id)
-        say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
-        if one.supersedes:
-            say(f"supersedes {', '.join(one.supersedes)}", indent=2)
-        for warning in one.warnings:
+        number = parse_entry_id(entry.id)
+        labels = f"{entry.scope}, {entry.confidence}"
+        say(f"candidate_{number} -> {entry.id} ({labels}) by {entry.promoted_by}")
+        if entry.supersedes:
+            say(f"supersedes {', '.join(entry.supersedes)}", indent=2)
+        for warning in entry.warnings:
             say(warning, indent=2, fg="yellow")
-        if one.status == "superseded":
+        if entry.status == "superseded":
             say("kept as history: it is superseded", indent=2)
     if is_cut:
         say(
-            f"… {len(done):,} promoted in all; `{command_prefix()} undo` takes that back.",
+            f"… {len(promoted):,} promoted in all; `{command_prefix()} undo` takes that back.",
             bold=True,
         )
-    for one in decided:
-        if one.held:
-            say(f"Left pending: {one.held}", fg="yellow")
+    for entry in decided:
+        if entry.held:
+            say(f"Left pending: {entry.held}", fg="yellow")
     show_new_disputes(decided)
     if not decided:
         say("No pending entry matches, so nothing was promoted.")
 
 
 def show_outcomes(decided: Sequence[Decided]) -> None:
-    for one in decided[:_LISTED_DECISIONS]:
-        filed = join_parts(one.scope, one.tier != "warm" and one.tier, ", ".join(one.tags))
-        say(f"{one.id} is {one.status} ({filed}): {to_one_line(one.text, 70)}")
+    """Print the new status of the first few decided entries, and any contradictions."""
+    for entry in decided[:_LISTED_DECISIONS]:
+        unusual_tier = "" if entry.tier == "warm" else entry.tier
+        labels = join_parts(entry.scope, unusual_tier, ", ".join(entry.tags))
+        say(f"{entry.id} is {entry.status} ({labels}): {to_one_line(entry.text, 70)}")
     if len(decided) > _LISTED_DECISIONS:
         say(f"… {pluralize(len(decided), 'entry', 'entries')} in all.")
     show_new_disputes(decided)
@@ -227,7 +204,9 @@ def show_outcomes(decided: Sequence[Decided]) -> None:
 
 
 def show_new_disputes(decided: Sequence[Decided]) -> None:
-    opened = list({d.id: d for one in decided for d in one.contradictions}.values())
+    """Print the first few contradictions that these decisions opened, each once."""
+    by_id = {dispute.id: dispute for entry in decided for dispute in entry.contradictions}
+    opened = list(by_id.values())
     for dispute in opened[:_LISTED_CONTRADICTIONS]:
         show_dispute(dispute)
     if len(opened) > _LISTED_CONTRADICTIONS:
@@ -235,11 +214,13 @@ def show_new_disputes(decided: Sequence[Decided]) -> None:
 
 
 def show_contradiction_count(number: int) -> None:
+    """Print how many contradictions are open, and the command that lists them."""
     waiting = pluralize(number, "contradiction")
     say(f"{waiting} to settle: see `{command_prefix()} contradiction list`.", fg="red")
 
 
 def show_dispute(dispute: Dispute) -> None:
+    """Print both sides of a contradiction, and its resolution or the commands to settle it."""
     is_open = dispute.status == "open"
     heading = f"Contradiction {dispute.id} is {dispute.status.replace('_', ' ')}"
     say(join_parts(heading, dispute.reason), bold=True, fg="red" if is_open else None)
@@ -261,13 +242,13 @@ def show_dispute(dispute: Dispute) -> None:
     if dispute.proposal:
         say(f"Advice: {to_one_line(dispute.proposal, 400)}", indent=2, fg="cyan")
     say("Both are out of recall until you run one of:", indent=2)
-    for way in (
+    for flags in (
         f"--keep claim_{dispute.claim_b}",
         f"--keep claim_{dispute.claim_a}",
         "--keep-both",
     ):
         # Not wrapped, so that it can be pasted.
-        click.echo(f"    {command_prefix()} contradiction resolve {dispute.id} {way}")
+        click.echo(f"    {command_prefix()} contradiction resolve {dispute.id} {flags}")
     if dispute.scope_a != dispute.scope_b:
         say(
             "Dropping the global one drops it everywhere. For a local exception, keep both.",
@@ -276,28 +257,97 @@ def show_dispute(dispute: Dispute) -> None:
 
 
 def _show_details(candidate: Candidate) -> None:
-    """Everything else that promotion makes visible to agents."""
-    if details := join_parts(
-        candidate.tags and f"tags: {', '.join(candidate.tags)}",
-        format_period(candidate.valid_from, candidate.valid_until),
-        *(
-            f"{name}: {to_one_line(dump_json(candidate.metadata[name]), 400)}"
-            for name in ("entities", "relations")
-            if name in candidate.metadata
-        ),
-        candidate.key and f"key: {candidate.key}",
-        candidate.external_id and f"id: {candidate.external_id}",
-        candidate.thread and f"thread: {candidate.thread}",
-        candidate.review_reason and f"reason: {candidate.review_reason}",
-    ):
-        say(details, indent=2, dim=True)
+    """Print everything besides the text that promotion would make visible to agents."""
+    details = []
+    if candidate.tags:
+        details.append(f"tags: {', '.join(candidate.tags)}")
+    details.append(format_period(candidate.valid_from, candidate.valid_until))
+    for name in ("entities", "relations"):
+        if name in candidate.metadata:
+            details.append(f"{name}: {to_one_line(dump_json(candidate.metadata[name]), 400)}")
+    labelled = {
+        "key": candidate.key,
+        "id": candidate.external_id,
+        "thread": candidate.thread,
+        "reason": candidate.review_reason,
+    }
+    details += [f"{label}: {value}" for label, value in labelled.items() if value]
+    if line := join_parts(*details):
+        say(line, indent=2, dim=True)
     for source in candidate.sources:
         say(format_source(source), indent=2, dim=True)
 
 
-def _show_neighbour_heading(
-    relation: str, colour: str | None, neighbour: Neighbour, scope: str
+def _show_heading(candidate: Candidate) -> None:
+    # Until a reviewer moves it, every scope that was proposed is shown.
+    scope = candidate.scope
+    if scope == str(candidate.proposed_scopes[0]):
+        scope = " or ".join(map(str, candidate.proposed_scopes))
+    heading = join_parts(
+        candidate.promoted_claim or candidate.ref,
+        "" if candidate.status == "pending" else candidate.status,
+        candidate.kind,
+        scope,
+        f"by {candidate.proposed_by} ({candidate.author})",
+        format_day(candidate.created_at),
+    )
+    say(heading, bold=True)
+    if candidate.quarantined:
+        warning = "QUARANTINED: it cannot be promoted without an override."
+        say(warning, indent=2, fg="red", bold=True)
+
+
+def _show_concerns(candidate: Candidate) -> None:
+    """Print the safety findings, any retraction, and any reports of being stale or wrong."""
+    if candidate.safety:
+        colour = "red" if candidate.quarantined else "yellow"
+        for message in dict.fromkeys(finding.message for finding in candidate.safety.findings):
+            say(f"safety: {message}", indent=2, fg=colour)
+    if candidate.retracted:
+        say(f"taken back {to_one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
+    for complaint in candidate.complaints:
+        say(f"reported {to_one_line(complaint, 300)}", indent=2, fg="yellow")
+
+
+def _show_advice(candidate: Candidate) -> None:
+    advice = candidate.advice
+    if not advice:
+        return
+    because = f": {to_one_line(advice.reason, 300)}" if advice.reason else ""
+    say(f"{advice.adviser} ({advice.author}) advises {advice.recommendation}{because}", indent=2)
+    if advice.wording:
+        say(f"and the wording: {to_one_line(advice.wording, 400)}", indent=2)
+
+
+def _show_neighbours(candidate: Candidate, brief: bool) -> None:
+    """Print the trusted facts that a proposal conflicts with, duplicates or is related to."""
+    for conflict in candidate.conflicts:
+        relation = "promoting it retires" if conflict.retired_by else "conflicts with"
+        _show_neighbour(candidate, conflict, relation, "red", with_diff=not brief)
+        warn_of_scope_change(conflict)
+    for duplicate in candidate.duplicates:
+        _show_neighbour(candidate, duplicate, "duplicates", "yellow", with_diff=not brief)
+        warn_of_scope_change(duplicate)
+    if brief:
+        return
+    # A related fact gets no scope warning here. `review` gives it when asked to replace that fact.
+    for index, related in enumerate(candidate.related):
+        is_nearest = index == 0 and not (candidate.conflicts or candidate.duplicates)
+        _show_neighbour(candidate, related, "related to", None, with_diff=is_nearest)
+
+
+def _show_neighbour(
+    candidate: Candidate, neighbour: Neighbour, relation: str, colour: str | None, with_diff: bool
 ) -> None:
-    elsewhere = f" in {neighbour.scope}" if neighbour.scope != scope else ""
+    elsewhere = f" in {neighbour.scope}" if neighbour.scope != candidate.scope else ""
     reason = f" ({to_one_line(neighbour.reason)})" if neighbour.reason else ""
     say(f"{relation} {neighbour.id}{elsewhere}{reason}", indent=2, fg=colour)
+    if with_diff:
+        click.echo(indent_text(format_word_diff(neighbour.text, candidate.text), 4))
+    else:
+        say(to_one_line(neighbour.text), indent=4, dim=True)
+
+
+def _split_words(text: str) -> list[str]:
+    """Return the first words of a text, made safe to print."""
+    return re.findall(r"\S+", escape_invisible(collapse_padding(text)))[:_DIFF_WORDS]

@@ -5,13 +5,20 @@ import sys
 
 import click
 
+_CTRL_D = "\x04"
+
 
 def read_key(prompt: str) -> str:
-    """Keys pressed before the prompt showed are dropped: a decision is about what was seen."""
+    """Show a prompt and return the next key pressed, without waiting for Enter.
+
+    Keys pressed before the prompt showed are dropped, so that nobody decides on an entry that they
+    have not seen.
+    """
     if sys.platform == "win32":
         click.echo(prompt, nl=False)
         key = click.getchar()
     else:
+        # Windows has neither module.
         import termios
         import tty
 
@@ -21,7 +28,7 @@ def read_key(prompt: str) -> str:
             click.echo(prompt, nl=False)
             # An arrow key or a paste arrives as several bytes, and matches no command.
             key = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").rstrip("\n") or "\n"
-            if key == "\x04":
+            if key == _CTRL_D:
                 raise EOFError
         finally:
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, saved)
@@ -34,7 +41,7 @@ def edit_line(label: str, current: str) -> str:
     if sys.platform == "win32" or "\n" in current:
         edited = click.edit(current)
         return current if edited is None else edited.strip()
-    import readline
+    import readline  # Windows lacks it, and importing it changes how `input` works.
 
     readline.set_startup_hook(lambda: readline.insert_text(current))
     try:

@@ -1,4 +1,4 @@
-"""What every command shares: `--json`, `--home`, an example, and a `Brain` to call."""
+"""Options and text arguments that several commands share."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -18,7 +18,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def read_text_argument(words: Iterable[str], option: str | None, what: str) -> str:
-    """The text from the arguments or from its option; `-` reads standard input."""
+    """Return a text given as words or with its option. `-` reads standard input.
+
+    `what` names the text in messages, and is also the option's name.
+    """
     words = list(words)
     if not words and option is None:
         raise click.UsageError(f"The {what} is missing; give it as an argument, in quotes.")
@@ -32,32 +35,30 @@ def read_text_argument(words: Iterable[str], option: str | None, what: str) -> s
 
 def read_limited_text(file: IO[bytes], limit: int, what: str, advice: str) -> str:
     """Read a file or standard input as text, with a note if it was not UTF-8."""
-    if len(content := file.read(limit + 1)) > limit:
+    content = file.read(limit + 1)
+    if len(content) > limit:
         size = limits.format_size(limit)
         raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
     decoded = decode_text(content, f"The {what}")
-    warn(filter(None, [decoded.note]), "note")
+    if decoded.note:
+        warn([decoded.note], "note")
     return decoded.text
 
 
 def complete_from(
     words: Iterable[str],
 ) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Return a shell completion callback that offers these words."""
     return lambda _context, _option, start: [word for word in words if word.startswith(start)]
-
-
-class _UncheckedChoice(click.types.StringParamType):
-    def __init__(self, listed: str) -> None:
-        self._listed = listed
-
-    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
-        return self._listed
 
 
 def choice_option(
     *names: str, words: Iterable[str], help: str, **settings: Any
 ) -> Callable[[F], F]:
-    """An option that takes one of a few words. The API checks it, as for every caller."""
+    """Return an option that takes one of a few words, and lists them in its help.
+
+    Click does not check the word. The operation does, so that every interface refuses it alike.
+    """
     settings.setdefault("metavar", "NAME")
     listed = f"One of: {', '.join(words)}."
     settings |= {"type": _UncheckedChoice(listed), "shell_complete": complete_from(words)}
@@ -65,7 +66,7 @@ def choice_option(
 
 
 def status_option(words: Iterable[str], default: str) -> Callable[[F], F]:
-    """`any` lists them all. So does "", which is what the API takes."""
+    """Return `--status`. Its extra choice `any` is passed on as "", which means no filter."""
     return choice_option(
         "--status",
         words=(*words, "any"),
@@ -76,32 +77,53 @@ def status_option(words: Iterable[str], default: str) -> Callable[[F], F]:
 
 
 def reason_option(name: str, help: str = "Why, for the history.") -> Callable[[F], F]:
-    """Operations call it a reason or a note. Every command takes both spellings."""
+    """Return an option spelled both `--reason` and `--note`, passed to the command as `name`.
+
+    Some operations call it a reason and some a note, and a user should not have to know which.
+    """
     return click.option("--reason", "--note", name, metavar="TEXT", help=help)
 
 
 def yes_option(help: str) -> Callable[[F], F]:
+    """Return `--yes`, which skips a confirmation."""
     return click.option("-y", "--yes", is_flag=True, help=help)
 
 
 def scope_option(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:
-    starts = (GLOBAL, *(f"{scope_type}:" for scope_type in SCOPE_TYPES))
+    """Return an option that takes a scope, with completion of the scope's type."""
+    prefixes = (GLOBAL, *(f"{scope_type}:" for scope_type in SCOPE_TYPES))
     return click.option(
-        *names, multiple=multiple, metavar="SCOPE", shell_complete=complete_from(starts), help=help
+        *names,
+        multiple=multiple,
+        metavar="SCOPE",
+        shell_complete=complete_from(prefixes),
+        help=help,
     )
 
 
 def kinds_option(function: F) -> F:
-    return choice_option("--kind", "kinds", words=KINDS, multiple=True, help="Only this kind.")(
-        function
-    )
+    """Add `--kind`, a repeatable filter that is passed to the command as `kinds`."""
+    help_text = "Only this kind."
+    return choice_option("--kind", "kinds", words=KINDS, multiple=True, help=help_text)(function)
 
 
 def reviewer_option(function: F) -> F:
-    described = "Who to credit. History also records the operating system's user."
-    return click.option("--reviewer", metavar="NAME", help=described)(function)
+    """Add `--reviewer`, the name to credit with a decision."""
+    help_text = "Who to credit. History also records the operating system's user."
+    return click.option("--reviewer", metavar="NAME", help=help_text)(function)
 
 
 def toolset_option(default: Toolset | None, help: str) -> Callable[[F], F]:
+    """Return `--toolset`, which picks the MCP tools to offer."""
     choices = click.Choice(TOOLSETS, case_sensitive=False)
     return click.option("--toolset", type=choices, default=default, help=help)
+
+
+class _UncheckedChoice(click.types.StringParamType):
+    """Accepts any text, and lists the choices when a required option is missing."""
+
+    def __init__(self, listed: str) -> None:
+        self._listed = listed
+
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return self._listed

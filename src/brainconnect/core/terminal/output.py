@@ -1,4 +1,8 @@
-"""Printing. Stored text always passes through `visible`, so it cannot steer the terminal."""
+"""Printing for commands.
+
+Stored text always passes through `escape_invisible`, so that it cannot send control codes to the
+terminal.
+"""
 
 import json
 import shutil
@@ -19,6 +23,7 @@ T = TypeVar("T")
 
 
 def print_result(result: T, as_json: bool, render: Callable[[T], None]) -> None:
+    """Print a command's result: as JSON with `--json`, and otherwise by calling `render`."""
     if not as_json:
         render(result)
     elif sys.stdout.isatty():
@@ -28,36 +33,46 @@ def print_result(result: T, as_json: bool, render: Callable[[T], None]) -> None:
 
 
 def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
-    # Every line is indented, so that text with a line break cannot pass for a line of ours.
+    """Print a line with its control characters escaped. `style` is as for `click.secho`.
+
+    Every line is indented, so that text with a line break cannot pass for a line of ours.
+    """
     click.secho(indent_text(escape_invisible(text), indent), **style)
 
 
 def say_in_full(text: str, *, indent: int) -> None:
     """Print a text that a person is to decide on, so that no part of it can go unnoticed."""
-    shown = collapse_padding(text)
-    say(shown, indent=indent)
-    if is_long(shown) and sys.stdout.isatty():
-        lines = pluralize(shown.count("\n") + 1, "line")
-        say(f"That is {lines}, {len(shown):,} characters: read it from its start.", fg="yellow")
+    collapsed = collapse_padding(text)
+    say(collapsed, indent=indent)
+    if is_long(collapsed) and sys.stdout.isatty():
+        lines = pluralize(collapsed.count("\n") + 1, "line")
+        say(f"That is {lines}, {len(collapsed):,} characters: read it from its start.", fg="yellow")
 
 
 def warn(messages: Iterable[str], label: str = "warning") -> None:
+    """Print each message on standard error, after the label."""
     for message in messages:
         click.secho(f"{label}: {escape_invisible(message)}", fg="yellow", err=True)
 
 
 def limit_lines(lines: Sequence[str], most: int = 20) -> list[str]:
-    more = len(lines) - most
-    return [*lines[:most], *[f"And {more:,} more; --json lists them all."] * (more > 0)]
+    """Return the first `most` lines, and then one that says how many were left out."""
+    kept = list(lines[:most])
+    if len(lines) > most:
+        kept.append(f"And {len(lines) - most:,} more; --json lists them all.")
+    return kept
 
 
 def warn_if_at_limit(listed: int, limit: int) -> None:
-    warn(["There may be more; raise --limit."] * (listed == limit), "note")
+    """Tell the user if a list is as long as `--limit`, since it may have been cut."""
+    if listed == limit:
+        warn(["There may be more; raise --limit."], "note")
 
 
 def indent_text(text: str, indent: int) -> str:
     """Indent each line, and on a terminal break long ones between words."""
-    margin, lines = " " * indent, text.split("\n")
+    margin = " " * indent
+    lines = text.split("\n")
     if sys.stdout.isatty():
         width = max(20, shutil.get_terminal_size().columns - indent - 1)
         wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
@@ -66,47 +81,56 @@ def indent_text(text: str, indent: int) -> str:
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    """Print rows in aligned columns under a bold heading, or `if_empty` if there are none."""
     if not rows:
         say(if_empty)
         return
-    cells = [
-        [name.upper() for name in heading],
-        *(["-" if c in (None, "") else to_one_line(str(c), 500) for c in r] for r in rows),
-    ]
+    cells = [[name.upper() for name in heading]]
+    for values in rows:
+        cells.append([_format_cell(value) for value in values])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        click.secho(line.rstrip(), bold=not number)
+        click.secho(line.rstrip(), bold=number == 0)
 
 
 def join_parts(*parts: object) -> str:
+    """Join the parts of a heading with dots, leaving out those that are empty or false."""
     return " · ".join(str(part) for part in parts if part)
 
 
 def pluralize(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return a number with its noun, as in "1 entry" or "1,200 entries"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def format_remark(remark: Remark) -> str:
-    return f"{remark.file}{f':{remark.line}' if remark.line else ''}: {remark.message}"
+    """Return a remark about a file as `FILE:LINE: MESSAGE`, without the line if it has none."""
+    place = f"{remark.file}:{remark.line}" if remark.line else remark.file
+    return f"{place}: {remark.message}"
 
 
 def format_trust(trusted: bool, status: str) -> str:
-    """Only a contradiction keeps a promoted entry from being trusted."""
-    why = "contradicted" if status == "promoted" else status
-    return "trusted" if trusted else f"UNTRUSTED ({why})"
+    """Return "trusted", or "UNTRUSTED" with the reason."""
+    if trusted:
+        return "trusted"
+    # Only a contradiction keeps a promoted entry from being trusted.
+    reason = "contradicted" if status == "promoted" else status
+    return f"UNTRUSTED ({reason})"
 
 
 def format_period(start: str | None, end: str | None) -> str:
-    """Describe a validity, and call it expired if it has ended."""
-    edges = (("from", start), ("until", end))
-    dates = " ".join(f"{word} {times.format_moment(at)}" for word, at in edges if at)
+    """Describe when an entry is valid, and call it expired if that has ended."""
+    bounds = (("from", start), ("until", end))
+    dates = " ".join(f"{word} {times.format_moment(moment)}" for word, moment in bounds if moment)
     return f"{dates} (expired)" if end and end <= times.now() else dates
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each stage, on a terminal's standard error."""
+    """Yield a progress callback that draws a bar for each stage, if stderr is a terminal."""
     bars: dict[str, Any] = {}
     with ExitStack() as stack:
 
@@ -121,3 +145,7 @@ def progress_bars() -> Iterator[Progress]:
                 stack.close()
 
         yield show
+
+
+def _format_cell(value: object) -> str:
+    return "-" if value in (None, "") else to_one_line(str(value), 500)
