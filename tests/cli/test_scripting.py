@@ -22,7 +22,7 @@ def at_path(brain):
 
     def call(path, **request):
         with brainconnect.make_context("brainconnect", ["api"]):
-            reply, _ = paths.call_path(path, lambda: json.dumps(request).encode(), 0)
+            reply, _ = paths.call_path(path, lambda: json.dumps(request).encode())
         assert reply["status"] == "success", reply["errors"]
         called.add(paths.PATHS[path])
         return reply["result"]

@@ -12,33 +12,39 @@ from support.servers import ServeCommand, Served
 from brainconnect import BackendError, Brain, InvalidRequest
 from brainconnect.cli.serve import collect_launch_tokens
 from brainconnect.compat import brane, open_brain
+from brainconnect.compat.brane import tools as brane_tools
 from brainconnect.compat.know import tools as know_tools
+from brainconnect.compat.open_brain import tools as open_brain_tools
 from brainconnect.core import config
 
 pytestmark = SQLITE
 
-KITS = {"open-brain": open_brain.TOOLSET, "know": know_tools.TOOLSET, "brane": brane.TOOLSET}
+TOOLSETS = {
+    "open-brain": open_brain_tools.TOOLSET,
+    "know": know_tools.TOOLSET,
+    "brane": brane_tools.TOOLSET,
+}
 SECRET = "made-up-value-123"
 
 
-def every_call(kit, text, ref):
+def every_call(toolset, text, ref):
     """Each tool, with this text and this entry wherever it takes one."""
     named = {"id": ref, "entry_id": ref, "table": "thoughts", "tier": "cold", "score": 0}
     named |= {"entries": [{"table": "thoughts", "id": ref, "tier": "cold"}], "dry_run": False}
     named |= {"decision": "replace", "event_type": "fact", "action": "demote", "session_key": "k"}
     named |= {"create_if_missing": True, "relation": "USES"}
-    for tool, offer in kit.offers.items():
+    for tool, definition in toolset.tools.items():
         given = {
             name: named.get(name, "all" if name == "mode" else text)
-            for name, one in offer.arguments.items()
+            for name, one in definition.arguments.items()
             if one.default is inspect.Parameter.empty
             or name in ("content", "correction", "dry_run", "create_if_missing", "session_key")
         }
-        if not offer.is_local:
+        if not definition.is_local:
             yield tool, given
 
 
-@pytest.mark.parametrize("toolset", KITS)
+@pytest.mark.parametrize("toolset", TOOLSETS)
 @pytest.mark.parametrize("role", ["agent", "contributor", "readonly"])
 def test_no_tool_changes_what_is_trusted_or_shows_what_is_not_the_callers(
     brain, tools_of, toolset, role
@@ -60,7 +66,7 @@ def test_no_tool_changes_what_is_trusted_or_shows_what_is_not_the_callers(
         for text in (SIXTY, INJECTION, f"export DB_PASSWORD={SECRET}")
         for ref in (fact, other, "contradiction_1", "claim_4")
         if text == SIXTY or ref == fact
-        for tool, given in every_call(KITS[toolset], text, ref)
+        for tool, given in every_call(TOOLSETS[toolset], text, ref)
     ]
     after = standing()
     assert {ref: after[ref] for ref in before} == before
@@ -78,7 +84,7 @@ def test_no_tool_changes_what_is_trusted_or_shows_what_is_not_the_callers(
 
 
 def test_one_server_offers_each_token_its_own_toolset(brain, tools_of):
-    offered = {name: set(tools_of(name, f"bot-{name}").listed()) for name in (*KITS, None)}
+    offered = {name: set(tools_of(name, f"bot-{name}").listed()) for name in (*TOOLSETS, None)}
     assert offered["know"] == set(
         "recall save list supersede contradictions resolve viewer".split()
     )

@@ -11,6 +11,7 @@ from dataclasses import replace
 from brainconnect.brain import Brain
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.ledger import counts, tokens
+from brainconnect.core.ledger.tokens import hash_token
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.access import LaunchToken, Status
 from brainconnect.core.model.actor import ROLES, Actor
@@ -21,38 +22,45 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror.operations import has_mirror, run_sync
 from brainconnect.features.mirror.records import Synced
 
-digest, checked_name, LAUNCH_NAMES = tokens.hash_token, tokens.check_name, tokens.LAUNCH_NAMES
 LOGIN_DAYS = 7
-# Before a pass's digest, so that no cookie can be taken for it.
-_VIEWER = "viewer:"
+# Goes before the hash of a viewer's pass, so that a pass cannot be used as a login cookie.
+_VIEWER_PREFIX = "viewer:"
 
 
 class TokenAuth:
+    """A server's one open ledger, and the checks of its callers' tokens and logins."""
+
     def __init__(self, settings: Settings, launch_tokens: Sequence[LaunchToken] = ()) -> None:
         self._settings = settings
         self._launch_tokens = launch_tokens
         self._default_scopes: tuple[str, ...] = (GLOBAL,)
         self._lock = threading.Lock()
         self._opened: Brain | None = None
-        # Once guarded, always: a restore may bring back a ledger from before its first token.
-        self._is_guarded = bool(launch_tokens)
+        # This never goes back to False: a restore may bring back a ledger that had no token yet.
+        self._requires_token = bool(launch_tokens)
 
-    def guard(self) -> bool:
-        """Note any launch token in the ledger. Returns whether callers now need a token."""
+    def enforce_tokens(self) -> bool:
+        """Return whether callers need a token.
+
+        A launch token ends anonymous access for good, and this records that in the ledger.
+        """
         store = self._brain.ledger.store
         with store.read() as tx:
-            is_guarded = tokens.is_anonymous_forbidden(tx)
-        if is_guarded or not self._launch_tokens:
-            return is_guarded
+            if tokens.is_anonymous_forbidden(tx):
+                return True
+        if not self._launch_tokens:
+            return False
         with store.write() as tx:
             tokens.forbid_anonymous(tx)
         return True
 
     @property
     def location(self) -> str:
+        """Where the ledger is, for messages."""
         return self._brain.location
 
     def has_active_token(self) -> bool:
+        """Return whether the ledger has a token that is neither revoked nor expired."""
         with self._brain.ledger.store.read() as tx:
             return any(token.status == "active" for token in tokens.list_tokens(tx))
 
@@ -65,9 +73,14 @@ class TokenAuth:
                     self._needs_token(tx)
 
     def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
+        """Return a token's holder, or the anonymous agent if the ledger still allows one.
+
+        `via` names the interface for the audit log. `ceiling` is a role that the caller asks to be
+        limited to.
+        """
         with self._brain.ledger.store.read() as tx:
             anonymous = None if self._needs_token(tx) else Actor(tokens.ANONYMOUS, "agent")
-            actor = self._holder(tx, digest(secret)) if secret else anonymous
+            actor = self._find_holder(tx, hash_token(secret)) if secret else anonymous
         if actor is None and secret:
             raise Unauthenticated(
                 "The token is not one of this server's; check that all of it was copied, and "
@@ -81,12 +94,8 @@ class TokenAuth:
         limit = text.parse_choice(ceiling or "admin", "role", ROLES)
         return replace(actor, ceiling=limit, via=via, is_remote=True)
 
-    def _needs_token(self, tx: Transaction) -> bool:
-        self._is_guarded = self._is_guarded or tokens.is_anonymous_forbidden(tx)
-        return self._is_guarded
-
     def log_in(self, token: str, login: str) -> None:
-        """Let the secret `login` stand for a token on the web page."""
+        """Store the secret `login`, which the web page then sends in place of the token."""
         # Without this, an empty token would log in as the anonymous agent.
         actor = self.identify(text.require_text(token, "token", limits.LABEL_BYTES), "ui", None)
         if not actor.may("read"):
@@ -94,40 +103,32 @@ class TokenAuth:
                 f"The {actor.role} role may not read, so the page has nothing to show; "
                 "use a reviewer's, an agent's or a readonly token."
             )
-        self._let_stand_for(token, digest(login))
+        self._store_login(token, hash_token(login))
 
-    def viewer_pass(self, token: str) -> str:
-        """A secret that opens the viewer as a token would, and nothing else."""
+    def create_viewer_pass(self, token: str) -> str:
+        """Return a new secret that opens the viewer as the token would, and nothing else."""
         secret = secrets.token_hex(16)
-        self._let_stand_for(token, _VIEWER + digest(secret))
+        self._store_login(token, _VIEWER_PREFIX + hash_token(secret))
         return secret
 
-    def viewing(self, secret: str) -> Actor:
-        """The holder of a viewer's pass, or of a token, with no more of its rights than reading."""
-        with self._brain.ledger.store.read() as tx:
-            token_hash = tx.value("token_of_login", hash=_VIEWER + digest(secret), now=times.now())
-            actor = token_hash and self._holder(tx, token_hash)
+    def identify_viewer(self, secret: str) -> Actor:
+        """Return the holder of a viewer's pass, or of a token, limited to reading."""
+        actor = self._find_login_holder(_VIEWER_PREFIX + hash_token(secret))
         if not actor:
             return self.identify(secret, "viewer", "readonly")
         return replace(actor, ceiling="readonly", via="viewer", is_remote=True)
 
-    def _let_stand_for(self, token: str, stand_in: str) -> None:
-        with self._brain.ledger.store.write() as tx:
-            tx.run("drop_expired_logins", now=times.now())
-            end = times.days_ago(-LOGIN_DAYS)
-            tx.run("add_login", hash=stand_in, token_hash=digest(token), expires_at=end)
-
     def logged_in(self, login: str) -> Actor:
-        with self._brain.ledger.store.read() as tx:
-            token_hash = tx.value("token_of_login", hash=digest(login), now=times.now())
-            actor = token_hash and self._holder(tx, token_hash)
+        """Return the actor behind a login of the web page, with at most a reviewer's rights."""
+        actor = self._find_login_holder(hash_token(login))
         if not actor:
             raise Unauthenticated("You are not logged in, or the login has ended; log in again.")
         return replace(actor, ceiling="reviewer", via="ui", is_remote=True)
 
     def log_out(self, login: str) -> None:
+        """End a login of the web page."""
         with self._brain.ledger.store.write() as tx:
-            tx.run("drop_login", hash=digest(login))
+            tx.run("drop_login", hash=hash_token(login))
 
     def brain_for(
         self,
@@ -137,28 +138,32 @@ class TokenAuth:
         idempotency_key: str | None,
         on_call: Callable[[str, str, float], None],
     ) -> Brain:
-        """A `Brain` for one request. It shares the ledger, so it is never closed.
+        """Return a `Brain` for one request. It shares the open ledger, so it is never closed.
 
-        `scope` has the default scopes, one a line. A personal one makes it act as that one user.
+        `scope` holds the default scopes, one to a line. If the first is personal, the `Brain` acts
+        as that user.
         """
         brain = copy.copy(self._brain)
-        given = tuple(map(parse_scope, scope.split("\n")[: limits.LABELS])) if scope else ()
-        brain.given_scopes = given or self._default_scopes
-        is_one_user = given and is_personal(brain.default_scope)
-        brain.actor = actor.as_user(brain.default_scope) if is_one_user else actor
+        lines = scope.split("\n")[: limits.LABELS] if scope else []
+        scopes = tuple(parse_scope(line) for line in lines)
+        brain.given_scopes = scopes or self._default_scopes
+        if scopes and is_personal(brain.default_scope):
+            actor = actor.as_user(brain.default_scope)
+        brain.actor = actor
         brain.idempotency_key = text.parse_label(idempotency_key, "idempotency key")
         brain.most_pending = self._settings.server.max_pending
         brain.on_call = on_call
         return brain
 
     def status(self, scopes: tuple[str, ...] | None) -> Status:
-        """For probes, which have no token and would drown the audit log."""
+        """Return the ledger's counts without an audit line, since probes would flood the log."""
         return counts.read_status(self._brain.ledger, scopes)
 
     def sync_if_due(self) -> Synced | None:
         """Sync the git mirror if the ledger has changed, or it is time to pull."""
         if not (self._settings.sync.auto and self._opened and has_mirror(self._opened)):
             return None
+        # Most servers have no mirror, and need not load its code.
         from brainconnect.features.mirror.runner import is_sync_due
 
         with suppress(Busy):
@@ -167,7 +172,7 @@ class TokenAuth:
                     return run_sync(self._brain, wait=0)
         return None
 
-    def note_refusal(
+    def audit_refusal(
         self, actor: Actor, operation: str, outcome: str, seconds: float, *, is_known: bool
     ) -> None:
         """Audit a request that was turned away before it reached an operation."""
@@ -177,6 +182,7 @@ class TokenAuth:
             )
 
     def close(self) -> None:
+        """Close the ledger, if it was ever opened."""
         if self._opened:
             self._opened.close()
 
@@ -192,10 +198,28 @@ class TokenAuth:
     def _open(self) -> Brain:
         return Brain(self._settings.home, db=self._settings.database)
 
-    def _holder(self, tx: Transaction, token_hash: str) -> Actor | None:
+    def _find_holder(self, tx: Transaction, token_hash: str) -> Actor | None:
+        """Return the holder of a stored token or of a launch token, or None."""
         if actor := tokens.find_holder(tx, token_hash):
             return actor
         for known in self._launch_tokens:
             if hmac.compare_digest(token_hash, known.digest):
                 return Actor(known.name, known.role, toolset=known.toolset)
         return None
+
+    def _needs_token(self, tx: Transaction) -> bool:
+        self._requires_token = self._requires_token or tokens.is_anonymous_forbidden(tx)
+        return self._requires_token
+
+    def _store_login(self, token: str, login_hash: str) -> None:
+        """Record that a login or a viewer's pass stands for a token, for `LOGIN_DAYS`."""
+        with self._brain.ledger.store.write() as tx:
+            tx.run("drop_expired_logins", now=times.now())
+            end = times.days_ago(-LOGIN_DAYS)
+            tx.run("add_login", hash=login_hash, token_hash=hash_token(token), expires_at=end)
+
+    def _find_login_holder(self, login_hash: str) -> Actor | None:
+        """Return the holder of the token that a login or a viewer's pass stands for, or None."""
+        with self._brain.ledger.store.read() as tx:
+            token_hash = tx.value("token_of_login", hash=login_hash, now=times.now())
+            return self._find_holder(tx, token_hash) if token_hash else None

@@ -1,9 +1,13 @@
-"""`api`: any operation, with JSON in and out."""
+"""The commands that need a whole `Brain`, because they can name any operation: `api` and `audit`.
 
-import inspect
+`wire` and the paths from `compat` are imported only when used, since they load pydantic.
+"""
+
 import sys
-import time
+from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,6 +18,8 @@ from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.terminal.command import attach_to_command, command, get_chosen_home
 from brainconnect.core.terminal.output import print_result, print_table
+from brainconnect.features.access.commands import since_option
+from brainconnect.features.access.records import Call
 
 
 @command(
@@ -23,7 +29,7 @@ from brainconnect.core.terminal.output import print_result, print_table
 )
 @click.argument("operation", required=False)
 @click.argument("request", metavar="[JSON]", required=False)
-def api(operation: str | None, request: str | None, as_json: bool) -> None:
+def api_command(operation: str | None, request: str | None, as_json: bool) -> None:
     """Call any operation from a script, with JSON in and out.
 
     The arguments are one JSON object: on standard input, as the next argument, or as @FILE. A
@@ -32,50 +38,71 @@ def api(operation: str | None, request: str | None, as_json: bool) -> None:
     """
     from brainconnect.core.operations import wire
 
-    reply: object
     if operation is None:
         _list_operations(as_json)
         return
+    reply: object
     if operation.startswith("/"):
         from brainconnect.compat.brane import paths
 
-        started = time.perf_counter()
-        reply, has_passed = paths.call_path(operation, lambda: _read(request), started)
+        reply, succeeded = paths.call_path(operation, lambda: _read_request(request))
     else:
         try:
-            reply, has_passed = _called(operation, request), True
+            reply = _call_operation(operation, request)
+            succeeded = True
         except BrainError as refusal:
-            reply, has_passed = wire.encode_refusal(refusal), False
-    print_result(reply, True, print)
-    if not has_passed:
+            reply = wire.encode_refusal(refusal)
+            succeeded = False
+    print_result(reply, as_json=True, render=print)
+    if not succeeded:
         sys.exit(1)
 
 
-def _called(name: str, request: str | None) -> object:
-    from difflib import get_close_matches
+@command(
+    "audit", "brainconnect audit --actor ci-bot --since 12h\nbrainconnect audit --outcome forbidden"
+)
+@click.option("--actor", metavar="NAME", help="Only this token or user.")
+@click.option("--operation", metavar="NAME", help="Only this operation, such as promote.")
+@click.option("--outcome", metavar="CODE", help="ok, or a refusal's code, such as forbidden.")
+@since_option
+@click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
+def audit_command(as_json: bool, **options: Any) -> None:
+    """List who called what, newest first, and how it went."""
+    print_result(_connect_brain().audit(**options), as_json, _show_calls)
 
+
+def _connect_brain() -> Brain:
+    return attach_to_command(Brain(get_chosen_home()))
+
+
+def _call_operation(name: str, request: str | None) -> object:
+    """Check the JSON arguments as the server would, and return the operation's result."""
     from brainconnect.core.operations import wire
-    from brainconnect.core.operations.wire import parse_request
 
-    if not (declared := OPERATIONS.get(name.replace("-", "_"))):
-        guess = "".join(f"try {one}, or " for one in get_close_matches(name, OPERATIONS, 1))
+    declared = OPERATIONS.get(name.replace("-", "_"))
+    if not declared:
+        similar = get_close_matches(name, OPERATIONS, n=1)
+        guess = f"try {similar[0]}, or " if similar else ""
         raise NotFound(
             f"There is no operation {quote_start(name)}; {guess}list them with `api` alone."
         )
-    given = parse_request(
-        wire.request_model(declared), _read(request) if declared.parameters else b""
-    )
-    unnamed = {one for one in wire.CALLER_NAMES if one in declared.parameters}
-    arguments = dict(given) | dict.fromkeys(unnamed - given.model_fields_set, "cli")
-    return getattr(attach_to_command(Brain(get_chosen_home())), declared.name)(**arguments)
+    body = _read_request(request) if declared.parameters else b""
+    parsed = wire.parse_request(wire.request_model(declared), body)
+    arguments = dict(parsed)
+    for parameter in wire.CALLER_NAMES:
+        if parameter in declared.parameters and parameter not in parsed.model_fields_set:
+            arguments[parameter] = "cli"
+    return getattr(_connect_brain(), declared.name)(**arguments)
 
 
-def _read(request: str | None) -> bytes:
+def _read_request(request: str | None) -> bytes:
+    """Return the JSON from the argument, from the file that `@` names, or from standard input."""
     from brainconnect.core.operations import wire
 
     if request is None or request == "-":
-        is_typed = request is None and (sys.stdin is None or sys.stdin.isatty())
-        data = b"" if is_typed else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
+        # With no argument and nothing piped in, the operation takes its defaults.
+        has_no_input = request is None and (sys.stdin is None or sys.stdin.isatty())
+        data = b"" if has_no_input else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     elif request.startswith("@"):
         try:
             with Path(request[1:]).expanduser().open("rb") as file:
@@ -92,12 +119,23 @@ def _read(request: str | None) -> bytes:
 
 
 def _list_operations(as_json: bool) -> None:
+    """Print every operation and every path, with the names of its arguments."""
     from brainconnect.compat.brane import paths
 
-    rows = [
-        *((name, [*one.parameters]) for name, one in sorted(OPERATIONS.items())),
-        *((path, [*inspect.signature(f).parameters][1:]) for path, f in paths.PATHS.items()),
-    ]
-    listed = {name: [one for one in names if one != "progress"] for name, names in rows}
-    cells = [(name, " ".join(names)) for name, names in listed.items()]
-    print_result(listed, as_json, lambda _: print_table(("OPERATION", "ARGUMENTS"), cells, ""))
+    arguments = {}
+    for name, declared in sorted(OPERATIONS.items()):
+        # A progress callback cannot be given in JSON.
+        arguments[name] = [argument for argument in declared.parameters if argument != "progress"]
+    arguments |= paths.list_arguments()
+    rows = [(name, " ".join(names)) for name, names in arguments.items()]
+    print_result(arguments, as_json, lambda _: print_table(("OPERATION", "ARGUMENTS"), rows, ""))
+
+
+def _show_calls(calls: Sequence[Call]) -> None:
+    heading = ("WHEN", "WHO", "VIA", "OPERATION", "OUTCOME", "MS", "ARGUMENTS")
+    rows = []
+    for call in calls:
+        duration = round(call.duration_ms)
+        names = " ".join(call.arguments)
+        rows.append((call.at, call.actor, call.via, call.operation, call.outcome, duration, names))
+    print_table(heading, rows, "No call matches.")

@@ -1,4 +1,4 @@
-"""`capture` and `feedback`."""
+"""The `capture` and `feedback` commands."""
 
 from typing import Any
 
@@ -56,9 +56,8 @@ def capture_command(
     It is not trusted until a person promotes it.
     """
     text = read_text_argument(words, text, "text")
-    print_result(
-        capture(open_session(), text, **options), as_json, lambda receipt: say(receipt.message)
-    )
+    receipt = capture(open_session(), text, **options)
+    print_result(receipt, as_json, lambda _: say(receipt.message))
 
 
 @command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')
@@ -73,4 +72,5 @@ def feedback_command(as_json: bool, **options: Any) -> None:
 
     An entry reported stale or wrong joins the queue.
     """
-    print_result(feedback(open_session(), **options), as_json, lambda receipt: say(receipt.message))
+    receipt = feedback(open_session(), **options)
+    print_result(receipt, as_json, lambda _: say(receipt.message))

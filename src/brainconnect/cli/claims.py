@@ -1,4 +1,4 @@
-"""`claims`: entries and their history."""
+"""The `claims` commands, which show entries and their history, and `supersede`."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ from brainconnect.core.terminal.output import (
 )
 
 # Every event has these or implies them, so a history line need not repeat them.
-_ROUTINE = ("reviewed_at", "reviewed_by", "verified_seq", "status")
+_ROUTINE_FIELDS = ("reviewed_at", "reviewed_by", "verified_seq", "status")
 
 
 @group("claims", "brainconnect claims show claim_7")
@@ -47,10 +47,10 @@ def claims_group() -> None:
 @click.option("--limit", default=50, show_default=True, help="The most rows to list.")
 def list_claims_command(as_json: bool, **options: Any) -> None:
     """List promoted entries, newest first."""
-    rows = claims(open_session(), **options)
-    print_result(rows, as_json, _show_claims)
+    entries = claims(open_session(), **options)
+    print_result(entries, as_json, _show_claims)
     if not as_json:
-        warn_if_at_limit(len(rows), options["limit"])
+        warn_if_at_limit(len(entries), options["limit"])
 
 
 @claims_group.subcommand("show", "brainconnect claims show claim_7")
@@ -78,68 +78,64 @@ def supersede_command(
     if (new is None) == (by is None):
         raise click.UsageError("Name the new entry once: as an argument or with --by.")
     successor = supersede(open_session(), old, new or by or "", **options)
-    print_result(
-        successor, as_json, lambda one: say(f"{one.id} supersedes {', '.join(one.supersedes)}.")
-    )
+    summary = f"{successor.id} supersedes {', '.join(successor.supersedes)}."
+    print_result(successor, as_json, lambda _: say(summary))
     if not as_json:
         warn(successor.warnings)
         cards.show_new_disputes([successor])
 
 
-def _show_claims(rows: list[ClaimDetail]) -> None:
-    for row in rows:
-        _claim_heading(row)
-        say(to_one_line(row.text, 200), indent=4)
-    if not rows:
+def _show_claims(entries: list[ClaimDetail]) -> None:
+    for entry in entries:
+        _show_heading(entry)
+        say(to_one_line(entry.text, 200), indent=4)
+    if not entries:
         say("No entry matches.")
 
 
-def _claim_heading(claim: ClaimDetail) -> None:
-    standing = format_trust(claim.trusted, claim.status)
-    validity = format_period(claim.valid_from, claim.valid_until)
-    heading = join_parts(claim.id, standing, claim.kind, claim.scope, claim.confidence, validity)
-    say(join_parts(heading, ", ".join(claim.tags)), bold=True)
+def _show_heading(entry: ClaimDetail) -> None:
+    trust = format_trust(entry.trusted, entry.status)
+    validity = format_period(entry.valid_from, entry.valid_until)
+    heading = join_parts(entry.id, trust, entry.kind, entry.scope, entry.confidence, validity)
+    say(join_parts(heading, ", ".join(entry.tags)), bold=True)
 
 
-def _show_claim(claim: ClaimDetail) -> None:
-    _claim_heading(claim)
-    say_in_full(claim.text, indent=4)
-    for source in claim.sources:
+def _show_claim(entry: ClaimDetail) -> None:
+    _show_heading(entry)
+    say_in_full(entry.text, indent=4)
+    for source in entry.sources:
         where = source["quote_or_pointer"] or source["title"]
         say(
             join_parts(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True
         )
-    cards.show_anchors(claim.anchors)
-    if claim.supersedes:
-        say(f"supersedes {', '.join(claim.supersedes)}", indent=2)
-    if claim.superseded_by:
-        say(f"superseded by {claim.superseded_by}", indent=2)
-    for one in claim.contradictions:
-        say(f"contradiction {one['id']} with {one['with']}: {one['status']}", indent=2)
-    for reader in claim.recalled:
+    cards.show_anchors(entry.anchors)
+    if entry.supersedes:
+        say(f"supersedes {', '.join(entry.supersedes)}", indent=2)
+    if entry.superseded_by:
+        say(f"superseded by {entry.superseded_by}", indent=2)
+    for dispute in entry.contradictions:
+        say(f"contradiction {dispute['id']} with {dispute['with']}: {dispute['status']}", indent=2)
+    for reader in entry.recalled:
         who = f"{reader.actor} through {reader.client}"
         say(
             f"recalled {pluralize(reader.times, 'time')} by {who}, last at {reader.last_at}",
             indent=2,
         )
     say("History", bold=True)
-    for line in claim.history:
-        say(_history_line(line), indent=2)
+    for line in entry.history:
+        say(_format_history_line(line), indent=2)
 
 
-def _history_line(line: HistoryLine) -> str:
+def _format_history_line(line: HistoryLine) -> str:
+    """Return an event as one line: when, what, who, the changed fields and the note."""
     details = dict(line.details)
-    before, after = details.pop("before", {}), details.pop("after", {})
+    before = details.pop("before", {})
+    after = details.pop("after", {})
     credited = details.pop("by", None) or details.pop("proposed_by", None)
-    changes = {name: value for name, value in after.items() if name not in _ROUTINE}
+    changes = {name: value for name, value in after.items() if name not in _ROUTINE_FIELDS}
     if line.action == "undone" and "status" in before:
         changes = {"back to": after["status"]}
     facts = ", ".join(f"{name} {value}" for name, value in (changes | details).items())
     who = f"{line.actor} for {credited}" if credited else line.actor
-    return join_parts(
-        line.at,
-        line.action.replace("_", " "),
-        who,
-        facts,
-        line.note and f'"{to_one_line(line.note, 300)}"',
-    )
+    note = f'"{to_one_line(line.note, 300)}"' if line.note else ""
+    return join_parts(line.at, line.action.replace("_", " "), who, facts, note)

@@ -1,4 +1,4 @@
-"""`contradiction`."""
+"""The `contradiction` commands, which list and settle promoted entries that disagree."""
 
 from typing import Any
 
@@ -20,11 +20,11 @@ from brainconnect.core.terminal.output import print_result, say
 
 
 @group("contradiction", "brainconnect contradiction list")
-def contradiction() -> None:
+def contradiction_group() -> None:
     """See and settle promoted entries that disagree."""
 
 
-@contradiction.subcommand("list", "brainconnect contradiction list")
+@contradiction_group.subcommand("list", "brainconnect contradiction list")
 @status_option(CONTRADICTION_STATUSES, "open")
 @scope_option("--scope", "scopes", multiple=True, help="Only those with a side in this scope.")
 def list_contradictions_command(as_json: bool, **options: Any) -> None:
@@ -32,7 +32,7 @@ def list_contradictions_command(as_json: bool, **options: Any) -> None:
     print_result(contradictions(open_session(), **options), as_json, _show_disputes)
 
 
-@contradiction.subcommand(
+@contradiction_group.subcommand(
     "resolve", 'brainconnect contradiction resolve 1 --keep claim_7 "Raised in May."'
 )
 @click.argument("contradiction", metavar="ID")
@@ -53,8 +53,8 @@ def resolve_command(text: str | None, note: str | None, as_json: bool, **options
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 
 
-def _show_disputes(rows: list[Dispute]) -> None:
-    for row in rows:
-        cards.show_dispute(row)
-    if not rows:
+def _show_disputes(disputes: list[Dispute]) -> None:
+    for dispute in disputes:
+        cards.show_dispute(dispute)
+    if not disputes:
         say("No contradiction matches.")

@@ -1,4 +1,4 @@
-"""The decisions other than `promote`."""
+"""The commands for a reviewer's decisions, other than `promote` and `supersede`."""
 
 from typing import Any
 
@@ -18,6 +18,7 @@ from brainconnect.core.operations.review import (
     retag,
     undo,
 )
+from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import command, open_session
 from brainconnect.core.terminal.options import (
@@ -58,7 +59,7 @@ def edit_command(
 ) -> None:
     """Reword an entry, keeping the old text in its history."""
     text = read_text_argument(words, text, "text")
-    print_result(edit(open_session(), ref, text, **options), as_json, _outcome)
+    print_result(edit(open_session(), ref, text, **options), as_json, _show_outcome)
 
 
 @command("retag", "brainconnect retag claim_7 constraint gotcha")
@@ -67,7 +68,7 @@ def edit_command(
 @reviewer_option
 def retag_command(as_json: bool, **options: Any) -> None:
     """Replace an entry's tags."""
-    print_result(retag(open_session(), **options), as_json, _outcome)
+    print_result(retag(open_session(), **options), as_json, _show_outcome)
 
 
 @command("rescope", "brainconnect rescope claim_7 global")
@@ -76,7 +77,7 @@ def retag_command(as_json: bool, **options: Any) -> None:
 @reviewer_option
 def rescope_command(as_json: bool, **options: Any) -> None:
     """Move an entry to another scope."""
-    print_result(rescope(open_session(), **options), as_json, _outcome)
+    print_result(rescope(open_session(), **options), as_json, _show_outcome)
 
 
 @command("rate", "brainconnect rate claim_7 --tier hot --confidence verified")
@@ -118,18 +119,25 @@ def undo_command(ref: str | None, as_json: bool) -> None:
     session = open_session()
     changed = undo(session, ref)
     if changed and not as_json:
-        history = claim(session, changed[0].id).history
-        undone = {line.details.get("undoes") for line in history if line.at == history[-1].at}
-        for line in [line for line in history if line.seq in undone][:1]:
-            say(f"Undid the decision of {line.at} ({line.action.replace('_', ' ')}).", bold=True)
+        _show_what_was_undone(session, changed[0].id)
     print_result(changed, as_json, cards.show_outcomes)
 
 
-def _outcome(decided: Decided) -> None:
+def _show_what_was_undone(session: Session, ref: str) -> None:
+    """Name the decision that the latest events in an entry's history took back."""
+    history = claim(session, ref).history
+    undone_seqs = {line.details.get("undoes") for line in history if line.at == history[-1].at}
+    for line in history:
+        if line.seq in undone_seqs:
+            say(f"Undid the decision of {line.at} ({line.action.replace('_', ' ')}).", bold=True)
+            return
+
+
+def _show_outcome(decided: Decided) -> None:
     cards.show_outcomes([decided])
 
 
 def _show_ratings(rated: list[Decided]) -> None:
-    for one in rated:
-        hidden = " Most profiles leave it out." if one.confidence == "low" else ""
-        say(f"{one.id} has {one.confidence} confidence and is {one.tier}.{hidden}")
+    for entry in rated:
+        caveat = " Most profiles leave it out." if entry.confidence == "low" else ""
+        say(f"{entry.id} has {entry.confidence} confidence and is {entry.tier}.{caveat}")

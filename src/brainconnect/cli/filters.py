@@ -16,7 +16,11 @@ all_option = click.option("--all", "everything", is_flag=True, help="Every propo
 def queue_filter(
     function: Callable[..., None], *, scope_flags: tuple[str, ...] = ("--in-scope", "--scope")
 ) -> Callable[..., None]:
-    """Add the filter options, and pass them on as `where`: None if none was given."""
+    """Add the filter options to a command, which receives them as one `where`.
+
+    That is None if no filter was given. `scope_flags` is for a command whose `--scope` means
+    something else.
+    """
 
     @scope_option(*scope_flags, "in_scopes", multiple=True, help="Only entries in this scope.")
     @kinds_option
@@ -44,8 +48,10 @@ def queue_filter(
             source=source,
             author=author,
         )
-        given = in_scopes or kinds or with_tags or proposed_by or (source, author) != (None, None)
-        function(where=where if given else None, **others)
+        has_filter = any((in_scopes, kinds, with_tags, proposed_by))
+        # An empty source or author still counts, so that it never picks the whole queue.
+        has_filter = has_filter or source is not None or author is not None
+        function(where=where if has_filter else None, **others)
 
     return filtered
 
@@ -53,6 +59,7 @@ def queue_filter(
 def choose_refs_or_filter(
     refs: tuple[str, ...], where: Where | None, everything: bool
 ) -> tuple[str, ...] | Where:
+    """Return the named entries or the filter, and refuse both or neither."""
     is_filtered = everything or where is not None
     if refs and is_filtered:
         raise click.UsageError("Name entries, or give a filter such as --all, but not both.")

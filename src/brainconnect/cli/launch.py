@@ -1,4 +1,8 @@
-"""Where `brainconnect` starts. Hooks skip the parser, for speed and their exit status."""
+"""The entry point of `brainconnect`. It imports as little as it can.
+
+Hooks and the status line skip Click. They run on every prompt, so they must start quickly, and an
+agent's client acts on their exit status.
+"""
 
 import gc
 import sys
@@ -7,16 +11,17 @@ from brainconnect.core.system import startup
 
 
 def main() -> None:
+    """Run a hook directly, or else hand the arguments to the command line."""
     arguments = sys.argv[1:]
     words = arguments[2:] if arguments[:1] == ["--home"] else arguments
-    is_for_people = {"-h", "--help", "--json"} & set(arguments)
-    if words[:1] in (["hook"], ["statusline"]) and not is_for_people:
-        # A hook is over before collecting could pay.
+    needs_click = any(flag in arguments for flag in ("-h", "--help", "--json"))
+    if words[:1] in (["hook"], ["statusline"]) and not needs_click:
+        # A hook ends too soon for garbage collection to be worth its time.
         gc.disable()
         from brainconnect.features.hooks import events
 
-        events.main(arguments)
+        events.main(arguments)  # This ends the process.
     with startup.freeze_imports():
-        from brainconnect.cli.main import brainconnect, run
+        from brainconnect.cli.main import brainconnect, run_program
 
-    run(brainconnect, "brainconnect")
+    run_program(brainconnect, "brainconnect")

@@ -1,4 +1,4 @@
-"""The `brainconnect` command."""
+"""The `brainconnect` command: the table of its subcommands, its help, and how errors end it."""
 
 import io
 import os
@@ -10,7 +10,8 @@ import click
 from brainconnect import __version__
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.terminal.command import Group, home_option
+from brainconnect.core.terminal.command import Group, command, home_option
+from brainconnect.core.terminal.output import print_result
 
 # Each command is named with its module, which is imported only when the command is used.
 SECTIONS = {
@@ -34,7 +35,7 @@ SECTIONS = {
         "promote": "cli.promote.promote_command",
         "reject": "cli.decide.reject_command",
         "supersede": "cli.claims.supersede_command",
-        "contradiction": "cli.contradictions.contradiction",
+        "contradiction": "cli.contradictions.contradiction_group",
         "edit": "cli.decide.edit_command",
         "retag": "cli.decide.retag_command",
         "rescope": "cli.decide.rescope_command",
@@ -54,8 +55,8 @@ SECTIONS = {
         "projects": "features.projects.commands.projects_group",
         "receipts": "features.receipts.commands.receipts_command",
         "ingest-sessions": "features.transcripts.commands.ingest_sessions_command",
-        "mcp": "cli.mcp.mcp",
-        "api": "cli.api.api",
+        "mcp": "cli.mcp.mcp_group",
+        "api": "cli.api.api_command",
         "hook": "features.hooks.commands.hook_command",
         "statusline": "features.hooks.commands.statusline_command",
     },
@@ -111,7 +112,7 @@ SECTIONS = {
         "serve-nats": "cli.serve.serve_nats_command",
         "token": "features.access.commands.token",
         "whoami": "features.access.commands.whoami_command",
-        "audit": "cli.audit.audit_command",
+        "audit": "cli.api.audit_command",
         "exposure": "features.access.commands.exposure_command",
         "transfer": "features.backups.commands.transfer_command",
     },
@@ -119,61 +120,56 @@ SECTIONS = {
         "init": "features.admin.commands.installation.init_command",
         "doctor": "features.admin.commands.installation.doctor_command",
         "reindex": "features.admin.commands.installation.reindex_command",
-        "completion": "cli.mcp.completion_command",
+        "completion": "cli.main.completion_command",
     },
 }
 _COMMANDS = {name: path for section in SECTIONS.values() for name, path in section.items()}
-_ALL = "brainconnect.help_all"
+_HELP_ALL_KEY = "brainconnect.help_all"
 _ALIASES = {"ingest": "learn"}
+_SHELLS = ("bash", "zsh", "fish", "powershell")
 
 
-class _Root(Group):
+class _LazyGroup(Group):
+    """The root group. It imports a command's module only when that command is needed."""
+
     def list_commands(self, context: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         name = _ALIASES.get(name, name)
-        return _load(name) if name in _COMMANDS else None
+        return _load_command(name) if name in _COMMANDS else None
 
     def resolve_command(
         self, context: click.Context, arguments: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        # As in brane, a first argument that is a path calls it.
-        is_path = arguments[0].startswith("/")
-        return super().resolve_command(context, ["api"] * is_path + arguments)
+        # `brainconnect /PATH` is short for `brainconnect api /PATH`.
+        if arguments[0].startswith("/"):
+            arguments = ["api", *arguments]
+        return super().resolve_command(context, arguments)
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        """Describe the first section's commands, and only name the rest without `--help-all`."""
         first, *others = SECTIONS
         with formatter.section(first):
-            formatter.write_dl(_described(first))
-        if context.meta.get(_ALL):
+            formatter.write_dl(_describe_section(first))
+        if context.meta.get(_HELP_ALL_KEY):
             for title in others:
                 with formatter.section(title):
-                    formatter.write_dl(_described(title))
+                    formatter.write_dl(_describe_section(title))
             return
         with formatter.section("More commands; --help-all describes each"):
             formatter.write_dl([(title, "  ".join(SECTIONS[title])) for title in others])
 
 
-def _described(title: str) -> list[tuple[str, str]]:
-    return [(name, _load(name).get_short_help_str(90)) for name in SECTIONS[title]]
-
-
-def _help_all(context: click.Context, _option: click.Parameter, is_asked: bool) -> None:
+def _show_all_help(context: click.Context, _option: click.Parameter, is_asked: bool) -> None:
     if is_asked:
-        context.meta[_ALL] = True
+        context.meta[_HELP_ALL_KEY] = True
         click.echo(context.get_help())
         context.exit()
 
 
-def _load(name: str) -> click.Command:
-    module, _, attribute = _COMMANDS[name].rpartition(".")
-    loaded: click.Command = getattr(import_module(f"brainconnect.{module}"), attribute)
-    return loaded
-
-
 @click.group(
-    cls=_Root,
+    cls=_LazyGroup,
     params=[home_option()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n"
@@ -188,14 +184,27 @@ def _load(name: str) -> click.Command:
     is_flag=True,
     is_eager=True,
     expose_value=False,
-    callback=_help_all,
+    callback=_show_all_help,
     help="Describe every command, and exit.",
 )
 def brainconnect() -> None:
     """A memory for AI agents. Agents propose, people decide, everyone recalls."""
 
 
-def run(root: click.Group, name: str) -> None:
+@command("completion", 'eval "$(brainconnect completion bash)"')
+@click.argument("shell", type=click.Choice(_SHELLS))
+def completion_command(shell: str, as_json: bool) -> None:
+    """Print the script that gives a shell tab completion."""
+    from click.shell_completion import get_completion_class  # No other command needs it.
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    script = completer(brainconnect, {}, "brainconnect", "_BRAINCONNECT_COMPLETE").source()
+    print_result({"shell": shell, "script": script}, as_json, lambda _: click.echo(script))
+
+
+def run_program(root: click.Group, name: str) -> None:
+    """Run a program's root group with UTF-8 output, and turn any error into one line."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -216,3 +225,14 @@ def run(root: click.Group, name: str) -> None:
 def _fail(message: str) -> None:
     click.echo(f"error: {escape_invisible(message)}", err=True)
     sys.exit(1)
+
+
+def _describe_section(title: str) -> list[tuple[str, str]]:
+    """Return the name and the one-line help of each command in a section."""
+    return [(name, _load_command(name).get_short_help_str(90)) for name in SECTIONS[title]]
+
+
+def _load_command(name: str) -> click.Command:
+    module, _, attribute = _COMMANDS[name].rpartition(".")
+    loaded: click.Command = getattr(import_module(f"brainconnect.{module}"), attribute)
+    return loaded

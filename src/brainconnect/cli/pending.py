@@ -1,4 +1,4 @@
-"""`pending`: what has not been decided yet."""
+"""The `pending` commands, which list the sources and the proposals that wait."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ from brainconnect.features.sources.records import SourceDetail
 @group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
 def pending_group(as_json: bool) -> None:
     """List waiting sources; with `list`, waiting proposals."""
-    print_result(sources(open_session()), as_json, _show_waiting)
+    print_result(sources(open_session()), as_json, _show_waiting_sources)
 
 
 @pending_group.subcommand("list", "brainconnect pending list --scope repo:acme/api")
@@ -33,10 +33,10 @@ def list_pending_command(where: Where | None, status: str, limit: int, as_json: 
 
     Each comes with the trusted facts that it challenges or duplicates.
     """
-    rows = pending(open_session(), where, status=status, limit=limit)
-    print_result(rows, as_json, _show_candidates)
+    proposals = pending(open_session(), where, status=status, limit=limit)
+    print_result(proposals, as_json, _show_candidates)
     if not as_json:
-        warn_if_at_limit(len(rows), limit)
+        warn_if_at_limit(len(proposals), limit)
 
 
 @pending_group.subcommand("show", "brainconnect pending show candidate_7")
@@ -54,13 +54,13 @@ def show_pending_command(ref: str, as_json: bool) -> None:
         cards.show_rivals(card.opponents)
 
 
-def _show_waiting(sources: Sequence[SourceDetail]) -> None:
-    show_sources(sources, "No source awaits extraction.")
+def _show_waiting_sources(waiting: Sequence[SourceDetail]) -> None:
+    show_sources(waiting, "No source awaits extraction.")
     say(f"`{command_prefix()} pending list` shows the proposals.", dim=True)
 
 
-def _show_candidates(rows: list[Candidate]) -> None:
-    for row in rows:
-        cards.show_candidate(row, brief=True)
-    if not rows:
+def _show_candidates(proposals: list[Candidate]) -> None:
+    for proposal in proposals:
+        cards.show_candidate(proposal, brief=True)
+    if not proposals:
         say("No proposal matches.")

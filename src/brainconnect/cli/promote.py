@@ -1,4 +1,4 @@
-"""`promote`, and what it asks at a terminal."""
+"""The `promote` command, and the questions that it asks about conflicts at a terminal."""
 
 from functools import partial
 from typing import Any, TypeVar
@@ -28,8 +28,8 @@ from brainconnect.core.terminal.output import print_result, say
 
 T = TypeVar("T")
 
-# Looking for the conflicts of more than this takes seconds.
-_CHECKED_UNASKED = 20
+# Looking for the conflicts of more proposals than this takes seconds, so the person is asked first.
+_LARGE_BATCH = 20
 
 
 @command(
@@ -69,36 +69,40 @@ def promote_command(
             "--scope moves entries and does not pick them; pick with --in-scope, "
             "and add --scope only to move what that picks."
         )
-    chosen, session = choose_refs_or_filter(refs, where, everything), open_session()
-    settled = options["supersedes"] or options["keep_both"]
-    if is_interactive() and not (as_json or settled):
-        ids = (
-            queue(session, chosen)
-            if isinstance(chosen, Where)
-            else list(map(parse_entry_id, chosen))
-        )
-        if len(ids) > _CHECKED_UNASKED and (way := _ask_once(len(ids))) is not None:
-            options |= way
+    chosen = choose_refs_or_filter(refs, where, everything)
+    session = open_session()
+    has_conflict_policy = options["supersedes"] or options["keep_both"]
+    if is_interactive() and not (as_json or has_conflict_policy):
+        if isinstance(chosen, Where):
+            ids = queue(session, chosen)
+        else:
+            ids = [parse_entry_id(ref) for ref in chosen]
+        policy = _ask_for_batch_policy(len(ids)) if len(ids) > _LARGE_BATCH else None
+        if policy is not None:
+            options |= policy
         else:
             chosen, decided = _ask_about_conflicts(session, chosen, ids, options)
             if decided and not chosen:
                 return
-    shown = partial(cards.show_promotions, in_brief=isinstance(chosen, Where))
-    print_result(promote(session, chosen, **options), as_json, shown)
+    render = partial(cards.show_promotions, in_brief=isinstance(chosen, Where))
+    print_result(promote(session, chosen, **options), as_json, render)
 
 
-def _ask_once(picked: int) -> dict[str, Any] | None:
-    """The options for every conflict, or None if the person wants to see each."""
+def _ask_for_batch_policy(picked: int) -> dict[str, Any] | None:
+    """Return the options that settle every conflict, or None to ask about each."""
     say(f"That picks {picked:,} entries. If one conflicts with a trusted fact:")
-    ways: dict[str, dict[str, Any] | None] = {"a": None, "b": {"keep_both": True}, "o": {}}
-    return _choose("[a]sk me, which is slow, keep [b]oth, [o]pen a contradiction, or [q]uit ", ways)
+    choices: dict[str, dict[str, Any] | None] = {"a": None, "b": {"keep_both": True}, "o": {}}
+    return _choose(
+        "[a]sk me, which is slow, keep [b]oth, [o]pen a contradiction, or [q]uit ", choices
+    )
 
 
-def _choose(question: str, ways: dict[str, T]) -> T:
-    while (key := read_key(question)) not in ways:
+def _choose(question: str, choices: dict[str, T]) -> T:
+    """Ask until a key of `choices` is pressed, and return its value. `q` aborts."""
+    while (key := read_key(question)) not in choices:
         if key == "q":
             raise click.Abort
-    return ways[key]
+    return choices[key]
 
 
 def _confirm_scope_changes(card: Candidate, scope: str) -> None:
@@ -114,28 +118,31 @@ def _confirm_scope_changes(card: Candidate, scope: str) -> None:
 def _ask_about_conflicts(
     session: Session, chosen: tuple[str, ...] | Where, ids: list[int], options: dict[str, Any]
 ) -> tuple[tuple[str, ...] | Where, list[Decided]]:
-    """Promote each conflicting proposal as the person says. Returns the rest, and those done."""
+    """Promote each conflicting proposal as the person says.
+
+    Return what is still to be promoted, and what has been.
+    """
     by_filter = isinstance(chosen, Where)
     decided: list[Decided] = []
-    for number in dict.fromkeys(ids):
-        card = candidate(session, number)
+    for entry_id in dict.fromkeys(ids):
+        card = candidate(session, entry_id)
         if card.status != "pending" or (by_filter and card.quarantined):
             continue
-        old = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
-        moved = options["scope"] not in (None, card.scope)
-        if moved or not old:
+        conflicting_ids = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
+        is_moved = options["scope"] not in (None, card.scope)
+        if is_moved or not conflicting_ids:
             _confirm_scope_changes(card, options["scope"] or card.scope)
             continue
         cards.show_candidate(card)
-        ways: dict[str, dict[str, Any]] = {
-            "x": {"supersedes": old},
+        choices: dict[str, dict[str, Any]] = {
+            "x": {"supersedes": conflicting_ids},
             "b": {"keep_both": True},
             "o": {},
         }
         question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
-        decided += promote(session, number, **options | _choose(question, ways))
+        decided += promote(session, entry_id, **options | _choose(question, choices))
         cards.show_promotions(decided[-1:])
     if isinstance(chosen, Where):
         return chosen, decided
-    done = {parse_entry_id(one.id) for one in decided}
-    return tuple(ref for ref in chosen if parse_entry_id(ref) not in done), decided
+    done_ids = {parse_entry_id(entry.id) for entry in decided}
+    return tuple(ref for ref in chosen if parse_entry_id(ref) not in done_ids), decided

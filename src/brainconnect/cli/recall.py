@@ -1,4 +1,4 @@
-"""`recall`, `search`, `answer` and `brief`."""
+"""The commands that read trusted facts: `recall`, `search`, `answer` and `brief`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,6 +11,7 @@ from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Hit, Item, Pack
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import answer, brief, recall, search
+from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.cards import format_source
 from brainconnect.core.terminal.command import command, command_prefix, open_session
 from brainconnect.core.terminal.options import (
@@ -58,22 +59,14 @@ def recall_command(
 
     Each comes with its sources.
     """
-    is_asked = words or query is not None or options["file"] is None
-    query = read_text_argument(words, query, "query") if is_asked else ""
+    is_only_by_file = options["file"] is not None and not words and query is None
+    query = "" if is_only_by_file else read_text_argument(words, query, "query")
     session = open_session()
     options["scopes"] = scopes_with_active_lens(session, options["scopes"])
     pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
     print_result(pack, as_json, _show_pack)
-    if as_json or (pack.items and not pack.weak):
-        return
-    waiting = status(session).ledger["candidates_pending"]
-    hint = f"Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
-    if not pack.items:
-        where = ", ".join(dict.fromkeys((*(options["scopes"] or session.default_scopes), "global")))
-        where += " or any project" if options["all_projects"] else ""
-        say(f"Nothing trusted matches in {where}. {hint}".rstrip())
-    elif hint and not options["include_pending"]:
-        warn([f"{hint} --include-pending looks among them too."], "note")
+    if not as_json and (pack.weak or not pack.items):
+        _explain_poor_recall(session, pack, options)
 
 
 @command("search", "brainconnect search pre-commit C++ --promoted-only")
@@ -96,22 +89,23 @@ def search_command(
 
     An entry must hold every term. Pending and superseded ones are labelled.
     """
+    query = " ".join(terms)
     if sources:
         if options.pop("promoted_only") or hybrid or semantic:
             raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
-        print_result(
-            search_sources(open_session(), " ".join(terms), **options), as_json, _show_passages
-        )
+        print_result(search_sources(open_session(), query, **options), as_json, _show_passages)
         return
-    hits = search(
-        open_session(),
-        " ".join(terms),
-        mode="hybrid" if hybrid else "semantic" if semantic else "exact",
-        client="cli",
-        **options,
-    )
+    if hybrid:
+        options["mode"] = "hybrid"
+    elif semantic:
+        options["mode"] = "semantic"
+    else:
+        options["mode"] = "exact"
+    hits = search(open_session(), query, client="cli", **options)
     print_result(hits.results, as_json, _show_hits)
-    warn(filter(None, (hits.fallback, *hits.warnings)))
+    if hits.fallback:
+        warn([hits.fallback])
+    warn(hits.warnings)
 
 
 @command("answer", 'brainconnect answer "how do we deploy?"')
@@ -156,6 +150,20 @@ def brief_command(as_json: bool, **options: Any) -> None:
     print_result(brief(open_session(), client="cli", **options), as_json, _show_brief)
 
 
+def _explain_poor_recall(session: Session, pack: Pack, options: dict[str, Any]) -> None:
+    """Say where an empty recall looked, and whether proposals that might help are waiting."""
+    waiting = status(session).ledger["candidates_pending"]
+    hint = f"Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
+    if not pack.items:
+        scopes = options["scopes"] or session.default_scopes
+        where = ", ".join(dict.fromkeys((*scopes, "global")))
+        if options["all_projects"]:
+            where += " or any project"
+        say(f"Nothing trusted matches in {where}. {hint}".rstrip())
+    elif hint and not options["include_pending"]:
+        warn([f"{hint} --include-pending looks among them too."], "note")
+
+
 def _show_passages(hits: Sequence[PassageHit]) -> None:
     for hit in hits:
         place = f"{hit.source_title}:{hit.line}"
@@ -166,11 +174,11 @@ def _show_passages(hits: Sequence[PassageHit]) -> None:
 
 
 def _show_answer(result: Answer) -> None:
-    for one in result.citations:
-        say(f"[{one.index}] {one.excerpt}")
-        if one.stale:
-            say(f"stale: {one.stale_reason}", indent=4, fg="yellow")
-        say(join_parts(one.id, *map(format_source, one.sources)), indent=4, dim=True)
+    for citation in result.citations:
+        say(f"[{citation.index}] {citation.excerpt}")
+        if citation.stale:
+            say(f"stale: {citation.stale_reason}", indent=4, fg="yellow")
+        say(join_parts(citation.id, *map(format_source, citation.sources)), indent=4, dim=True)
     for gap in result.known_gaps:
         say(f"Gap: {gap}", fg="yellow")
 
@@ -194,8 +202,8 @@ def _show_item(item: Item) -> None:
         join_parts(
             item.id,
             format_trust(item.trusted, item.status),
-            item.challenged and "challenged",
-            item.kind != "fact" and item.kind,
+            "challenged" if item.challenged else "",
+            "" if item.kind == "fact" else item.kind,
             item.scope,
             format_period(item.valid_from, item.valid_until),
             ", ".join(item.tags),
@@ -216,9 +224,10 @@ def _show_item(item: Item) -> None:
 
 def _show_hits(hits: tuple[Hit, ...]) -> None:
     for hit in hits:
-        standing = format_trust(hit.trusted, hit.status)
+        trust = format_trust(hit.trusted, hit.status)
+        expiry = "expired" if hit.expired else ""
         say(
-            join_parts(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
+            join_parts(hit.id, trust, expiry, hit.scope, hit.source_path),
             fg="green" if hit.trusted else "yellow",
         )
         say(to_one_line(hit.text, 200), indent=4)

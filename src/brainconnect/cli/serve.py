@@ -1,19 +1,17 @@
-"""`serve`, `serve-nats` and `transfer`: giving a team one ledger."""
+"""The `serve` and `serve-nats` commands, which give a team one ledger.
 
-import os
+The servers are slow to load, so each is imported only by the function that runs it.
+"""
+
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from brainconnect.auth.token_auth import LAUNCH_NAMES, checked_name, digest
 from brainconnect.core import config
 from brainconnect.core.config import aliases
 from brainconnect.core.model.access import LaunchToken
-from brainconnect.core.model.actor import Role, Toolset
 from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
 from brainconnect.core.system import startup
 from brainconnect.core.terminal.command import command, get_chosen_home
@@ -27,18 +25,6 @@ if TYPE_CHECKING:
     from brainconnect.server.launch import ServerInfo
 
 _FILE = click.Path(exists=True, dir_okay=False)
-_USER = "USER_"
-_OPEN_BRAIN_ROLES: dict[str, Role] = {
-    "admin": "admin",
-    "ob-admin": "admin",
-    "promoter": "reviewer",
-    "agent": "agent",
-    "discord": "contributor",
-    "readonly": "readonly",
-}
-_SHORTEST_SAFE = 16
-# The secret, its holder's name and role, the toolset, and what gave it.
-_Given = tuple[str, str, Role, Toolset | None, str]
 
 
 @command("serve", "brainconnect serve\nbrainconnect serve --host 0.0.0.0 --workers 2")
@@ -95,18 +81,17 @@ def serve_command(
     Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
     requests under way finish.
     """
-
     from brainconnect.server import launch
 
     tokens, warnings = collect_launch_tokens(token, reviewer_token)
     warn(warnings)
 
-    def announce(listening: "ServerInfo") -> None:
-        print_result(listening, as_json, _show_listening)
+    def announce(info: "ServerInfo") -> None:
+        print_result(info, as_json, _show_server)
         sys.stdout.flush()
 
-    requested = launch.ServeOptions(home=get_chosen_home(), tokens=tokens, **options)
-    launch.serve(requested, create_worker_app, announce)
+    serve_options = launch.ServeOptions(home=get_chosen_home(), tokens=tokens, **options)
+    launch.serve(serve_options, create_worker_app, announce)
 
 
 def create_worker_app() -> "Starlette":
@@ -115,8 +100,8 @@ def create_worker_app() -> "Starlette":
         from brainconnect.cli.server_app import create_app
         from brainconnect.server.launch import start_worker
 
-    launch = start_worker()
-    return create_app(launch.settings(), launch.host, launch.tokens)
+    options = start_worker()
+    return create_app(options.load_settings(), options.host, options.tokens)
 
 
 @command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")
@@ -148,73 +133,36 @@ def serve_nats_command(url: str, env: str, as_json: bool) -> None:
     tokens, warnings = collect_launch_tokens(None, None)
     warn(warnings)
 
-    def announce(subscribed: "Subscription") -> None:
-        print_result(subscribed, as_json, _show_subscribed)
+    def announce(subscription: "Subscription") -> None:
+        print_result(subscription, as_json, _show_subscription)
         sys.stdout.flush()
 
     nats_worker.serve(config.load(get_chosen_home(), None), tokens, url, env, announce)
 
 
-def _show_listening(listening: "ServerInfo") -> None:
-    workers = pluralize(listening.workers, "worker")
-    say(f"Serving {listening.database} at {listening.url} with {workers}.", bold=True)
-    say(f"Review: {listening.url}/ui/")
-    say(f"MCP: {listening.url}/mcp\nRoutes: {listening.url}/openapi.json")
-    warn(listening.warnings, "note")
-
-
-def _show_subscribed(subscribed: "Subscription") -> None:
-    say(f"Serving {subscribed.database} on {subscribed.subject} at {subscribed.server}.", bold=True)
-    warn(subscribed.warnings, "note")
-
-
 def collect_launch_tokens(
     agent: str | None, reviewer: str | None
 ) -> tuple[list[LaunchToken], list[str]]:
-    """Returns the tokens, and warnings."""
-    warnings: list[str] = []
-    flags: tuple[tuple[str | None, Role, str], ...] = (
-        (agent, "agent", "--token or BRAINCONNECT_TOKEN"),
-        (reviewer, "reviewer", "--reviewer-token or BRAINCONNECT_REVIEWER_TOKEN"),
+    """Return the tokens given in flags and in the environment, and warnings about them."""
+    from brainconnect.auth.launch_tokens import hash_launch_tokens, read_flag_tokens
+    from brainconnect.compat.open_brain.launch_tokens import read_token_variables
+
+    from_variables, ignored = read_token_variables()
+    tokens, weak = hash_launch_tokens([*read_flag_tokens(agent, reviewer), *from_variables])
+    return tokens, [*ignored, *weak]
+
+
+def _show_server(info: "ServerInfo") -> None:
+    workers = pluralize(info.workers, "worker")
+    say(f"Serving {info.database} at {info.url} with {workers}.", bold=True)
+    say(f"Review: {info.url}/ui/")
+    say(f"MCP: {info.url}/mcp\nRoutes: {info.url}/openapi.json")
+    warn(info.warnings, "note")
+
+
+def _show_subscription(subscription: "Subscription") -> None:
+    say(
+        f"Serving {subscription.database} on {subscription.subject} at {subscription.server}.",
+        bold=True,
     )
-    given: list[_Given] = [
-        (secret.strip(), LAUNCH_NAMES[role], role, None, by)
-        for secret, role, by in flags
-        if secret is not None
-    ]
-    given += _from_variables(warnings)
-    for secret, *_, by in given:
-        if not (secret and secret.isascii() and secret.isprintable()):
-            raise InvalidRequest(
-                f"The token from {by} is empty or not plain ASCII; "
-                "`openssl rand -hex 32` makes one."
-            )
-        if len(secret) < _SHORTEST_SAFE:
-            warnings.append(
-                f"The short token from {by} can be guessed; `openssl rand -hex 32` makes one."
-            )
-    tokens = [LaunchToken(digest(one[0]), *one[1:]) for one in given]
-    for one, other in combinations(tokens, 2):
-        if one.digest == other.digest:
-            raise InvalidRequest(
-                f"The tokens from {one.given_by} and from {other.given_by} are the same, so "
-                "either holder would have the other's rights; give each its own."
-            )
-    return tokens, warnings
-
-
-def _from_variables(warnings: list[str]) -> Iterator[_Given]:
-    roles = ", ".join(_OPEN_BRAIN_ROLES)
-    for variable, value in sorted(os.environ.items()):
-        if not (variable.startswith(aliases.TOKEN_PREFIX) and (secret := value.strip())):
-            continue
-        holder = variable.removeprefix(aliases.TOKEN_PREFIX)
-        name = role = holder.removeprefix(_USER).lower().replace("_", "-")
-        if holder.startswith(_USER):
-            role, _, secret = (part.strip() for part in secret.partition(":"))
-            if role.lower() not in _OPEN_BRAIN_ROLES:
-                raise InvalidRequest(f"{variable} must be ROLE:TOKEN, with one of: {roles}.")
-        if ours := _OPEN_BRAIN_ROLES.get(role.lower()):
-            yield secret, checked_name(name), ours, "open-brain", variable
-        else:
-            warnings.append(f"{variable} is ignored, since it names none of these roles: {roles}.")
+    warn(subscription.warnings, "note")

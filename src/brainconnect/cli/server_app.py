@@ -12,4 +12,5 @@ from brainconnect.server.app import build_app
 
 
 def create_app(settings: Settings, bound_to: str, tokens: Sequence[LaunchToken]) -> Starlette:
+    """Return the HTTP application. Only `cli` may import both `server` and `compat`."""
     return build_app(settings, bound_to, tokens, extra_routes=ROUTES, toolsets=ALL_TOOLSETS)

@@ -1,4 +1,4 @@
-"""`ui`: the web page, for the person at this machine."""
+"""The `ui` command, which serves the web page to the person at this machine."""
 
 import html
 import os
@@ -35,43 +35,22 @@ def ui_command(port: int, no_open: bool, as_json: bool) -> None:
     The page is served to this machine only, until Ctrl-C. Its login link works once, within ten
     minutes; Enter prints another.
     """
-
-    from brainconnect.server.local import LocalPage
+    from brainconnect.server.local import LocalPage  # Slow to load: the web server.
 
     page = LocalPage(get_chosen_home(), port)
 
     def announce() -> str:
         link = page.login_link()
-        print_result(
-            {"url": page.url, "login_url": link, "ledger": page.desk.location}, as_json, _show
-        )
+        addresses = {"url": page.url, "login_url": link, "ledger": page.auth.location}
+        print_result(addresses, as_json, _show_link)
         sys.stdout.flush()
         return link
 
     link = announce()
     if is_interactive():
-        _on_enter(announce)
+        _call_on_enter(announce)
     with nullcontext() if no_open else open_privately(link):
         page.run()
-
-
-def _show(started: dict[str, str]) -> None:
-    say(f"Reviewing {started['ledger']}. This link logs you in, once:", bold=True)
-    say(started["login_url"], indent=2)
-    say("Enter prints a new link. Ctrl-C stops." if is_interactive() else "Ctrl-C stops.", dim=True)
-
-
-def _on_enter(act: Callable[[], object]) -> None:
-    def listen() -> None:
-        # Not sys.stdin, whose lock a waiting thread would hold against the interpreter's exit.
-        with suppress(OSError):
-            while os.read(0, 1_024):
-                act()
-
-    # A background job that reads the terminal would be stopped.
-    if sys.platform != "win32":
-        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-    threading.Thread(target=listen, daemon=True).start()
 
 
 @contextmanager
@@ -88,3 +67,24 @@ def open_privately(link: str) -> Iterator[None]:
         page.write_text(_REDIRECT.format(link=html.escape(link)), encoding="utf-8")
         threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
         yield
+
+
+def _show_link(addresses: dict[str, str]) -> None:
+    say(f"Reviewing {addresses['ledger']}. This link logs you in, once:", bold=True)
+    say(addresses["login_url"], indent=2)
+    say("Enter prints a new link. Ctrl-C stops." if is_interactive() else "Ctrl-C stops.", dim=True)
+
+
+def _call_on_enter(callback: Callable[[], object]) -> None:
+    """Call a function, in a background thread, each time that Enter is pressed."""
+
+    def listen() -> None:
+        # Not sys.stdin, whose lock a waiting thread would hold against the interpreter's exit.
+        with suppress(OSError):
+            while os.read(0, 1_024):
+                callback()
+
+    # A background job that reads the terminal would be stopped.
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    threading.Thread(target=listen, daemon=True).start()

@@ -10,6 +10,8 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
+from brainconnect.compat import PROPOSE_ONLY_TOOLSETS
+from brainconnect.compat.brainconnect_ai.mcp_replies import add_expected_fields
 from brainconnect.compat.toolset import ToolDefinition, ToolsetDefinition
 from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import Forbidden
@@ -22,19 +24,19 @@ from brainconnect.mcp.toolsets import LoadedToolset, ToolsetRegistry, load_own_t
 def load_toolset(
     toolset: Toolset, caller: GetCaller, recall_k: int, *, with_files: bool
 ) -> LoadedToolset:
-    """Return a toolset's offering. Another product's code is imported only when it is asked for.
+    """Return the named toolset. Another product's code is imported only when it is asked for.
 
     `with_files` adds the tools that read the client's own files.
     """
     match toolset:
         case "brainconnect":
-            return load_own_toolset(caller, recall_k, with_files=with_files)
+            return add_expected_fields(load_own_toolset(caller, recall_k, with_files=with_files))
         case "brane":
-            from brainconnect.compat.brane import TOOLSET
+            from brainconnect.compat.brane.tools import TOOLSET
         case "know":
             from brainconnect.compat.know.tools import TOOLSET
         case "open-brain":
-            from brainconnect.compat.open_brain import TOOLSET
+            from brainconnect.compat.open_brain.tools import TOOLSET
     return _load_definition(TOOLSET, caller, with_files)
 
 
@@ -43,7 +45,7 @@ def _limit_actor(toolset: Toolset, actor: Actor) -> Actor:
 
     They have no use for reading other people's proposals.
     """
-    if toolset in ("know", "brane") and actor.may("review"):
+    if toolset in PROPOSE_ONLY_TOOLSETS and actor.may("review"):
         return replace(actor, ceiling="agent")
     return actor
 
@@ -63,37 +65,54 @@ def _read_agent_name(toolset: Toolset, actor: Actor, headers: Mapping[str, str])
 ALL_TOOLSETS = ToolsetRegistry(load_toolset, _limit_actor, _read_agent_name)
 
 
-def _load_definition(kit: ToolsetDefinition, caller: GetCaller, with_files: bool) -> LoadedToolset:
+def _load_definition(
+    definition: ToolsetDefinition, caller: GetCaller, with_files: bool
+) -> LoadedToolset:
+    """Turn another product's toolset into what the MCP server takes."""
     return LoadedToolset(
-        instructions=kit.instructions,
+        instructions=definition.instructions,
         tools=[
-            _bind_tool(one, caller) for one in kit.offers.values() if with_files or not one.is_local
+            _bind_tool(tool, caller)
+            for tool in definition.tools.values()
+            if with_files or not tool.is_local
         ],
-        prompts=kit.prompts,
-        answer=lambda tool, payload: _to_text_result(kit.answer(tool, payload), is_error=False),
-        refusal=lambda tool, refusal: _to_text_result(kit.refusal(tool, refusal), is_error=True),
+        prompts=definition.prompts,
+        answer=lambda tool, payload: _to_text_result(
+            definition.answer(tool, payload), is_error=False
+        ),
+        refusal=lambda tool, refusal: _to_text_result(
+            definition.refusal(tool, refusal), is_error=True
+        ),
     )
 
 
-def _bind_tool(offer: ToolDefinition, caller: GetCaller) -> Tool:
-    """Return a tool that passes the caller, named after the MCP client, to a kit's function."""
+def _bind_tool(definition: ToolDefinition, caller: GetCaller) -> Tool:
+    """Return a tool that calls a definition's function with the current caller.
 
-    @wraps(offer.call)
+    The SDK reads a tool's arguments from its signature, so the caller is swapped there for the
+    SDK's context.
+    """
+
+    @wraps(definition.call)
     def call(mcp_context: Context, **arguments: Any) -> Any:
-        return offer.call(
-            caller()._replace(name=find_client_name(caller(), mcp_context)), **arguments
-        )
+        named_caller = caller()._replace(name=find_client_name(caller(), mcp_context))
+        return definition.call(named_caller, **arguments)
 
     context = inspect.Parameter(
         "mcp_context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Context
     )
-    call.__signature__ = inspect.Signature([context, *offer.arguments.values()])  # type: ignore[attr-defined]
+    call.__signature__ = inspect.Signature([context, *definition.arguments.values()])  # type: ignore[attr-defined]
     # The SDK finds the context's argument by these.
     call.__annotations__ = {"mcp_context": Context}
-    first = OPERATIONS[offer.operations[0]]
-    hints = DECIDES if offer.may_decide else READS if first.effect == "reads" else ADDS
-    title = offer.call.__name__.replace("_", " ").capitalize()
-    return Tool(call, first.name, title, hints, also=offer.operations[1:])
+    main_operation = OPERATIONS[definition.operations[0]]
+    if definition.may_decide:
+        hints = DECIDES
+    elif main_operation.effect == "reads":
+        hints = READS
+    else:
+        hints = ADDS
+    title = definition.call.__name__.replace("_", " ").capitalize()
+    return Tool(call, main_operation.name, title, hints, also=definition.operations[1:])
 
 
 def _to_text_result(payload: Any, *, is_error: bool) -> CallToolResult:

@@ -1,7 +1,7 @@
-"""Reads a tool's arguments as the model meant them, or refuses them with the correction."""
+"""Tool arguments: short schemas for them, and reading them as the model meant them."""
 
 import inspect
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -31,7 +31,7 @@ _LIKELY_MEANT = {
     ("type", "kind"): ("kind", "type"),
 }
 # Gemini CLI has its model add this to calls, to order them. It says nothing to the tool.
-_FOR_THE_CLIENT = ("wait_for_previous",)
+_IGNORED_ARGUMENTS = ("wait_for_previous",)
 
 
 def read_arguments(tool: str, parameters: Mapping[str, inspect.Parameter], given: Json) -> Json:
@@ -40,12 +40,12 @@ def read_arguments(tool: str, parameters: Mapping[str, inspect.Parameter], given
     An unknown one is refused: the SDK would drop it, and with it a filter, a date or some text.
     """
     arguments: Json = {}
-    for spelled, value in given.items():
-        name = spelled if spelled in parameters else _ALIASES.get(spelled, spelled)
-        if name in _FOR_THE_CLIENT or _is_absent(value, parameters.get(name)):
+    for given_name, value in given.items():
+        name = given_name if given_name in parameters else _ALIASES.get(given_name, given_name)
+        if name in _IGNORED_ARGUMENTS or _is_absent(value, parameters.get(name)):
             continue
         if name not in parameters:
-            raise _unknown_argument(tool, spelled, parameters)
+            raise _refuse_unknown_argument(tool, given_name, parameters)
         if name == "scopes" and isinstance(value, str) and not value.startswith("["):
             value = [value]
         if arguments.setdefault(name, value) != value:
@@ -54,10 +54,27 @@ def read_arguments(tool: str, parameters: Mapping[str, inspect.Parameter], given
 
 
 def is_placeholder(value: Any) -> bool:
-    """Whether this is what a model sends for an optional argument that it has no value for."""
+    """Return whether a model sent this for an optional argument that it has no value for."""
     if isinstance(value, list):
         return bool(value) and all(map(_is_placeholder_text, value))
     return _is_placeholder_text(value)
+
+
+def shorten_schema(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Return a parameter that is described by its first type alone, but accepts the same.
+
+    A model reads every schema in every conversation, so each word in one has a cost.
+    """
+    annotation = Annotated[parameter.annotation, Field(json_schema_extra=_trim_schema)]  # type: ignore[name-defined]
+    return parameter.replace(annotation=annotation)
+
+
+def describe_choices(words: Iterable[str]) -> Any:
+    """Return a field that lists an argument's choices.
+
+    They are not enforced here, so that a wrong word gets the operation's own refusal.
+    """
+    return Field(description=", ".join(words))
 
 
 def _is_placeholder_text(value: Any) -> bool:
@@ -67,6 +84,7 @@ def _is_placeholder_text(value: Any) -> bool:
 
 
 def _is_absent(value: Any, parameter: inspect.Parameter | None) -> bool:
+    """Return whether to treat a value as not given. A required argument keeps any text."""
     if parameter is None or value is None:
         return is_placeholder(value)
     marks = getattr(parameter.annotation, "__metadata__", ())
@@ -75,19 +93,18 @@ def _is_absent(value: Any, parameter: inspect.Parameter | None) -> bool:
     return is_placeholder(value) and not (value == "" and EMPTY_CLEARS in marks)
 
 
-def _unknown_argument(tool: str, name: str, known: Collection[str]) -> InvalidRequest:
+def _refuse_unknown_argument(tool: str, name: str, known: Collection[str]) -> InvalidRequest:
+    """Return a refusal that suggests the argument which was probably meant."""
     word = name[:64].lower()
-    likely = [one for wrong, right in _LIKELY_MEANT.items() if word in wrong for one in right]
-    meant = [one for one in likely if one in known] or get_close_matches(word, known, 1, 0.7)
-    advice = f"use {meant[0]}" if meant else "leave it out"
+    suggestions = []
+    for wrong_names, right_names in _LIKELY_MEANT.items():
+        if word in wrong_names:
+            suggestions += [right for right in right_names if right in known]
+    if not suggestions:
+        suggestions = get_close_matches(word, known, n=1, cutoff=0.7)
+    advice = f"use {suggestions[0]}" if suggestions else "leave it out"
     takes = ", ".join(known) or "no arguments"
     return InvalidRequest(f"Unknown argument {quote_start(name)}; {advice}. {tool} takes {takes}.")
-
-
-def shorten_schema(parameter: inspect.Parameter) -> inspect.Parameter:
-    """Describe an argument by its first type alone. It still accepts all that it did."""
-    annotation = Annotated[parameter.annotation, Field(json_schema_extra=_trim_schema)]  # type: ignore[name-defined]
-    return parameter.replace(annotation=annotation)
 
 
 def _trim_schema(schema: dict[str, Any]) -> None:
@@ -96,8 +113,3 @@ def _trim_schema(schema: dict[str, Any]) -> None:
     # An argument that is not required is empty or off unless the schema says otherwise.
     if not schema.get("default"):
         schema.pop("default", None)
-
-
-def describe_choices(words: Any) -> Any:
-    # Described, not enforced here, so that a wrong word gets the API's own refusal.
-    return Field(description=", ".join(words))

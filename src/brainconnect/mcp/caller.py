@@ -1,4 +1,4 @@
-"""Who a tool is called by. Scripts and the NATS worker call tools too, so this needs no SDK."""
+"""Who is calling a tool. Scripts and the NATS worker use this too, so it needs no MCP SDK."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 
 class Caller(NamedTuple):
-    """Always the same over stdio, and a token's holder over HTTP."""
+    """The caller of one tool call. Over stdio it never changes; over HTTP it holds a token."""
 
     brain: Brain
     may: Callable[[Permission], bool]
@@ -24,4 +24,5 @@ class Caller(NamedTuple):
     viewer: Callable[[], str] | None = None
 
 
+# Tools are built once, so they ask for the caller on each call.
 GetCaller = Callable[[], Caller]

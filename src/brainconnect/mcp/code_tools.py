@@ -1,4 +1,4 @@
-"""`brain_graph`."""
+"""The tools for the code graph: `brain_graph` and `brain_learn`."""
 
 from contextlib import suppress
 from typing import Annotated, Any
@@ -27,11 +27,14 @@ from brainconnect.mcp.declaration import (
 _CONCEPTS_PER_HOP = 20
 _EDGES_PER_HOP = 25
 _EDGES_PER_MATCH = 4
-_MAX_FACTS, _FACT_CHARACTERS = 5, 400
+_MAX_FACTS = 5
+_FACT_CHARACTERS = 400
 _MAX_REMARKS = 10
 
 
 def build_graph_tool(caller: GetCaller) -> Tool:
+    """Return `brain_graph`, which looks a name up as a concept, and failing that searches."""
+
     def brain_graph(
         context: Context,
         entity: str,
@@ -42,64 +45,83 @@ def build_graph_tool(caller: GetCaller) -> Tool:
         """Follow relations from a name, or find code. `entity` is a person, tool, symbol, file,
         path::symbol, or a question about the code. Gives places, callers, imports and facts.
         What is `derived` was parsed, not reviewed."""
-        brain, reply = caller().brain, {"entity": mask_refused_query(entity), "hops": hops}
+        brain = caller().brain
+        reply = {"entity": mask_refused_query(entity), "hops": hops}
         shared: dict[str, Any] = {"scopes": scopes, "client": find_client_name(caller(), context)}
         try:
-            said = brain.relations(entity, hops=hops, promoted_only=promoted_only, **shared)
+            relations = brain.relations(entity, hops=hops, promoted_only=promoted_only, **shared)
             shared["include_pending"] = not promoted_only
-            # No one concept has that name, so it is a question, or fits several.
+            # If no single concept has that name, it is treated as a question below.
             with suppress(NotFound, InvalidRequest):
-                found = brain.neighbors(
+                neighborhood = brain.neighbors(
                     entity, depth=hops, limit=_CONCEPTS_PER_HOP * hops, **shared
                 )
-                return reply | _encode_neighborhood(found, said, hops)
-            asked = brain.ask(entity, **shared)
+                return reply | _encode_neighborhood(neighborhood, relations, hops)
+            answer = brain.ask(entity, **shared)
         except BrainError as refusal:
             return to_refusal_payload(refusal) | {"entity": mask_refused_query(entity)}
-        more = {
-            "matches": list(map(_encode_match, asked.matches)),
-            "warnings": list(asked.warnings),
+        extras = {
+            "matches": list(map(_encode_match, answer.matches)),
+            "warnings": list(answer.warnings),
         }
-        return reply | {"edges": to_json(said)} | _without_blanks(more)
+        return reply | {"edges": to_json(relations)} | _without_blanks(extras)
 
     return Tool(brain_graph, "relations", "Follow relations", READS)
 
 
-def _encode_neighborhood(found: Neighborhood, said: list[Relation], hops: int) -> Json:
-    """Relations from entries keep the words and the order that they have in `relations`."""
-    edges, known = to_json(said), {one.claim_id for one in said}
-    depths = {found.center: 0}
-    for edge in found.edges:
+def build_learn_tool(caller: GetCaller) -> Tool:
+    """Return `brain_learn`. Only a server on the client's own machine has the files to read."""
+
+    def brain_learn(path: Annotated[str, Field(description="Within the project.")] = "") -> Json:
+        """Parse this project's changed source files, for brain_graph. Call it after code edits."""
+        learned = caller().brain.learn(path or ".")
+        # A model gets counts in place of the lists of files.
+        counts = {name: len(getattr(learned, name)) for name in ("new", "modified", "deleted")}
+        return {**to_json(learned), **counts, "remarks": to_json(learned.remarks[:_MAX_REMARKS])}
+
+    return Tool(brain_learn, "learn", "Learn the code", ADDS)
+
+
+def _encode_neighborhood(neighborhood: Neighborhood, relations: list[Relation], hops: int) -> Json:
+    """Return the relations that entries state, and then the other edges within `hops`."""
+    edges = to_json(relations)
+    listed_entries = {relation.claim_id for relation in relations}
+    depths = {neighborhood.center: 0}
+    for edge in neighborhood.edges:
         depth = 1 + min(depths.get(end, hops) for end in (edge.source, edge.target))
         for end in (edge.source, edge.target):
             depths.setdefault(end, depth)
-        if depth <= hops and not (edge.claim and parse_entry_id(edge.claim) in known):
+        if depth <= hops and not (edge.claim and parse_entry_id(edge.claim) in listed_entries):
             edges.append(_encode_edge(edge) | {"depth": depth})
-    most = len(said) + _EDGES_PER_HOP * hops
-    more = {
-        "concept": found.center and _encode_concept(found.concepts[0]),
-        "facts": list(map(_encode_fact, found.facts[:_MAX_FACTS])),
-        "truncated": found.truncated or len(edges) > most,
+    max_edges = len(relations) + _EDGES_PER_HOP * hops
+    extras = {
+        "concept": _encode_concept(neighborhood.concepts[0]) if neighborhood.center else None,
+        "facts": [_encode_fact(fact) for fact in neighborhood.facts[:_MAX_FACTS]],
+        "truncated": neighborhood.truncated or len(edges) > max_edges,
     }
-    return {"edges": edges[:most]} | _without_blanks(more)
+    return {"edges": edges[:max_edges]} | _without_blanks(extras)
 
 
 def _encode_match(match: Match) -> Json:
-    own = match.concept.id
-    edges = [
-        {"rel": edge.relation}
-        | ({"dst": edge.target} if edge.source == own else {"src": edge.source})
-        | ({"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted} if edge.claim else {})
-        for edge in match.edges[:_EDGES_PER_MATCH]
-    ]
-    facts = list(map(_encode_fact, match.facts))
+    """Return a concept that a search found, with its facts and the far end of its first edges."""
+    edges = []
+    for edge in match.edges[:_EDGES_PER_MATCH]:
+        encoded: Json = {"rel": edge.relation}
+        if edge.source == match.concept.id:
+            encoded["dst"] = edge.target
+        else:
+            encoded["src"] = edge.source
+        if edge.claim:
+            encoded |= {"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted}
+        edges.append(encoded)
+    facts = [_encode_fact(fact) for fact in match.facts]
     return _encode_concept(match.concept) | _without_blanks({"edges": edges, "facts": facts})
 
 
 def _encode_concept(concept: Concept) -> Json:
-    standing = {"trusted": concept.trusted} if concept.origin == "asserted" else {}
+    trust = {"trusted": concept.trusted} if concept.origin == "asserted" else {}
     names = ("id", "types", "untrusted_types", "origin", "path", "line", "doc")
-    return {name: value for name, value in to_json(concept).items() if name in names} | standing
+    return {name: value for name, value in to_json(concept).items() if name in names} | trust
 
 
 def _encode_edge(edge: Edge) -> Json:
@@ -116,23 +138,13 @@ def _encode_fact(fact: Item) -> Json:
         "stale": fact.stale,
         "stale_reason": fact.stale_reason,
     }
-    shown = {
+    fields = {
         "id": fact.id,
         "text": take_start(fact.text, _FACT_CHARACTERS),
         "trusted": fact.trusted,
     }
-    return shown | _without_blanks(marks)
+    return fields | _without_blanks(marks)
 
 
 def _without_blanks(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value}
-
-
-def build_learn_tool(caller: GetCaller) -> Tool:
-    def brain_learn(path: Annotated[str, Field(description="Within the project.")] = "") -> Json:
-        """Parse this project's changed source files, for brain_graph. Call it after code edits."""
-        learned = caller().brain.learn(path or ".")
-        counts = {name: len(getattr(learned, name)) for name in ("new", "modified", "deleted")}
-        return {**to_json(learned), **counts, "remarks": to_json(learned.remarks[:_MAX_REMARKS])}
-
-    return Tool(brain_learn, "learn", "Learn the code", ADDS)

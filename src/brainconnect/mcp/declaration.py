@@ -1,4 +1,4 @@
-"""A tool, and the shape of our own tools' replies."""
+"""How a tool is declared, and what our own tools share: hints, argument types and replies."""
 
 import json
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from brainconnect.core.operations import wire
 from brainconnect.mcp.caller import Caller
 
 Scopes = list[str] | None
+# Hints that tell a client whether to ask the person before a call.
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 DECIDES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
@@ -20,29 +21,33 @@ DECIDES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_worl
 
 @dataclass(frozen=True)
 class Tool:
-    """`call` gives the tool its name, description and arguments; `operation` its permission."""
+    """An MCP tool. `call` gives it its name, description and arguments.
+
+    It is listed only to callers who may run `operation` and those in `also`.
+    """
 
     call: Callable[..., Any]
     operation: str
     title: str
     annotations: ToolAnnotations
-    # Other operations that it needs.
+
     also: tuple[str, ...] = ()
 
 
 def to_refusal_payload(refusal: BrainError) -> dict[str, Any]:
+    """Return a refusal as a flat object, with its message under `error`."""
     error: dict[str, Any] = wire.encode_refusal(refusal)["error"]
     return {"error": error.pop("message"), **error}
 
 
 def to_tool_result(payload: dict[str, Any]) -> CallToolResult:
+    """Return a payload both as compact JSON text and as structured content."""
     text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
-    # Clients written for brainconnect-ai read the JSON text from `result`.
-    return CallToolResult(
-        content=[TextContent(type="text", text=text)], structured_content=payload | {"result": text}
-    )
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=payload)
 
 
 def find_client_name(caller: Caller, context: Context) -> str:
-    hello = context.session.client_params
-    return (caller.name or (hello.client_info.name if hello else "") or "mcp")[:40]
+    """Return the name to credit: from the request, else from the MCP handshake, else "mcp"."""
+    handshake = context.session.client_params
+    announced = handshake.client_info.name if handshake else ""
+    return (caller.name or announced or "mcp")[:40]

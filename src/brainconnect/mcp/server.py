@@ -13,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult
 from mcp.types import Prompt as ListedPrompt
-from mcp.types import Tool as Listed
+from mcp.types import Tool as ListedTool
 from pydantic import ValidationError
 
 from brainconnect import __version__
@@ -29,61 +29,51 @@ from brainconnect.mcp.declaration import Tool
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetLoader
 from brainconnect.mcp.unicode import MarkedInput, refuse_marked
 
-# Runs work in a thread of those kept for operations with this effect.
+# Takes an operation's effect and some blocking work, and runs the work in a suitable thread.
 RunInThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
 
 
 class _Server(MCPServer):
     """Takes arguments as models tend to send them, and refuses the rest as the API would."""
 
-    offering: LoadedToolset
-    offers: Callable[[str], bool]
+    toolset: LoadedToolset
+    # Whether the current caller may use the tool or prompt with this name.
+    is_offered: Callable[[str], bool]
     # By the tool's name, and then the argument's.
     parameters: dict[str, dict[str, inspect.Parameter]]
 
     async def run_stdio_async(self) -> None:
+        """Serve as the SDK does, but read standard input through `MarkedInput`."""
         server = self._lowlevel_server
         async with stdio_server(stdin=wrap_file(MarkedInput())) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    async def list_tools(self) -> list[Listed]:
+    async def list_tools(self) -> list[ListedTool]:
         # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
-        return [tool for tool in await super().list_tools() if self.offers(tool.name)]
+        return [tool for tool in await super().list_tools() if self.is_offered(tool.name)]
 
     async def list_prompts(self) -> list[ListedPrompt]:
-        return [prompt for prompt in await super().list_prompts() if self.offers(prompt.name)]
+        return [prompt for prompt in await super().list_prompts() if self.is_offered(prompt.name)]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        result = await self._call(name, arguments, context)
-        # The client has no schema for a tool that it was not offered.
-        return result if self.offers(name) else result.model_copy(update={"is_error": True})
+        result = await self._call_or_refuse(name, arguments, context)
+        # The client has no schema for a tool that it was not offered, so the reply is an error.
+        return result if self.is_offered(name) else result.model_copy(update={"is_error": True})
 
-    async def _call(self, name: str, arguments: dict[str, Any], context: Any) -> Any:
+    async def _call_or_refuse(self, name: str, arguments: dict[str, Any], context: Any) -> Any:
         try:
             if name in self.parameters:
                 refuse_marked(arguments)
                 arguments = read_arguments(name, self.parameters[name], arguments)
             return await super().call_tool(name, arguments, context)
         except InvalidRequest as refusal:
-            return self.offering.refusal(name, refusal)
+            return self.toolset.refusal(name, refusal)
         except ToolError as error:
-            if not isinstance(error.__cause__, ValidationError) or isinstance(
-                error, UnexpectedToolError
-            ):
+            cause = error.__cause__
+            # Only wrong arguments are the caller's mistake. A tool's own failure is not.
+            if isinstance(error, UnexpectedToolError) or not isinstance(cause, ValidationError):
                 raise
-            wrong = {
-                _name_argument(one["loc"]): one["msg"].lower() for one in error.__cause__.errors()
-            }
-            told = "; ".join(f"{argument}: {why}" for argument, why in wrong.items())
-            mistake = InvalidRequest(f"Correct the arguments and call again ({told}).")
-            return self.offering.refusal(name, mistake)
-
-
-def _name_argument(location: tuple[int | str, ...]) -> str:
-    """The argument, and the field if it is an object. The other parts name types."""
-    field = str(location[-1])
-    is_field = len(location) > 1 and field.isidentifier() and field not in ("str", "int")
-    return f"{location[0]}.{field[:40]}" if is_field else str(location[0])
+            return self.toolset.refusal(name, _describe_wrong_arguments(cause))
 
 
 async def _run_in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
@@ -91,56 +81,28 @@ async def _run_in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
 
 
 def build_server(
-    caller: GetCaller, offered: LoadedToolset, in_thread: RunInThread = _run_in_any_thread
+    caller: GetCaller, loaded: LoadedToolset, in_thread: RunInThread = _run_in_any_thread
 ) -> MCPServer:
+    """Return an MCP server for a toolset. It lists to each caller only what they may use."""
     server = _Server(
         "brainconnect",
         version=__version__,
-        instructions=offered.instructions,
+        instructions=loaded.instructions,
         log_level="DEBUG" if os.environ.get("BRAINCONNECT_DEBUG") else "WARNING",
     )
-    needs: dict[str, set[Permission]] = {}
-    for tool in offered.tools:
+    permissions: dict[str, set[Permission]] = {}
+    for tool in loaded.tools:
         operations = (tool.operation, *tool.also)
-        needs[tool.call.__name__] = {OPERATIONS[name].permission for name in operations}
-        reply = _wrap_tool(tool, offered, in_thread)
+        permissions[tool.call.__name__] = {OPERATIONS[name].permission for name in operations}
+        reply = _wrap_tool(tool, loaded, in_thread)
         server.add_tool(reply, title=tool.title, annotations=tool.annotations)
-    for prompt in offered.prompts:
-        needs[prompt.name] = {prompt.permission}
+    for prompt in loaded.prompts:
+        permissions[prompt.name] = {prompt.permission}
         server.prompt(prompt.name, title=prompt.title)(prompt.write)
-    server.offering = offered
-    server.parameters = {tool.call.__name__: _list_parameters(tool) for tool in offered.tools}
-    server.offers = lambda name: all(map(caller().may, needs[name]))
+    server.toolset = loaded
+    server.parameters = {tool.call.__name__: _list_parameters(tool) for tool in loaded.tools}
+    server.is_offered = lambda name: all(map(caller().may, permissions[name]))
     return server
-
-
-def _list_parameters(tool: Tool) -> dict[str, inspect.Parameter]:
-    """The arguments that a client gives, which the SDK's context is not."""
-    declared = inspect.signature(tool.call).parameters
-    return {name: one for name, one in declared.items() if one.annotation is not Context}
-
-
-def _wrap_tool(
-    tool: Tool, offered: LoadedToolset, in_thread: RunInThread
-) -> Callable[..., Awaitable[CallToolResult]]:
-    """A refusal is a result too."""
-    name, effect = tool.call.__name__, OPERATIONS[tool.operation].effect
-
-    @wraps(tool.call)
-    async def reply(**arguments: Any) -> CallToolResult:
-        try:
-            return offered.answer(name, await in_thread(effect, partial(tool.call, **arguments)))
-        except BrainError as refusal:
-            return offered.refusal(name, refusal)
-
-    # No output schema: it would cost every conversation tokens, and only repeat the reply.
-    declared = inspect.signature(tool.call)
-    reply.__signature__ = declared.replace(  # type: ignore[attr-defined]
-        parameters=[shorten_schema(one) for one in declared.parameters.values()],
-        return_annotation=CallToolResult,
-    )
-    reply.__doc__ = " ".join((tool.call.__doc__ or "").split())
-    return reply
 
 
 def serve_stdio(
@@ -148,14 +110,65 @@ def serve_stdio(
 ) -> NoReturn:
     """Serve one toolset until the client disconnects, and then end the process."""
     brain = set_interface("mcp", Brain(settings.home, role=role))
-    caller = Caller(brain, ROLES[role].__contains__, is_local=True)
-    # The three reviewing tools fill the dozen that a model can keep in mind.
+    caller = Caller(brain, lambda permission: permission in ROLES[role], is_local=True)
+    # A reviewer gets no `brain_learn`, to stay within the dozen tools that a model handles well.
     with_files = not caller.may("review")
-    offered = load_toolset(toolset, lambda: caller, settings.recall_k, with_files=with_files)
-    server = build_server(lambda: caller, offered)
+    loaded = load_toolset(toolset, lambda: caller, settings.recall_k, with_files=with_files)
+    server = build_server(lambda: caller, loaded)
     brain.warm_up(download=True)
     server.run()
     brain.close()
     sys.stderr.flush()
     # The client is gone. Do not wait for a model that is still loading, or unwind around it.
     os._exit(0)
+
+
+def _describe_wrong_arguments(error: ValidationError) -> InvalidRequest:
+    """Return a refusal that says what is wrong with each argument, without quoting its value."""
+    reasons = {_name_argument(detail["loc"]): detail["msg"].lower() for detail in error.errors()}
+    listed = "; ".join(f"{argument}: {reason}" for argument, reason in reasons.items())
+    return InvalidRequest(f"Correct the arguments and call again ({listed}).")
+
+
+def _name_argument(location: tuple[int | str, ...]) -> str:
+    """Return `argument` or `argument.field` for a pydantic error's location.
+
+    The other parts of a location name the members of a union.
+    """
+    field = str(location[-1])
+    is_field = len(location) > 1 and field.isidentifier() and field not in ("str", "int")
+    return f"{location[0]}.{field[:40]}" if is_field else str(location[0])
+
+
+def _list_parameters(tool: Tool) -> dict[str, inspect.Parameter]:
+    """Return the parameters that a client fills in, which are all but the SDK's context."""
+    declared = inspect.signature(tool.call).parameters
+    return {
+        name: parameter
+        for name, parameter in declared.items()
+        if parameter.annotation is not Context
+    }
+
+
+def _wrap_tool(
+    tool: Tool, loaded: LoadedToolset, in_thread: RunInThread
+) -> Callable[..., Awaitable[CallToolResult]]:
+    """Return what the SDK calls: it runs the tool in a thread, and encodes a result or refusal."""
+    name = tool.call.__name__
+    effect = OPERATIONS[tool.operation].effect
+
+    @wraps(tool.call)
+    async def reply(**arguments: Any) -> CallToolResult:
+        try:
+            return loaded.answer(name, await in_thread(effect, partial(tool.call, **arguments)))
+        except BrainError as refusal:
+            return loaded.refusal(name, refusal)
+
+    # No output schema: it would cost every conversation tokens, and only repeat the reply.
+    declared = inspect.signature(tool.call)
+    reply.__signature__ = declared.replace(  # type: ignore[attr-defined]
+        parameters=[shorten_schema(parameter) for parameter in declared.parameters.values()],
+        return_annotation=CallToolResult,
+    )
+    reply.__doc__ = " ".join((tool.call.__doc__ or "").split())
+    return reply

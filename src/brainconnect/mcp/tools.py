@@ -1,4 +1,7 @@
-"""The `brain_*` tools. They rename arguments and reshape results; the API decides everything."""
+"""The `brain_*` tools. They rename arguments and reshape results, and the operations decide.
+
+A tool's docstring is its description, which a model reads in every conversation.
+"""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -31,17 +34,19 @@ DescribedScopes = Annotated[
     Scopes,
     Field(description="'global' or 'type:id', as 'repo:acme/api'. Default: this repository."),
 ]
-# Only the first type is listed; models send the others too.
+# A schema lists only the first type of a union, but models send the others too.
 Ref = str | int
 Lines = list[str] | str | None
 
 _LANE_ACTIONS = ("list", "start", "show", "note", "scratch", "wrap", "archive")
 _LANE_TOKENS = 4_000
-# Under `str | None`, the SDK would decode a text that happens to be JSON.
+# The default of a plain `str` argument. With `str | None`, the SDK would decode a text that
+# happens to be JSON.
 _NO_TEXT: Any = None
 
 
 def build_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
+    """Return every tool but `brain_learn`. `recall_k` is the default number of results."""
     return [
         *_build_read_tools(caller, recall_k),
         build_graph_tool(caller),
@@ -69,8 +74,12 @@ def _build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
         """Recall reviewed facts, decisions, preferences and known failures, with their sources.
         Call it before starting a task, and whenever a convention or past decision may apply.
         Ask in plain words. Rely only on items with trusted: true."""
-        widened: Json = {"all_projects": True} if all_projects else {}
-        widened |= {"file": file} if file else {}
+
+        optional_arguments: Json = {}
+        if all_projects:
+            optional_arguments["all_projects"] = True
+        if file:
+            optional_arguments["file"] = file
         try:
             pack = caller().brain.recall(
                 query,
@@ -83,11 +92,11 @@ def _build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
                 include_pending=include_pending,
                 include_superseded=include_superseded,
                 client=find_client_name(caller(), context),
-                **widened,
+                **optional_arguments,
             )
         except BrainError as refusal:
             return to_refusal_payload(refusal) | {"query": mask_refused_query(query)}
-        return {**to_json(pack), "syntheses": []}
+        return {**to_json(pack)}
 
     def brain_search(
         context: Context,
@@ -98,15 +107,14 @@ def _build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
     ) -> Json:
         """Find entries that hold every term. Use it for an exact name, path, flag or error text;
         for a question, use brain_recall."""
-        return _encode_hits(
-            caller().brain.search(
-                terms,
-                scopes=scopes,
-                promoted_only=promoted_only,
-                limit=limit,
-                client=find_client_name(caller(), context),
-            )
+        hits = caller().brain.search(
+            terms,
+            scopes=scopes,
+            promoted_only=promoted_only,
+            limit=limit,
+            client=find_client_name(caller(), context),
         )
+        return _encode_hits(hits)
 
     def brain_hybrid(
         context: Context, query: str, k: int = 10, promoted_only: bool = True, scopes: Scopes = None
@@ -128,17 +136,11 @@ def _build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
     ) -> Json:
         """Get numbered excerpts that answer a question, with sources, stale marks and known gaps.
         Use it when you will quote the memory to a person."""
-        return {
-            **to_json(
-                caller().brain.answer(
-                    query,
-                    scopes=scopes,
-                    limit=limit,
-                    as_of=as_of,
-                    client=find_client_name(caller(), context),
-                )
-            )
-        }
+        client = find_client_name(caller(), context)
+        answer = caller().brain.answer(
+            query, scopes=scopes, limit=limit, as_of=as_of, client=client
+        )
+        return {**to_json(answer)}
 
     def brain_brief(
         context: Context, scopes: Scopes = None, profile: str = "", budget: int = 2_000
@@ -187,8 +189,11 @@ def _build_propose_tools(caller: GetCaller) -> list[Tool]:
         """Propose one durable fact, decision or preference, in a sentence that stands alone.
         Call it when you learn something that a later session will need, or that a fact has
         changed. Not for chatter, guesses or secrets. A person must promote it to be trusted."""
+        origin = harness
+        if harness in ("", "mcp"):
+            origin = caller().name or "mcp"
         common: Json = {
-            "origin": harness if harness not in ("", "mcp") else caller().name or "mcp",
+            "origin": origin,
             "tags": tags,
             "scopes": scopes,
             "source_ref": source_ref,
@@ -199,7 +204,7 @@ def _build_propose_tools(caller: GetCaller) -> list[Tool]:
         if key and parse_choice(kind, "kind", KINDS) == "contact":
             if alternatives or anchor:
                 raise InvalidRequest("A contact has no alternatives or anchor; leave them out.")
-            # Its key says what it replaces.
+            # `replaces` is not needed: a contact replaces the one with the same key.
             receipt = caller().brain.add_contact(
                 key, context=text or None, warmth=warmth, notes=reason or None, **common
             )
@@ -231,11 +236,8 @@ def _build_propose_tools(caller: GetCaller) -> list[Tool]:
         if not (claim_id or source_id):
             raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
         ref = claim_id or f"source_{str(source_id).removeprefix('source_')}"
-        return {
-            **to_json(
-                caller().brain.feedback(ref, feedback, note=note, actor=actor_id, task_id=task_id)
-            )
-        }
+        receipt = caller().brain.feedback(ref, feedback, note=note, actor=actor_id, task_id=task_id)
+        return {**to_json(receipt)}
 
     return [
         Tool(brain_capture, "capture", "Propose", ADDS),
@@ -261,7 +263,8 @@ def _build_lane_tool(caller: GetCaller) -> Tool:
     ) -> Json:
         """Keep a named line of work for another session to carry on. Start to begin or resume,
         note events as you go, and wrap before you stop. Its notes are unreviewed."""
-        brain, action = caller().brain, parse_choice(action, "action", _LANE_ACTIONS)
+        brain = caller().brain
+        action = parse_choice(action, "action", _LANE_ACTIONS)
         if action != "wrap" and (decisions or blockers or next_steps or done):
             raise InvalidRequest("Only wrap takes decisions, blockers, next_steps and done.")
         if action == "list":
@@ -270,11 +273,12 @@ def _build_lane_tool(caller: GetCaller) -> Tool:
             raise InvalidRequest("A lane is in one scope; name one, or none.")
         if text is _NO_TEXT and action in ("note", "scratch", "wrap"):
             raise InvalidRequest(f"The action {action} needs text; give it and call again.")
-        scope, client = scopes[0] if scopes else None, find_client_name(caller(), context)
-        writing: Json = {"scope": scope, "origin": client}
+        scope = scopes[0] if scopes else None
+        client = find_client_name(caller(), context)
+        write_options: Json = {"scope": scope, "origin": client}
         calls: dict[str, Callable[[], object]] = {
             "start": lambda: brain.start_lane(
-                lane, topic=text or None, budget=_LANE_TOKENS, **writing
+                lane, topic=text or None, budget=_LANE_TOKENS, **write_options
             ),
             "show": lambda: brain.lane(
                 lane,
@@ -285,9 +289,9 @@ def _build_lane_tool(caller: GetCaller) -> Tool:
                 client=client,
             ),
             "note": lambda: brain.add_lane_event(
-                lane, text, type=type or "action", importance=importance or "warm", **writing
+                lane, text, type=type or "action", importance=importance or "warm", **write_options
             ),
-            "scratch": lambda: brain.update_lane(lane, scratchpad=text, **writing),
+            "scratch": lambda: brain.update_lane(lane, scratchpad=text, **write_options),
             "wrap": lambda: brain.wrap_lane(
                 lane,
                 text,
@@ -295,9 +299,11 @@ def _build_lane_tool(caller: GetCaller) -> Tool:
                 blockers=blockers,
                 next_steps=next_steps,
                 done=done,
-                **writing,
+                **write_options,
             ),
-            "archive": lambda: brain.update_lane(lane, status="archived", create=False, **writing),
+            "archive": lambda: brain.update_lane(
+                lane, status="archived", create=False, **write_options
+            ),
         }
         return {**to_json(calls[action]())}
 
@@ -349,6 +355,7 @@ def _build_review_tools(caller: GetCaller) -> list[Tool]:
 
 
 def _encode_hits(hits: Hits) -> Json:
+    """Return a search's result, without the null fields of each hit."""
     reply: Json = to_json(hits)
     reply["results"] = [
         {name: value for name, value in hit.items() if value is not None}

@@ -1,7 +1,7 @@
-"""What one MCP server offers, and our own offering.
+"""A toolset, which is all that one MCP server offers, and our own `brain_*` toolset.
 
 Other products' toolsets are built on this package, so it cannot import them. Whoever starts a
-server passes them in, as `Toolsets`.
+server passes them in, as a `ToolsetRegistry`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,16 +26,18 @@ _INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class LoadedToolset:
+    """The tools and prompts of one server, and how their replies are encoded."""
+
     instructions: str
     tools: Sequence[Tool]
     prompts: Sequence[Prompt]
-    # Each is given the tool's name first.
+    # These encode a tool's payload, or its refusal. Each takes the tool's name first.
     answer: Callable[[str, Any], CallToolResult]
     refusal: Callable[[str, BrainError], CallToolResult]
 
 
 class ToolsetLoader(Protocol):
-    """Returns the offering of the named toolset."""
+    """Returns the toolset with the given name."""
 
     def __call__(
         self, toolset: Toolset, caller: GetCaller, recall_k: int, *, with_files: bool
@@ -55,12 +57,12 @@ class ToolsetRegistry:
 
 def load_own_toolset(caller: GetCaller, recall_k: int, *, with_files: bool) -> LoadedToolset:
     """Return the `brain_*` tools. `with_files` adds the one that reads the client's own files."""
-    offered = list(build_tools(caller, recall_k))
+    tools = build_tools(caller, recall_k)
     if with_files:
-        offered.append(build_learn_tool(caller))
+        tools.append(build_learn_tool(caller))
     return LoadedToolset(
         instructions=_INSTRUCTIONS,
-        tools=offered,
+        tools=tools,
         prompts=PROMPTS,
         answer=lambda _, payload: to_tool_result(payload),
         refusal=lambda _, refusal: to_tool_result(to_refusal_payload(refusal)),

@@ -35,8 +35,9 @@ def refuse_marked(arguments: Json) -> None:
     for name, value in arguments.items():
         if _MARKER in json.dumps([name, value], ensure_ascii=False):
             raise InvalidRequest(
-                f"The argument {quote_start(name)} is not valid Unicode: it holds a lone surrogate, "
-                "such as half an emoji, or bytes that are not UTF-8. Send whole characters."
+                f"The argument {quote_start(name)} is not valid Unicode: it holds a lone "
+                "surrogate, such as half an emoji, or bytes that are not UTF-8. "
+                "Send whole characters."
             )
 
 
@@ -51,4 +52,5 @@ class MarkedInput(io.TextIOWrapper):
             os.dup2(nothing.fileno(), 0)
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        """Return the next message, with its invalid characters marked."""
         return mark_invalid(self._bytes.readline(size))

@@ -12,14 +12,20 @@ from brainconnect.core.system.network import is_loopback
 
 
 class AllowedHosts:
+    """The names that this server answers to, and the origins whose pages may call it."""
+
     def __init__(self, bound_to: str, listed: Iterable[str]) -> None:
         self._listed = {_parse_host(name) for name in listed} - {""}
         self._is_public = not is_loopback(bound_to)
-        self._own = {bound_to.lower(), socket.gethostname().lower()} if self._is_public else set()
+        self._own_names = (
+            {bound_to.lower(), socket.gethostname().lower()} if self._is_public else set()
+        )
 
     def check(self, headers: Headers) -> None:
-        authority, origin = headers.get("host", ""), headers.get("origin")
-        if not self._knows(_parse_host(authority)):
+        """Raise `Forbidden` unless both the Host and any Origin are allowed."""
+        authority = headers.get("host", "")
+        origin = headers.get("origin")
+        if not self._is_allowed(_parse_host(authority)):
             raise Forbidden(
                 "This server does not answer to that host name; start it with --allow-host NAME, "
                 "or set [server] public_url."
@@ -31,10 +37,10 @@ class AllowedHosts:
                 "start it with --allow-host NAME."
             )
 
-    def _knows(self, host: str) -> bool:
-        if is_loopback(host) or host in self._listed or host in self._own:
+    def _is_allowed(self, host: str) -> bool:
+        if is_loopback(host) or host in self._listed or host in self._own_names:
             return True
-        # Only a name can be made to point somewhere else.
+        # DNS rebinding needs a name, so a public server accepts any IP address.
         try:
             return self._is_public and bool(ipaddress.ip_address(host))
         except ValueError:
@@ -42,7 +48,7 @@ class AllowedHosts:
 
 
 def _parse_host(address: str) -> str:
-    """The host in a name, a name with a port, or a URL."""
+    """Return the host in a name, a name with a port, or a URL; or "" if there is none."""
     try:
         host = urlsplit(address.strip() if "://" in address else f"//{address.strip()}").hostname
     except ValueError:

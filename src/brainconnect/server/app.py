@@ -1,9 +1,9 @@
-"""Puts the routes together."""
+"""Builds the Starlette application from all the routes."""
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, partial
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -33,26 +33,29 @@ def build_app(
     toolsets: ToolsetRegistry,
 ) -> Starlette:
     """Return the application. The caller supplies other products' routes and toolsets."""
-    host = TokenAuth(settings, launch_tokens)
-    listed = (*settings.server.allowed_hosts, settings.server.public_url)
-    door = RequestGuard(host, AllowedHosts(bound_to, listed), settings.server.rate_limit)
-    mcp, probes = mcp_route.McpRoute(door, settings, toolsets), Probes(door)
+    auth = TokenAuth(settings, launch_tokens)
+    allowed_names = (*settings.server.allowed_hosts, settings.server.public_url)
+    guard = RequestGuard(auth, AllowedHosts(bound_to, allowed_names), settings.server.rate_limit)
+    mcp = mcp_route.McpRoute(guard, settings, toolsets)
+    probes = Probes(guard)
     routes = (*extra_routes, *build_v1_routes())
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
-        await door.in_thread("upkeep", host.warm_up)
+        await guard.run_in_thread("upkeep", auth.warm_up)
         await mcp.warm_up()
-        with mirror_sync.sync_in_background(host):
+        with mirror_sync.sync_in_background(auth):
             yield
-        await door.in_thread("upkeep", host.close)
+        await guard.run_in_thread("upkeep", auth.close)
 
     @cache
     def description() -> str:
         return json.dumps(describe_api(routes))
 
-    async def openapi(_visit: RequestContext) -> Response:
-        return Response(await door.in_thread("reads", description), media_type="application/json")
+    async def openapi(_context: RequestContext) -> Response:
+        return Response(
+            await guard.run_in_thread("reads", description), media_type="application/json"
+        )
 
     app = Starlette(lifespan=lifespan)
     app.router.redirect_slashes = False
@@ -65,22 +68,20 @@ def build_app(
         app.add_route(f"{path}/", endpoint, methods)
 
     for route in routes:
-        endpoint = door.endpoint(route.operation.name, route.handler(door))
+        endpoint = guard.wrap_handler(route.operation.name, route.build_handler(guard))
         add(route.path, endpoint, [route.method])
-    add("/wake", door.endpoint("wake", probes.wake), ["POST"])
-    add("/health", door.endpoint("/health", probes.health), ["GET"])
-    add("/metrics", door.endpoint("/metrics", probes.metrics), ["GET"])
-    add("/openapi.json", door.endpoint("/openapi.json", openapi), ["GET"])
-    for paths, refuse in (
-        (mcp_route.PATHS, mcp_route.refuse_bearer),
-        (mcp_route.TOKEN_PATHS, mcp_route.refuse_url_token),
-    ):
-        for path in paths:
-            endpoint = door.endpoint("/mcp", mcp.handle, via="mcp-http", refuse=refuse)
-            add(path, endpoint, _METHODS)
+    add("/wake", guard.wrap_handler("wake", probes.wake), ["POST"])
+    add("/health", guard.wrap_handler("/health", probes.health), ["GET"])
+    add("/metrics", guard.wrap_handler("/metrics", probes.metrics), ["GET"])
+    add("/openapi.json", guard.wrap_handler("/openapi.json", openapi), ["GET"])
+    wrap_mcp = partial(guard.wrap_handler, "/mcp", mcp.handle, via="mcp-http")
+    for path in mcp_route.PATHS:
+        add(path, wrap_mcp(refuse=mcp_route.refuse_bearer), _METHODS)
+    for path in mcp_route.TOKEN_PATHS:
+        add(path, wrap_mcp(refuse=mcp_route.refuse_url_token), _METHODS)
     app.router.routes += [
-        *page.build_ui_routes(door, settings.recall_k),
-        *page.build_viewer_routes(door),
+        *page.build_ui_routes(guard, settings.recall_k),
+        *page.build_viewer_routes(guard),
     ]
     app.add_exception_handler(404, _refuse_unknown_route)
     app.add_exception_handler(405, _refuse_unknown_route)
@@ -88,11 +89,12 @@ def build_app(
 
 
 async def _refuse_unknown_route(request: Request, error: Exception) -> Response:
+    """Answer an unknown path or a wrong method in the same envelope as any refusal."""
     allowed = (getattr(error, "headers", None) or {}).get("Allow")
     if allowed and request.scope["path"].startswith(("/v1/", "/metrics", "/openapi.json")):
         refusal = InvalidRequest(f"This route takes {allowed}; send it that way.")
         return refusals.to_response(refusal, 405, Allow=allowed)
-    # brainconnect-ai has no 405.
+    # The clients of the unversioned routes expect a 400 or a 404, and never a 405.
     if request.method not in ("GET", "POST"):
         return refusals.to_response(
             InvalidRequest("This server takes GET and POST; use one of them.")

@@ -37,6 +37,8 @@ _KEEP_ALIVE_SECONDS = 75
 
 @dataclass(frozen=True)
 class ServeOptions:
+    """What `brainconnect serve` was told. It is passed to each worker as JSON."""
+
     home: str | None
     host: str
     port: int
@@ -49,20 +51,22 @@ class ServeOptions:
     tls_cert: str | None
     tls_key: str | None
 
-    def settings(self) -> Settings:
-        loaded = config.load(self.home, None)
-        given = {"rate_limit": self.rate_limit, "max_pending": self.max_pending}
-        server = replace(
-            loaded.server,
-            toolset=self.toolset,
-            allowed_hosts=(*loaded.server.allowed_hosts, *self.allowed_hosts),
-            **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
-        )
-        return replace(loaded, server=server)
+    def load_settings(self) -> Settings:
+        """Return the ledger's settings, with these options laid over its `[server]` section."""
+        settings = config.load(self.home, None)
+        allowed_hosts = (*settings.server.allowed_hosts, *self.allowed_hosts)
+        server = replace(settings.server, toolset=self.toolset, allowed_hosts=allowed_hosts)
+        if self.rate_limit is not None:
+            server = replace(server, rate_limit=self.rate_limit)
+        if self.max_pending is not None:
+            server = replace(server, max_pending=self.max_pending)
+        return replace(settings, server=server)
 
 
 @dataclass(frozen=True)
 class ServerInfo:
+    """What `brainconnect serve` prints as it starts."""
+
     url: str
     database: str
     workers: int
@@ -71,7 +75,7 @@ class ServerInfo:
 
 
 def serve(
-    launch: ServeOptions,
+    options: ServeOptions,
     app_factory: Callable[[], "Starlette"],
     announce: Callable[[ServerInfo], None],
 ) -> None:
@@ -81,29 +85,30 @@ def serve(
     `start_worker`, and returns the application.
     """
     exit_quietly_on_signals()
-    _check_tls(launch)
-    with closing(TokenAuth(launch.settings(), launch.tokens)) as host:
-        if not (is_loopback(launch.host) or launch.tokens or host.guard()):
+    _check_tls(options)
+    with closing(TokenAuth(options.load_settings(), options.tokens)) as auth:
+        if not (is_loopback(options.host) or options.tokens or auth.enforce_tokens()):
             raise InvalidRequest(
-                f"With no tokens, anyone who can reach {launch.host} could read the ledger; make "
+                f"With no tokens, anyone who can reach {options.host} could read the ledger; make "
                 "one with `brainconnect token create NAME --role agent`, or listen on 127.0.0.1."
             )
-        with listen(launch.host, launch.port) as trial:
-            launch = replace(launch, port=trial.getsockname()[1])
-        announce(_describe_server(launch, host))
-    os.environ[_OPTIONS_VARIABLE] = json.dumps(asdict(launch))
+        # Binding once here reports a port that is taken, and turns port 0 into a real one.
+        with listen(options.host, options.port) as trial:
+            options = replace(options, port=trial.getsockname()[1])
+        announce(_describe_server(options, auth))
+    os.environ[_OPTIONS_VARIABLE] = json.dumps(asdict(options))
     with ExitStack() as stack:
-        if launch.workers > 1:
+        if options.workers > 1:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="brainconnect-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(
             f"{app_factory.__module__}:{app_factory.__name__}",
             factory=True,
-            host=launch.host,
-            port=launch.port,
-            workers=launch.workers,
-            ssl_certfile=launch.tls_cert,
-            ssl_keyfile=launch.tls_key,
+            host=options.host,
+            port=options.port,
+            workers=options.workers,
+            ssl_certfile=options.tls_cert,
+            ssl_keyfile=options.tls_key,
             # Both would log paths, and a path can hold a token. The audit log has every call.
             access_log=False,
             ws="none",
@@ -115,7 +120,10 @@ def serve(
 
 
 def exit_quietly_on_signals() -> None:
-    # For a signal during the start, and for uvicorn, which raises it again once it has shut down.
+    """Make SIGTERM and SIGINT exit with 0 and no traceback.
+
+    This covers a signal during start-up, and the one that uvicorn raises again after shutting down.
+    """
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
 
@@ -125,17 +133,12 @@ def start_worker() -> ServeOptions:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
-    launch = ServeOptions(**json.loads(os.environ[_OPTIONS_VARIABLE]))
-    return replace(launch, tokens=[LaunchToken(*fields) for fields in launch.tokens])
-
-
-def _exit_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
-    """A worker that outlived a killed parent would keep the port from the next server."""
-    parent.join()
-    signal.raise_signal(signal.SIGTERM)
+    options = ServeOptions(**json.loads(os.environ[_OPTIONS_VARIABLE]))
+    return replace(options, tokens=[LaunchToken(*fields) for fields in options.tokens])
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, or refuse with the reason why there can be none."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)
@@ -146,11 +149,18 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _check_tls(launch: ServeOptions) -> None:
-    if launch.tls_cert or launch.tls_key:
+def _exit_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
+    """Stop this worker when its parent ends, or it would keep the port from the next server."""
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _check_tls(options: ServeOptions) -> None:
+    """Refuse a certificate and key that do not load, before any worker starts."""
+    if options.tls_cert or options.tls_key:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(launch.tls_cert or "", launch.tls_key, password="")
+            context.load_cert_chain(options.tls_cert or "", options.tls_key, password="")
         except OSError:
             raise InvalidRequest(
                 "--tls-cert and --tls-key must be a certificate and its key, as PEM files with no "
@@ -158,32 +168,33 @@ def _check_tls(launch: ServeOptions) -> None:
             ) from None
 
 
-def _describe_server(launch: ServeOptions, host: TokenAuth) -> ServerInfo:
-    needs_token = host.guard()
-    address = f"[{launch.host}]" if ":" in launch.host else launch.host
+def _describe_server(options: ServeOptions, auth: TokenAuth) -> ServerInfo:
+    """Return the server's address, with warnings about how it is protected."""
+    needs_token = auth.enforce_tokens()
+    address = f"[{options.host}]" if ":" in options.host else options.host
     warnings = []
     if not needs_token:
         warnings.append(
             "There are no tokens: every program on this machine can recall and propose, and "
             "nobody can promote over HTTP. `brainconnect token create` changes that."
         )
-    elif not (launch.tokens or host.has_active_token()):
+    elif not (options.tokens or auth.has_active_token()):
         warnings.append(
             "This ledger has had a token and now has no active one, so every call is refused; "
             "make one with `brainconnect token create NAME --role agent`."
         )
     warnings += (
-        f"The token from {one.given_by} is taken as {one.name}, with the role {one.role}."
-        for one in launch.tokens
+        f"The token from {token.given_by} is taken as {token.name}, with the role {token.role}."
+        for token in options.tokens
     )
-    if launch.tokens:
+    if options.tokens:
         warnings.append("This ledger will refuse callers without a token from now on.")
-    if not (launch.tls_cert or is_loopback(launch.host)):
+    if not (options.tls_cert or is_loopback(options.host)):
         warnings.append("This is plain HTTP; put a TLS proxy in front of it, or give --tls-cert.")
     return ServerInfo(
-        url=f"{'https' if launch.tls_cert else 'http'}://{address}:{launch.port}",
-        database=host.location,
-        workers=launch.workers,
+        url=f"{'https' if options.tls_cert else 'http'}://{address}:{options.port}",
+        database=auth.location,
+        workers=options.workers,
         needs_token=needs_token,
         warnings=tuple(warnings),
     )

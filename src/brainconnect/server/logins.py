@@ -25,26 +25,32 @@ class _Credential(BaseModel, extra="forbid"):
     token: str
 
 
-async def log_in(door: RequestGuard, visit: RequestContext) -> Response:
-    _read_page_key(visit.request)
-    token = parse_request(_Credential, await door.body(visit)).token.strip().removeprefix("Bearer ")
-    cookie, key = secrets.token_hex(32), secrets.token_hex(32)
-    await door.in_thread("writes", partial(door.host.log_in, token, f"{cookie} {key}"))
-    return _set_cookie(JSONResponse({"key": key}), visit.request, cookie, LOGIN_DAYS * 86_400)
+async def log_in(guard: RequestGuard, context: RequestContext) -> Response:
+    """Exchange a token or a link's secret for a login: set the cookie, and return the key."""
+    _read_page_key(context.request)  # Refuses a request that the page did not make.
+    credential = parse_request(_Credential, await guard.read_body(context))
+    token = credential.token.strip().removeprefix("Bearer ")
+    cookie = secrets.token_hex(32)
+    key = secrets.token_hex(32)
+    await guard.run_in_thread("writes", partial(guard.auth.log_in, token, f"{cookie} {key}"))
+    return _set_cookie(JSONResponse({"key": key}), context.request, cookie, LOGIN_DAYS * 86_400)
 
 
-async def log_out(door: RequestGuard, visit: RequestContext) -> Response:
-    await authenticate(door, visit)
-    await door.in_thread("writes", partial(door.host.log_out, _read_login(visit.request)))
-    return _set_cookie(JSONResponse({}), visit.request, "", 0)
+async def log_out(guard: RequestGuard, context: RequestContext) -> Response:
+    """End the request's login, and clear its cookie."""
+    await authenticate(guard, context)
+    await guard.run_in_thread("writes", partial(guard.auth.log_out, _read_login(context.request)))
+    return _set_cookie(JSONResponse({}), context.request, "", 0)
 
 
-async def authenticate(door: RequestGuard, visit: RequestContext) -> Brain:
-    ask = partial(door.host.logged_in, _read_login(visit.request))
-    return door.let_in(visit, await door.identify_by(visit, ask))
+async def authenticate(guard: RequestGuard, context: RequestContext) -> Brain:
+    """Return a `Brain` with the rights of the request's login."""
+    find_actor = partial(guard.auth.logged_in, _read_login(context.request))
+    return guard.authorize(context, await guard.identify_with(context, find_actor))
 
 
 def _read_login(request: Request) -> str:
+    """Return both halves of the login as one secret."""
     return f"{request.cookies.get(_cookie_name(request), '')} {_read_page_key(request)}"
 
 

@@ -21,59 +21,88 @@ from brainconnect.server.middleware import RequestContext, RequestGuard, read_be
 PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
 
+# The MCP server is shared, so its tools find the current request's caller and threads here.
 _CALLER: ContextVar[Caller] = ContextVar("caller")
 _IN_THREAD: ContextVar[RunInThread] = ContextVar("in_thread")
 
 
-@cache
-def _build_cached_server(toolsets: ToolsetRegistry, toolset: Toolset, recall_k: int) -> MCPServer:
-    """It is slow to build, and takes all that differs between routes from the request's context."""
-    offered = toolsets.load_toolset(toolset, _CALLER.get, recall_k, with_files=False)
-    return build_server(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
-
-
 class McpRoute:
-    def __init__(self, door: RequestGuard, settings: Settings, toolsets: ToolsetRegistry) -> None:
-        self._door = door
+    """Answers `/mcp` with the toolset that the caller's token names, or the server's default."""
+
+    def __init__(self, guard: RequestGuard, settings: Settings, toolsets: ToolsetRegistry) -> None:
+        self._guard = guard
         self._settings = settings
         self._toolsets = toolsets
         self._servers: dict[Toolset, MCPServer] = {}
 
     async def warm_up(self) -> None:
-        await self._server_for(self._settings.server.toolset)
+        """Build the default toolset's server, so that the first request need not wait for it."""
+        await self._get_server(self._settings.server.toolset)
 
-    async def handle(self, visit: RequestContext) -> Response:
-        request, named = visit.request, visit.request.path_params
-        actor = await self._door.identify(visit, named.get("token"))
+    async def handle(self, context: RequestContext) -> Response:
+        """Authenticate one MCP request, and pass it to the SDK."""
+        request = context.request
+        path_params = request.path_params
+        actor = await self._guard.identify(context, path_params.get("token"))
         toolset = actor.toolset or self._settings.server.toolset
         actor = self._toolsets.limit_actor(toolset, actor)
-        brain, body = self._door.let_in(visit, actor), await self._door.body(visit)
+        brain = self._guard.authorize(context, actor)
+        body = await self._guard.read_body(context)
         if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
-        name = named.get("name") or self._toolsets.read_agent_name(toolset, actor, request.headers)
-        token = named.get("token") or read_bearer_token(request.headers.get("authorization", ""))
-        viewer = partial(self._viewer_link, visit, token) if token else None
+        name = path_params.get("name") or self._toolsets.read_agent_name(
+            toolset, actor, request.headers
+        )
+        token = path_params.get("token") or read_bearer_token(
+            request.headers.get("authorization", "")
+        )
+        viewer = partial(self._make_viewer_link, context, token) if token else None
         _CALLER.set(Caller(brain, actor.may, name, identity=actor.name, viewer=viewer))
-        _IN_THREAD.set(self._door.in_thread)
-        # The SDK gets no sight of the real path, so that it cannot log a token.
+        _IN_THREAD.set(self._guard.run_in_thread)
+        # The real path is hidden from the SDK, so that it cannot log a token.
         scope = {**request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
-        return await _pass_to_sdk(await self._server_for(toolset), scope, body, request.receive)
+        return await _pass_to_sdk(await self._get_server(toolset), scope, body, request.receive)
 
-    async def _server_for(self, toolset: Toolset) -> MCPServer:
+    async def _get_server(self, toolset: Toolset) -> MCPServer:
         if toolset not in self._servers:
             make = partial(_build_cached_server, self._toolsets, toolset, self._settings.recall_k)
-            self._servers[toolset] = await self._door.in_thread("reads", make)
+            self._servers[toolset] = await self._guard.run_in_thread("reads", make)
         return self._servers[toolset]
 
-    def _viewer_link(self, visit: RequestContext, token: str) -> str:
-        """A model reads it, so it holds a pass and never the token."""
-        assert visit.actor is not None
-        visit.actor.require("read", "the viewer")
-        base = self._settings.server.public_url or str(visit.request.base_url).rstrip("/")
-        return f"{base}/viewer/{self._door.host.viewer_pass(token)}/"
+    def _make_viewer_link(self, context: RequestContext, token: str) -> str:
+        """Return a link to the viewer. A model reads it, so it holds a pass and never the token."""
+        assert context.actor is not None
+        context.actor.require("read", "the viewer")
+        base = self._settings.server.public_url or str(context.request.base_url).rstrip("/")
+        return f"{base}/viewer/{self._guard.auth.create_viewer_pass(token)}/"
+
+
+def refuse_bearer(refusal: BrainError) -> Response:
+    """Return the refusal for a request whose token belongs in the Authorization header."""
+    if isinstance(refusal, Unauthenticated):
+        return refusals.to_response(refusal, 401, WWW_Authenticate="Bearer")
+    return refusals.to_response(refusal)
+
+
+def refuse_url_token(refusal: BrainError) -> Response:
+    """Return the refusal for a request with its token in the URL.
+
+    A wrong token gets a 404, because a 401 would send the client off to look for OAuth.
+    """
+    if isinstance(refusal, Unauthenticated):
+        return refusals.to_response(refusals.no_such_route())
+    return refusals.to_response(refusal)
+
+
+@cache
+def _build_cached_server(toolsets: ToolsetRegistry, toolset: Toolset, recall_k: int) -> MCPServer:
+    """Return the one MCP server for a toolset, which is slow to build."""
+    loaded = toolsets.load_toolset(toolset, _CALLER.get, recall_k, with_files=False)
+    return build_server(_CALLER.get, loaded, lambda effect, work: _IN_THREAD.get()(effect, work))
 
 
 async def _pass_to_sdk(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
+    """Run the SDK's ASGI handler on a body that was already read, and collect its response."""
     unread = [{"type": "http.request", "body": mark_invalid(body).encode()}]
     sent: list[Message] = []
 
@@ -87,7 +116,7 @@ async def _pass_to_sdk(server: MCPServer, scope: Scope, body: bytes, receive: Re
     server.streamable_http_app(
         stateless_http=True,
         json_response=True,
-        # The door has checked Host and Origin, as it does for every route.
+        # The guard has checked Host and Origin, as it does for every route.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
     manager = server.session_manager
@@ -97,15 +126,3 @@ async def _pass_to_sdk(server: MCPServer, scope: Scope, body: bytes, receive: Re
     response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
     response.raw_headers[:] = start.get("headers", [])
     return response
-
-
-def refuse_bearer(refusal: BrainError) -> Response:
-    if isinstance(refusal, Unauthenticated):
-        return refusals.to_response(refusal, 401, WWW_Authenticate="Bearer")
-    return refusals.to_response(refusal)
-
-
-def refuse_url_token(refusal: BrainError) -> Response:
-    # A 401 would send the client off to look for OAuth.
-    is_wrong = isinstance(refusal, Unauthenticated)
-    return refusals.to_response(refusals.no_such_route() if is_wrong else refusal)

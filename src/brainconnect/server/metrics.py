@@ -13,6 +13,8 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
 class Metrics:
+    """The counters of one worker."""
+
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         self.requests = Counter(
@@ -35,19 +37,23 @@ class Metrics:
             buckets=_BUCKETS,
         )
 
-    def called(self, operation: str, outcome: str, seconds: float) -> None:
+    def record_call(self, operation: str, outcome: str, seconds: float) -> None:
+        """Count a call of an operation, and note how long it took."""
         self._calls.labels(operation, outcome).inc()
         self._seconds.labels(operation).observe(seconds)
 
-    def text(self, status: Status) -> bytes:
+    def render(self, status: Status) -> bytes:
+        """Return the counters and the ledger's counts in Prometheus's text format."""
         registry = self._registry
         if os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
             registry = CollectorRegistry()
             MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry) + generate_latest(_Counts(status))
+        return generate_latest(registry) + generate_latest(_LedgerGauges(status))
 
 
-class _Counts(Collector):
+class _LedgerGauges(Collector):
+    """Reports a `Status` as gauges, for one scrape."""
+
     def __init__(self, status: Status) -> None:
         self._status = status
 
@@ -57,5 +63,8 @@ class _Counts(Collector):
         )
         for name, number in self._status.ledger.items():
             counts.add_metric([name], number)
-        ready = "Whether the answering worker can search by meaning."
-        return [counts, GaugeMetricFamily("brainconnect_semantic", ready, self._status.semantic)]
+        description = "Whether the answering worker can search by meaning."
+        return [
+            counts,
+            GaugeMetricFamily("brainconnect_semantic", description, self._status.semantic),
+        ]

@@ -1,4 +1,4 @@
-"""What every request goes through: who is calling, the limits, and a record of how it went."""
+"""What every request goes through: the host check, authentication, limits, metrics and audit."""
 
 import asyncio
 import logging
@@ -28,11 +28,13 @@ from brainconnect.server.metrics import Metrics
 
 T = TypeVar("T")
 
-# Python runs one thread at a time, so more would only queue for it. Each kind has its own, so
-# that writers who wait for the lock never keep a reader waiting.
+# Python runs one thread at a time, so more would only queue for it. Each kind of operation has its
+# own threads, so that writers who wait for the database's lock never keep a reader waiting.
 THREADS = {"reads": 3, "writes": 3, "upkeep": 2}
-_COMPLAINT_SECONDS = 10.0
+# An outage is logged at most once in this long.
+_OUTAGE_LOG_SECONDS = 10.0
 _IDENTIFY_SECONDS = 5.0
+# The share of its connections that a busy worker closes.
 _SHED_SHARE = 0.1
 
 _log = logging.getLogger("brainconnect")
@@ -40,12 +42,15 @@ _log = logging.getLogger("brainconnect")
 
 @dataclass
 class RequestContext:
-    """One request."""
+    """A request, and what has been learned about it so far."""
 
     request: Request
+    # The interface's name in the audit log, such as "http" or "ui".
     via: str
+    # Set once the caller has been identified.
     actor: Actor | None = None
     started: float = field(default_factory=time.perf_counter)
+    # An operation writes its own audit line, so the guard then does not.
     reached_operation: bool = False
 
 
@@ -53,23 +58,30 @@ Handler = Callable[[RequestContext], Awaitable[Response]]
 
 
 def read_bearer_token(authorization: str) -> str:
+    """Return the token in an Authorization header, with or without the word Bearer."""
     scheme, _, rest = authorization.strip().partition(" ")
     return (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
 
 
 class RequestGuard:
-    def __init__(self, host: TokenAuth, hosts: AllowedHosts, rate_limit: int) -> None:
-        self.host = host
+    """The checks and the worker threads that all routes of one server share.
+
+    A handler calls `authenticate`, which is `identify` (who is calling?) followed by `authorize`
+    (give me a `Brain` with their rights).
+    """
+
+    def __init__(self, auth: TokenAuth, allowed_hosts: AllowedHosts, rate_limit: int) -> None:
+        self.auth = auth
         self.metrics = Metrics()
-        self._hosts = hosts
-        self._throttle = RateLimiter(rate_limit)
-        self._audited = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
+        self._allowed_hosts = allowed_hosts
+        self._rate_limiter = RateLimiter(rate_limit)
+        self._audit_limiter = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
         self._threads = {kind: WorkerThreads(count) for kind, count in THREADS.items()}
         # A database that hangs must cost two threads, not one for each caller who gave up.
-        self._identifying = ThreadPoolExecutor(2)
-        self._quiet_until = 0.0
+        self._identify_pool = ThreadPoolExecutor(2)
+        self._next_outage_log = 0.0
 
-    def endpoint(
+    def wrap_handler(
         self,
         name: str,
         handle: Handler,
@@ -77,15 +89,22 @@ class RequestGuard:
         via: str = "http",
         refuse: Callable[[BrainError], Response] = refusals.to_response,
     ) -> Callable[[Request], Awaitable[Response]]:
+        """Return a Starlette endpoint that checks the host, runs `handle`, and records the outcome.
+
+        `name` labels the route in metrics and in the audit log. `refuse` turns an error into the
+        response.
+        """
+
         async def serve(request: Request) -> Response:
-            visit = RequestContext(request, via)
+            context = RequestContext(request, via)
             try:
-                self._hosts.check(request.headers)
-                response = await handle(visit)
+                self._allowed_hosts.check(request.headers)
+                response = await handle(context)
             except BrainError as refusal:
-                self._note(visit, name, refusal)
+                self._audit_refusal(context, name, refusal)
                 response = refuse(refusal)
-            # The edge of a request. The exception's own message may quote what the caller sent.
+            # Every request gets a reply. The error's message is not logged or sent, as it may
+            # quote the request.
             except Exception as error:  # noqa: BLE001
                 frames = "".join(traceback.format_tb(error.__traceback__))
                 _log.error("%s failed with %s:\n%s", name, type(error).__name__, frames)
@@ -94,58 +113,65 @@ class RequestGuard:
             self.metrics.requests.labels(name, response.status_code).inc()
             response.headers.setdefault("Cache-Control", "no-store")
             response.headers["X-Content-Type-Options"] = "nosniff"
-            if self._should_shed():
+            if self._should_close_connection():
                 response.headers["Connection"] = "close"
             return response
 
         return serve
 
-    async def in_thread(self, kind: str, work: Callable[[], T]) -> T:
+    async def run_in_thread(self, kind: str, work: Callable[[], T]) -> T:
+        """Run blocking work in the threads for its kind, which is a key of `THREADS`."""
         return await self._threads[kind].run(work)
 
-    async def identify(self, visit: RequestContext, secret: str | None = None) -> Actor:
-        """Who is calling: by `secret`, else by the Authorization header, with or without Bearer."""
-        headers = visit.request.headers
+    async def identify(self, context: RequestContext, secret: str | None = None) -> Actor:
+        """Return who is calling, by `secret` or else by the Authorization header."""
+        headers = context.request.headers
         secret = secret or read_bearer_token(headers.get("authorization", ""))
-        ask = partial(self.host.identify, secret, visit.via, headers.get(wire.ROLE_HEADER))
-        return await self.identify_by(visit, ask)
+        find_actor = partial(self.auth.identify, secret, context.via, headers.get(wire.ROLE_HEADER))
+        return await self.identify_with(context, find_actor)
 
-    async def identify_by(self, visit: RequestContext, ask: Callable[[], Actor]) -> Actor:
+    async def identify_with(
+        self, context: RequestContext, find_actor: Callable[[], Actor]
+    ) -> Actor:
+        """Look the caller up in a thread, with a time limit, and keep them in the context."""
         try:
             async with asyncio.timeout(_IDENTIFY_SECONDS):
-                visit.actor = await asyncio.wrap_future(self._identifying.submit(ask))
+                context.actor = await asyncio.wrap_future(self._identify_pool.submit(find_actor))
         except BackendError as error:
-            raise self.unavailable(error) from None
+            raise self.hide_database_error(error) from None
         except TimeoutError:
-            silence = f"The database did not answer within {_IDENTIFY_SECONDS:g} seconds."
-            raise self.unavailable(BackendError(silence)) from None
-        return visit.actor
+            message = f"The database did not answer within {_IDENTIFY_SECONDS:g} seconds."
+            raise self.hide_database_error(BackendError(message)) from None
+        return context.actor
 
-    async def admit(self, visit: RequestContext, secret: str | None = None) -> Brain:
-        return self.let_in(visit, await self.identify(visit, secret))
+    async def authenticate(self, context: RequestContext, secret: str | None = None) -> Brain:
+        """Return a `Brain` with the rights of the request's token."""
+        return self.authorize(context, await self.identify(context, secret))
 
-    def let_in(self, visit: RequestContext, actor: Actor) -> Brain:
-        headers = visit.request.headers
-        self._throttle.take(actor.name)
+    def authorize(self, context: RequestContext, actor: Actor) -> Brain:
+        """Count the request against the rate limit, and return a `Brain` that acts as `actor`."""
+        headers = context.request.headers
+        self._rate_limiter.take(actor.name)
 
-        def called(operation: str, outcome: str, seconds: float) -> None:
-            visit.reached_operation = True
-            self.metrics.called(operation, outcome, seconds)
+        def on_call(operation: str, outcome: str, seconds: float) -> None:
+            context.reached_operation = True
+            self.metrics.record_call(operation, outcome, seconds)
 
-        return self.host.brain_for(
+        return self.auth.brain_for(
             actor,
             scope=unquote(headers.get(wire.SCOPE_HEADER, "").encode("latin-1")),
             # An MCP client's headers are fixed in its settings, and would repeat the key.
-            idempotency_key=headers.get(wire.IDEMPOTENCY_HEADER) if visit.via == "http" else None,
-            on_call=called,
+            idempotency_key=headers.get(wire.IDEMPOTENCY_HEADER) if context.via == "http" else None,
+            on_call=on_call,
         )
 
-    async def body(self, visit: RequestContext) -> bytes:
-        if int(visit.request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+    async def read_body(self, context: RequestContext) -> bytes:
+        """Return the request's body, and stop reading as soon as it is over the limit."""
+        if int(context.request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
             raise wire.TooLarge
         received = bytearray()
         try:
-            async for chunk in visit.request.stream():
+            async for chunk in context.request.stream():
                 received += chunk
                 if len(received) > limits.REQUEST_BYTES:
                     raise wire.TooLarge
@@ -153,27 +179,34 @@ class RequestGuard:
             raise InvalidRequest("The request was cut off; send it again.") from None
         return bytes(received)
 
-    def unavailable(self, error: BackendError) -> BackendError:
-        """The cause names the database, so it goes to the log and not to an unknown caller."""
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _COMPLAINT_SECONDS
+    def hide_database_error(self, error: BackendError) -> BackendError:
+        """Log a database error, and return one that is safe to send to an unknown caller.
+
+        The original names the database.
+        """
+        if time.monotonic() >= self._next_outage_log:
+            self._next_outage_log = time.monotonic() + _OUTAGE_LOG_SECONDS
             _log.error("%s", error)
         return BackendError("The ledger's database is not available just now; try again shortly.")
 
-    def _should_shed(self) -> bool:
-        """A client stays with the worker that took its connection, so a busy one lets some go."""
+    def _should_close_connection(self) -> bool:
+        """Return whether to make this client reconnect, perhaps to a less busy worker.
+
+        Otherwise a client stays with the worker that accepted its connection.
+        """
         is_busy = self._threads["reads"].waiting > THREADS["reads"]
         return is_busy and random.random() < _SHED_SHARE
 
-    def _note(self, visit: RequestContext, name: str, refusal: BrainError) -> None:
-        caller = visit.actor.name if visit.actor else ""
-        if visit.reached_operation or self._audited.seconds_to_wait(caller):
+    def _audit_refusal(self, context: RequestContext, name: str, refusal: BrainError) -> None:
+        """Write an audit line for a request that was refused before it reached an operation."""
+        caller = context.actor.name if context.actor else ""
+        if context.reached_operation or self._audit_limiter.try_take(caller):
             return
         holder = refusal.holder if isinstance(refusal, Unauthenticated) else ""
-        self.host.note_refusal(
-            visit.actor or Actor(holder, "readonly", via=visit.via),
+        self.auth.audit_refusal(
+            context.actor or Actor(holder, "readonly", via=context.via),
             name,
             refusal.code,
-            time.perf_counter() - visit.started,
-            is_known=visit.actor is not None,
+            time.perf_counter() - context.started,
+            is_known=context.actor is not None,
         )

@@ -16,17 +16,22 @@ _log = logging.getLogger("brainconnect")
 
 
 @contextmanager
-def sync_in_background(host: TokenAuth) -> Iterator[None]:
-    """Each worker looks, and the mirror's lock lets one of them sync."""
+def sync_in_background(auth: TokenAuth) -> Iterator[None]:
+    """Sync the mirror from a thread for as long as the context is open.
+
+    Every worker polls, and the mirror's lock lets only one of them sync.
+    """
     stop = threading.Event()
 
-    def keep_up() -> None:
-        last = None
+    def poll() -> None:
+        last_logged = None
         while not stop.wait(_POLL_SECONDS):
-            if (trouble := _try_sync(host)) not in (None, last):
-                _log.error("%s", last := trouble)
+            problem = _try_sync(auth)
+            if problem is not None and problem != last_logged:
+                _log.error("%s", problem)
+                last_logged = problem
 
-    thread = threading.Thread(target=keep_up, name="mirror", daemon=True)
+    thread = threading.Thread(target=poll, name="mirror", daemon=True)
     thread.start()
     try:
         yield
@@ -35,12 +40,13 @@ def sync_in_background(host: TokenAuth) -> Iterator[None]:
         thread.join(_EXIT_SECONDS)
 
 
-def _try_sync(host: TokenAuth) -> str | None:
+def _try_sync(auth: TokenAuth) -> str | None:
+    """Sync if it is due, and return what went wrong, or None."""
     try:
-        synced = host.sync_if_due()
+        synced = auth.sync_if_due()
     except BrainError as refusal:
         return str(refusal)
-    # The edge of a thread. The exception's own message may quote a fact.
+    # The thread must survive any error. The error's message is left out, as it may quote a fact.
     except Exception as error:  # noqa: BLE001
         return f"The sync failed ({type(error).__name__}); run `brainconnect sync` to see why."
     if synced is None:

@@ -1,6 +1,6 @@
 """The OpenAPI description, from the same models that check requests."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -54,6 +54,7 @@ _FIELD_DESCRIPTIONS: dict[str, tuple[str, Any]] = {
 }
 
 
+# The body of a refusal. These two records exist only to be described.
 @record
 class Reason:
     code: Code
@@ -69,76 +70,93 @@ class Refusal:
 
 
 def describe_api(routes: Sequence[JsonRoute]) -> Json:
-    # In a fixed order, since the first use of a shape decides how it is described.
-    replies, requests = (r.reply for r in routes), (r.request for r in routes)
-    shapes = dict.fromkeys((Refusal, ServerHealth, *replies, *requests))
-    found, definitions = TypeAdapter.json_schemas(
-        [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
-        ref_template="#/components/schemas/{model}",
-    )
+    """Return the OpenAPI document for these routes and for the probes."""
+    contents, schemas = _describe_shapes(routes)
+    refusals = {
+        str(status): {"description": description} | contents[Refusal]
+        for status, description in _REFUSAL_DESCRIPTIONS.items()
+    }
 
-    for route in routes:
-        for name, field in definitions["$defs"][route.request.__name__]["properties"].items():
-            if name in _FIELD_DESCRIPTIONS:
-                field["description"], *field["examples"] = _FIELD_DESCRIPTIONS[name]
-
-    def content(shape: Any) -> Json:
-        return {"content": {"application/json": {"schema": found[shape, "validation"]}}}
-
-    def responses(success: Json) -> Json:
-        refused = {
-            str(n): {"description": why} | content(Refusal)
-            for n, why in _REFUSAL_DESCRIPTIONS.items()
-        }
-        return {"200": {"description": "Done."} | success} | refused
+    def list_responses(success: Json) -> Json:
+        return {"200": {"description": "Done."} | success} | refusals
 
     paths: dict[str, Json] = {}
     for route in routes:
-        described = {
+        operation = {
             "operationId": route.path.strip("/").replace("{id}/", "").replace("/", "_"),
             "description": route.description,
-            "tags": ["v1" if route.path.startswith("/v1/") else "brainconnect-ai"],
+            "tags": [route.tag],
             "parameters": _describe_parameters(route),
-            "responses": responses(content(route.reply)),
+            "responses": list_responses(contents[route.reply]),
         }
         if route.method == "POST":
-            is_needed = any(field.is_required() for field in route.request.model_fields.values())
-            described["requestBody"] = {"required": is_needed} | content(route.request)
-        paths[route.path] = {route.method.lower(): described}
-    text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
-    for probe, success, extra in (
-        (Probes.health, content(ServerHealth), {"security": []}),
-        (Probes.metrics, text, {}),
-    ):
-        about = {"operationId": probe.__name__, "description": probe.__doc__, "tags": ["probes"]}
-        paths[f"/{probe.__name__}"] = {"get": about | {"responses": responses(success)} | extra}
-    woken = paths["/v1/wake"]["post"]
-    paths["/wake"] = {
-        "post": {"operationId": "wake", "description": Probes.wake.__doc__, "tags": ["probes"]}
-        | {"responses": woken["responses"]}
-    }
+            is_required = any(field.is_required() for field in route.request.model_fields.values())
+            operation["requestBody"] = {"required": is_required} | contents[route.request]
+        paths[route.path] = {route.method.lower(): operation}
+
+    health = _describe_probe(Probes.health, list_responses(contents[ServerHealth]))
+    paths["/health"] = {"get": health | {"security": []}}
+    plain_text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
+    paths["/metrics"] = {"get": _describe_probe(Probes.metrics, list_responses(plain_text))}
+    paths["/wake"] = {"post": _describe_probe(Probes.wake, paths["/v1/wake"]["post"]["responses"])}
     return {
         "openapi": "3.1.0",
         "info": {"title": "BrainConnect", "version": __version__},
         "security": [{"token": []}],
         "paths": paths,
         "components": {
-            "schemas": definitions["$defs"],
+            "schemas": schemas,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
+def _describe_shapes(routes: Sequence[JsonRoute]) -> tuple[dict[Any, Json], Json]:
+    """Return the `content` object for each request and reply type, and the schemas they name."""
+    replies = [route.reply for route in routes]
+    requests = [route.request for route in routes]
+    # In a fixed order, since the first use of a shape decides how it is described.
+    shapes = dict.fromkeys((Refusal, ServerHealth, *replies, *requests))
+    references, definitions = TypeAdapter.json_schemas(
+        [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
+        ref_template="#/components/schemas/{model}",
+    )
+    schemas = definitions["$defs"]
+    for request in requests:
+        for name, field in schemas[request.__name__]["properties"].items():
+            if name in _FIELD_DESCRIPTIONS:
+                description, example = _FIELD_DESCRIPTIONS[name]
+                field["description"] = description
+                field["examples"] = [example]
+    contents = {
+        shape: {"content": {"application/json": {"schema": references[shape, "validation"]}}}
+        for shape in shapes
+    }
+    return contents, schemas
+
+
+def _describe_probe(handler: Callable[..., Any], responses: Json) -> Json:
+    return {
+        "operationId": handler.__name__,
+        "description": handler.__doc__,
+        "tags": ["probes"],
+        "responses": responses,
+    }
+
+
 def _describe_parameters(route: JsonRoute) -> list[Json]:
+    """Describe the headers, the path's id and the query that a route takes."""
     text = {"schema": {"type": "string"}}
     parameters: list[Json] = [
-        {"name": name, "in": "header", "description": what} | text
-        for name, what in _HEADERS.items()
+        {"name": name, "in": "header", "description": description} | text
+        for name, description in _HEADERS.items()
         if name != wire.IDEMPOTENCY_HEADER or route.operation.effect == "writes"
     ]
     if "{id}" in route.path:
         parameters.append({"name": "id", "in": "path", "required": True} | text)
     if route.method == "GET":
         fields = route.request.model_json_schema()["properties"]
-        parameters += [{"name": name, "in": "query", "schema": one} for name, one in fields.items()]
+        parameters += [
+            {"name": name, "in": "query", "schema": schema} for name, schema in fields.items()
+        ]
     return parameters

@@ -30,6 +30,7 @@ Authenticate = Callable[[RequestContext], Awaitable[Brain]]
 
 _FILES = Path(__file__).with_name("static")
 _VIEWER_CALLS = ("graph", "scopes")
+# The only operations that a browser's login may call.
 _PAGE_CALLS = (
     *_VIEWER_CALLS,
     *("inbox", "cards", "decide", "resolve", "undo", "recall", "claim", "versions", "overview"),
@@ -48,17 +49,18 @@ _PAGE_HEADERS = {
 mimetypes.add_type("text/javascript", ".js")
 
 
-def build_ui_routes(door: RequestGuard, recall_k: int, *, login: str = "token") -> list[Route]:
-    """`login` tells the page what to ask for: a token, or the link."""
-    files, admit = StaticFiles(directory=_FILES), partial(logins.authenticate, door)
+def build_ui_routes(guard: RequestGuard, recall_k: int, *, login: str = "token") -> list[Route]:
+    """Return the routes under `/ui`. `login` tells the page what to ask for: "token" or "link"."""
+    files = StaticFiles(directory=_FILES)
+    authenticate = partial(logins.authenticate, guard)
 
-    async def page(_visit: RequestContext) -> Response:
+    async def page(_context: RequestContext) -> Response:
         return _render_page("static", login)
 
-    async def file(visit: RequestContext) -> Response:
+    async def file(context: RequestContext) -> Response:
         try:
             response = await files.get_response(
-                visit.request.path_params["name"], visit.request.scope
+                context.request.path_params["name"], context.request.scope
             )
         except HTTPException:
             raise refusals.no_such_route() from None
@@ -66,85 +68,89 @@ def build_ui_routes(door: RequestGuard, recall_k: int, *, login: str = "token") 
         return response
 
     def route(path: str, handle: Handler, method: str = "POST") -> Route:
-        return Route(
-            path, door.endpoint("/ui", handle, via="ui", refuse=_refuse_page), methods=[method]
-        )
+        endpoint = guard.wrap_handler("/ui", handle, via="ui", refuse=_refuse_page)
+        return Route(path, endpoint, methods=[method])
 
     return [
         route("/", partial(_redirect, "ui/"), "GET"),
         route("/ui", partial(_redirect, "ui/"), "GET"),
         route("/ui/", page, "GET"),
         route("/ui/static/{name:path}", file, "GET"),
-        route("/ui/login", partial(logins.log_in, door)),
-        route("/ui/logout", partial(logins.log_out, door)),
-        route("/ui/session", partial(_describe_session, door, admit, recall_k)),
-        route("/ui/v1/{name}", _build_call_handler(door, admit, _PAGE_CALLS)),
+        route("/ui/login", partial(logins.log_in, guard)),
+        route("/ui/logout", partial(logins.log_out, guard)),
+        route("/ui/session", partial(_describe_session, guard, authenticate, recall_k)),
+        route("/ui/v1/{name}", _build_call_handler(guard, authenticate, _PAGE_CALLS)),
     ]
 
 
-def build_viewer_routes(door: RequestGuard) -> list[Route]:
-    """The graph alone, with no more of the token's rights than reading."""
+def build_viewer_routes(guard: RequestGuard) -> list[Route]:
+    """Return the routes under `/viewer/TOKEN`, which show the graph and can only read."""
 
-    async def admit(visit: RequestContext) -> Brain:
-        ask = partial(door.host.viewing, visit.request.path_params["token"])
-        actor = await door.identify_by(visit, ask)
+    async def authenticate(context: RequestContext) -> Brain:
+        find_actor = partial(guard.auth.identify_viewer, context.request.path_params["token"])
+        actor = await guard.identify_with(context, find_actor)
         actor.require("read", "the viewer")
-        return door.let_in(visit, actor)
+        return guard.authorize(context, actor)
 
-    async def page(visit: RequestContext) -> Response:
-        await admit(visit)
-        if not visit.request.scope["path"].endswith("/"):
-            return await _redirect(f"./{visit.request.path_params['token']}/", visit)
+    async def page(context: RequestContext) -> Response:
+        await authenticate(context)
+        if not context.request.scope["path"].endswith("/"):
+            return await _redirect(f"./{context.request.path_params['token']}/", context)
         return _render_page("../../ui/static", "viewer")
 
     def route(path: str, handle: Handler, method: str = "POST") -> Route:
-        endpoint = door.endpoint("/viewer", handle, via="viewer", refuse=_refuse_viewer)
+        endpoint = guard.wrap_handler("/viewer", handle, via="viewer", refuse=_refuse_viewer)
         return Route(f"/viewer/{{token}}{path}", endpoint, methods=[method])
 
     return [
         route("", page, "GET"),
         route("/", page, "GET"),
-        route("/session", partial(_describe_session, door, admit, 0)),
-        route("/v1/{name}", _build_call_handler(door, admit, _VIEWER_CALLS)),
+        route("/session", partial(_describe_session, guard, authenticate, 0)),
+        route("/v1/{name}", _build_call_handler(guard, authenticate, _VIEWER_CALLS)),
     ]
 
 
 def _render_page(folder: str, login: str) -> Response:
+    """Return `index.html`. `folder` is the relative address of the static files."""
     markup = (_FILES / "index.html").read_text(encoding="utf-8")
     return HTMLResponse(markup.format(folder=folder, login=login), headers=_PAGE_HEADERS)
 
 
-async def _redirect(target: str, _visit: RequestContext) -> Response:
+async def _redirect(target: str, _context: RequestContext) -> Response:
     # Relative, so that it holds behind a proxy.
     return RedirectResponse(target)
 
 
-def _build_call_handler(door: RequestGuard, admit: Authenticate, names: tuple[str, ...]) -> Handler:
+def _build_call_handler(
+    guard: RequestGuard, authenticate: Authenticate, names: tuple[str, ...]
+) -> Handler:
+    """Return a handler that runs the operation named in the path, if it is one of `names`."""
     routes = {name: build_route(OPERATIONS[name]) for name in names}
 
-    async def handle(visit: RequestContext) -> Response:
-        brain = await admit(visit)
-        if route := routes.get(visit.request.path_params["name"]):
-            return await route.answer(door, visit, brain)
+    async def handle(context: RequestContext) -> Response:
+        brain = await authenticate(context)
+        if route := routes.get(context.request.path_params["name"]):
+            return await route.answer(guard, context, brain)
         raise refusals.no_such_route()
 
     return handle
 
 
 async def _describe_session(
-    door: RequestGuard, admit: Authenticate, recall_k: int, visit: RequestContext
+    guard: RequestGuard, authenticate: Authenticate, recall_k: int, context: RequestContext
 ) -> Response:
-    brain = await admit(visit)
-    # At a desk with a remote ledger, only the server knows who the token is.
-    me = await door.in_thread("reads", brain.whoami)
-    assert visit.actor is not None
+    """Tell the page who is logged in, what they may do, and the choices for its menus."""
+    brain = await authenticate(context)
+    # When `brainconnect ui` uses a remote ledger, only that server knows whose the token is.
+    identity = await guard.run_in_thread("reads", brain.whoami)
+    assert context.actor is not None
     return JSONResponse(
         {
-            "name": me.name,
-            "role": me.role,
-            "reviews": visit.actor.may("review") and "review" in ROLES[me.role],
+            "name": identity.name,
+            "role": identity.role,
+            "reviews": context.actor.may("review") and "review" in ROLES[identity.role],
             "scope": brain.default_scope,
-            "scopes": me.scopes,
+            "scopes": identity.scopes,
             "kinds": list(KINDS),
             "profiles": list(PROFILES),
             "limit": recall_k,
@@ -153,7 +159,7 @@ async def _describe_session(
 
 
 def _refuse_page(refusal: BrainError) -> Response:
-    # The page tells a login that has ended from a right that is lacking.
+    # A 401 lets the page tell an ended login from a missing right, which is a 403.
     if isinstance(refusal, Unauthenticated):
         return refusals.to_response(refusal, 401, WWW_Authenticate="Cookie")
     return refusals.to_response(refusal)

@@ -1,4 +1,4 @@
-"""`/health`, `/metrics` and `/wake`: what machines ask, often."""
+"""`/health`, `/metrics` and `/wake`: the routes that monitors and webhooks call."""
 
 import time
 from contextlib import suppress
@@ -17,9 +17,10 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json, record
 from brainconnect.server.middleware import RequestContext, RequestGuard
 
-# The version of brainconnect-ai's contract that its routes here keep.
+# Clients check this as `schema_version`. It numbers the unversioned routes, not the database.
 _CONTRACT_VERSION = 9
-# Counting takes longer as the ledger grows. It may have this share of a worker's time.
+# Counting takes longer as the ledger grows, so a slow count is reused for long enough to keep
+# counting to this share of a worker's time.
 _COUNTING_SHARE = 0.1
 _ALWAYS_COUNT_UNDER_SECONDS = 0.05
 
@@ -39,52 +40,58 @@ class ServerHealth:
 
 
 class Probes:
-    def __init__(self, door: RequestGuard) -> None:
-        self._door = door
-        self._counted: dict[tuple[str, ...] | None, tuple[Status, float]] = {}
+    """The handlers of these routes. Their docstrings appear in the OpenAPI description."""
 
-    async def health(self, visit: RequestContext) -> Response:
+    def __init__(self, guard: RequestGuard) -> None:
+        self._guard = guard
+        # For each set of visible scopes: its status, and when that expires.
+        self._cached: dict[tuple[str, ...] | None, tuple[Status, float]] = {}
+
+    async def health(self, context: RequestContext) -> Response:
         """Whether the server works. For a caller who may not read, it counts `global` alone."""
         with suppress(Unauthenticated):
-            await self._door.identify(visit)
-        actor = visit.actor
-        status = await self._status(actor if actor and actor.may("read") else None)
-        return Response(dump_json(_health(status)), media_type="application/json")
+            await self._guard.identify(context)
+        actor = context.actor
+        status = await self._read_status(actor if actor and actor.may("read") else None)
+        return Response(dump_json(_describe_health(status)), media_type="application/json")
 
-    async def metrics(self, visit: RequestContext) -> Response:
+    async def metrics(self, context: RequestContext) -> Response:
         """Prometheus metrics. The ledger's counts are those of the token's scopes."""
-        actor = await self._door.identify(visit)
+        actor = await self._guard.identify(context)
         actor.require("read", "metrics")
-        work = partial(self._door.metrics.text, await self._status(actor))
+        work = partial(self._guard.metrics.render, await self._read_status(actor))
         return Response(
-            await self._door.in_thread("reads", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
+            await self._guard.run_in_thread("reads", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
         )
 
-    async def wake(self, visit: RequestContext) -> Response:
+    async def wake(self, context: RequestContext) -> Response:
         """Sync the git mirror. A git host's webhook sends a body of its own, which is not read."""
-        brain = await self._door.admit(visit)
-        woken = await self._door.in_thread("upkeep", brain.wake)
+        brain = await self._guard.authenticate(context)
+        woken = await self._guard.run_in_thread("upkeep", brain.wake)
         return Response(dump_json(woken), media_type="application/json")
 
-    async def _status(self, actor: Actor | None) -> Status:
+    async def _read_status(self, actor: Actor | None) -> Status:
         scopes = actor.visible_scopes if actor else (GLOBAL,)
         try:
-            return await self._door.in_thread("reads", partial(self._count, scopes))
+            return await self._guard.run_in_thread("reads", partial(self._count, scopes))
         except BackendError as error:
-            raise self._door.unavailable(error) from None
+            raise self._guard.hide_database_error(error) from None
 
     def _count(self, scopes: tuple[str, ...] | None) -> Status:
+        """Return the counts for these scopes, from the cache if counting them is slow."""
         started = time.monotonic()
-        if scopes in self._counted and started < self._counted[scopes][1]:
-            return self._counted[scopes][0]
-        status = self._door.host.status(scopes)
+        if scopes in self._cached:
+            cached_status, expires_at = self._cached[scopes]
+            if started < expires_at:
+                return cached_status
+        status = self._guard.auth.status(scopes)
         seconds = time.monotonic() - started
         if seconds > _ALWAYS_COUNT_UNDER_SECONDS:
-            self._counted[scopes] = status, started + seconds / _COUNTING_SHARE
+            self._cached[scopes] = status, started + seconds / _COUNTING_SHARE
         return status
 
 
-def _health(status: Status) -> ServerHealth:
+def _describe_health(status: Status) -> ServerHealth:
     promoted = status.ledger["claims_promoted"]
     engine = {"engine": status.safety_engine, "version": status.safety_version}
     return ServerHealth(

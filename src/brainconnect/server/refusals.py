@@ -17,12 +17,19 @@ STATUS = {
 
 
 def no_such_route() -> NotFound:
+    """Return the refusal for a path that does not exist, or that the caller must not learn of."""
     return NotFound(wire.NO_SUCH_ROUTE)
 
 
 def to_response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
+    """Return a refusal as JSON, with its code's status unless another is given.
+
+    An underscore in a header's name stands for a hyphen.
+    """
     if refusal.retryable:
-        headers["Retry-After"] = str(refusal.retry_after if isinstance(refusal, RateLimited) else 1)
-    status = status or (413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code])
-    named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return JSONResponse(wire.encode_refusal(refusal), status, named)
+        seconds = refusal.retry_after if isinstance(refusal, RateLimited) else 1
+        headers["Retry-After"] = str(seconds)
+    if status is None:
+        status = 413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code]
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return JSONResponse(wire.encode_refusal(refusal), status, headers)

@@ -18,7 +18,7 @@ from brainconnect.server.middleware import Handler, RequestContext, RequestGuard
 
 @dataclass(frozen=True)
 class JsonRoute:
-    """`call` is given the caller's `Brain`, the parsed request and the visit."""
+    """A route that takes and returns JSON, with all that its OpenAPI description needs."""
 
     method: str
     path: str
@@ -27,32 +27,45 @@ class JsonRoute:
     # The body of a POST, or the query of a GET.
     request: type[BaseModel]
     reply: Any
+    # Takes the caller's `Brain`, the parsed request and the context, and returns the reply.
     call: Callable[[Brain, Any, RequestContext], Any]
+    # The group that it is listed under in the OpenAPI description.
+    tag: str = "v1"
 
-    def handler(self, door: RequestGuard) -> Handler:
-        async def handle(visit: RequestContext) -> Response:
-            return await self.answer(door, visit, await door.admit(visit))
+    def build_handler(self, guard: RequestGuard) -> Handler:
+        """Return a handler that authenticates the request's token, and answers."""
+
+        async def handle(context: RequestContext) -> Response:
+            return await self.answer(guard, context, await guard.authenticate(context))
 
         return handle
 
-    async def answer(self, door: RequestGuard, visit: RequestContext, brain: Brain) -> Response:
-        given = await door.body(visit) if self.method == "POST" else visit.request.query_params
+    async def answer(self, guard: RequestGuard, context: RequestContext, brain: Brain) -> Response:
+        """Parse the request, make the call in a worker thread, and return its result as JSON."""
+        raw = (
+            await guard.read_body(context)
+            if self.method == "POST"
+            else context.request.query_params
+        )
 
         def work() -> str:
-            return dump_json(self.call(brain, parse_request(self.request, given), visit))
+            return dump_json(self.call(brain, parse_request(self.request, raw), context))
 
-        text = await door.in_thread(self.operation.effect, work)
+        text = await guard.run_in_thread(self.operation.effect, work)
         return Response(text, media_type="application/json")
 
 
 def build_v1_routes() -> Iterator[JsonRoute]:
+    """Yield a route for each operation, except those that run only on the caller's machine."""
     for declared in OPERATIONS.values():
         if declared.effect != "local":
             yield build_route(declared)
 
 
 def build_route(declared: Operation) -> JsonRoute:
-    def call(brain: Brain, request: BaseModel, _visit: RequestContext) -> Any:
+    """Return `POST /v1/NAME` for an operation."""
+
+    def call(brain: Brain, request: BaseModel, _context: RequestContext) -> Any:
         return getattr(brain, declared.name)(**dict(request))
 
     roles = ", ".join(declared.roles)

@@ -1,7 +1,10 @@
-"""brainconnect-ai's routes. They rename arguments and reshape results; the API decides."""
+"""brainconnect-ai's HTTP routes, as calls of our operations.
+
+The names of the classes and the docstrings of the handlers appear in the OpenAPI description.
+"""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,7 +18,6 @@ from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.server.middleware import RequestContext
 from brainconnect.server.routes import JsonRoute
 
-T = TypeVar("T")
 Ref = int | str
 
 _MAX_CANDIDATES = 500
@@ -104,105 +106,116 @@ class Recorded:
     recorded: bool
 
 
-def _recall(brain: Brain, asked: Recall, _visit: RequestContext) -> dict[str, Any]:
+def _recall(brain: Brain, request: Recall, _context: RequestContext) -> dict[str, Any]:
     """Find the trusted entries that best answer a question."""
     pack: dict[str, Any] = to_json(
         brain.recall(
-            asked.query,
-            scopes=asked.scopes,
-            profile=asked.profile,
-            limit=asked.max_items or 8,
-            include_pending=bool(asked.include_pending),
-            include_superseded=bool(asked.include_superseded),
-            trusted_only=asked.trusted_only is not False,
-            client=asked.origin_actor_id or "http",
+            request.query,
+            scopes=request.scopes,
+            profile=request.profile,
+            limit=request.max_items or 8,
+            include_pending=bool(request.include_pending),
+            include_superseded=bool(request.include_superseded),
+            trusted_only=request.trusted_only is not False,
+            client=request.origin_actor_id or "http",
         )
     )
-    if asked.include_sources is False:
+    if request.include_sources is False:
         for item in pack["items"]:
             item.pop("sources", None)
     return pack
 
 
-def _capture(brain: Brain, asked: Capture, _visit: RequestContext) -> Accepted:
+def _capture(brain: Brain, request: Capture, _context: RequestContext) -> Accepted:
     """Propose an entry. It is untrusted until a person promotes it."""
-    proposer = _read_aliased_field(asked, "proposed_by", "origin_actor_id")
+    proposer = _read_aliased_field(request, "proposed_by", "origin_actor_id")
     if not (proposer and proposer.strip()):
         raise InvalidRequest("Say who proposes it: give proposed_by.")
+    proposer_type = _read_aliased_field(request, "proposed_by_type", "origin_actor_type")
     receipt = brain.capture(
-        asked.text,
-        scopes=asked.proposed_scopes,
-        tags=asked.tags,
+        request.text,
+        scopes=request.proposed_scopes,
+        tags=request.tags,
         origin="http",
-        source=asked.source_id,
-        source_ref=asked.source_ref,
-        task_id=asked.task_id,
+        source=request.source_id,
+        source_ref=request.source_ref,
+        task_id=request.task_id,
         proposed_by=proposer,
-        proposed_by_type=_read_aliased_field(asked, "proposed_by_type", "origin_actor_type")
-        or "agent",
-        metadata=asked.metadata,
+        proposed_by_type=proposer_type or "agent",
+        metadata=request.metadata,
     )
     return Accepted(**vars(receipt), accepted=True)
 
 
-def _promote(brain: Brain, asked: Promote, visit: RequestContext) -> Promoted:
+def _promote(brain: Brain, request: Promote, context: RequestContext) -> Promoted:
     """Make a proposal trusted. It takes a reviewer's token, whatever `reviewer_type` says."""
-    if asked.safety_override or asked.override_reason:
+    if request.safety_override or request.override_reason:
         raise Forbidden(
             "Only a person at the command line of the server's host can override a safety finding."
         )
-    if asked.reviewer_type not in (None, "human", "librarian"):
+    if request.reviewer_type not in (None, "human", "librarian"):
         raise Forbidden("Only a person promotes; reviewer_type must be human or librarian.")
     try:
         [promoted] = brain.promote(
-            visit.request.path_params["id"],
-            scope=asked.scope,
-            confidence=asked.confidence,
-            reviewer=asked.promoted_by,
-            note=asked.note,
+            context.request.path_params["id"],
+            scope=request.scope,
+            confidence=request.confidence,
+            reviewer=request.promoted_by,
+            note=request.note,
         )
     except StateConflict as conflict:
+        # brainconnect-ai answers this with a 400.
         raise InvalidRequest(str(conflict)) from None
     return Promoted(**vars(promoted), claim_id=promoted.id)
 
 
-def _list_candidates(brain: Brain, asked: Candidates, visit: RequestContext) -> CandidateList:
+def _list_candidates(brain: Brain, request: Candidates, context: RequestContext) -> CandidateList:
     """List proposals, oldest first: all of them for a reviewer, and otherwise your own."""
-    listing = brain.pending if visit.actor and visit.actor.may("review") else brain.proposals
-    found = listing(status=asked.status or None, limit=min(asked.limit, _MAX_CANDIDATES))
-    return CandidateList(count=len(found), candidates=found)
+    list_entries = (
+        brain.pending if context.actor and context.actor.may("review") else brain.proposals
+    )
+    candidates = list_entries(
+        status=request.status or None, limit=min(request.limit, _MAX_CANDIDATES)
+    )
+    return CandidateList(count=len(candidates), candidates=candidates)
 
 
-def _feedback(brain: Brain, asked: Feedback, _visit: RequestContext) -> Recorded:
+def _feedback(brain: Brain, request: Feedback, _context: RequestContext) -> Recorded:
     """Report how a claim or a source held up. `metadata` is kept at the end of the note."""
-    ref = _read_aliased_field(asked, "claim_id", "memory_item_id")
-    if ref is None and asked.source_id is None:
-        raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
-    metadata = asked.metadata and json.dumps(asked.metadata, ensure_ascii=False)
+    ref = _read_aliased_field(request, "claim_id", "memory_item_id")
+    if ref is None:
+        if request.source_id is None:
+            raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
+        ref = f"source_{str(request.source_id).removeprefix('source_')}"
+    metadata = json.dumps(request.metadata, ensure_ascii=False) if request.metadata else ""
     try:
         brain.feedback(
-            f"source_{str(asked.source_id).removeprefix('source_')}" if ref is None else ref,
-            asked.feedback,
-            note=" ".join(part for part in (asked.note, metadata) if part),
-            actor=asked.actor_id,
-            actor_type=asked.actor_type or "agent",
-            task_id=asked.task_id,
+            ref,
+            request.feedback,
+            note=" ".join(part for part in (request.note, metadata) if part),
+            actor=request.actor_id,
+            actor_type=request.actor_type or "agent",
+            task_id=request.task_id,
         )
     except NotFound as missing:
         raise InvalidRequest(str(missing)) from None
     return Recorded(recorded=True)
 
 
-def _read_aliased_field(asked: BaseModel, name: str, alias: str) -> Any:
-    one, other = getattr(asked, name), getattr(asked, alias)
-    if None not in (one, other) and one != other:
+def _read_aliased_field(request: BaseModel, name: str, alias: str) -> Any:
+    """Return a field that has two names, and refuse a request in which the two differ."""
+    value, alias_value = getattr(request, name), getattr(request, alias)
+    if None not in (value, alias_value) and value != alias_value:
         raise InvalidRequest(f"{name} and {alias} are one field, and they differ; give only one.")
-    return other if one is None else one
+    return alias_value if value is None else value
 
 
-def _route(method: str, path: str, operation: str, *shapes: Any, call: Any) -> JsonRoute:
-    request, reply = shapes
-    return JsonRoute(method, path, OPERATIONS[operation], call.__doc__, request, reply, call)
+def _route(
+    method: str, path: str, operation: str, request: type[BaseModel], reply: Any, *, call: Any
+) -> JsonRoute:
+    """Return a route that its handler's docstring describes."""
+    declared = OPERATIONS[operation]
+    return JsonRoute(method, path, declared, call.__doc__, request, reply, call, "brainconnect-ai")
 
 
 ROUTES = (

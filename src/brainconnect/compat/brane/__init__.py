@@ -1,5 +1,4 @@
-"""brane's tools and prompts. On one machine, each client name has a lens of its own."""
+"""What clients of brane expect: its MCP tools and prompts, and the paths of its api mode.
 
-from brainconnect.compat.brane.tools import TOOLSET
-
-__all__ = ["TOOLSET"]
+`tools.py` and `paths.py` both call `handlers.py`.
+"""

@@ -1,4 +1,7 @@
-"""The paths of brane's api mode, for `brainconnect api`."""
+"""The paths of brane's api mode, for `brainconnect api`.
+
+Each handler takes a `ClientView`, and then the request's fields as arguments.
+"""
 
 import inspect
 import time
@@ -33,6 +36,7 @@ from brainconnect.mcp.caller import Json
 F = TypeVar("F", bound=Callable[..., Json])
 Mode = Literal["hybrid", "semantic", "exact"]
 
+# The handlers that the MCP tools share. `@_handles` adds the others.
 PATHS: dict[str, Callable[..., Json]] = {
     "/mind/search": handlers.search,
     "/mind/verify": handlers.verify,
@@ -47,43 +51,59 @@ PATHS: dict[str, Callable[..., Json]] = {
 }
 
 
-def call_path(path: str, read: Callable[[], bytes], started: float) -> tuple[Json, bool]:
-    """The envelope, and whether the exit status is 0."""
+def call_path(path: str, read_request: Callable[[], bytes]) -> tuple[Json, bool]:
+    """Run a path's handler. Return brane's envelope, and whether the exit status should be 0."""
+    started = time.perf_counter()
     try:
-        result = _run_handler(path.rstrip("/"), read)
-        reply, has_passed = replies.wrap_result(result), result.get("passed", True)
+        result = _run_handler(path.rstrip("/"), read_request)
+        reply = replies.wrap_result(result)
+        # A verification that ran and found violations is a failure too.
+        succeeded = result.get("passed", True)
     except BrainError as refusal:
-        reply, has_passed = replies.wrap_refusal(refusal), False
+        reply = replies.wrap_refusal(refusal)
+        succeeded = False
     milliseconds = round(1_000 * (time.perf_counter() - started))
     meta = {"path": path, "timestamp": times.now(), "duration_ms": milliseconds}
-    return reply | {"meta": meta}, has_passed
+    return reply | {"meta": meta}, succeeded
 
 
-def _run_handler(path: str, read: Callable[[], bytes]) -> Json:
-    if not (handler := PATHS.get(path)):
+def list_arguments() -> dict[str, list[str]]:
+    """Return the names of the arguments that each path takes."""
+    return {
+        path: list(inspect.signature(handler).parameters)[1:] for path, handler in PATHS.items()
+    }
+
+
+def _run_handler(path: str, read_request: Callable[[], bytes]) -> Json:
+    """Check the request against the handler's parameters, and call the handler."""
+    handler = PATHS.get(path)
+    if not handler:
         raise NotFound(f"{quote_start(path)} is not offered; `brainconnect api` lists the paths.")
     # Any path takes an `agent_id`, which picks that client's lens.
-    fields: Json = {"agent_id": (str, "")} | {
-        one.name: (one.annotation, ... if one.default is one.empty else one.default)
-        for one in list(inspect.signature(handler).parameters.values())[1:]
-    }
-    if path in ("/mind/consolidate", "/mind/decay"):
+    fields: Json = {"agent_id": (str, "")}
+    for parameter in list(inspect.signature(handler).parameters.values())[1:]:
+        default = ... if parameter.default is parameter.empty else parameter.default
+        fields[parameter.name] = (parameter.annotation, default)
+    only_previews = path in ("/mind/consolidate", "/mind/decay")
+    if only_previews:
         fields["dry_run"] = (bool, True)
-    given = dict(
-        parse_request(
-            create_model("Request", __config__=ConfigDict(extra="forbid"), **fields), read()
-        )
-    )
-    if "dry_run" not in inspect.signature(handler).parameters and not given.pop("dry_run", True):
-        raise InvalidRequest(
-            f"This only previews; run `brainconnect {path.rpartition('/')[2]} --apply`."
-        )
-    brain, agent = attach_to_command(Brain(get_chosen_home())), given.pop("agent_id")
-    mind = ClientView.of(brain, agent or "cli", in_own_lens=True)
-    return handler(mind if agent else replace(mind, lens=find_active_lens(brain)), **given)
+    model = create_model("Request", __config__=ConfigDict(extra="forbid"), **fields)
+    arguments = dict(parse_request(model, read_request()))
+    if only_previews and not arguments.pop("dry_run"):
+        command = path.rpartition("/")[2]
+        raise InvalidRequest(f"This only previews; run `brainconnect {command} --apply`.")
+
+    brain = attach_to_command(Brain(get_chosen_home()))
+    agent = arguments.pop("agent_id")
+    view = ClientView.open(brain, agent or "cli", in_own_lens=True)
+    if not agent:
+        view = replace(view, lens=find_active_lens(brain))
+    return handler(view, **arguments)
 
 
 def _handles(*paths: str) -> Callable[[F], F]:
+    """Register a function as the handler of these paths."""
+
     def add(handler: F) -> F:
         PATHS.update(dict.fromkeys(paths, handler))
         return handler
@@ -92,201 +112,206 @@ def _handles(*paths: str) -> Callable[[F], F]:
 
 
 @_handles("/ping")
-def _ping(mind: ClientView, echo: str = "") -> Json:
+def _ping(view: ClientView, echo: str = "") -> Json:
     return {"echo": echo, "version": __version__}
 
 
 @_handles("/mind/concepts/list", "/graph/concepts")
-def _list_concepts(mind: ClientView, type: str | None = None, limit: int = 100) -> Json:
-    found = mind.brain.concepts(type=type, limit=limit, **mind.reading)
-    return {"concepts": list(map(encode_concept, found)), "total": len(found)}
+def _list_concepts(view: ClientView, type: str | None = None, limit: int = 100) -> Json:
+    concepts = view.brain.concepts(type=type, limit=limit, **view.read_options)
+    return {"concepts": list(map(encode_concept, concepts)), "total": len(concepts)}
 
 
 @_handles("/mind/concepts/get")
-def _get_concept(mind: ClientView, id: Id) -> Json:
-    return encode_concept(mind.brain.concept(require_concept_name(id), **mind.reading).concept)
+def _get_concept(view: ClientView, id: Id) -> Json:
+    return encode_concept(view.brain.concept(require_concept_name(id), **view.read_options).concept)
 
 
 @_handles("/mind/concepts/update")
 def _update_concept(
-    mind: ClientView, id: Id, name: str | None = None, type: str | None = None
+    view: ClientView, id: Id, name: str | None = None, type: str | None = None
 ) -> Json:
-    changes: Json = {"new_name": name, "type": type, "scopes": mind.scopes, "origin": mind.client}
-    return {"proposed": to_json(mind.brain.update_concept(require_concept_name(id), **changes))}
+    changes: Json = {"new_name": name, "type": type, "scopes": view.scopes, "origin": view.client}
+    return {"proposed": to_json(view.brain.update_concept(require_concept_name(id), **changes))}
 
 
 @_handles("/mind/concepts/delete")
-def _delete_concept(mind: ClientView, id: Id) -> Json:
-    return _encode_deletion(mind.brain.delete_concept(require_concept_name(id), scopes=mind.scopes))
+def _delete_concept(view: ClientView, id: Id) -> Json:
+    return _encode_deletion(view.brain.delete_concept(require_concept_name(id), scopes=view.scopes))
 
 
 @_handles("/mind/edges/list", "/graph/edges")
 def _list_edges(
-    mind: ClientView,
+    view: ClientView,
     source: Id | None = None,
     target: Id | None = None,
     relation: str | None = None,
     limit: int = 100,
 ) -> Json:
-    start, end = (None if one is None else require_concept_name(one) for one in (source, target))
-    found = mind.brain.edges(
-        source=start, target=end, relation=relation, limit=limit, **mind.reading
+    start = None if source is None else require_concept_name(source)
+    end = None if target is None else require_concept_name(target)
+    edges = view.brain.edges(
+        source=start, target=end, relation=relation, limit=limit, **view.read_options
     )
-    return {"edges": list(map(encode_edge, found)), "total": len(found)}
+    return {"edges": list(map(encode_edge, edges)), "total": len(edges)}
 
 
 @_handles("/mind/edges/get")
-def _get_edge(mind: ClientView, id: Id) -> Json:
-    for found in mind.brain.edges(ref=id, **mind.reading):
-        return encode_edge(found)
-    raise NotFound(f"Entry {refs.parse_entry_id(id)} makes no edge here; see /mind/edges/list.")
+def _get_edge(view: ClientView, id: Id) -> Json:
+    edges = view.brain.edges(ref=id, **view.read_options)
+    if not edges:
+        raise NotFound(f"Entry {refs.parse_entry_id(id)} makes no edge here; see /mind/edges/list.")
+    return encode_edge(edges[0])
 
 
 @_handles("/mind/edges/update")
 def _update_edge(
-    mind: ClientView, id: Id, relation: str | None = None, weight: float | None = None
+    view: ClientView, id: Id, relation: str | None = None, weight: float | None = None
 ) -> Json:
-    changes: Json = {"relation": relation, "weight": weight, "scopes": mind.scopes}
-    return {"proposed": [to_json(mind.brain.update_edge(id, origin=mind.client, **changes))]}
+    changes: Json = {"relation": relation, "weight": weight, "scopes": view.scopes}
+    return {"proposed": [to_json(view.brain.update_edge(id, origin=view.client, **changes))]}
 
 
 @_handles("/mind/edges/delete")
-def _delete_edge(mind: ClientView, id: Id) -> Json:
-    return _encode_deletion(mind.brain.delete_edge(id, scopes=mind.scopes))
+def _delete_edge(view: ClientView, id: Id) -> Json:
+    return _encode_deletion(view.brain.delete_edge(id, scopes=view.scopes))
 
 
 @_handles("/mind/episodes/list")
 def _list_episodes(
-    mind: ClientView, tag: str = "", after: str = "", before: str = "", limit: int = 100
+    view: ClientView, tag: str = "", after: str = "", before: str = "", limit: int = 100
 ) -> Json:
-    found = handlers.list_episodes(mind, "", limit, tag, after, before)
-    return {"episodes": list(map(encode_episode, found.entries)), "total": found.total}
+    listing = handlers.list_episodes(view, "", limit, tag, after, before)
+    return {"episodes": list(map(encode_episode, listing.entries)), "total": listing.total}
 
 
 @_handles("/mind/episodes/search")
 def _search_episodes(
-    mind: ClientView, query: str, limit: int = 10, tag: str = "", after: str = "", before: str = ""
+    view: ClientView, query: str, limit: int = 10, tag: str = "", after: str = "", before: str = ""
 ) -> Json:
-    found = handlers.list_episodes(mind, query, limit, tag, after, before)
-    return {"matches": list(map(encode_episode, found.entries)), "warnings": found.warnings}
+    listing = handlers.list_episodes(view, query, limit, tag, after, before)
+    return {"matches": list(map(encode_episode, listing.entries)), "warnings": listing.warnings}
 
 
 @_handles("/mind/episodes/get")
-def _get_episode(mind: ClientView, id: Id) -> Json:
+def _get_episode(view: ClientView, id: Id) -> Json:
     # An id names one episode, whichever client's lens it is in.
-    anywhere: Json = mind.reading | {
-        "scopes": mind.scopes + [one.scope for one in mind.brain.lenses()]
-    }
-    for found in mind.brain.entries(refs=id, kinds="episode", **anywhere).entries:
-        return encode_episode(found)
-    raise NotFound(f"There is no episode {refs.parse_entry_id(id)} here; see /mind/episodes/list.")
+    scopes = view.scopes + [lens.scope for lens in view.brain.lenses()]
+    options: Json = view.read_options | {"scopes": scopes}
+    episodes = view.brain.entries(refs=id, kinds="episode", **options).entries
+    if not episodes:
+        number = refs.parse_entry_id(id)
+        raise NotFound(f"There is no episode {number} here; see /mind/episodes/list.")
+    return encode_episode(episodes[0])
 
 
 @_handles("/mind/episodes/delete")
-def _delete_episode(mind: ClientView, id: Id) -> Json:
-    return _encode_deletion(mind.brain.archive(f"claim_{_get_episode(mind, id)['id']}"))
+def _delete_episode(view: ClientView, id: Id) -> Json:
+    return _encode_deletion(view.brain.archive(f"claim_{_get_episode(view, id)['id']}"))
 
 
 @_handles("/mind/rules/create")
-def _create_rule(mind: ClientView, name: str, body: str, description: str | None = None) -> Json:
-    scope = mind.lens or mind.scope
-    return {**to_json(mind.brain.create_rule(name, body, description=description, scope=scope))}
+def _create_rule(view: ClientView, name: str, body: str, description: str | None = None) -> Json:
+    scope = view.lens or view.scope
+    return {**to_json(view.brain.create_rule(name, body, description=description, scope=scope))}
 
 
 @_handles("/mind/rules/list")
-def _list_rules(mind: ClientView) -> Json:
-    return {"rules": to_json(mind.brain.rules(scopes=mind.scopes))}
+def _list_rules(view: ClientView) -> Json:
+    return {"rules": to_json(view.brain.rules(scopes=view.scopes))}
 
 
 @_handles("/mind/rules/get")
-def _get_rule(mind: ClientView, name: str) -> Json:
-    return {**to_json(mind.brain.rule(name, scopes=mind.scopes))}
+def _get_rule(view: ClientView, name: str) -> Json:
+    return {**to_json(view.brain.rule(name, scopes=view.scopes))}
 
 
 @_handles("/mind/rules/query")
-def _query_rule(mind: ClientView, name: str) -> Json:
-    return {**to_json(mind.brain.query_rule(name, scopes=mind.scopes))}
+def _query_rule(view: ClientView, name: str) -> Json:
+    return {**to_json(view.brain.query_rule(name, scopes=view.scopes))}
 
 
 @_handles("/mind/rules/delete")
-def _delete_rule(mind: ClientView, name: str) -> Json:
-    return {
-        "deleted": True,
-        "name": mind.brain.delete_rule(name, scope=mind.lens or mind.scope).name,
-    }
+def _delete_rule(view: ClientView, name: str) -> Json:
+    rule = view.brain.delete_rule(name, scope=view.lens or view.scope)
+    return {"deleted": True, "name": rule.name}
 
 
 @_handles("/graph/neighbors")
-def _list_neighbors(mind: ClientView, id: Id = "", name: str = "", depth: int = 1) -> Json:
-    found = mind.brain.neighbors(require_concept_name(id or name), depth=depth, **mind.reading)
+def _list_neighbors(view: ClientView, id: Id = "", name: str = "", depth: int = 1) -> Json:
+    graph = view.brain.neighbors(require_concept_name(id or name), depth=depth, **view.read_options)
     sides = {
-        "incoming": [encode_edge(one) for one in found.edges if one.target == found.center],
-        "outgoing": [encode_edge(one) for one in found.edges if one.source == found.center],
+        "incoming": [encode_edge(edge) for edge in graph.edges if edge.target == graph.center],
+        "outgoing": [encode_edge(edge) for edge in graph.edges if edge.source == graph.center],
     }
     return {
-        "concepts": list(map(encode_concept, found.concepts)),
-        "truncated": found.truncated,
+        "concepts": list(map(encode_concept, graph.concepts)),
+        "truncated": graph.truncated,
         **sides,
     }
 
 
 @_handles("/graph/viz")
 def _draw_graph(
-    mind: ClientView, format: str = "ascii", limit: int = 50, center: Id | None = None
+    view: ClientView, format: str = "ascii", limit: int = 50, center: Id | None = None
 ) -> Json:
-    draw = {"ascii": diagrams.draw_text, "mermaid": diagrams.draw_mermaid}
-    found = mind.brain.neighbors(
-        (center and require_concept_name(center)) or None, limit=limit, **mind.reading
-    )
-    return {
-        "output": draw[parse_choice(format, "format", draw)](found),
-        "truncated": found.truncated,
-    }
+    center_name = require_concept_name(center) if center else None
+    graph = view.brain.neighbors(center_name, limit=limit, **view.read_options)
+    if parse_choice(format, "format", ("ascii", "mermaid")) == "ascii":
+        drawing = diagrams.draw_text(graph)
+    else:
+        drawing = diagrams.draw_mermaid(graph)
+    return {"output": drawing, "truncated": graph.truncated}
 
 
 @_handles("/context/query")
 def _query_context(
-    mind: ClientView, query: str, depth: int = 1, limit: int = 10, mode: Mode = "hybrid"
+    view: ClientView, query: str, depth: int = 1, limit: int = 10, mode: Mode = "hybrid"
 ) -> Json:
-    asked = mind.brain.ask(query, depth=depth, limit=limit, mode=mode, **mind.reading)
-    nodes = [encode_concept(one.concept) | {"relevance": one.relevance} for one in asked.matches]
-    paths = dict.fromkeys(one.concept.path for one in asked.matches if one.concept.path)
+    answer = view.brain.ask(query, depth=depth, limit=limit, mode=mode, **view.read_options)
+    nodes = [
+        encode_concept(match.concept) | {"relevance": match.relevance} for match in answer.matches
+    ]
+    paths = dict.fromkeys(match.concept.path for match in answer.matches if match.concept.path)
     return {
         "concepts": nodes,
         "files": [{"url": path} for path in paths],
-        "graph": {"nodes": nodes, "edges": list(map(encode_edge, asked.edges))},
-        "warnings": asked.warnings,
+        "graph": {"nodes": nodes, "edges": list(map(encode_edge, answer.edges))},
+        "warnings": answer.warnings,
     }
 
 
 @_handles("/lens/list")
-def _list_lenses(mind: ClientView) -> Json:
+def _list_lenses(view: ClientView) -> Json:
     return {
-        "lenses": [to_json(one) | {"active": one.scope == mind.lens} for one in mind.brain.lenses()]
+        "lenses": [
+            to_json(lens) | {"active": lens.scope == view.lens} for lens in view.brain.lenses()
+        ]
     }
 
 
 @_handles("/lens/show")
-def _show_lens(mind: ClientView, name: str = "") -> Json:
-    if not (named := name or mind.lens):
+def _show_lens(view: ClientView, name: str = "") -> Json:
+    lens_name = name or view.lens
+    if not lens_name:
         raise InvalidRequest("No lens is active; give a name from /lens/list.")
-    return {**to_json(mind.brain.lens(named))}
+    return {**to_json(view.brain.lens(lens_name))}
 
 
 @_handles("/lens/create")
-def _create_lens(mind: ClientView, name: str) -> Json:
-    return {**to_json(mind.brain.create_lens(name).lens)}
+def _create_lens(view: ClientView, name: str) -> Json:
+    return {**to_json(view.brain.create_lens(name).lens)}
 
 
 @_handles("/calabi/pr-verify")
 def _pr_verify(
-    mind: ClientView, rules: Names = None, path: str | None = None, dry_run: bool = False
+    view: ClientView, rules: Names = None, path: str | None = None, dry_run: bool = False
 ) -> Json:
-    report = mind.brain.pr_verify(path, rules=parse_names(rules), scopes=mind.lens, dry_run=dry_run)
+    report = view.brain.pr_verify(path, rules=parse_names(rules), scopes=view.lens, dry_run=dry_run)
     counts = {name: len(getattr(report.changes, name)) for name in ("new", "modified", "deleted")}
     summary = counts | {"clean": not report.changes.paths}
     return {**to_json(report), "changes": {**to_json(report.changes), "summary": summary}}
 
 
 def _encode_deletion(archived: list[Decided]) -> Json:
-    return {"deleted": True, "archived": [one.id for one in archived]}
+    return {"deleted": True, "archived": [entry.id for entry in archived]}

@@ -1,0 +1,1 @@
+"""What clients of know expect: its MCP tools."""

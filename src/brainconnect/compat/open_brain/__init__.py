@@ -1,7 +1,4 @@
-"""Open Brain's tools. A namespace is an author's own entries, and `shared-kb` the trusted ones."""
+"""What clients of Open Brain expect: its MCP tools, its NATS worker and its token variables.
 
-from brainconnect.compat.open_brain import contract, curation, entries, lanes, proposals, search
-from brainconnect.compat.open_brain.rows import TOOLSET
-
-# Importing each module adds its tools to the toolset.
-__all__ = ["TOOLSET", "contract", "curation", "entries", "lanes", "proposals", "search"]
+`tools.py` lists the tools, and `rows.py` maps Open Brain's tables and namespaces onto entries.
+"""

@@ -1,6 +1,7 @@
 """Open Brain's context pack: what an agent needs for one turn, within one budget."""
 
 import json
+import math
 import time
 from collections.abc import Callable
 from typing import Annotated
@@ -32,12 +33,14 @@ SECTIONS = (
     "candidate_memory",
 )
 _ITEMS_PER_SECTION = 8
-# For a section's name, its count and its braces.
+# The room that a section's name, its count and its braces take.
 _FRAME_BYTES = 80
 _Name = Annotated[str, Field(min_length=1, max_length=500)]
 
 
 class Identity(BaseModel):
+    """The conversation that a pack is for. `session_key` names its lane."""
+
     agent: _Name
     platform: _Name
     server_id: _Name
@@ -47,11 +50,15 @@ class Identity(BaseModel):
 
 
 class Budget(BaseModel):
+    """Limits on a pack's size, and on the time spent building it."""
+
     max_tokens: Annotated[int, Field(ge=100, le=20_000)] = 20_000
     max_latency_ms: Annotated[int, Field(ge=1)] | None = None
 
 
 class PackRequest(BaseModel):
+    """What to put in a pack. With no `requested_sections`, it has them all."""
+
     query: str | None = None
     repo: str | None = None
     requested_sections: list[str] | None = None
@@ -59,36 +66,48 @@ class PackRequest(BaseModel):
     budget: Budget = Budget()
 
 
-def build_context_pack(me: Caller, identity: Identity, wanted: PackRequest) -> Json:
-    named = [
-        parse_choice(one, "section", SECTIONS) for one in wanted.requested_sections or SECTIONS
-    ]
-    packer, patience = _PackBuilder(me, identity, wanted), wanted.budget.max_latency_ms
-    deadline = patience and time.monotonic() + patience / 1_000
-    for name in (one for one in SECTIONS if one in named):
-        if deadline and time.monotonic() > deadline:
-            packer.warnings["degraded_sources"].append({"source": name, "reason": "timeout"})
+def build_context_pack(caller: Caller, identity: Identity, request: PackRequest) -> Json:
+    """Return the requested sections, filled in the order of `SECTIONS`.
+
+    `max_tokens` bounds the sections together, and an item that does not fit is left out whole. Once
+    `max_latency_ms` has passed, no further section is begun.
+    """
+    names = request.requested_sections or SECTIONS
+    requested = {parse_choice(name, "section", SECTIONS) for name in names}
+    builder = _PackBuilder(caller, identity, request)
+    deadline = math.inf
+    if request.budget.max_latency_ms:
+        deadline = time.monotonic() + request.budget.max_latency_ms / 1_000
+    for name in SECTIONS:
+        if name not in requested:
+            continue
+        if time.monotonic() > deadline:
+            builder.warnings["degraded_sources"].append({"source": name, "reason": "timeout"})
         else:
-            packer.add(name)
+            builder.add(name)
     return {
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
-        "scope": {"namespace": rows.get_own_namespace(me), **identity.model_dump()},
-        "query": mask_arguments(wanted.query),
-        "sections": packer.sections,
-        "warnings": packer.warnings,
-        "budget": {"requested": wanted.budget.model_dump(exclude_unset=True) or None},
-        "citations": packer.citations,
+        "scope": {"namespace": rows.get_own_namespace(caller), **identity.model_dump()},
+        "query": mask_arguments(request.query),
+        "sections": builder.sections,
+        "warnings": builder.warnings,
+        "budget": {"requested": request.budget.model_dump(exclude_unset=True) or None},
+        "citations": builder.citations,
         "note": RECORDS_NOTE,
     }
 
 
 class _PackBuilder:
-    def __init__(self, me: Caller, identity: Identity, wanted: PackRequest) -> None:
-        self._me, self._identity, self._wanted = me, identity, wanted
-        self._query = (wanted.query or "").strip()
-        self._room = wanted.budget.max_tokens * limits.BYTES_PER_TOKEN
-        self._found: Listing | None = None
+    """Collects a pack's sections, citations and warnings, and tracks the room that is left."""
+
+    def __init__(self, caller: Caller, identity: Identity, request: PackRequest) -> None:
+        self._caller = caller
+        self._identity = identity
+        self._request = request
+        self._query = (request.query or "").strip()
+        self._bytes_left = request.budget.max_tokens * limits.BYTES_PER_TOKEN
+        self._search_result: Listing | None = None
         self.sections: Json = {}
         self.citations: list[Json] = []
         self.warnings: dict[str, list[Json]] = {
@@ -96,93 +115,113 @@ class _PackBuilder:
         }
 
     def add(self, name: str) -> None:
+        """Add a section, with as many of its items as fit."""
         if name == "durable_lane_context":
             self._add_lane(name)
             return
-        makers: dict[str, Callable[[], list[Json]]] = {
-            "durable_memory": lambda: self._memory()[:_ITEMS_PER_SECTION],
-            "pointers": self._pointers,
-            "profile_guidance": lambda: self._trusted(tags="preference"),
-            "process_guidance": lambda: self._trusted(tags=("constraint", "process_rule")),
-            "repo_facts": self._repo_facts,
-            "candidate_memory": self._proposals,
+        loaders: dict[str, Callable[[], list[Json]]] = {
+            "durable_memory": lambda: self._search_memory()[:_ITEMS_PER_SECTION],
+            "pointers": self._list_pointers,
+            "profile_guidance": lambda: self._list_trusted(tags="preference"),
+            "process_guidance": lambda: self._list_trusted(tags=("constraint", "process_rule")),
+            "repo_facts": self._list_repo_facts,
+            "candidate_memory": self._list_proposals,
         }
-        # Nothing here writes a working set or a recovery log.
-        items = self._fitting(name, makers.get(name, list)(), reserved=_FRAME_BYTES)
+        # `working_set` and `recovery` are always empty, since nothing here writes them.
+        items = loaders[name]() if name in loaders else []
+        items = self._take_what_fits(name, items, reserved=_FRAME_BYTES)
         self.sections[name] = {"item_count": len(items), "items": items}
 
     def _add_lane(self, name: str) -> None:
-        me, identity = self._me, self._identity
+        """Add the conversation's lane and its latest events, if its scope fields all match."""
+        caller = self._caller
+        identity = self._identity
         try:
-            lane = me.brain.lane(
-                identity.session_key, limit=_ITEMS_PER_SECTION, client=get_client_name(me)
+            lane = caller.brain.lane(
+                identity.session_key, limit=_ITEMS_PER_SECTION, client=get_client_name(caller)
             )
         except NotFound:
             return
-        about = encode_lane(lane, rows.get_own_namespace(me))
-        if any(about[field] != getattr(identity, field) for field in SCOPE_FIELDS):
+        lane_row = encode_lane(lane, rows.get_own_namespace(caller))
+        if any(lane_row[field] != getattr(identity, field) for field in SCOPE_FIELDS):
             self.warnings["scope_denials"].append({"source": name, "reasons": ["exact_scope"]})
-        elif self._fitting(name, [about], reserved=_FRAME_BYTES):
-            events = self._fitting(name, encode_events(lane))[::-1]
-            self.sections[name] = {"lane": about, "events": events, "event_count": len(events)}
+        elif self._take_what_fits(name, [lane_row], reserved=_FRAME_BYTES):
+            # The newest events get the room first, but the pack lists the oldest first.
+            events = self._take_what_fits(name, encode_events(lane))
+            events.reverse()
+            self.sections[name] = {"lane": lane_row, "events": events, "event_count": len(events)}
 
-    def _memory(self) -> list[Json]:
-        if self._query and self._found is None:
-            self._found = rows.list_entries(
-                self._me, "", rows.SHARED, self._query, limit=2 * _ITEMS_PER_SECTION
+    def _search_memory(self) -> list[Json]:
+        """Return the trusted matches for the query. Two sections share the one search."""
+        if self._query and self._search_result is None:
+            self._search_result = rows.list_entries(
+                self._caller, "", rows.SHARED, self._query, limit=2 * _ITEMS_PER_SECTION
             )
-            self.warnings["memory"] += ({"message": one} for one in self._found.warnings)
-        return _encode_items(self._found, trusted=True) if self._found else []
+            self.warnings["memory"] += (
+                {"message": warning} for warning in self._search_result.warnings
+            )
+        return _encode_items(self._search_result, trusted=True) if self._search_result else []
 
-    def _pointers(self) -> list[Json]:
-        given = {one["id"] for one in self.citations}
+    def _list_pointers(self) -> list[Json]:
+        """Return the matches that the pack does not hold yet, without their text."""
+        included = {item["id"] for item in self.citations}
         return [
-            {name: value for name, value in one.items() if name != "content"}
-            for one in self._memory()
-            if one["id"] not in given
+            {name: value for name, value in item.items() if name != "content"}
+            for item in self._search_memory()
+            if item["id"] not in included
         ]
 
-    def _trusted(self, tags: str | tuple[str, ...]) -> list[Json]:
-        me = self._me
-        found = me.brain.entries(
-            tags=tags, kinds=STATEMENT_KINDS, limit=_ITEMS_PER_SECTION, client=get_client_name(me)
+    def _list_trusted(self, tags: str | tuple[str, ...]) -> list[Json]:
+        caller = self._caller
+        listing = caller.brain.entries(
+            tags=tags,
+            kinds=STATEMENT_KINDS,
+            limit=_ITEMS_PER_SECTION,
+            client=get_client_name(caller),
         )
-        return _encode_items(found, trusted=True)
+        return _encode_items(listing, trusted=True)
 
-    def _repo_facts(self) -> list[Json]:
-        parts = open_brain_repo_facts.list_search_terms(repo=self._wanted.repo or "")
-        if not (parts or self._query):
+    def _list_repo_facts(self) -> list[Json]:
+        terms = open_brain_repo_facts.list_search_terms(repo=self._request.repo or "")
+        if not (terms or self._query):
             return []
-        filters = {"holding": parts, "limit": _ITEMS_PER_SECTION}
-        found = rows.list_entries(self._me, "entities", rows.SHARED, self._query, **filters)
+        filters = {"holding": terms, "limit": _ITEMS_PER_SECTION}
+        listing = rows.list_entries(self._caller, "entities", rows.SHARED, self._query, **filters)
         return [
-            {**rows.encode_identity(one), **encode_repo_fact(one)["metadata"]}
-            for one in found.entries
-            if one.trusted
+            {**rows.encode_identity(entry), **encode_repo_fact(entry)["metadata"]}
+            for entry in listing.entries
+            if entry.trusted
         ]
 
-    def _proposals(self) -> list[Json]:
-        found = rows.list_entries(
-            self._me, "", rows.get_own_namespace(self._me), self._query, limit=_ITEMS_PER_SECTION
+    def _list_proposals(self) -> list[Json]:
+        listing = rows.list_entries(
+            self._caller,
+            "",
+            rows.get_own_namespace(self._caller),
+            self._query,
+            limit=_ITEMS_PER_SECTION,
         )
-        return _encode_items(found, trusted=False)
+        return _encode_items(listing, trusted=False)
 
-    def _fitting(self, section: str, items: list[Json], *, reserved: int = 0) -> list[Json]:
-        self._room -= reserved
+    def _take_what_fits(self, section: str, items: list[Json], *, reserved: int = 0) -> list[Json]:
+        """Return the items that fit in the room left, cite them, and warn of the others."""
+        self._bytes_left -= reserved
         kept = []
         for item in items:
-            if (size := len(json.dumps(item, ensure_ascii=False).encode())) <= self._room:
-                self._room -= size
+            size = len(json.dumps(item, ensure_ascii=False).encode())
+            if size <= self._bytes_left:
+                self._bytes_left -= size
                 kept.append(item)
         if left_out := len(items) - len(kept):
             self.warnings["truncation"].append({"source": section, "left_out": left_out})
-        self.citations += ({"id": one["id"], "section": section} for one in kept)
+        self.citations += ({"id": item["id"], "section": section} for item in kept)
         return kept
 
 
-def _encode_items(found: Listing, *, trusted: bool) -> list[Json]:
+def _encode_items(listing: Listing, *, trusted: bool) -> list[Json]:
+    """Return a listing's trusted entries as items, or with `trusted=False` its pending ones."""
     return [
-        {**rows.encode_identity(one), "type": rows.get_source_type(one), "content": one.text}
-        for one in found.entries
-        if (one.trusted if trusted else one.status == "pending")
+        {**rows.encode_identity(entry), "type": rows.get_source_type(entry), "content": entry.text}
+        for entry in listing.entries
+        if (entry.trusted if trusted else entry.status == "pending")
     ]

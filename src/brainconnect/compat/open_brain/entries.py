@@ -9,12 +9,18 @@ from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.rows import (
     SHARED,
     TABLES,
-    TOOLSET,
     Namespace,
     TableName,
     TierName,
 )
-from brainconnect.compat.toolset import Id, Names, get_client_name, get_lookup_client, parse_names
+from brainconnect.compat.toolset import (
+    Id,
+    Names,
+    ToolTable,
+    get_client_name,
+    get_lookup_client,
+    parse_names,
+)
 from brainconnect.core.model.entry import TIERS
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed
@@ -25,10 +31,15 @@ from brainconnect.mcp.arguments import describe_choices
 from brainconnect.mcp.caller import Caller, Json
 
 _Lines = list[str] | str | None
+# The lowest score of `rate_entry` that counts as useful.
 _USEFUL_FROM = 0.5
 N = TypeVar("N", bound="Named")
 
 
+TOOLS = ToolTable()
+
+
+# The items of the bulk tools. A docstring would be added to the tools' schemas.
 class Named(BaseModel):
     table: TableName
     id: Id
@@ -38,9 +49,9 @@ class Tiered(Named):
     tier: TierName
 
 
-@TOOLSET.tool("entries")
+@TOOLS.add("entries")
 def get_entry(
-    me: Caller,
+    caller: Caller,
     table: TableName,
     id: Id,
     render: Annotated[str, describe_choices(("full", "compact"))] = "full",
@@ -48,25 +59,24 @@ def get_entry(
     namespace: Namespace = "",
 ) -> Json:
     """Get one entry, whole or as a preview."""
-    found = rows.find_in_table(me, table, id, namespace, client=get_client_name(me))
+    entry = rows.find_in_table(caller, table, id, namespace, client=get_client_name(caller))
     if parse_choice(render, "render", ("full", "compact")) == "full":
-        return rows.encode_row(found)
-    return rows.encode_preview(found, max_chars) | {
-        "content_truncated": len(found.text) > max_chars
-    }
+        return rows.encode_row(entry)
+    is_truncated = len(entry.text) > max_chars
+    return rows.encode_preview(entry, max_chars) | {"content_truncated": is_truncated}
 
 
-@TOOLSET.tool("entries")
-def resolve_entry(me: Caller, id: Id, namespace: Namespace = "") -> Json:
+@TOOLS.add("entries")
+def resolve_entry(caller: Caller, id: Id, namespace: Namespace = "") -> Json:
     """Say which table and namespace hold an id. An imported entry's old UUID works too."""
-    found = rows.find_in_table(me, "", id, namespace)
-    where = {"table": rows.get_table_name(found), "source_type": rows.get_source_type(found)}
-    return {"resolved": True, **rows.encode_identity(found), **where}
+    entry = rows.find_in_table(caller, "", id, namespace)
+    where = {"table": rows.get_table_name(entry), "source_type": rows.get_source_type(entry)}
+    return {"resolved": True, **rows.encode_identity(entry), **where}
 
 
-@TOOLSET.tool("revise", "entries")
+@TOOLS.add("revise", "entries")
 def update_entry(
-    me: Caller,
+    caller: Caller,
     table: TableName,
     id: Id,
     content: str | None = None,
@@ -92,103 +102,113 @@ def update_entry(
     tags: Names = None,
 ) -> Json:
     """Propose an entry's next version, which has a new id. A trusted one stands until review."""
-    given = {field: value for field, value in locals().items() if value is not None}
-    changes = {field: given[field] for field in given.keys() - {"me", "table", "id", "tags"}}
-    shape = TABLES[table := parse_choice(table, "table", TABLES)]
-    named = rows.find_in_table(me, table, id)
-    # A second update builds on the first, which has not been reviewed yet.
-    own: Json = rows.build_filters(me, table) | {
-        "replacing": named.id,
-        "client": get_lookup_client(me),
-    }
-    waiting = (one for one in me.brain.entries(**own).entries if one.status == "pending")
-    old = next((one for one in waiting if one.author == rows.get_own_namespace(me)), named)
-    fields = shape.fields(old.text)
-    if foreign := sorted(changes.keys() - fields.keys()):
-        raise InvalidRequest(f"{table} has no {foreign[0]}; change one of: {', '.join(fields)}.")
+    # Every argument after `id`, except `tags`, is a field of one of the tables.
+    changes = {field: value for field, value in locals().items() if value is not None}
+    for not_a_field in ("caller", "table", "id", "tags"):
+        changes.pop(not_a_field, None)
+    table = parse_choice(table, "table", TABLES)
+    layout = TABLES[table]
+    target = rows.find_in_table(caller, table, id)
+    old = _find_own_revision(caller, table, target) or target
+    old_fields = layout.parse_text(old.text)
+    new_fields = old_fields | changes
+
+    field_names = ", ".join(old_fields)
+    if unknown := sorted(changes.keys() - old_fields.keys()):
+        raise InvalidRequest(f"{table} has no {unknown[0]}; change one of: {field_names}.")
     if not changes and tags is None:
-        raise InvalidRequest(f"Nothing to change; give tags, or one of: {', '.join(fields)}.")
+        raise InvalidRequest(f"Nothing to change; give tags, or one of: {field_names}.")
     if warmth is not None:
         validate_warmth(warmth)
-    if not str((fields | changes)[shape.opening[0]] or "").strip():
-        raise InvalidRequest(f"The {shape.opening[0]} is empty; give at least one word.")
-    tagged = list(old.tags) if tags is None else parse_tags(parse_names(tags))
+    main_field = layout.opening[0]
+    if not str(new_fields[main_field] or "").strip():
+        raise InvalidRequest(f"The {main_field} is empty; give at least one word.")
+
+    new_tags = list(old.tags) if tags is None else parse_tags(parse_names(tags))
     if table == "sessions":
-        was, now = (make_project_tag(one["project"] or "") for one in (fields, fields | changes))
-        tagged = [tag for tag in tagged if tag != was] + [now] * (now != make_project_tag(""))
-    text = shape.text(fields | changes) if changes else old.text
-    tagged = list(map(quote_tag, tagged))
-    receipt = me.brain.revise(
-        old.id, text, tags=tagged, key=person_name or name, origin=get_client_name(me)
+        new_tags = _swap_project_tag(new_tags, old_fields["project"], new_fields["project"])
+    receipt = caller.brain.revise(
+        old.id,
+        layout.format_text(new_fields) if changes else old.text,
+        tags=[quote_tag(tag) for tag in new_tags],
+        key=person_name or name,
+        origin=get_client_name(caller),
     )
-    is_proposed = named.status == "promoted"
-    return rows.encode_receipt(receipt, rows.get_own_namespace(me)) | {
+    needs_review = target.status == "promoted"
+    return rows.encode_receipt(receipt, rows.get_own_namespace(caller)) | {
         "table": table,
-        "updated": not (is_proposed or receipt.quarantined or receipt.status == "rejected"),
-        "proposed": is_proposed and receipt.status == "pending",
+        "updated": not (needs_review or receipt.quarantined or receipt.status == "rejected"),
+        "proposed": needs_review and receipt.status == "pending",
     }
 
 
-@TOOLSET.tool("retract", "entries", may_decide=True)
-def archive_entry(me: Caller, table: TableName, id: Id) -> Json:
+@TOOLS.add("retract", "entries", may_decide=True)
+def archive_entry(caller: Caller, table: TableName, id: Id) -> Json:
     """Take back an entry of your own. For a trusted one, this proposes it to a reviewer."""
-    found = rows.find_in_table(me, table, id)
-    named = {"id": found.id, "table": table}
-    if me.may("review"):
-        me.brain.archive(found.id, reviewer=get_client_name(me))
-        return named | {"archived": True, "proposed": False}
-    receipt = me.brain.retract(found.id, origin=get_client_name(me))
+    entry = rows.find_in_table(caller, table, id)
+    reply = {"id": entry.id, "table": table}
+    if caller.may("review"):
+        caller.brain.archive(entry.id, reviewer=get_client_name(caller))
+        return reply | {"archived": True, "proposed": False}
+    receipt = caller.brain.retract(entry.id, origin=get_client_name(caller))
     outcome = {"archived": not receipt.awaits_review, "proposed": receipt.awaits_review}
-    return named | outcome | {"message": receipt.message}
+    return reply | outcome | {"message": receipt.message}
 
 
-@TOOLSET.tool("retract", "entries", may_decide=True)
-def bulk_archive(me: Caller, entries: Annotated[list[Named], Field(max_length=100)]) -> Json:
+@TOOLS.add("retract", "entries", may_decide=True)
+def bulk_archive(caller: Caller, entries: Annotated[list[Named], Field(max_length=100)]) -> Json:
     """Do archive_entry for each."""
-    return _apply_to_each(entries, "archived", lambda one: archive_entry(me, one.table, one.id))
+    return _apply_to_each(
+        entries, "archived", lambda item: archive_entry(caller, item.table, item.id)
+    )
 
 
-@TOOLSET.tool("feedback", "entries", may_decide=True)
-def set_tier(me: Caller, table: TableName, id: Id, tier: TierName) -> Json:
+@TOOLS.add("feedback", "entries", may_decide=True)
+def set_tier(caller: Caller, table: TableName, id: Id, tier: TierName) -> Json:
     """Ask for a trusted entry to be hot, warm or cold. A reviewer's call sets it."""
-    found, tier = _find_promoted(me, table, id), parse_choice(tier, "tier", TIERS)
-    named = {"id": found.id, "table": table}
-    if me.may("review"):
-        me.brain.rate(found.id, tier=tier, reviewer=get_client_name(me))
-        return named | {"tier": tier, "updated": True, "proposed": False}
-    if is_change := tier != found.tier:
-        verdict = "useful" if TIERS.index(tier) < TIERS.index(found.tier) else "irrelevant"
-        me.brain.feedback(
-            found.id, verdict, note=f"Asks for the tier {tier}.", actor=get_client_name(me)
+    entry = _find_promoted(caller, table, id)
+    tier = parse_choice(tier, "tier", TIERS)
+    reply = {"id": entry.id, "table": table}
+    if caller.may("review"):
+        caller.brain.rate(entry.id, tier=tier, reviewer=get_client_name(caller))
+        return reply | {"tier": tier, "updated": True, "proposed": False}
+    is_change = tier != entry.tier
+    if is_change:
+        # Asking for a hotter tier counts as finding the entry useful.
+        verdict = "useful" if TIERS.index(tier) < TIERS.index(entry.tier) else "irrelevant"
+        caller.brain.feedback(
+            entry.id, verdict, note=f"Asks for the tier {tier}.", actor=get_client_name(caller)
         )
     message = "Recorded as feedback; only a reviewer sets a tier." if is_change else "It is so."
-    return named | {"tier": found.tier, "updated": False, "proposed": is_change, "message": message}
+    return reply | {"tier": entry.tier, "updated": False, "proposed": is_change, "message": message}
 
 
-@TOOLSET.tool("feedback", "entries", may_decide=True)
-def bulk_set_tier(me: Caller, entries: Annotated[list[Tiered], Field(max_length=100)]) -> Json:
+@TOOLS.add("feedback", "entries", may_decide=True)
+def bulk_set_tier(caller: Caller, entries: Annotated[list[Tiered], Field(max_length=100)]) -> Json:
     """Do set_tier for each."""
-    return _apply_to_each(entries, "updated", lambda one: set_tier(me, one.table, one.id, one.tier))
+    return _apply_to_each(
+        entries, "updated", lambda item: set_tier(caller, item.table, item.id, item.tier)
+    )
 
 
-@TOOLSET.tool("feedback", "entries")
+@TOOLS.add("feedback", "entries")
 def rate_entry(
-    me: Caller, table: TableName, id: Id, score: Annotated[float, Field(ge=0, le=1)]
+    caller: Caller, table: TableName, id: Id, score: Annotated[float, Field(ge=0, le=1)]
 ) -> Json:
     """Report how useful a trusted entry was, from 0 to 1."""
-    found = _find_promoted(me, table, id)
+    entry = _find_promoted(caller, table, id)
     verdict = "useful" if score >= _USEFUL_FROM else "irrelevant"
-    me.brain.feedback(found.id, verdict, actor=get_client_name(me))
+    caller.brain.feedback(entry.id, verdict, actor=get_client_name(caller))
     return {
-        "id": found.id,
+        "id": entry.id,
         "table": table,
-        "usefulness_score": rows.find_in_table(me, table, id).usefulness,
+        "usefulness_score": rows.find_in_table(caller, table, id).usefulness,
     }
 
 
-@TOOLSET.tool("promote", "entries", may_decide=True)
+@TOOLS.add("promote", "entries", may_decide=True)
 def promote_entry(
-    me: Caller,
+    caller: Caller,
     table: TableName,
     id: Id,
     reason: str = "",
@@ -196,35 +216,40 @@ def promote_entry(
     dry_run: bool = False,
 ) -> Json:
     """Make a proposal trusted. Call it only when the person has said so of that very entry."""
-    _require_reviewer(me)
+    _require_reviewer(caller)
     parse_choice(target_namespace, "target_namespace", (SHARED, "collab"))
-    # Only the very text that the person saw.
-    found = rows.find_in_table(me, table, id, follow=False)
+    # A later version is not followed: only the text that the person saw may be promoted.
+    entry = rows.find_in_table(caller, table, id, follow=False)
     origin = {
-        "source_namespace": rows.get_namespace(found),
+        "source_namespace": rows.get_namespace(entry),
         "source_table": table,
-        "source_id": found.id,
-        "source_agent": found.author,
+        "source_id": entry.id,
+        "source_agent": entry.author,
         "target_namespace": SHARED,
         "dry_run": dry_run,
     }
-    if found.status == "promoted":
-        return origin | {"status": "duplicate", "id": found.id, "trusted": found.trusted}
+    if entry.status == "promoted":
+        return origin | {"status": "duplicate", "id": entry.id, "trusted": entry.trusted}
     if dry_run:
-        return origin | {"status": "dry_run", "id": found.id, "trusted": False}
-    [made] = me.brain.promote(found.id, note=reason, reviewer=get_client_name(me))
+        return origin | {"status": "dry_run", "id": entry.id, "trusted": False}
+    [promoted] = caller.brain.promote(entry.id, note=reason, reviewer=get_client_name(caller))
     disputes = [
-        f"It opened contradiction {one.id}, so neither side is trusted until a person resolves it."
-        for one in made.contradictions
-        if one.status == "open"
+        f"It opened contradiction {dispute.id}, so neither side is trusted "
+        "until a person resolves it."
+        for dispute in promoted.contradictions
+        if dispute.status == "open"
     ]
-    outcome = {"id": made.id, "trusted": made.trusted, "warnings": [*made.warnings, *disputes]}
+    outcome = {
+        "id": promoted.id,
+        "trusted": promoted.trusted,
+        "warnings": [*promoted.warnings, *disputes],
+    }
     return origin | {"status": "promoted"} | outcome
 
 
-@TOOLSET.tool("promote", "entries", may_decide=True)
+@TOOLS.add("promote", "entries", may_decide=True)
 def promote_shared(
-    me: Caller,
+    caller: Caller,
     table: Annotated[str, describe_choices(("thoughts", "decisions"))],
     id: Id,
     reason: str,
@@ -235,34 +260,66 @@ def promote_shared(
     table = parse_choice(table, "table", ("thoughts", "decisions"))
     if not reason.strip():
         raise InvalidRequest("The reason is empty; say why it should be trusted.")
-    return promote_entry(me, table, id, reason, target_namespace, dry_run)
+    return promote_entry(caller, table, id, reason, target_namespace, dry_run)
 
 
-@TOOLSET.tool("archive", "entries", may_decide=True)
-def demote_entry(me: Caller, table: TableName, id: Id) -> Json:
+@TOOLS.add("archive", "entries", may_decide=True)
+def demote_entry(caller: Caller, table: TableName, id: Id) -> Json:
     """Archive a trusted entry."""
-    _require_reviewer(me)
-    return archive_entry(me, table, _find_promoted(me, table, id).id) | {"status": "demoted"}
+    _require_reviewer(caller)
+    return archive_entry(caller, table, _find_promoted(caller, table, id).id) | {
+        "status": "demoted"
+    }
 
 
-def _require_reviewer(me: Caller) -> None:
-    """The operation would refuse too, but a preview or a fall-back would not reach it."""
-    if not me.may("review"):
+def _require_reviewer(caller: Caller) -> None:
+    """Refuse anyone but a reviewer.
+
+    The operation would refuse too, but a preview, or the fallback to a proposal, never reaches it.
+    """
+    if not caller.may("review"):
         raise Forbidden("Only a reviewer may do that; ask a person to run `brainconnect review`.")
 
 
-def _find_promoted(me: Caller, table: str, id: Id) -> Listed:
-    if (found := rows.find_in_table(me, table, id)).status != "promoted":
-        raise InvalidRequest(f"{found.id} is a proposal; do this once a person has promoted it.")
-    return found
+def _find_promoted(caller: Caller, table: str, id: Id) -> Listed:
+    entry = rows.find_in_table(caller, table, id)
+    if entry.status != "promoted":
+        raise InvalidRequest(f"{entry.id} is a proposal; do this once a person has promoted it.")
+    return entry
 
 
-def _apply_to_each(entries: list[N], outcome: str, act: Callable[[N], Json]) -> Json:
-    done, failed = [], []
-    for one in entries:
+def _find_own_revision(caller: Caller, table: str, entry: Listed) -> Listed | None:
+    """Return the caller's unreviewed revision of an entry, on which a second update builds."""
+    filters = rows.build_filters(caller, table)
+    listing = caller.brain.entries(replacing=entry.id, client=get_lookup_client(caller), **filters)
+    for revision in listing.entries:
+        if revision.status == "pending" and revision.author == rows.get_own_namespace(caller):
+            return revision
+    return None
+
+
+def _swap_project_tag(tags: list[str], old: str | None, new: str | None) -> list[str]:
+    """Return a session's tags with the old project's tag replaced by the new one's, if any."""
+    old_tag = make_project_tag(old or "")
+    new_tag = make_project_tag(new or "")
+    swapped = [tag for tag in tags if tag != old_tag]
+    if new_tag != make_project_tag(""):
+        swapped.append(new_tag)
+    return swapped
+
+
+def _apply_to_each(items: list[N], outcome: str, action: Callable[[N], Json]) -> Json:
+    """Run a tool on each item, and count the replies in which `outcome` or "proposed" is true."""
+    replies = []
+    failed = []
+    for item in items:
         try:
-            done.append(act(one))
+            replies.append(action(item))
         except BrainError as refusal:
-            failed.append({"id": one.id, "message": str(refusal)})
-    counts = {name: sum(one[name] for one in done) for name in (outcome, "proposed")}
-    return {"requested": len(entries), **counts, "failed": failed}
+            failed.append({"id": item.id, "message": str(refusal)})
+    return {
+        "requested": len(items),
+        outcome: sum(reply[outcome] for reply in replies),
+        "proposed": sum(reply["proposed"] for reply in replies),
+        "failed": failed,
+    }

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.proposals import SourceRefs, format_first_source_ref
-from brainconnect.compat.open_brain.rows import TOOLSET, Namespace, TierName
-from brainconnect.compat.toolset import Names, get_client_name, parse_names
+from brainconnect.compat.open_brain.rows import Namespace, TierName
+from brainconnect.compat.toolset import Names, ToolTable, get_client_name, parse_names
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.tags import make_project_tag, quote_tag
@@ -25,9 +25,11 @@ from brainconnect.features.lanes.records import (
 from brainconnect.mcp.arguments import EMPTY_CLEARS, describe_choices
 from brainconnect.mcp.caller import Caller, Json
 
+# Where a conversation takes place. They are kept in the lane's metadata.
 SCOPE_FIELDS = ("agent", "platform", "server_id", "channel_id", "thread_id")
 _Clearable = Annotated[str | None, EMPTY_CLEARS]
 _Status = Annotated[str, describe_choices(LANE_STATUSES)]
+# Open Brain's name for what became of an event in `tier_lane`, and ours.
 _FATE_NAMES = {
     "graduated": "proposed",
     "kept": "kept",
@@ -37,9 +39,12 @@ _FATE_NAMES = {
 }
 
 
-@TOOLSET.tool("start_lane")
+TOOLS = ToolTable()
+
+
+@TOOLS.add("start_lane")
 def session_start(
-    me: Caller,
+    caller: Caller,
     session_key: str,
     project: str = "",
     topic: str = "",
@@ -51,13 +56,13 @@ def session_start(
     namespace: Namespace = "",
 ) -> Json:
     """Begin a line of work or resume it, and get its latest events. They are unreviewed."""
-    own = rows.require_own_namespace(me, namespace)
-    lane = me.brain.start_lane(
+    own = rows.require_own_namespace(caller, namespace)
+    lane = caller.brain.start_lane(
         session_key,
         topic=topic or None,
         metadata={"project": project} if project else None,
         pinned=_to_pinned_fields(agent, platform, server_id, channel_id, thread_id),
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
     )
     events = encode_events(lane)
     return {
@@ -69,9 +74,9 @@ def session_start(
     }
 
 
-@TOOLSET.tool("add_lane_event")
+@TOOLS.add("add_lane_event")
 def append_session_event(
-    me: Caller,
+    caller: Caller,
     session_key: str,
     event_type: Annotated[str, describe_choices(EVENT_TYPES)],
     content: str,
@@ -91,20 +96,20 @@ def append_session_event(
     namespace: Namespace = "",
 ) -> Json:
     """Add an event to a lane's journal."""
-    own = rows.require_own_namespace(me, namespace)
-    more = {"source": source, "transcript_ref": transcript_ref, "transcript": transcript}
-    receipt = me.brain.add_lane_event(
+    own = rows.require_own_namespace(caller, namespace)
+    extras = {"source": source, "transcript_ref": transcript_ref, "transcript": transcript}
+    receipt = caller.brain.add_lane_event(
         session_key,
         content,
         type=event_type,
         importance=importance,
         at=occurred_at or None,
         source_ref=artifact_path or None,
-        metadata=(metadata or {}) | {name: value for name, value in more.items() if value},
+        metadata=(metadata or {}) | {name: value for name, value in extras.items() if value},
         pinned=_to_pinned_fields(agent, platform, server_id, channel_id, thread_id),
         once=True,
         create=create_if_missing,
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
     )
     return {
         "event_id": receipt.id,
@@ -112,15 +117,15 @@ def append_session_event(
         "event_type": event_type.lower(),
         "importance": importance.lower(),
         "created_at": receipt.at,
-        "writer_identity": get_client_name(me),
+        "writer_identity": get_client_name(caller),
         "token_identity": own,
         **_encode_outcome(receipt),
     }
 
 
-@TOOLSET.tool("lane", "lanes")
+@TOOLS.add("lane", "lanes")
 def session_context(
-    me: Caller,
+    caller: Caller,
     session_key: str = "",
     channel_id: str = "",
     thread_id: str = "",
@@ -131,34 +136,28 @@ def session_context(
     namespace: Namespace = "",
 ) -> Json:
     """Read a lane and its latest events, by its key or by its channel."""
-    own = rows.require_own_namespace(me, namespace)
+    own = rows.require_own_namespace(caller, namespace)
     if not (session_key or channel_id):
         raise InvalidRequest("Name the lane: give a session_key or a channel_id.")
     if not session_key:
-        in_channel = _find_lanes(
-            me, "any", limits.RESULTS, channel_id=channel_id, thread_id=thread_id
-        )
-        threads = (
-            one for one in in_channel if _read_metadata(one, "thread_id") == (thread_id or None)
-        )
-        session_key = next((one.name for one in threads), "")
+        session_key = _find_lane_in_channel(caller, channel_id, thread_id)
     if session_key:
         with suppress(NotFound):
-            lane = me.brain.lane(
+            lane = caller.brain.lane(
                 session_key,
                 limit=event_limit if include_events else 1,
                 types=parse_names(event_types),
                 importance=importance,
-                client=get_client_name(me),
+                client=get_client_name(caller),
             )
             events = encode_events(lane) if include_events else []
             return {"lane": encode_lane(lane, own), "events": events, "event_count": len(events)}
     return {"lane": None, "events": [], "event_count": 0}
 
 
-@TOOLSET.tool("wrap_lane", "update_lane")
+@TOOLS.add("wrap_lane", "update_lane")
 def session_wrap(
-    me: Caller,
+    caller: Caller,
     session_key: str,
     summary: str,
     key_decisions: list[str] | str | None = None,
@@ -173,16 +172,12 @@ def session_wrap(
     namespace: Namespace = "",
 ) -> Json:
     """Leave a summary for whoever carries on, and make it the lane's context. It stays active."""
-    rows.require_own_namespace(me, namespace)
-    if not project and me.may("read"):
+    rows.require_own_namespace(caller, namespace)
+    if not project and caller.may("read"):
         with suppress(NotFound):
-            project = (
-                _read_metadata(
-                    me.brain.lane(session_key, limit=1, client=get_client_name(me)).lane, "project"
-                )
-                or ""
-            )
-    receipt = me.brain.wrap_lane(
+            lane = caller.brain.lane(session_key, limit=1, client=get_client_name(caller))
+            project = _read_metadata(lane.lane, "project") or ""
+    receipt = caller.brain.wrap_lane(
         session_key,
         summary,
         decisions=key_decisions,
@@ -190,25 +185,26 @@ def session_wrap(
         tags=quote_tag(make_project_tag(project)) if project.strip() else None,
         pinned=_to_pinned_fields(agent, platform, server_id, channel_id, thread_id),
         source_ref=format_first_source_ref(source_refs),
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
     )
-    if is_news := not (receipt.repeat or receipt.quarantined):
-        about = {"project": project} if project else None
-        me.brain.update_lane(
-            session_key, scratchpad=summary, metadata=about, origin=get_client_name(me)
+    updates_context = not (receipt.repeat or receipt.quarantined)
+    if updates_context:
+        metadata = {"project": project} if project else None
+        caller.brain.update_lane(
+            session_key, scratchpad=summary, metadata=metadata, origin=get_client_name(caller)
         )
     return {
         "session_id": receipt.id,
         "lane_status": receipt.status,
         "event_count": receipt.event_count,
-        "context_updated": is_news,
+        "context_updated": updates_context,
         **_encode_outcome(receipt),
     }
 
 
-@TOOLSET.tool("update_lane")
+@TOOLS.add("update_lane")
 def lane_upsert(
-    me: Caller,
+    caller: Caller,
     session_key: str,
     status: _Status = "",
     agent: _Clearable = None,
@@ -222,7 +218,7 @@ def lane_upsert(
     namespace: Namespace = "",
 ) -> Json:
     """Make a lane or change it. What you leave out is kept, and an empty text clears."""
-    rows.require_own_namespace(me, namespace)
+    rows.require_own_namespace(caller, namespace)
     fields = {
         "agent": agent,
         "platform": source,
@@ -231,13 +227,13 @@ def lane_upsert(
         "project": project,
     }
     changed = {name: value or None for name, value in fields.items() if value is not None}
-    receipt = me.brain.update_lane(
+    receipt = caller.brain.update_lane(
         session_key,
         scratchpad=current_context_md,
         status=status or None,
         topic=topic,
         metadata=(metadata or {}) | changed,
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
     )
     return {
         "id": receipt.lane,
@@ -249,9 +245,9 @@ def lane_upsert(
     }
 
 
-@TOOLSET.tool("lanes", "lane")
+@TOOLS.add("lanes", "lane")
 def lane_load(
-    me: Caller,
+    caller: Caller,
     session_key: str = "",
     project: str = "",
     agent: str = "",
@@ -261,61 +257,71 @@ def lane_load(
     namespace: Namespace = "",
 ) -> Json:
     """List your lanes, the latest to change first."""
-    own = rows.require_own_namespace(me, namespace)
-    given = {"project": project, "agent": agent, "channel_id": channel_id}
-    names = (
-        [session_key]
-        if session_key
-        else [one.name for one in _find_lanes(me, status, limit, **given)]
-    )
-    wanted = given | {"status": parse_choice(status, "status", LANE_STATUSES)}
+    own = rows.require_own_namespace(caller, namespace)
+    fields = {"project": project, "agent": agent, "channel_id": channel_id}
+    if session_key:
+        names = [session_key]
+    else:
+        names = [summary.name for summary in _find_lanes(caller, status, limit, **fields)]
+    wanted = fields | {"status": parse_choice(status, "status", LANE_STATUSES)}
     lanes = []
     for name in names:
         with suppress(NotFound):
-            lanes.append(encode_lane(me.brain.lane(name, limit=1, client=get_client_name(me)), own))
-    lanes = [one for one in lanes if all(value in ("", one[k]) for k, value in wanted.items())]
+            row = encode_lane(caller.brain.lane(name, limit=1, client=get_client_name(caller)), own)
+            # A lane that was named by its key has not been filtered yet.
+            if all(value in ("", row[field]) for field, value in wanted.items()):
+                lanes.append(row)
     return {"lanes": lanes, "count": len(lanes)}
 
 
-@TOOLSET.tool("propose_from_lane")
+@TOOLS.add("propose_from_lane")
 def tier_lane(
-    me: Caller, session_key: str, dry_run: bool = True, limit: int = 100, namespace: Namespace = ""
+    caller: Caller,
+    session_key: str,
+    dry_run: bool = True,
+    limit: int = 100,
+    namespace: Namespace = "",
 ) -> Json:
     """Propose a lane's lasting facts, decisions and hand-offs. It previews unless told not to."""
-    rows.require_own_namespace(me, namespace)
-    fates = me.brain.propose_from_lane(
-        session_key, limit=limit, dry_run=dry_run, origin=get_client_name(me)
+    rows.require_own_namespace(caller, namespace)
+    # Only the lane's latest `limit` events are looked at.
+    events = caller.brain.propose_from_lane(
+        session_key, limit=limit, dry_run=dry_run, origin=get_client_name(caller)
     )
-    counts = Counter[str](one.fate for one in fates)
+    counts = Counter[str](event.fate for event in events)
     return {
-        "scanned": len(fates),
+        "scanned": len(events),
         **{theirs: counts[ours] for theirs, ours in _FATE_NAMES.items()},
         "dry_run": dry_run,
-        "proposed": [one.id for one in fates if one.id and one.fate == "proposed"],
+        "proposed": [event.id for event in events if event.id and event.fate == "proposed"],
     }
 
 
 def encode_lane(lane: Lane, own: str) -> Json:
-    about, fields = lane.lane, (*SCOPE_FIELDS, "project")
+    """Return a lane as Open Brain's row. `own` is the caller's namespace."""
+    summary = lane.lane
+    fields = (*SCOPE_FIELDS, "project")
     return {
-        "id": about.name,
-        "session_key": about.name,
+        "id": summary.name,
+        "session_key": summary.name,
         "namespace": own,
-        "trusted": about.trusted and (not lane.scratchpad or lane.scratchpad.trusted),
-        "status": about.status,
-        **{name: _read_metadata(about, name) for name in fields},
-        "source": _read_metadata(about, "platform"),
-        "topic": about.topic,
-        "current_context_md": lane.scratchpad and lane.scratchpad.text,
-        "metadata": {k: v for k, v in (about.metadata or {}).items() if k not in fields},
-        "created_at": about.started_at,
-        "updated_at": about.updated_at,
-        "ended_at": None if about.status == "active" else about.updated_at,
+        "trusted": summary.trusted and (not lane.scratchpad or lane.scratchpad.trusted),
+        "status": summary.status,
+        **{name: _read_metadata(summary, name) for name in fields},
+        "source": _read_metadata(summary, "platform"),
+        "topic": summary.topic,
+        "current_context_md": lane.scratchpad.text if lane.scratchpad else None,
+        "metadata": {
+            key: value for key, value in (summary.metadata or {}).items() if key not in fields
+        },
+        "created_at": summary.started_at,
+        "updated_at": summary.updated_at,
+        "ended_at": None if summary.status == "active" else summary.updated_at,
     }
 
 
 def encode_events(lane: Lane) -> list[Json]:
-    """The newest first."""
+    """Return a lane's events as rows, the newest first."""
     return list(map(_encode_event, reversed(lane.events)))
 
 
@@ -336,13 +342,16 @@ def _encode_event(event: LaneNote) -> Json:
 
 
 def _encode_outcome(receipt: LaneReceipt) -> Json:
-    marks = {"duplicate": receipt.repeat, "quarantined": receipt.quarantined}
-    return {"lane_id": receipt.lane, "message": receipt.message} | {
-        name: True for name, holds in marks.items() if holds
-    }
+    outcome: Json = {"lane_id": receipt.lane, "message": receipt.message}
+    if receipt.repeat:
+        outcome["duplicate"] = True
+    if receipt.quarantined:
+        outcome["quarantined"] = True
+    return outcome
 
 
 def _to_pinned_fields(*values: str) -> dict[str, str]:
+    """Name values that are in the order of `SCOPE_FIELDS`, and leave out the empty ones."""
     return {name: value for name, value in zip(SCOPE_FIELDS, values, strict=True) if value}
 
 
@@ -351,6 +360,16 @@ def _read_metadata(lane: LaneSummary, name: str) -> str | None:
     return None if value is None else str(value)
 
 
-def _find_lanes(me: Caller, status: str, limit: int, **fields: str) -> list[LaneSummary]:
-    given = {name: value for name, value in fields.items() if value}
-    return me.brain.lanes(status=status, metadata=given, limit=limit)
+def _find_lanes(caller: Caller, status: str, limit: int, **fields: str) -> list[LaneSummary]:
+    """Return the lanes whose metadata has each of the fields that is not empty."""
+    metadata = {name: value for name, value in fields.items() if value}
+    return caller.brain.lanes(status=status, metadata=metadata, limit=limit)
+
+
+def _find_lane_in_channel(caller: Caller, channel_id: str, thread_id: str) -> str:
+    """Return the name of a thread's lane, or with no thread the channel's own; else ""."""
+    lanes = _find_lanes(caller, "any", limits.RESULTS, channel_id=channel_id, thread_id=thread_id)
+    for summary in lanes:
+        if _read_metadata(summary, "thread_id") == (thread_id or None):
+            return summary.name
+    return ""

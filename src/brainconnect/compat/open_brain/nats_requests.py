@@ -1,4 +1,4 @@
-"""Open Brain's context-pack request: its envelope, and the same door as over HTTP."""
+"""Answers one context-pack request from NATS, with the same checks and limits as over HTTP."""
 
 import json
 import logging
@@ -6,10 +6,9 @@ import time
 import traceback
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -31,6 +30,7 @@ from brainconnect.server.middleware import THREADS, read_bearer_token
 
 _MAX_BYTES = 65_536
 _OPERATION = "agent_context_pack"
+# Open Brain's error code for each of ours. Any other is "tool_error".
 _ERROR_CODES = {
     "invalid_request": "bad_request",
     "forbidden": "permission_denied",
@@ -42,7 +42,7 @@ _log = logging.getLogger("brainconnect")
 
 
 class _TooLarge(InvalidRequest):
-    pass
+    """A request over `_MAX_BYTES`, for which Open Brain has a code of its own."""
 
 
 class _Payload(BaseModel):
@@ -61,34 +61,39 @@ class _Request(BaseModel):
 
 
 class NatsResponder:
-    def __init__(self, host: TokenAuth, rate_limit: int) -> None:
-        self._host = host
-        self._throttle = RateLimiter(rate_limit)
-        self._audited = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
+    """Turns the bytes of a request into the bytes of its reply. It knows nothing of sockets."""
+
+    def __init__(self, auth: TokenAuth, rate_limit: int) -> None:
+        self._auth = auth
+        self._rate_limiter = RateLimiter(rate_limit)
+        self._audit_limiter = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
         self._threads = WorkerThreads(THREADS["reads"])
 
     async def answer(self, data: bytes, headers: Mapping[str, str]) -> bytes:
-        actor, started, audited = None, time.perf_counter(), list[str]()
+        """Return the reply to a request. Every failure is a reply too, and is never raised."""
+        actor = None
+        started = time.perf_counter()
+        # The outcomes that operations have written to the audit log for this request.
+        audited_outcomes: list[str] = []
         try:
             if len(data) > _MAX_BYTES:
                 raise _TooLarge("The request is over the limit of 64 KiB; shorten its query.")
             actor = await self._threads.run(partial(self._identify, headers))
-            self._throttle.take(actor.name)
-            pack = partial(self._pack, actor, _parse_request(data), audited)
+            self._rate_limiter.take(actor.name)
+            pack = partial(self._build_pack, actor, _parse_request(data), audited_outcomes)
             outcome = {
                 "status": "ok",
                 "body": await self._threads.run(pack),
             }
         except BrainError as refusal:
-            if refusal.code not in audited:
-                self._note(actor, refusal, time.perf_counter() - started)
-            code = (
-                "payload_too_large"
-                if isinstance(refusal, _TooLarge)
-                else _ERROR_CODES.get(refusal.code)
-            )
-            outcome = _encode_failure(code or "tool_error", str(refusal))
-        # The edge of a request. The exception's own message may quote what the caller sent.
+            if refusal.code not in audited_outcomes:
+                self._audit_refusal(actor, refusal, time.perf_counter() - started)
+            if isinstance(refusal, _TooLarge):
+                code = "payload_too_large"
+            else:
+                code = _ERROR_CODES.get(refusal.code, "tool_error")
+            outcome = _encode_failure(code, str(refusal))
+        # The error's message is not logged or sent, as it may quote the request.
         except Exception as error:  # noqa: BLE001
             frames = "".join(traceback.format_tb(error.__traceback__))
             _log.error("A request failed with %s:\n%s", type(error).__name__, frames)
@@ -96,52 +101,58 @@ class NatsResponder:
         return _encode_reply(data, outcome | {"namespace_source": "token" if actor else "rejected"})
 
     def _identify(self, headers: Mapping[str, str]) -> Actor:
-        given = (value for name, value in headers.items() if name.lower() == "authorization")
-        if not (secret := read_bearer_token(next(given, ""))):
+        values = (value for name, value in headers.items() if name.lower() == "authorization")
+        secret = read_bearer_token(next(values, ""))
+        if not secret:
             raise Unauthenticated(
                 "This needs a token; send the header `Authorization: Bearer TOKEN`."
             )
         try:
             # A pack goes to a model, so it holds nobody else's proposals.
-            return replace(self._host.identify(secret, "nats", None), ceiling="agent")
+            return replace(self._auth.identify(secret, "nats", None), ceiling="agent")
         except BackendError as error:
-            # The cause names the database, which is none of an unknown caller's business.
+            # The error names the database, which an unknown caller must not learn.
             _log.error("%s", error)
             raise BackendError(
                 "The ledger's database is not available; try again shortly."
             ) from None
 
-    def _pack(self, actor: Actor, request: _Request, audited: list[str]) -> Json:
+    def _build_pack(self, actor: Actor, request: _Request, audited_outcomes: list[str]) -> Json:
         actor.require("read", _OPERATION)
         payload = request.payload
         if payload.namespace not in (None, "", actor.name, SHARED):
             raise Forbidden(
                 f"This token is {actor.name}; leave the namespace out, or use its token."
             )
-        brain = self._host.brain_for(
-            actor, scope=None, idempotency_key=None, on_call=lambda _, how, __: audited.append(how)
-        )
-        me = Caller(brain, actor.may, payload.identity.agent[:40], identity=actor.name)
-        pack = build_context_pack(me, payload.identity, payload.body)
-        if not audited:
+
+        def on_call(_operation: str, outcome: str, _seconds: float) -> None:
+            audited_outcomes.append(outcome)
+
+        brain = self._auth.brain_for(actor, scope=None, idempotency_key=None, on_call=on_call)
+        caller = Caller(brain, actor.may, payload.identity.agent[:40], identity=actor.name)
+        pack = build_context_pack(caller, payload.identity, payload.body)
+        if not audited_outcomes:
+            # No section needed an operation, and every request must leave an audit line.
             brain.whoami()
         return pack
 
-    def _note(self, actor: Actor | None, refusal: BrainError, seconds: float) -> None:
-        if not self._audited.seconds_to_wait(actor.name if actor else ""):
+    def _audit_refusal(self, actor: Actor | None, refusal: BrainError, seconds: float) -> None:
+        """Write an audit line for a refusal, unless the caller has had too many this minute."""
+        if not self._audit_limiter.try_take(actor.name if actor else ""):
             holder = refusal.holder if isinstance(refusal, Unauthenticated) else ""
             caller = actor or Actor(holder, "readonly", via="nats")
-            self._host.note_refusal(caller, "nats", refusal.code, seconds, is_known=bool(actor))
+            self._auth.audit_refusal(caller, "nats", refusal.code, seconds, is_known=bool(actor))
 
 
 def _parse_request(data: bytes) -> _Request:
     try:
         return _Request.model_validate_json(data)
     except ValidationError as error:
-        wrong = (
-            f"{'.'.join(map(str, one['loc'])) or 'it'}: {one['msg']}" for one in error.errors()
-        )
-        raise InvalidRequest(f"Correct the request ({'; '.join(list(wrong)[:5])}).") from None
+        problems = []
+        for detail in error.errors()[:5]:
+            field = ".".join(map(str, detail["loc"])) or "it"
+            problems.append(f"{field}: {detail['msg']}")
+        raise InvalidRequest(f"Correct the request ({'; '.join(problems)}).") from None
 
 
 def _encode_failure(code: str, message: str) -> Json:
@@ -149,20 +160,27 @@ def _encode_failure(code: str, message: str) -> Json:
 
 
 def _encode_reply(data: bytes, payload: Json) -> bytes:
-    """Even a refused request is answered by its id, if it has one."""
-    asked: Any = {}
-    with suppress(ValueError, RecursionError):
-        asked = json.loads(data)
-    named = asked if isinstance(asked, dict) else {}
-    sent = {k: v[:200] for k in ("id", "from") if isinstance(v := named.get(k), str)}
+    """Wrap a payload in the reply's envelope, addressed by the request's sender and id."""
+    address = _read_return_address(data)
     reply = {
         "id": str(uuid.uuid4()),
         "ts": times.now(),
         "from": "brainconnect",
-        "to": sent.get("from"),
+        "to": address.get("from"),
         "kind": "context_pack_response",
-        "correlation_id": sent.get("id"),
+        "correlation_id": address.get("id"),
         "version": 1,
         "payload": {"operation": _OPERATION, **payload},
     }
     return json.dumps(reply).encode()
+
+
+def _read_return_address(data: bytes) -> dict[str, str]:
+    """Return whichever of `id` and `from` a request has, even if it is otherwise invalid."""
+    try:
+        request = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(request, dict):
+        return {}
+    return {key: request[key][:200] for key in ("id", "from") if isinstance(request.get(key), str)}

@@ -1,4 +1,4 @@
-"""Subscribes to the context-pack subject, and answers until a signal comes."""
+"""The NATS worker: it subscribes to the context-pack subject, and answers until a signal comes."""
 
 import asyncio
 import logging
@@ -30,6 +30,8 @@ _log = logging.getLogger("brainconnect")
 
 @dataclass(frozen=True)
 class Subscription:
+    """What `brainconnect serve-nats` prints once it has subscribed."""
+
     # Without any user or password.
     server: str
     subject: str
@@ -44,65 +46,78 @@ def serve(
     env: str,
     announce: Callable[[Subscription], None],
 ) -> None:
-    subject, (server, is_exposed) = _make_subject(env), _parse_server_url(url)
+    """Connect, call `announce`, and answer requests until SIGTERM or SIGINT."""
+    subject = _make_subject(env)
+    server, is_exposed = _parse_server_url(url)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with closing(TokenAuth(settings, tokens)) as host:
-        if not host.guard():
+    with closing(TokenAuth(settings, tokens)) as auth:
+        if not auth.enforce_tokens():
             raise InvalidRequest(
                 "Every request over NATS needs a token, and there is none; make one with "
                 "`brainconnect token create NAME --role agent`."
             )
-        host.warm_up()
-        plain = "Tokens and entries cross the network unencrypted; use a tls:// address."
-        subscribed = Subscription(server, subject, host.location, (plain,) * is_exposed)
+        auth.warm_up()
+        warnings = []
+        if is_exposed:
+            warnings.append(
+                "Tokens and entries cross the network unencrypted; use a tls:// address."
+            )
+        subscription = Subscription(server, subject, auth.location, tuple(warnings))
         asyncio.run(
             _answer_until_stopped(
-                host, settings.server.rate_limit, url.strip(), subscribed, announce
+                auth, settings.server.rate_limit, url.strip(), subscription, announce
             )
         )
 
 
 async def _answer_until_stopped(
-    host: TokenAuth,
+    auth: TokenAuth,
     rate_limit: int,
     url: str,
-    subscribed: Subscription,
+    subscription: Subscription,
     announce: Callable[[Subscription], None],
 ) -> None:
-    answerer, ending, loop = (
-        NatsResponder(host, rate_limit),
-        asyncio.Event(),
-        asyncio.get_running_loop(),
-    )
+    responder = NatsResponder(auth, rate_limit)
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
 
     async def answer(message: Msg) -> None:
         if message.reply:
-            reply = await answerer.answer(message.data, message.headers or {})
+            reply = await responder.answer(message.data, message.headers or {})
             # `respond` would send the request's headers back, and so its token.
             await connection.publish(message.reply, reply)
 
-    async def closed() -> None:
-        ending.set()
+    async def on_closed() -> None:
+        stop.set()
 
-    connection = await _connect(url, subscribed.server, closed)
-    # A subscription takes its messages one at a time.
+    connection = await _connect(url, subscription.server, on_closed)
+    # A subscription handles its messages one at a time, so there is one for each thread.
     for _ in range(THREADS["reads"]):
-        await connection.subscribe(subscribed.subject, queue=_QUEUE, cb=answer)
+        await connection.subscribe(subscription.subject, queue=_QUEUE, cb=answer)
     await connection.flush()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(ending.set))
-    announce(subscribed)
-    await ending.wait()
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    announce(subscription)
+    await stop.wait()
     if connection.is_closed:
-        raise BackendError(f"{subscribed.server} closed the connection; see its log.")
-    await (connection.drain() if connection.is_connected else connection.close())
+        raise BackendError(f"{subscription.server} closed the connection; see its log.")
+    if connection.is_connected:
+        await connection.drain()
+    else:
+        await connection.close()
 
 
-async def _connect(url: str, server: str, closed: Callable[[], Awaitable[None]]) -> Client:
-    """The first attempt must succeed. A connection that is lost later is tried again for ever."""
-    connection, first_failure = Client(), asyncio.Future[Exception]()
+async def _connect(url: str, server: str, on_closed: Callable[[], Awaitable[None]]) -> Client:
+    """Return a connection, or refuse if the first attempt fails.
 
-    async def failed(error: Exception) -> None:
+    A connection that is lost later is retried for ever. The client has one setting for both cases,
+    so the first error is caught through its callback.
+    """
+    connection = Client()
+    # This is cancelled once connected, and errors are then only logged.
+    first_failure = asyncio.Future[Exception]()
+
+    async def on_error(error: Exception) -> None:
         if first_failure.cancelled():
             _log.error("NATS at %s: %s", server, type(error).__name__)
         elif not first_failure.done():
@@ -114,12 +129,12 @@ async def _connect(url: str, server: str, closed: Callable[[], Awaitable[None]])
             name=_QUEUE,
             connect_timeout=_CONNECT_SECONDS,
             max_reconnect_attempts=-1,
-            error_cb=failed,
-            closed_cb=closed,
+            error_cb=on_error,
+            closed_cb=on_closed,
         )
     )
-    either: list[asyncio.Future[Any]] = [connecting, first_failure]
-    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    outcomes: list[asyncio.Future[Any]] = [connecting, first_failure]
+    await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
     if connecting.done() and not connecting.exception():
         first_failure.cancel()
         return connection
@@ -130,6 +145,7 @@ async def _connect(url: str, server: str, closed: Callable[[], Awaitable[None]])
 
 
 def _make_subject(env: str) -> str:
+    """Return the subject on which Open Brain's clients in this environment ask."""
     name = re.sub(r"[.\s]+", "-", env.strip().lower())
     if not re.fullmatch(r"[\w-]+", name):
         raise InvalidRequest("The environment's name takes letters, digits, _ and -, as in prod.")
@@ -137,7 +153,7 @@ def _make_subject(env: str) -> str:
 
 
 def _parse_server_url(url: str) -> tuple[str, bool]:
-    """Its address for messages, and whether what is sent to it can be overheard."""
+    """Return the address without credentials, and whether traffic to it can be overheard."""
     try:
         parts = urlsplit(url.strip())
         if parts.scheme in ("nats", "tls") and parts.hostname and parts.port != 0:

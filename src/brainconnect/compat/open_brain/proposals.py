@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from brainconnect.compat.open_brain import rows
-from brainconnect.compat.open_brain.rows import TABLES, TOOLSET, Namespace
+from brainconnect.compat.open_brain.rows import TABLES, Namespace
 from brainconnect.compat.toolset import (
     Names,
+    ToolTable,
     get_client_name,
     get_lookup_client,
     mask_arguments,
@@ -21,15 +22,19 @@ from brainconnect.core.model.results import Captured
 from brainconnect.core.model.tags import make_project_tag, quote_tag
 from brainconnect.core.model.text import parse_choice
 from brainconnect.features.importing.products import open_brain_repo_facts
-from brainconnect.features.notes.records import Contact
 from brainconnect.mcp.arguments import describe_choices, is_placeholder
 from brainconnect.mcp.caller import Caller, Json
 
 SourceRefs = list[Json | str] | None
-# Of a repository fact, these are kept beside its text.
+# These fields of a repository fact are kept in metadata, and not in the text that is reviewed.
+# They are therefore null once the fact is trusted.
 _UNREVIEWED = ("source_system", "confidence")
 
 
+TOOLS = ToolTable()
+
+
+# The argument of `upsert_repo_fact`. A docstring would be added to the tool's schema.
 class RepoFact(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -51,25 +56,25 @@ class RepoFact(BaseModel):
     @field_validator("symbol", "subject", "refresh_hint")
     @classmethod
     def _drop_placeholder(cls, value: str | None) -> str | None:
-        """A symbol of "null" would give every fact about one file the same key."""
+        """Treat "null" as absent, or every fact about one file would get the same key."""
         return None if is_placeholder(value) else value
 
 
-@TOOLSET.tool("capture")
+@TOOLS.add("capture")
 def log_thought(
-    me: Caller,
+    caller: Caller,
     content: str,
     tags: Names = None,
     source_refs: SourceRefs = None,
     namespace: Namespace = "",
 ) -> Json:
     """Propose one durable fact. It is yours alone, and untrusted, until a person promotes it."""
-    return _log_entry(me, namespace, content, "fact", tags, source_refs)
+    return _log_entry(caller, namespace, content, "fact", tags, source_refs)
 
 
-@TOOLSET.tool("capture")
+@TOOLS.add("capture")
 def log_decision(
-    me: Caller,
+    caller: Caller,
     title: str,
     rationale: str,
     alternatives: list[str] | str | None = None,
@@ -82,13 +87,13 @@ def log_decision(
     if not (title.strip() and rationale.strip()):
         raise InvalidRequest("A decision needs its title and its rationale; give both.")
     fields = {"rationale": rationale, "alternatives": alternatives, "context": context}
-    text = TABLES["decisions"].text({"title": title, **fields})
-    return _log_entry(me, namespace, text, "decision", tags, source_refs)
+    text = TABLES["decisions"].format_text({"title": title, **fields})
+    return _log_entry(caller, namespace, text, "decision", tags, source_refs)
 
 
-@TOOLSET.tool("capture", "entries")
+@TOOLS.add("capture", "entries")
 def session_save(
-    me: Caller,
+    caller: Caller,
     summary: str,
     project: str = "",
     session_id: str = "",
@@ -99,30 +104,33 @@ def session_save(
     namespace: Namespace = "",
 ) -> Json:
     """Save a session's summary. The same session_id again gives its next version."""
-    own = rows.require_own_namespace(me, namespace)
+    own = rows.require_own_namespace(caller, namespace)
     if not summary.strip():
         raise InvalidRequest("The summary is empty; give at least one word.")
     lists = {"blockers": blockers, "next_steps": next_steps, "key_decisions": key_decisions}
-    text = TABLES["sessions"].text(
+    text = TABLES["sessions"].format_text(
         {"summary": summary, "project": project, "session_id": session_id, **lists}
     )
-    tagged = parse_names(tags) + [quote_tag(make_project_tag(project))] * bool(project.strip())
+    tag_names = parse_names(tags)
+    if project.strip():
+        tag_names.append(quote_tag(make_project_tag(project)))
     key = f"{own}/{session_id}" if session_id else None
-    return _upsert_entry(me, own, text, kind="session", key=key, tags=tagged)
+    return _upsert_entry(caller, own, text, kind="session", key=key, tags=tag_names)
 
 
-@TOOLSET.tool("entries")
-def session_load(me: Caller, project: str = "", namespace: Namespace = "") -> Json:
+@TOOLS.add("entries")
+def session_load(caller: Caller, project: str = "", namespace: Namespace = "") -> Json:
     """Get the newest session summary, of a project or of any."""
     tags = quote_tag(make_project_tag(project)) if project.strip() else None
-    for newest in rows.list_entries(me, "sessions", namespace, tags=tags, limit=1).entries:
-        return rows.encode_row(newest)
-    raise NotFound("No session is saved for that; call session_save when you stop.")
+    listing = rows.list_entries(caller, "sessions", namespace, tags=tags, limit=1)
+    if not listing.entries:
+        raise NotFound("No session is saved for that; call session_save when you stop.")
+    return rows.encode_row(listing.entries[0])
 
 
-@TOOLSET.tool("add_contact")
+@TOOLS.add("add_contact")
 def upsert_person(
-    me: Caller,
+    caller: Caller,
     name: str,
     context: str | None = None,
     relationship_type: str | None = None,
@@ -136,14 +144,10 @@ def upsert_person(
     namespace: Namespace = "",
 ) -> Json:
     """Propose a contact, or the next version of one. Fields that you leave out are kept."""
-    own = rows.require_own_namespace(me, namespace)
+    own = rows.require_own_namespace(caller, namespace)
     rows.require_plain_name(name)
-    known = (
-        _find_contacts(me, name, True, limits.RESULTS, 0, get_lookup_client(me))
-        if me.may("read")
-        else []
-    )
-    receipt = me.brain.add_contact(
+    is_known = caller.may("read") and _has_contact(caller, name)
+    receipt = caller.brain.add_contact(
         name,
         context=context,
         relationship=relationship_type,
@@ -154,19 +158,18 @@ def upsert_person(
         notes=notes,
         metadata=metadata,
         tags=parse_names(tags),
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
     )
-    earlier = [one.id for one in known if one.name.casefold() == name.strip().casefold()]
-    action = "updated" if earlier else "created"
+    action = "updated" if is_known else "created"
     return rows.encode_receipt(receipt, own) | {
         "person_name": mask_arguments(name.strip()),
         "action": action,
     }
 
 
-@TOOLSET.tool("contacts", "entries")
+@TOOLS.add("contacts", "entries")
 def find_person(
-    me: Caller,
+    caller: Caller,
     query: str,
     mode: Annotated[str, describe_choices(("name", "semantic"))] = "name",
     limit: int = 5,
@@ -176,39 +179,41 @@ def find_person(
     """Find contacts by a part of their name, or by what is known of them."""
     page = {"limit": limit, "offset": offset}
     if parse_choice(mode, "mode", ("name", "semantic")) == "semantic":
-        found = rows.list_entries(me, "relationships", namespace, query, **page)
+        listing = rows.list_entries(caller, "relationships", namespace, query, **page)
     else:
-        named = _find_contacts(
-            me, query, namespace != rows.SHARED, limit, offset, get_lookup_client(me)
+        by_name = caller.brain.contacts(
+            query,
+            include_pending=namespace != rows.SHARED,
+            limit=limit,
+            offset=offset,
+            client=get_lookup_client(caller),
         )
-        refs = [one.id for one in named]
-        found = rows.list_entries(me, "relationships", namespace, refs=refs, limit=limit)
-    return list(map(rows.encode_row, found.entries))
+        refs = [contact.id for contact in by_name.contacts]
+        listing = rows.list_entries(caller, "relationships", namespace, refs=refs, limit=limit)
+    return list(map(rows.encode_row, listing.entries))
 
 
-@TOOLSET.tool("capture", "entries")
-def upsert_repo_fact(me: Caller, metadata: RepoFact, namespace: Namespace = "") -> Json:
+@TOOLS.add("capture", "entries")
+def upsert_repo_fact(caller: Caller, metadata: RepoFact, namespace: Namespace = "") -> Json:
     """Propose a fact about one place in a repository, or its next version at a later commit."""
-    own, about = (
-        rows.require_own_namespace(me, namespace),
-        open_brain_repo_facts.check_fact(metadata.model_dump()),
-    )
+    own = rows.require_own_namespace(caller, namespace)
+    fact = open_brain_repo_facts.check_fact(metadata.model_dump())
     return _upsert_entry(
-        me,
+        caller,
         own,
-        open_brain_repo_facts.format_fact(about),
+        open_brain_repo_facts.format_fact(fact),
         kind="fact",
-        key=open_brain_repo_facts.make_key(about),
-        tags=[open_brain_repo_facts.TAG, about["fact_type"]],
-        scopes=open_brain_repo_facts.make_scope(about),
-        source_ref=about["source_url"],
-        metadata={name: about[name] for name in _UNREVIEWED},
+        key=open_brain_repo_facts.make_key(fact),
+        tags=[open_brain_repo_facts.TAG, fact["fact_type"]],
+        scopes=open_brain_repo_facts.make_scope(fact),
+        source_ref=fact["source_url"],
+        metadata={name: fact[name] for name in _UNREVIEWED},
     )
 
 
-@TOOLSET.tool("entries")
+@TOOLS.add("entries")
 def list_repo_facts(
-    me: Caller,
+    caller: Caller,
     repo: str = "",
     collection: str = "",
     path: str = "",
@@ -219,63 +224,83 @@ def list_repo_facts(
     namespace: Namespace = "",
 ) -> list[Json]:
     """List the facts about places in repositories, the newest first."""
-    kind = fact_type and parse_choice(fact_type, "fact_type", open_brain_repo_facts.FACT_TYPES)
-    parts = open_brain_repo_facts.list_search_terms(repo, collection, path, kind, subject)
-    found = rows.list_entries(me, "entities", namespace, holding=parts, limit=limit, offset=offset)
-    return list(map(encode_repo_fact, found.entries))
+    if fact_type:
+        fact_type = parse_choice(fact_type, "fact_type", open_brain_repo_facts.FACT_TYPES)
+    terms = open_brain_repo_facts.list_search_terms(repo, collection, path, fact_type, subject)
+    listing = rows.list_entries(
+        caller, "entities", namespace, holding=terms, limit=limit, offset=offset
+    )
+    return list(map(encode_repo_fact, listing.entries))
 
 
-def encode_repo_fact(one: Listed) -> Json:
-    given = {name: (one.metadata or {}).get(name) for name in _UNREVIEWED}
-    about = given | open_brain_repo_facts.parse_fact(one.text) | {"source_url": one.source_ref}
-    return {**rows.encode_row(one), "entity_type": "repo_fact", "metadata": about}
+def encode_repo_fact(entry: Listed) -> Json:
+    """Return a repository fact as a row, with its fields under `metadata`."""
+    unreviewed = {name: (entry.metadata or {}).get(name) for name in _UNREVIEWED}
+    fact = (
+        unreviewed | open_brain_repo_facts.parse_fact(entry.text) | {"source_url": entry.source_ref}
+    )
+    return {**rows.encode_row(entry), "entity_type": "repo_fact", "metadata": fact}
 
 
 def format_first_source_ref(source_refs: SourceRefs) -> str | None:
-    """The first, as the line that a reviewer is shown."""
-    for first in source_refs or ():
-        spelled = first if isinstance(first, str) else json.dumps(first, ensure_ascii=False)
-        return spelled.encode()[: limits.LABEL_BYTES].decode(errors="ignore")
-    return None
+    """Return the first reference as one label, or None if there is none.
+
+    That is the one which a reviewer is shown, and which a trusted entry keeps.
+    """
+    if not source_refs:
+        return None
+    first = source_refs[0]
+    text = first if isinstance(first, str) else json.dumps(first, ensure_ascii=False)
+    return text.encode()[: limits.LABEL_BYTES].decode(errors="ignore")
 
 
 def _log_entry(
-    me: Caller, namespace: str, text: str, kind: str, tags: Names, source_refs: SourceRefs
+    caller: Caller, namespace: str, text: str, kind: str, tags: Names, source_refs: SourceRefs
 ) -> Json:
-    own = rows.require_own_namespace(me, namespace)
-    receipt = me.brain.capture(
+    """Propose a thought or a decision, and return the tool's reply."""
+    own = rows.require_own_namespace(caller, namespace)
+    receipt = caller.brain.capture(
         text,
         kind=kind,
         tags=parse_names(tags),
         source_ref=format_first_source_ref(source_refs),
         metadata={"source_refs": source_refs} if source_refs else None,
-        origin=get_client_name(me),
+        origin=get_client_name(caller),
         own_copy=True,
     )
     return rows.encode_receipt(receipt, own) | {"source_refs": mask_arguments(source_refs or [])}
 
 
 def _upsert_entry(
-    me: Caller, own: str, text: str, *, kind: str, key: str | None, **fields: Any
+    caller: Caller, own: str, text: str, *, kind: str, key: str | None, **fields: Any
 ) -> Json:
-    """Revise the caller's waiting version, if any. A promoted one gives way by its key."""
+    """Revise the caller's pending entry with this key, or else propose a new one.
+
+    A trusted entry with the same key is superseded when the new one is promoted.
+    """
     scopes = fields.pop("scopes", None)
-    lookup: Json = {"key": key, "kinds": kind, "scopes": scopes, "client": get_lookup_client(me)}
-    earlier = me.brain.entries(include_pending=True, **lookup).entries if key else ()
-    waiting = [one for one in earlier if one.status == "pending" and one.author == own]
+    lookup: Json = {
+        "key": key,
+        "kinds": kind,
+        "scopes": scopes,
+        "client": get_lookup_client(caller),
+    }
+    earlier = caller.brain.entries(include_pending=True, **lookup).entries if key else ()
+    waiting = [entry for entry in earlier if entry.status == "pending" and entry.author == own]
     receipt: Captured
     if waiting:
-        receipt = me.brain.revise(waiting[0].id, text, origin=get_client_name(me), **fields)
+        receipt = caller.brain.revise(waiting[0].id, text, origin=get_client_name(caller), **fields)
     else:
         fields |= {"kind": kind, "key": key, "scopes": scopes}
-        receipt = me.brain.capture(text, origin=get_client_name(me), own_copy=True, **fields)
+        receipt = caller.brain.capture(
+            text, origin=get_client_name(caller), own_copy=True, **fields
+        )
     return rows.encode_receipt(receipt, own) | {"merged": bool(earlier) or receipt.repeat}
 
 
-def _find_contacts(
-    me: Caller, part: str, include_pending: bool, limit: int, offset: int, by: str
-) -> list[Contact]:
-    found = me.brain.contacts(
-        part, include_pending=include_pending, limit=limit, offset=offset, client=by
+def _has_contact(caller: Caller, name: str) -> bool:
+    """Return whether the caller can see a contact, trusted or pending, of exactly this name."""
+    similar = caller.brain.contacts(
+        name, include_pending=True, limit=limits.RESULTS, client=get_lookup_client(caller)
     )
-    return list(found.contacts)
+    return any(contact.name.casefold() == name.strip().casefold() for contact in similar.contacts)

@@ -1,4 +1,8 @@
-"""Open Brain's tables, namespaces and errors, in terms of entries."""
+"""Open Brain's tables, namespaces and rows, in terms of entries.
+
+A table is a kind of entry. A namespace is one author's own entries, and `shared-kb` holds the
+trusted ones.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
@@ -6,16 +10,14 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from brainconnect.compat.toolset import (
-    RECORDS_NOTE,
     Id,
-    ToolsetDefinition,
     find_entry,
     get_client_name,
 )
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
-from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest
+from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing, Tally
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import is_personal
@@ -37,41 +39,37 @@ from brainconnect.mcp.caller import Caller, Json
 SHARED = "shared-kb"
 _PREVIEW_CHARACTERS = 500
 _LIST_FIELDS = ("alternatives", "key_decisions", "blockers", "next_steps")
-_LANE_WRITES = ("session_start", "append_session_event", "session_wrap", "lane_upsert")
-_ERROR_CLASSES = {
-    "forbidden": "auth_denied",
-    "backend_error": "retryable_outage",
-    "rate_limited": "retryable_outage",
-}
-_LANE_ERROR_CLASSES = {
-    "invalid_request": "scope_validation",
-    "not_found": "scope_validation",
-    "conflict": "unsupported_operation",
-}
+_WARMTH_LEVELS = ("1", "2", "3", "4", "5")
 
 
 class Table(NamedTuple):
-    """A row's fields are its entry's text: an opening, and then labelled lines."""
+    """One of Open Brain's tables. A row's fields are stored in its entry's text.
+
+    The text is an opening line, followed by a labelled line for each other field.
+    """
 
     source_type: str
     kinds: tuple[str, ...]
-    # With two, the opening is `first: second`.
+    # The fields in the opening line. With two, it reads `first: second`.
     opening: tuple[str, ...]
+    # The label of each other field.
     labels: Mapping[str, str] = {}
 
-    def fields(self, text: str) -> Json:
-        head, found = text_fields.parse_fields(text, self.labels.values())
+    def parse_text(self, text: str) -> Json:
+        """Return the fields of a row, read from its entry's text."""
+        head, by_label = text_fields.parse_fields(text, self.labels.values())
         parts = head.split(": ", len(self.opening) - 1)
-        given = dict(zip(self.opening, [*parts, ""], strict=False))
-        given |= {name: found[label] for name, label in self.labels.items()}
-        return {name: _parse_value(name, spelled) for name, spelled in given.items()}
+        # The empty text fills a second field that the opening lacks.
+        raw = dict(zip(self.opening, [*parts, ""], strict=False))
+        raw |= {name: by_label[label] for name, label in self.labels.items()}
+        return {name: _parse_value(name, value) for name, value in raw.items()}
 
-    def text(self, fields: Json) -> str:
+    def format_text(self, fields: Json) -> str:
+        """Return the text of the entry that stores these fields."""
         if len(self.opening) > 1:
             require_plain_name(fields[self.opening[0]])
-        head = ": ".join(
-            filter(None, (_format_value(name, fields.get(name)) for name in self.opening))
-        )
+        parts = [_format_value(name, fields.get(name)) for name in self.opening]
+        head = ": ".join(part for part in parts if part)
         lines = {
             label: _format_value(name, fields.get(name)) for name, label in self.labels.items()
         }
@@ -114,6 +112,7 @@ TABLES = {
         },
     ),
 }
+# A search may also name these two.
 _SEARCHABLE = TABLES | {
     "entities": Table("entity", ("fact",), ("content",)),
     "session_events": Table("session_event", ("episode",), ("content",)),
@@ -125,203 +124,218 @@ TierName = Annotated[str, describe_choices(TIERS)]
 Namespace = Annotated[str, Field(description="Your own, or shared-kb for the trusted entries.")]
 
 
-def _encode_refusal(tool: str, refusal: BrainError) -> Json:
-    classes = _ERROR_CLASSES | (_LANE_ERROR_CLASSES if tool in _LANE_WRITES else {})
-    return {
-        "error": classes.get(refusal.code, refusal.code),
-        "message": str(refusal),
-        "code": refusal.code,
-        "retryable": refusal.retryable,
-    }
-
-
-TOOLSET = ToolsetDefinition(
-    instructions="A memory that people review. Search before you assume, and log what a later "
-    f"session will need: it stays in your namespace until a person promotes it. {RECORDS_NOTE}",
-    refusal=_encode_refusal,
-)
-
-
 def require_plain_name(name: str) -> None:
+    """Refuse a person's or a project's name that could not be read back from the text.
+
+    A colon and a space separate the name from the rest of the entry's opening line.
+    """
     if ": " in name or "\n" in name.strip():
         raise InvalidRequest(
             "A name ends at a colon and a space, or at a line's end; put the rest in another field."
         )
 
 
-def get_own_namespace(me: Caller) -> str:
-    return me.identity or me.brain.whoami().name
+def get_own_namespace(caller: Caller) -> str:
+    """Return the caller's namespace, which is the name of their token or user."""
+    return caller.identity or caller.brain.whoami().name
 
 
-def _is_own_namespace(me: Caller, namespace: str) -> bool:
-    """A token that was made for a person has that person's namespace besides its own."""
-    return namespace == get_own_namespace(me) or namespace == me.brain.whoami().person
+def require_own_namespace(caller: Caller, namespace: str) -> str:
+    """Return the caller's namespace, and refuse a write into anyone else's.
 
-
-def _sees_personal_scope(me: Caller, namespace: str) -> bool:
-    who = me.brain.whoami()
-    if who.scopes:
-        return f"user:{namespace}" in who.scopes
-    return who.role == "admin" and me.may("review")
-
-
-def require_own_namespace(me: Caller, namespace: str) -> str:
-    """Whatever is written is its author's own, and a proposal for `shared-kb`."""
-    own = get_own_namespace(me)
-    if namespace not in ("", SHARED) and not _is_own_namespace(me, namespace):
+    Naming `shared-kb` is allowed, since every write is a proposal for it.
+    """
+    own = get_own_namespace(caller)
+    if namespace not in ("", SHARED) and not _is_own_namespace(caller, namespace):
         raise Forbidden(
             f"You write as {own}, and not into {quote_start(namespace)}; leave the namespace out."
         )
     return own
 
 
-def build_filters(me: Caller, table: str = "", namespace: str = "") -> Json:
-    """The arguments of `entries` that pick a table, or the five, in a namespace."""
+def build_filters(caller: Caller, table: str = "", namespace: str = "") -> Json:
+    """Return the arguments of `Brain.entries` that pick a table in a namespace.
+
+    An empty `table` stands for all of `TABLES`, and an empty `namespace` for all that the caller
+    may read.
+    """
     filters: Json = {
         "all_projects": True,
         "include_pending": namespace != SHARED,
         "shared_only": namespace == SHARED,
         "without_tags": PART_TAGS,
-        "kinds": [kind for one in TABLES.values() for kind in one.kinds],
+        "kinds": [kind for layout in TABLES.values() for kind in layout.kinds],
     }
     if table:
-        filters["kinds"] = _SEARCHABLE[table := parse_choice(table, "table", _SEARCHABLE)].kinds
-        filters |= {"tags": open_brain_repo_facts.TAG} if table == "entities" else {}
+        table = parse_choice(table, "table", _SEARCHABLE)
+        filters["kinds"] = _SEARCHABLE[table].kinds
+        if table == "entities":
+            filters["tags"] = open_brain_repo_facts.TAG
     if namespace not in ("", "all", SHARED):
-        is_own = _is_own_namespace(me, namespace)
-        if not (is_own or me.may("review")):
+        is_own = _is_own_namespace(caller, namespace)
+        if not (is_own or caller.may("review")):
             raise Forbidden(
                 f"Only a reviewer reads {quote_start(namespace)}; use yours, or {SHARED}."
             )
         filters["owner"] = namespace
-        if not is_own and _sees_personal_scope(me, namespace):
-            filters["scopes"] = [me.brain.default_scope, f"user:{namespace}"]
+        if not is_own and _sees_personal_scope(caller, namespace):
+            filters["scopes"] = [caller.brain.default_scope, f"user:{namespace}"]
     return filters
 
 
 def list_entries(
-    me: Caller, table: str, namespace: str, query: str = "", **filters: Any
+    caller: Caller, table: str, namespace: str, query: str = "", **filters: Any
 ) -> Listing:
-    return me.brain.entries(
-        query, **build_filters(me, table, namespace) | filters, client=get_client_name(me)
+    """List or search a table in a namespace. `filters` are as for `Brain.entries`."""
+    filters = build_filters(caller, table, namespace) | filters
+    return caller.brain.entries(query, **filters, client=get_client_name(caller))
+
+
+def find_in_table(
+    caller: Caller, table: str, id: Id, namespace: str = "", **filters: Any
+) -> Listed:
+    """Return the entry with this id, or its latest version.
+
+    Open Brain keeps an id through updates, whereas here each version has its own.
+    """
+    return find_entry(
+        caller, id, **build_filters(caller, table, namespace) | {"follow": True} | filters
     )
 
 
-def find_in_table(me: Caller, table: str, id: Id, namespace: str = "", **filters: Any) -> Listed:
-    """Open Brain keeps an id through updates, so an old one leads to the latest version."""
-    return find_entry(me, id, **build_filters(me, table, namespace) | {"follow": True} | filters)
+def get_table_name(entry: Listed) -> str:
+    """Return the name of the table that an entry's kind belongs to."""
+    return next(name for name, table in _SEARCHABLE.items() if entry.kind in table.kinds)
 
 
-def get_table_name(one: Listed) -> str:
-    return next(name for name, table in _SEARCHABLE.items() if one.kind in table.kinds)
+def get_source_type(entry: Listed) -> str:
+    """Return Open Brain's word for one row of the entry's table, such as "thought"."""
+    if open_brain_repo_facts.TAG in entry.tags:
+        return "entity"
+    return _SEARCHABLE[get_table_name(entry)].source_type
 
 
-def get_source_type(one: Listed) -> str:
-    return (
-        "entity"
-        if open_brain_repo_facts.TAG in one.tags
-        else _SEARCHABLE[get_table_name(one)].source_type
-    )
+def get_namespace(entry: Listed | Tally) -> str:
+    """Return `shared-kb` for a promoted entry that is not personal, and else its owner's name."""
+    is_shared = entry.status == "promoted" and not is_personal(entry.scope)
+    return SHARED if is_shared else find_owner(entry.scope, entry.author)
 
 
-def get_namespace(one: Listed | Tally) -> str:
-    is_shared = one.status == "promoted" and not is_personal(one.scope)
-    return SHARED if is_shared else find_owner(one.scope, one.author)
+def encode_identity(entry: Listed) -> Json:
+    """Return the fields that every row has: its id, its namespace, and how far to trust it."""
+    fields: Json = {"id": entry.id, "namespace": get_namespace(entry), "trusted": entry.trusted}
+    if entry.contradicted:
+        fields["contradicted"] = True
+    if entry.stale:
+        fields |= {"stale": True, "stale_reason": entry.stale_reason}
+    return fields
 
 
-def _get_creator(one: Listed) -> str:
-    """An imported row's author is whoever imported it."""
-    return one.proposed_by if one.external_id else one.author
-
-
-def encode_identity(one: Listed) -> Json:
-    """What every row says of where it stands."""
+def encode_row(entry: Listed) -> Json:
+    """Return an entry as a whole row of its table."""
+    cited = [entry.source_ref] if entry.source_ref else []
     return {
-        "id": one.id,
-        "namespace": get_namespace(one),
-        "trusted": one.trusted,
-        **({"contradicted": True} if one.contradicted else {}),
-        **({"stale": True, "stale_reason": one.stale_reason} if one.stale else {}),
+        **encode_identity(entry),
+        **_parse_entry_fields(entry),
+        "tags": entry.tags,
+        "tier": entry.tier,
+        "usefulness_score": entry.usefulness,
+        "access_count": entry.times_recalled,
+        "last_accessed_at": entry.last_recalled_at,
+        "created_by": _get_creator(entry),
+        "created_at": entry.at,
+        "updated_at": entry.reviewed_at or entry.recorded_at,
+        "archived_at": None,
+        "source_refs": (entry.metadata or {}).get("source_refs") or cited,
     }
 
 
-def _parse_entry_fields(one: Listed) -> Json:
-    fields = _SEARCHABLE[get_table_name(one)].fields(one.text)
-    if one.kind == "session":
+def encode_preview(entry: Listed, max_characters: int = _PREVIEW_CHARACTERS) -> Json:
+    """Return an entry as an item of a list, with only the start of its text."""
+    return {
+        "source_type": get_source_type(entry),
+        **encode_identity(entry),
+        "content_preview": take_start(entry.text, max_characters),
+        "tags": entry.tags,
+        "created_at": entry.at,
+        "tier": entry.tier,
+        "usefulness": entry.usefulness,
+    }
+
+
+def encode_source_ref(entry: Listed) -> Json:
+    """Return the citation that a search result carries."""
+    return {
+        "source": "brain",
+        "type": get_source_type(entry),
+        **encode_identity(entry),
+        "created_by": _get_creator(entry),
+        "created_at": entry.at,
+        "last_updated_at": entry.reviewed_at or entry.recorded_at,
+        "label": take_start(entry.text.partition("\n")[0], 80),
+        "preview": take_start(entry.text, 200),
+    }
+
+
+def encode_receipt(receipt: Captured, own: str) -> Json:
+    """Return the reply to a write. `own` is the caller's namespace."""
+    reply = {
+        "id": receipt.candidate_id,
+        "namespace": SHARED if receipt.status == "promoted" else own,
+        "status": receipt.status,
+        # A write is acknowledged before its embedding is computed.
+        "embedded": False,
+        "merged": receipt.repeat,
+        "message": receipt.message,
+    }
+    if receipt.quarantined:
+        reply["quarantined"] = True
+    return reply
+
+
+def _is_own_namespace(caller: Caller, namespace: str) -> bool:
+    """Return whether a namespace is the caller's, or that of the person their token is for."""
+    return namespace == get_own_namespace(caller) or namespace == caller.brain.whoami().person
+
+
+def _sees_personal_scope(caller: Caller, namespace: str) -> bool:
+    """Return whether the caller may read the `user:` scope of this namespace's owner."""
+    identity = caller.brain.whoami()
+    if identity.scopes:
+        return f"user:{namespace}" in identity.scopes
+    return identity.role == "admin" and caller.may("review")
+
+
+def _get_creator(entry: Listed) -> str:
+    """Return who wrote an entry. For an imported one, `author` is only who imported it."""
+    return entry.proposed_by if entry.external_id else entry.author
+
+
+def _parse_entry_fields(entry: Listed) -> Json:
+    fields = _SEARCHABLE[get_table_name(entry)].parse_text(entry.text)
+    if entry.kind == "session":
         # A lane's wrap-up opens with the lane's name, and has its project as a tag alone.
-        opening = f"Lane {(one.thread or '').removeprefix(THREAD_PREFIX)}: "
-        tagged = (tag.removeprefix("project:") for tag in one.tags if tag.startswith("project:"))
+        opening = f"Lane {(entry.thread or '').removeprefix(THREAD_PREFIX)}: "
+        tagged = (tag.removeprefix("project:") for tag in entry.tags if tag.startswith("project:"))
         fields["summary"] = (fields["summary"] or "").removeprefix(opening)
         fields["project"] = fields["project"] or next(tagged, None)
     return fields
 
 
-def encode_row(one: Listed) -> Json:
-    return {
-        **encode_identity(one),
-        **_parse_entry_fields(one),
-        "tags": one.tags,
-        "tier": one.tier,
-        "usefulness_score": one.usefulness,
-        "access_count": one.times_recalled,
-        "last_accessed_at": one.last_recalled_at,
-        "created_by": _get_creator(one),
-        "created_at": one.at,
-        "updated_at": one.reviewed_at or one.recorded_at,
-        "archived_at": None,
-        "source_refs": (one.metadata or {}).get("source_refs") or [*filter(None, [one.source_ref])],
-    }
-
-
-def encode_preview(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
-    return {
-        "source_type": get_source_type(one),
-        **encode_identity(one),
-        "content_preview": take_start(one.text, most),
-        "tags": one.tags,
-        "created_at": one.at,
-        "tier": one.tier,
-        "usefulness": one.usefulness,
-    }
-
-
-def encode_source_ref(one: Listed) -> Json:
-    return {
-        "source": "brain",
-        "type": get_source_type(one),
-        **encode_identity(one),
-        "created_by": _get_creator(one),
-        "created_at": one.at,
-        "last_updated_at": one.reviewed_at or one.recorded_at,
-        "label": take_start(one.text.partition("\n")[0], 80),
-        "preview": take_start(one.text, 200),
-    }
-
-
-def encode_receipt(receipt: Captured, own: str) -> Json:
-    return {
-        "id": receipt.candidate_id,
-        "namespace": SHARED if receipt.status == "promoted" else own,
-        "status": receipt.status,
-        # A write is acknowledged before the model has seen it.
-        "embedded": False,
-        "merged": receipt.repeat,
-        "message": receipt.message,
-        **({"quarantined": True} if receipt.quarantined else {}),
-    }
-
-
-def _parse_value(name: str, spelled: str) -> Any:
+def _parse_value(name: str, text: str) -> Any:
     if name in _LIST_FIELDS:
-        return text_fields.parse_list(spelled)
+        return text_fields.parse_list(text)
     if name == "metadata":
-        return text_fields.parse_details(spelled)
-    return int(spelled) if name == "warmth" and spelled in tuple("12345") else spelled or None
+        return text_fields.parse_details(text)
+    if name == "warmth" and text in _WARMTH_LEVELS:
+        return int(text)
+    return text or None
 
 
 def _format_value(name: str, value: Any) -> str:
     if name in _LIST_FIELDS:
-        return text_fields.format_list([value] if isinstance(value, str) else value or (), name)
+        items = [value] if isinstance(value, str) else value
+        return text_fields.format_list(items or (), name)
     if name == "metadata":
         return text_fields.merge_details("", value)
     return text_fields.clean_value(None if value is None else str(value), name)

@@ -3,21 +3,24 @@
 from typing import Annotated, Any
 
 from brainconnect.compat.open_brain import rows
-from brainconnect.compat.open_brain.rows import TOOLSET, Namespace, SearchedTable, TierName
-from brainconnect.compat.toolset import get_client_name, get_lookup_client
+from brainconnect.compat.open_brain.rows import Namespace, SearchedTable, TierName
+from brainconnect.compat.toolset import ToolTable, get_client_name, get_lookup_client
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing
 from brainconnect.core.model.text import parse_choice
 from brainconnect.mcp.arguments import describe_choices
 from brainconnect.mcp.caller import Caller, Json
 
+# Open Brain's search modes, and ours.
 _MODES = {"hybrid": "hybrid", "vector": "semantic", "keyword": "exact"}
 _Mode = Annotated[str, describe_choices(_MODES)]
 
+TOOLS = ToolTable()
 
-@TOOLSET.tool("entries")
+
+@TOOLS.add("entries")
 def search_brain(
-    me: Caller,
+    caller: Caller,
     query: str,
     table: SearchedTable = "",
     limit: int = 10,
@@ -29,18 +32,20 @@ def search_brain(
     fts_config: str = "",
 ) -> list[Json]:
     """Search the trusted entries and your own, the best first. Rely only on trusted: true."""
-    found = _search(me, query, search_mode, source_scope, table, namespace, tier, limit, offset)
+    listing = _search(
+        caller, query, search_mode, source_scope, table, namespace, tier, limit, offset
+    )
     return [
-        rows.encode_preview(one)
-        | _encode_rank(one, search_mode)
-        | {"explicit_links": [], "source_ref": rows.encode_source_ref(one)}
-        for one in found.entries
+        rows.encode_preview(entry)
+        | _encode_rank(entry, search_mode)
+        | {"explicit_links": [], "source_ref": rows.encode_source_ref(entry)}
+        for entry in listing.entries
     ]
 
 
-@TOOLSET.tool("entries")
+@TOOLS.add("entries")
 def search_all(
-    me: Caller,
+    caller: Caller,
     query: str,
     limit: int = 10,
     offset: int = 0,
@@ -54,31 +59,33 @@ def search_all(
     """Search as search_brain does, with whole texts and any warnings."""
     if parse_choice(sources, "sources", ("all", "brain", "qmd")) == "qmd":
         raise InvalidRequest("There is no qmd index here; search the brain, or call qmd itself.")
-    found = _search(me, query, search_mode, source_scope, "", namespace, tier, limit, offset)
+    listing = _search(caller, query, search_mode, source_scope, "", namespace, tier, limit, offset)
     results = [
         {
             "source": "brain",
-            "type": rows.get_source_type(one),
-            **rows.encode_identity(one),
-            "content": one.text,
-            "score": one.score,
-            "source_ref": rows.encode_source_ref(one),
+            "type": rows.get_source_type(entry),
+            **rows.encode_identity(entry),
+            "content": entry.text,
+            "score": entry.score,
+            "source_ref": rows.encode_source_ref(entry),
         }
-        for one in found.entries
+        for entry in listing.entries
     ]
-    unsearched = ["There is no qmd index here, so no collection was searched."] * bool(collection)
+    warnings = list(listing.warnings)
+    if collection:
+        warnings.append("There is no qmd index here, so no collection was searched.")
     return {
         "total": len(results),
         "brain_hits": len(results),
         "qmd_hits": 0,
         "results": results,
-        "warnings": [*found.warnings, *unsearched],
+        "warnings": warnings,
     }
 
 
-@TOOLSET.tool("answer", "entries")
+@TOOLS.add("answer", "entries")
 def brain_answer(
-    me: Caller,
+    caller: Caller,
     query: str,
     limit: int = 5,
     search_mode: _Mode = "hybrid",
@@ -88,7 +95,8 @@ def brain_answer(
     namespace: Namespace = "",
 ) -> Json:
     """Answer with numbered excerpts of trusted entries, with citations and known gaps."""
-    filters: Json = rows.build_filters(me, "", namespace) | {
+    # An answer may cite any kind of entry, so the filters for tables are taken off.
+    filters: Json = rows.build_filters(caller, "", namespace) | {
         "kinds": None,
         "without_tags": None,
         "shared_only": False,
@@ -98,39 +106,48 @@ def brain_answer(
             "An answer is a hybrid search of all that is trusted; leave out tier, namespace and "
             "search_mode, or call search_brain."
         )
-    answer = me.brain.answer(
-        query, all_projects=True, limit=limit, max_age_days=max_age_days, client=get_client_name(me)
+    answer = caller.brain.answer(
+        query,
+        all_projects=True,
+        limit=limit,
+        max_age_days=max_age_days,
+        client=get_client_name(caller),
     )
-    refs = [one.id for one in answer.citations]
-    cited = me.brain.entries(
-        refs=refs, limit=limit, client=get_lookup_client(me), **filters
+    refs = [citation.id for citation in answer.citations]
+    cited = caller.brain.entries(
+        refs=refs, limit=limit, client=get_lookup_client(caller), **filters
     ).entries
-    sources = {one.id: rows.encode_source_ref(one) for one in cited}
-    return {
+    sources = {entry.id: rows.encode_source_ref(entry) for entry in cited}
+    reply = {
         "query": answer.query,
         "answer": answer.answer,
         "evidence_count": len(refs),
         "citations": [
             {
-                "index": one.index,
-                "source_ref": sources.get(one.id, {"id": one.id}),
-                "excerpt": one.excerpt,
-                "score": one.score,
-                "stale": one.stale,
-                "trusted": one.trusted,
+                "index": citation.index,
+                "source_ref": sources.get(citation.id, {"id": citation.id}),
+                "excerpt": citation.excerpt,
+                "score": citation.score,
+                "stale": citation.stale,
+                "trusted": citation.trusted,
             }
-            for one in answer.citations
+            for citation in answer.citations
         ],
         "known_gaps": answer.known_gaps,
         "uncertainty": [
-            f"[{one.index}] {one.stale_reason}" for one in answer.citations if one.stale
+            f"[{citation.index}] {citation.stale_reason}"
+            for citation in answer.citations
+            if citation.stale
         ],
-        **({"raw_results": list(map(rows.encode_row, cited))} if include_raw else {}),
     }
+
+    if include_raw:
+        reply["raw_results"] = [rows.encode_row(entry) for entry in cited]
+    return reply
 
 
 def _search(
-    me: Caller,
+    caller: Caller,
     query: str,
     search_mode: str,
     source_scope: Any,
@@ -140,18 +157,22 @@ def _search(
     limit: int,
     offset: int,
 ) -> Listing:
+    """Check the arguments that the two search tools share, and search."""
     if source_scope:
         raise InvalidRequest("Entries are not filtered by source_scope here; leave it out.")
     if not query.strip():
         raise InvalidRequest("The query is empty; give at least one word, or call list_recent.")
     mode = _MODES[parse_choice(search_mode, "search_mode", _MODES)]
     return rows.list_entries(
-        me, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
+        caller, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
     )
 
 
-def _encode_rank(one: Listed, search_mode: str) -> Json:
-    """Both only order the rows: neither is a cosine or PostgreSQL's rank."""
+def _encode_rank(entry: Listed, search_mode: str) -> Json:
+    """Return the score as `fts_rank` for a keyword search, and otherwise as `distance`.
+
+    Both serve only to order the rows: neither is a cosine or PostgreSQL's rank.
+    """
     if search_mode.lower() == "keyword":
-        return {"fts_rank": one.score}
-    return {"distance": round(1 / (1 + max(one.score or 0, 0)), 4)}
+        return {"fts_rank": entry.score}
+    return {"distance": round(1 / (1 + max(entry.score or 0, 0)), 4)}

@@ -1,4 +1,4 @@
-"""The `brainconnect-librarian` command."""
+"""The root of `brainconnect-librarian`, and its commands that run one pass."""
 
 import os
 import re
@@ -8,25 +8,28 @@ from typing import Any
 import click
 
 from brainconnect import __version__
-from brainconnect.cli.librarian_run import LibrarianRun
-from brainconnect.cli.librarian_unattended import maintain_command, watch_command, work_command
-from brainconnect.cli.main import run
+from brainconnect.cli.librarian.run import LibrarianRun
+from brainconnect.cli.librarian.unattended import maintain_command, watch_command, work_command
+from brainconnect.cli.main import run_program
 from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.terminal.command import Group, command_prefix, format_example, home_option
 from brainconnect.core.terminal.options import scope_option
 from brainconnect.core.terminal.output import print_result, progress_bars, warn
 from brainconnect.features.code.graph.operations.learn import learn
-from brainconnect.features.code.lenses import operations as lenses_operations
 from brainconnect.features.code.lenses.commands import active_lens
+from brainconnect.features.code.lenses.operations import lens
 from brainconnect.features.code.lenses.records import NO_LENS
-from brainconnect.features.librarian import passes, reports
+from brainconnect.features.librarian import reports
 from brainconnect.features.librarian.commands import output
 from brainconnect.features.librarian.concepts import CodeDescriber
 from brainconnect.features.librarian.operations import triage_by_rule
+from brainconnect.features.librarian.passes import hold_librarian_lock
 from brainconnect.features.librarian.transport import RunStopped
 from brainconnect.features.sources.operations import extract
 
-_again = click.option("--all", "again", is_flag=True, help="Also those that have advice already.")
+_again_option = click.option(
+    "--all", "again", is_flag=True, help="Also those that have advice already."
+)
 
 
 @click.group(
@@ -44,34 +47,30 @@ def librarian() -> None:
     """
 
 
-def _finish(report: Any, as_json: bool) -> None:
-    print_result(report, as_json, output.show_report)
-    if report.failed or (report.stopped and not report.capped):
-        sys.exit(1)
-
-
 @librarian.subcommand("status", "brainconnect-librarian status")
 def status_command(as_json: bool) -> None:
     """Check the endpoint and models, and count waiting sources."""
-    shift = LibrarianRun()
-    settings = shift.settings.librarian
+    run = LibrarianRun()
+    settings = run.settings.librarian
     try:
-        reachable, detail = True, shift.model.check(*settings.models, thorough=True)
+        detail = run.model.check(*settings.models, thorough=True)
+        reachable = True
     except RunStopped as error:
-        reachable, detail = False, str(error)
+        detail = str(error)
+        reachable = False
     is_set = bool(os.environ.get(settings.api_key_env, "").strip())
-    # What names no variable may be the key itself.
+    # A value that does not look like a variable's name may be the key itself, so it is not shown.
     is_name = re.fullmatch(r"[A-Z]+(_[A-Z]+)+", settings.api_key_env)
     state = {
         "auto_extract": settings.auto_extract,
-        "base_url": shift.model.endpoint,
+        "base_url": run.model.endpoint,
         "model": settings.model,
         "models": settings.models,
         "api_key_env": settings.api_key_env if is_set or is_name else "",
         "api_key_set": is_set,
         "reachable": reachable,
         "reachable_detail": detail,
-        "pending_sources": len(shift.waiting()),
+        "pending_sources": len(run.list_waiting_sources()),
     }
     print_result(state, as_json, output.show_status)
     if not reachable:
@@ -85,48 +84,47 @@ def extract_command(source: str, as_json: bool) -> None:
 
     It goes on from where an earlier run stopped.
     """
-    shift = LibrarianRun()
-    found = extract.source(shift.session, source)
-    if found.status != "new":
-        step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
-        raise StateConflict(
-            f"source_{found.id} is {found.status}; see `{command_prefix()} source {step} {found.id}`."
-        )
-    _finish(shift.extract([found.id]), as_json)
+    run = LibrarianRun()
+    detail = extract.source(run.session, source)
+    if detail.status != "new":
+        step = "reopen" if detail.status in ("extracted", "quarantined", "rejected") else "show"
+        hint = f"{command_prefix()} source {step} {detail.id}"
+        raise StateConflict(f"source_{detail.id} is {detail.status}; see `{hint}`.")
+    _print_report(run.extract([detail.id]), as_json)
 
 
 @librarian.subcommand("catch-up", "brainconnect-librarian catch-up")
 def catch_up_command(as_json: bool) -> None:
     """Draft facts from every source that waits."""
-    shift = LibrarianRun()
-    _finish(shift.extract(shift.waiting()), as_json)
+    run = LibrarianRun()
+    _print_report(run.extract(run.list_waiting_sources()), as_json)
 
 
 @librarian.subcommand("triage", "brainconnect-librarian triage")
-@_again
+@_again_option
 @click.option("--rules-only", is_flag=True, help="Settle the clear cases, and ask no model.")
 def triage_command(again: bool, rules_only: bool, as_json: bool) -> None:
     """Recommend what to do with each proposal.
 
     Rules settle the clear cases first.
     """
-    shift = LibrarianRun()
+    run = LibrarianRun()
     if rules_only:
-        by_rule = triage_by_rule(shift.session, again=again)
-        _finish(reports.TriageReport(triaged=by_rule, deterministic=by_rule), as_json)
+        by_rule = triage_by_rule(run.session, again=again)
+        _print_report(reports.TriageReport(triaged=by_rule, deterministic=by_rule), as_json)
         return
-    with shift.working("triage") as one:
-        report = one.triage(again=again)
-    _finish(report, as_json)
+    with run.open_librarian("triage") as passes:
+        report = passes.triage(again=again)
+    _print_report(report, as_json)
 
 
 @librarian.subcommand("adjudicate", "brainconnect-librarian adjudicate")
-@_again
+@_again_option
 def adjudicate_command(again: bool, as_json: bool) -> None:
     """Recommend how to settle contradictions and escalations."""
-    with LibrarianRun().working("adjudicate") as one:
-        report = one.adjudicate(again=again)
-    _finish(report, as_json)
+    with LibrarianRun().open_librarian("adjudicate") as passes:
+        report = passes.adjudicate(again=again)
+    _print_report(report, as_json)
 
 
 @librarian.subcommand("synthesize", "brainconnect-librarian synthesize --no-skills")
@@ -136,50 +134,56 @@ def synthesize_command(no_skills: bool, as_json: bool) -> None:
 
     `brainconnect writeups` shows them.
     """
-    with LibrarianRun().working("synthesize") as one:
-        report = one.synthesize(skills=not no_skills)
-    _finish(report, as_json)
+    with LibrarianRun().open_librarian("synthesize") as passes:
+        report = passes.synthesize(skills=not no_skills)
+    _print_report(report, as_json)
 
 
 @librarian.subcommand("rate", "brainconnect-librarian rate")
 def rate_command(as_json: bool) -> None:
     """Score and reword what `brainconnect curate` finds vague."""
-    with LibrarianRun().working("triage") as one:
-        report = one.rate()
-    _finish(report, as_json)
+    with LibrarianRun().open_librarian("triage") as passes:
+        report = passes.rate()
+    _print_report(report, as_json)
 
 
 @librarian.subcommand("concepts", "brainconnect-librarian concepts src --lens privacy")
 @click.argument("path", default=".", type=click.Path(readable=False))
-@click.option("--lens", metavar="NAME", help="Default: your active lens; `default` for none.")
+@click.option(
+    "--lens", "lens_name", metavar="NAME", help="Default: your active lens; `default` for none."
+)
 @scope_option("--scope", help="The code's scope, as for `brainconnect learn`.")
 @click.option("--all", "again", is_flag=True, help="Also the files that have been read already.")
 @click.option("--dry-run", is_flag=True, help="List the files that it would send, and send none.")
 def concepts_command(
-    path: str, lens: str | None, scope: str | None, again: bool, dry_run: bool, as_json: bool
+    path: str, lens_name: str | None, scope: str | None, again: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Draft what each file of source code is for.
 
     It learns the code, then reads the new and changed files, guided by a lens.
     """
-    shift = LibrarianRun()
-    name = active_lens.find_active_lens(shift.person) if lens is None else lens
-    guide = None if name in (None, NO_LENS) else lenses_operations.lens(shift.session, name or "")
-    if guide and lens:
+    run = LibrarianRun()
+    name = active_lens.find_active_lens(run.person) if lens_name is None else lens_name
+    guide = None if name is None or name == NO_LENS else lens(run.session, name)
+    if guide and lens_name:
         warn(guide.warnings)
-    with passes.hold_librarian_lock(shift.settings.home), progress_bars() as progress:
+    with hold_librarian_lock(run.settings.home), progress_bars() as progress:
         # As the person, so that on a server the parsed code is shared, as after `learn`.
-        learned = learn(shift.person, path, scope=scope, dry_run=dry_run, progress=progress)
+        learned = learn(run.person, path, scope=scope, dry_run=dry_run, progress=progress)
         warn(learned.warnings)
-        warn(f"{one.file}: {one.message}" for one in learned.remarks)
-        describer = CodeDescriber(shift.session, shift.model, learned, guide)
+        warn(f"{remark.file}: {remark.message}" for remark in learned.remarks)
+        describer = CodeDescriber(run.session, run.model, learned, guide)
         report = describer.run(path, again=again, progress=progress)
-    _finish(report, as_json)
+    _print_report(report, as_json)
 
 
 def main() -> None:
-    run(librarian, "brainconnect-librarian")
+    """Run `brainconnect-librarian`."""
+    run_program(librarian, "brainconnect-librarian")
 
 
-if __name__ == "__main__":
-    main()
+def _print_report(report: Any, as_json: bool) -> None:
+    """Print a pass's report, and exit with 1 if it failed or stopped short of its cap."""
+    print_result(report, as_json, output.show_report)
+    if report.failed or (report.stopped and not report.capped):
+        sys.exit(1)

@@ -21,9 +21,10 @@ from brainconnect.features.wiki.operations import render
 
 
 class LibrarianRun:
-    """One run of the command. The passes never get a reviewer's rights.
+    """The settings, the model and the two sessions of one run of the program.
 
-    The gate and the wiki, which no model has a say in, run as the person who gave the command.
+    The passes use `session`, which never has a reviewer's rights. The gate and the wiki, in which
+    no model has a say, use `person`.
     """
 
     def __init__(self) -> None:
@@ -35,36 +36,45 @@ class LibrarianRun:
 
     @cached_property
     def person(self) -> Session:
+        """The session of the person who gave the command, opened on first use."""
         return open_session()
 
     @contextmanager
-    def working(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
-        """The endpoint is checked first for the tasks named."""
+    def open_librarian(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
+        """Take the librarian's lock, check the models for these tasks, and yield the passes."""
         with passes.hold_librarian_lock(self.settings.home, wait), progress_bars() as progress:
             if tasks:
                 self.model.check(*tasks)
             yield Librarian(self.session, self.model, progress)
 
-    def waiting(self) -> list[int]:
-        """A problem starts with its time, so those that failed go last, and take turns."""
-        return [one.id for one in sorted(sources(self.session), key=lambda one: one.problem or "")]
+    def list_waiting_sources(self) -> list[int]:
+        """Return the ids of the sources to extract, with those that failed before last.
 
-    def extract(self, ids: list[int], wait: float = 0) -> reports.ExtractionReport:
-        if not ids:
+        A problem's text starts with its time, so sorting by it also makes the failed take turns.
+        """
+        waiting = sorted(sources(self.session), key=lambda source: source.problem or "")
+        return [source.id for source in waiting]
+
+    def extract(self, source_ids: list[int], wait: float = 0) -> reports.ExtractionReport:
+        """Draft facts from sources, and then run the gate and render the wiki."""
+        if not source_ids:
             return reports.ExtractionReport()
-        with self.working("extract", wait=wait) as one:
-            return self.rendered(self.gated(one.extract(ids)))
+        with self.open_librarian("extract", wait=wait) as librarian:
+            report = self.apply_gate(librarian.extract(source_ids))
+            self._render_wiki(report)
+            return report
 
-    def gated(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
+    def apply_gate(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
+        """Run the gate if it is automatic, and return the report with the gate's counts added."""
         if self.settings.gate.auto and report.processed:
-            gated = gate(self.person)
-            report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
+            outcome = gate(self.person)
+            report.gate_promoted = len(outcome.promoted)
+            report.gate_held = len(outcome.held)
         return report
 
-    def rendered(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
+    def _render_wiki(self, report: reports.ExtractionReport) -> None:
         if report.processed and not housekeeping.skip_if_wiki_is_remote(self.settings):
             try:
                 report.pages_rendered = len(render(self.person).rendered)
             except BrainError as error:
                 warn([f"The drafts are kept, but the wiki was not rendered. {error}"])
-        return report
