@@ -83,6 +83,7 @@ def check_entries(exported_entries: Iterable[ExportedEntry]) -> CheckedEntries:
 
 
 def _check_exported_entry(exported: ExportedEntry, screen: Screen) -> IncomingEntry:
+    """Check and screen all of an entry but its sources' text, or raise InvalidRequest."""
     sent = exported.entry
     if not _UID.fullmatch(exported.uid):
         raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")

@@ -85,6 +85,7 @@ import_path_command.help = "\n\n".join(
 
 
 def _show_import(report: ImportReport, *, promote: bool) -> None:
+    """Print the notes, the counts, and what to do next."""
     _show_notes(report.notes)
     _show_shares(report)
     counts = {

@@ -126,8 +126,8 @@ def _add_ledger_folder(found_files: FoundFiles, folder: Path) -> bool:
     """
     for reader in _ledger_readers():
         try:
-            if reader.recognises_folder and (found := reader.recognises_folder(folder)):
-                found_files.ledgers.append((reader, found))
+            if reader.recognises_folder and (found_ledger := reader.recognises_folder(folder)):
+                found_files.ledgers.append((reader, found_ledger))
                 return True
         except InvalidRequest as error:
             found_files.problems.append(Remark(found_files.display_name(folder), None, str(error)))
@@ -138,8 +138,8 @@ def _add_ledger_folder(found_files: FoundFiles, folder: Path) -> bool:
 def _add_ledger_file(found_files: FoundFiles, path: Path, *, is_named: bool = False) -> bool:
     """Add a file if it is a whole ledger, and tell whether it is."""
     for reader in _ledger_readers():
-        if found := reader.recognises(path, is_named):
-            found_files.ledgers.append((reader, found))
+        if found_ledger := reader.recognises(path, is_named):
+            found_files.ledgers.append((reader, found_ledger))
             return True
     return False
 

@@ -116,7 +116,7 @@ class _ImportRun:
                     progress("Importing", int(100 * (number + fraction)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
-            opened = reports.find_open_contradictions(tx, self._actor, tally.promoted)
+            contradiction_ids = reports.find_open_contradictions(tx, self._actor, tally.promoted)
             expired = reports.describe_expired(tx, tally.promoted)
         return ImportReport(
             dry_run=False,
@@ -128,7 +128,7 @@ class _ImportRun:
             outdated=tally.outdated,
             quarantined=tally.quarantined,
             masked=tally.masked,
-            contradictions=opened,
+            contradictions=contradiction_ids,
             problems=tuple(map(mask_remark, problems)),
             notes=tuple(map(mask_remark, tally.notes)),
             warnings=(*self._warn_about_other_users(), *expired),
@@ -175,12 +175,13 @@ class _ImportRun:
     ) -> Iterator[float]:
         """Write one file's plan, yielding the fraction of it that is done."""
         location = mask_secrets(document.location)
+        # Entries that were restored from a mirror know their file only by a hash of its path.
         with self._ledger.store.read() as tx:
             was_restored = tx.value("any_import_from", location=sources.hide_location(location))
         if was_restored:
             with self._writing() as journal:
                 sources.locate_restored_source(journal, location, mask_secrets(document.name))
-        # Rows can be an incremental export, and a file with errors is not the whole truth.
+        # A missing passage counts as removed only if the file is complete and was read whole.
         if document.is_complete and is_error_free:
             with self._ledger.store.read() as tx:
                 match_edits(tx, plan, location, scope)
@@ -212,6 +213,7 @@ class _ImportRun:
 
     @contextmanager
     def _writing(self) -> Iterator[Journal]:
+        """Open a write that belongs to this run's one decision."""
         with self._ledger.writing(self._actor) as journal:
             journal.decision = self._decision
             yield journal

@@ -50,12 +50,14 @@ class ImportInputs:
         """Import the whole ledgers. Do this first, while their entries' ids are still free."""
         reports = []
         for found_files in self.discoveries:
-            for reader, found in found_files.ledgers:
-                is_within = found.database.is_relative_to(found_files.root)
-                path = found.database if is_within else found.folder
+            for reader, found_ledger in found_files.ledgers:
+                is_within = found_ledger.database.is_relative_to(found_files.root)
+                path = found_ledger.database if is_within else found_ledger.folder
                 with self._catch_problem(found_files, path):
                     name = found_files.display_name(path)
-                    reports.append(reader.read(ledger, actor, found, name, scope, promote=promote))
+                    reports.append(
+                        reader.read(ledger, actor, found_ledger, name, scope, promote=promote)
+                    )
                     if scope and reader.is_export:
                         message = "--scope does not apply: each entry of an export has its own."
                         self.notes.append(Remark(name, None, message))
@@ -64,9 +66,9 @@ class ImportInputs:
     def refuse_ledgers(self) -> None:
         """Refuse if there is a whole ledger, since a server never takes another's history."""
         for found_files in self.discoveries:
-            for reader, found in found_files.ledgers:
+            for reader, found_ledger in found_files.ledgers:
                 raise InvalidRequest(
-                    f"{found.database.name} is {reader.what}, whose history cannot go through a "
+                    f"{found_ledger.database.name} is {reader.what}, whose history cannot go through a "
                     "server, so nothing was imported; import it on the server's host, without "
                     "BRAINCONNECT_URL."
                 )
@@ -118,6 +120,7 @@ def gather_inputs(sources: Sequence[Path | str]) -> ImportInputs:
 
 
 def _add_database(inputs: ImportInputs, url: str) -> None:
+    """Read a database with the importer that recognises its URL, and add its tables."""
     try:
         readers: list[DatabaseReader] = [reader for _, reader in load_readers("database")]
     except ImportError:

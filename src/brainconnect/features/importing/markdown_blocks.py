@@ -61,7 +61,7 @@ class MarkdownSection:
 def split_sections(content: str) -> list[MarkdownSection]:
     """Split Markdown at its headings. The first section is what comes before any of them."""
     lines = [line.rstrip() for line in content.split("\n")]
-    sections = [MarkdownSection((), 0, 1)]
+    sections = [MarkdownSection(headings=(), level=0, line=1)]
     open_headings: dict[int, str] = {}
     nodes = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
@@ -107,6 +107,7 @@ def _replace_markup(match: re.Match[str]) -> str:
 
 
 def _make_blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[MarkdownBlock]:
+    """Yield the block for a node that is no heading, unless it is only an app's query."""
     start, end = _line_range(node)
     raw = "\n".join(lines[start:end])
     if node.type in ("bullet_list", "ordered_list"):

@@ -22,26 +22,34 @@ from brainconnect.features.importing.markdown_blocks import (
 )
 
 # "Status: Accepted" on a line, in a list or in a table row.
-_LABELLED = re.compile(
+_LABEL_LINE = re.compile(
     r"(?im)^[\s*|_>-]{0,8}(?P<name>status|date)[*_ ]{0,3}[:|][*_ ]{0,4}(?P<value>.+)$"
 )
 _RECORD_HEADING = re.compile(r"(?i)decision|context|consequences")
-_STATUS_WORDS = (
+_RETIRED_WORDS = (
     r"(?:supers[ec]ded|superceded|deprecated|obsolete|replaced|rejected|withdrawn|retired|revoked)"
 )
+# A status that ends a record, such as "Accepted, now superseded", but not "superseded in part".
 _RETIRED = re.compile(
     r"(?im)(?:^|[,;.(→>~]|\b(?:now|but|then|been|is|was)\b)[\W_]{0,12}"
-    rf"{_STATUS_WORDS}\b(?! in part| partly| partially)"
+    rf"{_RETIRED_WORDS}\b(?! in part| partly| partially)"
 )
-_NOTICE = re.compile(
+# A line such as "This ADR has been superseded by ...".
+_SUPERSEDED_NOTICE = re.compile(
     r"(?i)\W*(?:(?:note|warning)\W+)?(?:this (?:adr|record|decision|document|page) "
     r"(?:is|was|has been) (?:now )?)?(?:superseded|superceded) by\b"
 )
 _IN_FORCE = re.compile(r"(?i)\W*(?:accepted|approved|adopted|active|final|implemented|decided)\b")
+# A Markdown link or a wikilink to a file in the same folder.
 _LINK_TARGET = re.compile(
     r"\]\((?:\./)?([^)\]/\\#\s]{1,250}\.md)[^)\]]*\)|\[\[([^\[\]|#/\\]{1,250})"
 )
-_LINKS_TRIED = 5
+_MOST_LINKS_TRIED = 5
+_MOST_OPENING_LINES = 20
+# A longer block has more in it than a status and a date.
+_LONGEST_LABEL_BLOCK = 240
+_LONGEST_STATUS_BLOCK = 120
+# The "ADR-7:" or "0007." in front of a title.
 _RECORD_NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
 # How many times larger front matter may become when its aliases are expanded.
 _MOST_YAML_GROWTH = 20
@@ -86,41 +94,25 @@ def parse_markdown(
     properties = {key: value for key, value in properties.items() if key not in ignored_properties}
     file.sections = split_sections(body)
     lines = body.split("\n")
-    opening = _opening_lines(file, lines)
-    labels = {
-        match["name"].lower(): match["value"].strip(" |*_") for match in _LABELLED.finditer(opening)
-    }
-    labels |= {
-        name: _property_text(properties, name) for name in ("status", "date") if name in properties
-    }
-    has_record_headings = any(
-        _RECORD_HEADING.match(section.headings[-1])
-        for section in file.sections[1:]
-        if section.level > 1
-    )
-    file.status = (
-        labels.get("status")
-        or _take_status_section(file, lines, has_record_headings)
-        or _find_superseded_notice(opening)
-    )
-    if successor := _property_text(properties, "superseded_by"):
-        file.status = f"superseded by {successor}"
-    file.is_decision_record = has_record_headings and bool(file.status)
-    file.retired = bool(_RETIRED.search(file.status))
-    file.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", file.status))
+    labels = _read_labels(_opening_lines(file, lines), properties)
+    _set_status(file, lines, labels, properties)
     file.tags = tuple(re.findall(r"[^\s,#]+", _property_text(properties, "tags")))
     try:
         file.date = times.parse(labels.get("date") or None, "date", date_order)
     except InvalidRequest as error:
         file.warnings.append((None, f"Imported without its date. {error}"))
     _set_title(file, name, properties)
+
+    # A status and date that describe the file are not facts of their own.
     if file.is_decision_record or file.retired:
         for section in file.sections[:2]:
             section.blocks = [block for block in section.blocks if not _is_only_labels(block.text)]
     if file.is_decision_record or file.status.lower() in ("trusted", "promoted", "pending"):
         properties.pop("status", None)
+    # The rest of the front matter is imported as a first paragraph.
     if facts := _describe_properties(properties):
-        file.sections.insert(0, MarkdownSection((), 0, 1, [MarkdownBlock(2, "paragraph", facts)]))
+        block = MarkdownBlock(line=2, shape="paragraph", text=facts)
+        file.sections.insert(0, MarkdownSection(headings=(), level=0, line=1, blocks=[block]))
     return file
 
 
@@ -128,7 +120,7 @@ def find_successor_date(
     read_sibling: ReadSibling, notice: str, date_order: times.DateOrder | None
 ) -> str | None:
     """Return the date of the record that a notice links to, if it is in the same folder."""
-    for linked, wiki_linked in _LINK_TARGET.findall(notice)[:_LINKS_TRIED]:
+    for linked, wiki_linked in _LINK_TARGET.findall(notice)[:_MOST_LINKS_TRIED]:
         with suppress(InvalidRequest, ValueError):
             successor = unquote(linked) or f"{wiki_linked}.md"
             date = parse_markdown(successor, read_sibling(successor), date_order).date
@@ -178,6 +170,39 @@ def _read_properties(content: str, file: MarkdownFile) -> tuple[dict[str, Any], 
     return properties or {}, body
 
 
+def _read_labels(opening: str, properties: dict[str, Any]) -> dict[str, str]:
+    """Return the `status` and `date` that the front matter gives, or else the opening lines."""
+    labels = {
+        match["name"].lower(): match["value"].strip(" |*_")
+        for match in _LABEL_LINE.finditer(opening)
+    }
+    for name in ("status", "date"):
+        if name in properties:
+            labels[name] = _property_text(properties, name)
+    return labels
+
+
+def _set_status(
+    file: MarkdownFile, lines: list[str], labels: dict[str, str], properties: dict[str, Any]
+) -> None:
+    """Find the file's status, and from it whether the file is a decision record or retired."""
+    has_record_headings = any(
+        _RECORD_HEADING.match(section.headings[-1])
+        for section in file.sections[1:]
+        if section.level > 1
+    )
+    file.status = (
+        labels.get("status")
+        or _take_status_section(file, lines, has_record_headings)
+        or _find_superseded_notice(_opening_lines(file, lines))
+    )
+    if successor := _property_text(properties, "superseded_by"):
+        file.status = f"superseded by {successor}"
+    file.is_decision_record = has_record_headings and bool(file.status)
+    file.retired = bool(_RETIRED.search(file.status))
+    file.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", file.status))
+
+
 def _opening_lines(file: MarkdownFile, lines: list[str]) -> str:
     """Return the lines before the first section. A later "Status:" is about something else."""
     below_title = [
@@ -185,11 +210,13 @@ def _opening_lines(file: MarkdownFile, lines: list[str]) -> str:
     ]
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     end = below_title[0].line - 1 if below_title else len(lines)
-    return "\n".join(lines[first : min(end, first + 20)])
+    return "\n".join(lines[first : min(end, first + _MOST_OPENING_LINES)])
 
 
 def _is_only_labels(text: str) -> bool:
-    return len(text) <= 240 and all(_LABELLED.match(line) for line in text.split("\n"))
+    return len(text) <= _LONGEST_LABEL_BLOCK and all(
+        _LABEL_LINE.match(line) for line in text.split("\n")
+    )
 
 
 def _take_status_section(file: MarkdownFile, lines: list[str], is_record: bool) -> str:
@@ -197,15 +224,16 @@ def _take_status_section(file: MarkdownFile, lines: list[str], is_record: bool) 
     for section, following in zip(file.sections, [*file.sections[1:], None], strict=True):
         is_status = section.headings and section.headings[-1].lower().rstrip(":") == "status"
         if is_status and section.level <= 2 and section.blocks:
-            if is_record and len(section.blocks[0].text) <= 120:
+            if is_record and len(section.blocks[0].text) <= _LONGEST_STATUS_BLOCK:
                 del section.blocks[0]
-            status = "\n".join(lines[section.line : following.line - 1 if following else None])
+            end = following.line - 1 if following else len(lines)
+            status = "\n".join(lines[section.line : end])
             return status.strip(" \n-=")
     return ""
 
 
 def _find_superseded_notice(opening: str) -> str:
-    return next((line for line in opening.split("\n") if _NOTICE.match(line)), "")
+    return next((line for line in opening.split("\n") if _SUPERSEDED_NOTICE.match(line)), "")
 
 
 def _set_title(file: MarkdownFile, file_name: str, properties: dict[str, Any]) -> None:

@@ -200,6 +200,7 @@ def _explicit_identity(passage: ImportPassage) -> str | None:
 def _make_draft(
     document: ImportDocument, passage: ImportPassage, scope: str, screen: Screen
 ) -> Draft:
+    """Check and screen a passage as a proposal. A retired one always gets an end date."""
     draft = make_draft(
         passage.text,
         scopes=[passage.scope or scope],

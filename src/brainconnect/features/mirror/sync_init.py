@@ -164,6 +164,7 @@ def _change_options(catalog: MirrorCatalog, new: MirrorOptions) -> None:
 
 
 def _describe_foreign(catalog: MirrorCatalog) -> list[str]:
+    """Return a warning if the remote holds entries that only another ledger mirrors."""
     count = len(catalog.foreign)
     if not count:
         return []
@@ -267,15 +268,15 @@ def _inherit_options(ledger: Ledger, settings: dict[str, Any], has_scopes: bool)
     """
     with ledger.store.read() as tx:
         is_empty = not tx.value("last_event")
-    listed = settings.get("scopes")
-    scopes = tuple(map(parse_scope, listed if isinstance(listed, list) else ()))
-    shared = tuple(filter(MirrorOptions().covers, scopes))
-    if scopes and not (has_scopes or shared or is_empty):
+    saved_scopes = settings.get("scopes")
+    scopes = tuple(map(parse_scope, saved_scopes if isinstance(saved_scopes, list) else ()))
+    shared_scopes = tuple(filter(MirrorOptions().covers, scopes))
+    if scopes and not (has_scopes or shared_scopes or is_empty):
         raise InvalidRequest(
             "This mirror holds only user: scopes; name with --scope the ones that it may have."
         )
     return MirrorOptions(
-        scopes=scopes if is_empty else shared,
+        scopes=scopes if is_empty else shared_scopes,
         episodes=is_empty and settings.get("episodes") is True,
         review_edits=settings.get("review_edits") is True,
     )

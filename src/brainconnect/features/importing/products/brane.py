@@ -127,6 +127,7 @@ def _make_episode(listed: ListedRecord, date_order: times.DateOrder | None) -> I
 def _make_graph_passage(
     listed: ListedRecord, names: Mapping[str, str], date_order: times.DateOrder | None
 ) -> ImportPassage:
+    """Convert a concept, an edge or an annotation, with names in place of concepts' ids."""
     what, line, row_prefix, record = listed
 
     def concept_name(field: str) -> str:

@@ -57,6 +57,7 @@ def _is_record(list_name: str, record: ProductRecord) -> bool:
 def _add_entity(
     builder: DocumentBuilder, record: ProductRecord, line: int, row_prefix: str
 ) -> None:
+    """Add a passage for each of an entity's observations, or for the entity if it has none."""
     name = read_required(record, "name")
     kind = read_label(record, "entitytype")
     observations = record.get("observations") or []

@@ -123,6 +123,7 @@ def _is_openmemory(_list_name: str, record: ProductRecord) -> bool:
 
 
 def _read_directory(content: str) -> _NameDirectory | None:
+    """Return the names behind the ids, if this is OpenMemory's full export."""
     if '"export_meta"' not in content:
         return None
     try:
@@ -136,6 +137,7 @@ def _read_directory(content: str) -> _NameDirectory | None:
 def _make_passage(
     record: ProductRecord, line: int, date_order: times.DateOrder | None
 ) -> ImportPassage:
+    """Convert a memory, in the scope of its owner."""
     owners = ((kind, read_label(record, field)) for field, kind in _OWNERS.items())
     if "content" in record:
         # In OpenMemory, a memory belongs to its user, whichever app wrote it.

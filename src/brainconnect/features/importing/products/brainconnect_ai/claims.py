@@ -97,6 +97,7 @@ class ClaimConverter:
             )
 
     def _convert_claim(self, row: Row) -> ConvertedEntry:
+        """Convert a claim with its history. A disputed one stays a proposal."""
         claim_id = row.get("id")
         if type(claim_id) is not int:
             raise InvalidRequest("Its id is not a whole number; correct the row.")
@@ -154,6 +155,7 @@ class ClaimConverter:
     def _make_proposal(
         self, row: Row, origin: Row, entry_id: int, scopes: tuple[str, ...], data: dict[str, Any]
     ) -> Entry:
+        """Return the entry as it was proposed, before any review."""
         tags = tuple(map(str, read_json_column(row, "tags", list)))
         metadata = read_json_column(origin, "metadata", dict)
         proposer_type = origin.get("proposed_by_type")

@@ -113,6 +113,7 @@ class SourceFiles:
         return path if path.is_relative_to(self.folder.resolve()) else None
 
     def _read(self, source: Row) -> SavedText:
+        """Read a source's file and check it against its hash, or say why that failed."""
         if not source.get("path"):
             return SavedText(skip_reason="they were never fetched")
         path = self._find_path(source)
@@ -163,6 +164,7 @@ def convert_synthesis(page: Row, scope: str) -> UncitedSource:
 
 
 def _make_uncited_source(row: Row, title: str, content: str, scope: str) -> UncitedSource:
+    """Prepare a text as a document. Unless it was `new`, the librarian will not read it again."""
     is_unread = row.get("status") == "new"
     source = ExportedSource(
         id=row["id"] if type(row.get("id")) is int else 0,
