@@ -68,9 +68,9 @@ class ImportInputs:
         for found_files in self.discoveries:
             for reader, found_ledger in found_files.ledgers:
                 raise InvalidRequest(
-                    f"{found_ledger.database.name} is {reader.what}, whose history cannot go through a "
-                    "server, so nothing was imported; import it on the server's host, without "
-                    "BRAINCONNECT_URL."
+                    f"{found_ledger.database.name} is {reader.what}, whose history cannot go "
+                    "through a server, so nothing was imported; import it on the server's host, "
+                    "without BRAINCONNECT_URL."
                 )
 
     def add_findings(self, report: ImportReport) -> ImportReport:
