@@ -219,26 +219,26 @@ def test_a_bad_or_ambiguous_addition_is_refused_and_stores_nothing(shop):
 
 
 def test_an_update_is_a_successor_and_a_delete_can_be_undone(shop):
-    run(concepts.concept, "create", "--name", "Pay", "--type", "Service", "--promote")
+    run(concepts.concept_group, "create", "--name", "Pay", "--type", "Service", "--promote")
     run(
         concepts.edge_group, "create", "--from", "Pay", "--rel", "uses", "--to", CHARGE, "--promote"
     )
     run(concepts.edge_group, "update", "Pay", "USES", CHARGE, "--weight", "0.25", "--promote")
-    run(concepts.concept, "update", "Pay", "--type", "Team")
-    run(concepts.concept, "update", "Pay", "--name", "Till", "--promote")
+    run(concepts.concept_group, "update", "Pay", "--type", "Team")
+    run(concepts.concept_group, "update", "Pay", "--name", "Till", "--promote")
     match = shop.concept("Till")
     assert match.concept.types == ("Service",)
     assert [(edge.target, edge.weight) for edge in match.edges] == [(CHARGE, 0.25)]
     assert shop.claim(2).status == "superseded"
 
-    run(concepts.concept, "delete", "Till")
+    run(concepts.concept_group, "delete", "Till")
     with pytest.raises(NotFound):
         shop.concept("Till")
     shop.undo()
     assert shop.concept("Till") == match
     for group, *arguments in (
-        (concepts.concept, "delete", CHARGE),
-        (concepts.concept, "update", CHARGE, "--name", "pay"),
+        (concepts.concept_group, "delete", CHARGE),
+        (concepts.concept_group, "update", CHARGE, "--name", "pay"),
         (concepts.edge_group, "delete", CHARGE, "calls", RETRY),
     ):
         with pytest.raises(InvalidRequest, match=r"derived from .* `brainconnect learn`"):

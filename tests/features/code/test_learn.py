@@ -61,7 +61,9 @@ def test_only_changed_files_are_redone_and_the_edges_of_others_follow(brain, mon
 
 def test_an_interrupted_run_is_finished_by_the_next(brain, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(parsed_code, "link", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patched.setattr(
+            parsed_code, "link_files", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt)
+        )
         brain.learn()
     assert brain.learn().unchanged == 3
     assert len(calls()) == 1
@@ -170,7 +172,7 @@ def test_pruning_drops_derived_structure_and_no_entry(brain):
     assert brain.prune(dry_run=True).deleted == brain.prune().deleted == ("shop/tax.py",)
     assert (sorted(brain.learned_files()), calls()) == (["shop/__init__.py", "shop/cart.py"], [])
     assert len(brain.unlearn().deleted) == 2
-    assert ([*graph().typed()], brain.claim(claim).status) == ([], "promoted")
+    assert ([*graph().concept_types()], brain.claim(claim).status) == ([], "promoted")
 
 
 def test_a_docstring_loses_its_secrets_and_its_orders(brain, home):

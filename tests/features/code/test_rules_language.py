@@ -236,7 +236,7 @@ def test_cycles_finds_what_its_datalog_says(edges):
     assert cycles.members() == [row[0] for row in rows]
     for member in cycles.members():
         assert_is_a_way_round(cycles.example(member), member, edges)
-        assert_is_a_way_round(cycles._past_root(member), member, edges)
+        assert_is_a_way_round(cycles._find_through_root(member), member, edges)
 
 
 def test_one_huge_cycle_needs_no_closure():

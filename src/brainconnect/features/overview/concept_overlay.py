@@ -1,5 +1,6 @@
-"""Adds concepts and their edges to a neighbourhood of entries, for the page's one graph."""
+"""Adds the code graph's concepts and edges to a graph of entries, so that the page draws one."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from brainconnect.core.ledger import anchors
@@ -7,21 +8,25 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.graph_statements import strip_template
 from brainconnect.core.model.refs import parse_entry_id
+from brainconnect.core.model.results import Item
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.names import find_names
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import concept_graph, mentions, traversal
-from brainconnect.features.code.graph.concept_graph import load_graph
+from brainconnect.features.code.graph import mentions, traversal
+from brainconnect.features.code.graph.concept_graph import load_graph, screen_concepts, screen_edges
 from brainconnect.features.code.graph.records import Concept
-from brainconnect.features.overview.entry_graph import Explorer
+from brainconnect.features.overview.entry_graph import EntryGraphBuilder
 from brainconnect.features.overview.records import Graph, Link
 
-_CONCEPTS_OF_AN_ENTRY = 3
-_OVERVIEW = 10
+_CONCEPTS_PER_ENTRY = 3
+# With no name to start from, at least so many concepts are shown, if the limit allows.
+_MIN_OVERVIEW_CONCEPTS = 10
 
 
-class Joiner:
+class ConceptOverlay:
+    """Adds concepts from parsed code, and from the entries that are promoted and valid now."""
+
     def __init__(
         self, tx: Transaction, searcher: Searcher, actor: Actor, selection: Selection, limit: int
     ) -> None:
@@ -30,78 +35,92 @@ class Joiner:
         self._actor = actor
         self._limit = limit
         self._current = replace(selection, statuses=("promoted",), valid_at=times.now())
-        self._known = load_graph(tx, actor, self._current)
+        self._concepts = load_graph(tx, actor, self._current)
 
-    def around(self, explorer: Explorer, name: str) -> Graph:
-        """A name that fits one concept gives its neighbours; one that fits several, those."""
-        found = self._known.called(name)
-        depth = int(len(found) == 1)
-        walk = traversal.walk_from(
-            self._known, [one.id for one in found], depth, self._limit + depth
-        )
-        if len(found) != 1 or found[0].origin == "asserted":
-            graph = self.joined(explorer.around_entity(name), walk)
+    def around_name(self, builder: EntryGraphBuilder, name: str) -> Graph:
+        """Return the graph around a name: one concept and its neighbours, or all that it fits."""
+        matches = self._concepts.find_by_short_name(name)
+        ids = [concept.id for concept in matches]
+        if len(matches) != 1:
+            walk = traversal.walk_from(self._concepts, ids, depth=0, limit=self._limit)
+            return self.add_concepts(builder.around_name(name), walk)
+        [concept] = matches
+        walk = traversal.walk_from(self._concepts, ids, depth=1, limit=self._limit + 1)
+        if concept.origin == "asserted":
+            graph = builder.around_name(name)
         else:
-            about = mentions.find_entries_about(
-                self._tx, self._searcher, self._actor, self._current, found[0], self._limit + 1
-            )
-            graph = explorer.of_entries([one.entry.id for one in about])
-            refs = {one.entry.ref for one in about}.intersection(item.id for item in graph.entries)
-            links = (Link(source=ref, relation="about", target=found[0].id) for ref in sorted(refs))
-            graph = self.joined(replace(graph, links=(*graph.links, *links)), walk)
-        return replace(graph, center=graph.concepts[0].id if depth and graph.concepts else None)
+            graph = self._build_entries_about(builder, concept)
+        graph = self.add_concepts(graph, walk)
+        return replace(graph, center=graph.concepts[0].id if graph.concepts else None)
 
-    def with_overview(self, graph: Graph) -> Graph:
-        room = max(_OVERVIEW, self._limit - len(graph.entries))
-        walk = (
-            traversal.pick_best_connected(self._known, min(room, self._limit))
-            if self._known.code
-            else None
-        )
-        return self.joined(graph, walk)
+    def add_best_connected(self, graph: Graph) -> Graph:
+        """Like `add_concepts`, and fill the room that is left with an overview of the code."""
+        if not self._concepts.indexes:
+            return self.add_concepts(graph)
+        room = min(self._limit, max(_MIN_OVERVIEW_CONCEPTS, self._limit - len(graph.entries)))
+        return self.add_concepts(graph, traversal.pick_best_connected(self._concepts, room))
 
-    def joined(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
-        """A name that means one parsed concept gives way to it."""
-        ids = [parse_entry_id(item.id) for item in graph.entries]
-        anchored = anchors.read_anchor_names(self._tx, ids, self._actor)
-        links = [link for link in graph.links if link.relation == "about"]
-        taken: set[str] = set()
-        for number, item in zip(ids, graph.entries, strict=True):
-            written = [
-                *anchored.get(number, ()),
-                *(name.text for name in find_names(strip_template(item.text))),
-            ]
-            meant = {
-                name: concept
-                for name in written
-                if (concept := self._parsed(name))
-                and (name in anchored.get(number, ()) or mentions.is_named_in(concept, item.text))
-            }
-            for name, concept in list(meant.items())[:_CONCEPTS_OF_AN_ENTRY]:
-                links.append(Link(source=item.id, relation="about", target=concept.id))
-                taken.add(name)
-        entities = [name for name in graph.entities if name not in taken]
-        asserted = (one for name in entities for one in self._known.named(name) if not one.path)
-        reached = [*(walk.ids if walk else ()), *(link.target for link in links)]
-        reached = list(dict.fromkeys((*reached, *(one.id for one in asserted))))
-        concepts = concept_graph.screen_concepts(self._known, reached)
-        shown = {one.id for one in concepts}
+    def add_concepts(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
+        """Add a walk's concepts, and those that the graph's entries are about.
+
+        A name that means one parsed concept is replaced by that concept.
+        """
+        about_links = [link for link in graph.links if link.relation == "about"]
+        replaced_names = set()
+        for ref, name, concept in self._find_concepts_in(graph.entries):
+            about_links.append(Link(source=ref, relation="about", target=concept.id))
+            replaced_names.add(name)
+        entities = tuple(name for name in graph.entities if name not in replaced_names)
+
+        ids = list(walk.ids) if walk else []
+        ids += (link.target for link in about_links)
+        for name in entities:
+            ids += (concept.id for concept in self._concepts.find_by_name(name) if not concept.path)
+        ids = list(dict.fromkeys(ids))
+        concepts = screen_concepts(self._concepts, ids)
+        shown_ids = {concept.id for concept in concepts}
+
+        links = [
+            link
+            for link in graph.links
+            if link.relation != "about" and link.target not in replaced_names
+        ]
+        links += (link for link in dict.fromkeys(about_links) if link.target in shown_ids)
         return replace(
             graph,
-            entities=tuple(entities),
-            links=(
-                *(
-                    one
-                    for one in graph.links
-                    if one.relation != "about" and one.target not in taken
-                ),
-                *(one for one in dict.fromkeys(links) if one.target in shown),
-            ),
+            entities=entities,
+            links=tuple(links),
             truncated=graph.truncated or bool(walk and walk.truncated),
             concepts=concepts,
-            edges=concept_graph.screen_edges(traversal.find_edges_between(self._known, reached)),
+            edges=screen_edges(traversal.find_edges_between(self._concepts, ids)),
         )
 
-    def _parsed(self, name: str) -> Concept | None:
-        found = self._known.named(name)
-        return found[0] if len(found) == 1 and found[0].origin == "derived" else None
+    def _build_entries_about(self, builder: EntryGraphBuilder, concept: Concept) -> Graph:
+        """Return the graph of the entries about a parsed concept, each with a link to it."""
+        about = mentions.find_entries_about(
+            self._tx, self._searcher, self._actor, self._current, concept, self._limit + 1
+        )
+        graph = builder.build([visible.entry.id for visible in about])
+        refs = {visible.entry.ref for visible in about} & {item.id for item in graph.entries}
+        links = (Link(source=ref, relation="about", target=concept.id) for ref in sorted(refs))
+        return replace(graph, links=(*graph.links, *links))
+
+    def _find_concepts_in(self, items: Sequence[Item]) -> Iterator[tuple[str, str, Concept]]:
+        """Yield an entry's reference, a name, and the parsed concept that it means by that name."""
+        ids = [parse_entry_id(item.id) for item in items]
+        anchor_names = anchors.read_anchor_names(self._tx, ids, self._actor)
+        for entry_id, item in zip(ids, items, strict=True):
+            anchored = anchor_names.get(entry_id, ())
+            written = (name.text for name in find_names(strip_template(item.text)))
+            concepts = {}
+            for name in (*anchored, *written):
+                concept = self._find_parsed_concept(name)
+                if concept and (name in anchored or mentions.is_named_in(concept, item.text)):
+                    concepts[name] = concept
+            for name in list(concepts)[:_CONCEPTS_PER_ENTRY]:
+                yield item.id, name, concepts[name]
+
+    def _find_parsed_concept(self, name: str) -> Concept | None:
+        """Return the concept with this name, if there is only one and it was parsed."""
+        matches = self._concepts.find_by_name(name)
+        return matches[0] if len(matches) == 1 and matches[0].origin == "derived" else None

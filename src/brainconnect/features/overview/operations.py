@@ -1,8 +1,8 @@
-"""The overview and the graph, for the web page."""
+"""Operations that give the ledger's statistics, and graphs of its entries."""
 
 from itertools import islice
 
-from brainconnect.core.ledger import recall as ledger_recall
+from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.refs import Ref, parse_entry_id
@@ -16,20 +16,22 @@ from brainconnect.core.operations.session import (
     parse_given_scopes,
     scopes_to_read,
 )
-from brainconnect.features.overview import statistics
-from brainconnect.features.overview.entry_graph import Explorer
+from brainconnect.features.overview.concept_overlay import ConceptOverlay
+from brainconnect.features.overview.entry_graph import EntryGraphBuilder
 from brainconnect.features.overview.records import Graph, Overview, Relation
+from brainconnect.features.overview.statistics import build_overview
 
-_MOST_HOPS = 4
+_MAX_HOPS = 4
 
 
 @operation("review", "reads")
 def overview(session: Session, *, days: int = 90) -> Overview:
     """The queue's age, trusted entries on each day, their use, and each agent's record."""
     days = require_count(days, "number of days")
+    # Write out the recalls that are still in memory, so that they are counted.
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        return statistics.overview(tx, session.actor, days)
+        return build_overview(tx, session.actor, days)
 
 
 @operation("read", "reads")
@@ -48,8 +50,6 @@ def graph(
     It has promoted and superseded entries: in exactly the given scopes, or in all of yours.
     `preview`, for reviewers, keeps the call out of the recall log.
     """
-    from brainconnect.features.overview.concept_overlay import Joiner
-
     if ref is not None and entity is not None:
         raise InvalidRequest("Name an entry or an entity, but not both.")
     log = make_recall_logger(session, client, preview=preview)
@@ -59,17 +59,21 @@ def graph(
     )
     limit = require_count(limit, "limit", limits.GRAPH_ENTRIES)
     with session.ledger.store.read() as tx:
-        explorer = Explorer(tx, session.ledger.searcher, selection, limit)
-        joiner = Joiner(tx, session.ledger.searcher, session.actor, selection, limit)
+        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, limit)
+        overlay = ConceptOverlay(tx, session.ledger.searcher, session.actor, selection, limit)
         if ref is not None:
-            graph = joiner.joined(explorer.around_entry(parse_entry_id(ref)))
+            result = overlay.add_concepts(builder.around_entry(parse_entry_id(ref)))
         elif entity is not None:
-            graph = joiner.around(explorer, text.require_text(entity, "entity", limits.LABEL_BYTES))
+            name = text.require_text(entity, "entity", limits.LABEL_BYTES)
+            result = overlay.around_name(builder, name)
         else:
-            graph = joiner.with_overview(explorer.newest())
-    told = [*(e.claim for e in graph.edges), *(r for one in graph.concepts for r in one.claims)]
-    log({*(item.id for item in graph.entries), *filter(None, told)})
-    return graph
+            result = overlay.add_best_connected(builder.around_newest())
+    # An edge or a concept shows what its entry says, so that entry counts as recalled too.
+    recalled = {item.id for item in result.entries}
+    recalled.update(edge.claim for edge in result.edges if edge.claim)
+    recalled.update(claim for concept in result.concepts for claim in concept.claims)
+    log(recalled)
+    return result
 
 
 @operation("read", "reads")
@@ -83,16 +87,18 @@ def relations(
     client: str = "python",
 ) -> list[Relation]:
     """Follow the relations that were extracted with facts, outwards from a name."""
-    selection = ledger_recall.make_selection(
+    selection = make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        ledger_recall.SEARCH_PROFILE,
+        SEARCH_PROFILE,
         include_pending=not promoted_only,
     )
-    entity, hops = check_query(entity), require_count(hops, "number of hops", _MOST_HOPS)
+    entity = check_query(entity)
+    hops = require_count(hops, "number of hops", _MAX_HOPS)
     with session.ledger.store.read() as tx:
-        explorer = Explorer(tx, session.ledger.searcher, selection, limits.GRAPH_ENTRIES)
-        wanted = explorer.relations(entity, hops, with_disputed=not promoted_only)
-        found = list(islice(wanted, limits.GRAPH_ENTRIES))
-    make_recall_logger(session, client)({one.claim_id for one in found})
-    return found
+        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, limits.GRAPH_ENTRIES)
+        reachable = builder.follow_relations(entity, hops, with_disputed=not promoted_only)
+        result = list(islice(reachable, limits.GRAPH_ENTRIES))
+    log = make_recall_logger(session, client)
+    log({relation.claim_id for relation in result})
+    return result

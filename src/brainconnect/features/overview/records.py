@@ -1,4 +1,4 @@
-"""How the ledger is doing. The field names are public."""
+"""The ledger's statistics, and the graph of its entries. The field names are public."""
 
 from typing import Literal
 
@@ -9,7 +9,10 @@ from brainconnect.features.code.graph.records import Concept, Edge
 
 @record
 class Waiting:
-    """An age band: from the one before it up to `days`. The last has no end."""
+    """How many proposals are up to `days` old, and older than the band before.
+
+    The last band has no upper limit.
+    """
 
     days: int | None
     proposals: int
@@ -25,6 +28,8 @@ class Day:
 
 @record
 class Use:
+    """An entry, and how often it has been recalled."""
+
     id: str
     text: str
     scope: str
@@ -46,6 +51,8 @@ class Proposer:
 
 @record
 class Overview:
+    """The state of the review queue, and how the trusted entries have grown and been used."""
+
     pending: int
     oldest_pending_at: str | None
     waiting: tuple[Waiting, ...]
@@ -59,7 +66,7 @@ class Overview:
 
 @record
 class Link:
-    """Both ends are entries' ids, but `mentions` leads to a name, and `about` to a concept."""
+    """A link from an entry: to another, to a name that it `mentions`, or `about` a concept."""
 
     source: str
     relation: Literal["supersedes", "contradicts", "mentions", "about"]
@@ -81,6 +88,8 @@ class Relation:
 
 @record
 class Graph:
+    """Some entries, the names and the concepts in them, and the links between all of these."""
+
     entries: tuple[Item, ...]
     entities: tuple[str, ...]
     links: tuple[Link, ...]

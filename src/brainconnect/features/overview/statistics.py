@@ -1,9 +1,11 @@
-"""Figures for a reviewer: the queue, trust over time, what is recalled, and who proposes well."""
+"""Statistics for a reviewer: the queue, trust over time, recalls, and each agent's record."""
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
+from typing import Any
 
 from brainconnect.core.ledger import access, inbox, visibility
 from brainconnect.core.model import times
@@ -17,68 +19,86 @@ from brainconnect.features.overview.records import Day, Overview, Proposer, Use,
 _AGE_BANDS_DAYS = (1, 7, 30)
 _LISTED_ENTRIES = 8
 _LISTED_PROPOSERS = 50
-# An event's detail is compact JSON in which `before` precedes `after`.
+# LIKE patterns for the events by which an entry becomes promoted, and stops being so. An event's
+# detail is compact JSON in which `before` precedes `after`.
 _ENTERING = '%"after":%"status":"promoted"%'
 _LEAVING = '%"status":"promoted"%"after":%'
 
 
-def overview(tx: Transaction, actor: Actor, days: int) -> Overview:
+def build_overview(tx: Transaction, actor: Actor, days: int) -> Overview:
+    """Return the statistics of the scopes that the actor sees, with so many days of history."""
     promoted = Selection(statuses=("promoted",), scopes=actor.visible_scopes, with_quarantined=True)
     total = sum(count for _, count in tx.rows("count_by_scope", promoted))
-    recalled = tx.rows("most_recalled", promoted)
-    unused = [(row[0], 0) for row in tx.rows("never_recalled", promoted, limit=_LISTED_ENTRIES)]
-    since = [row[0] for row in tx.rows("waiting_since", inbox.select_pending(actor))]
+    recall_counts = tx.rows("most_recalled", promoted)
+    unused = {
+        entry_id: 0 for (entry_id,) in tx.rows("never_recalled", promoted, limit=_LISTED_ENTRIES)
+    }
+    proposal_times = [at for (at,) in tx.rows("waiting_since", inbox.select_pending(actor))]
     return Overview(
-        pending=len(since),
-        oldest_pending_at=since[0] if since else None,
-        waiting=_by_age(since),
-        trusted=_trusted(tx, actor, total, days),
-        most_recalled=_uses(tx, promoted, dict(recalled[:_LISTED_ENTRIES])),
-        never_recalled=_uses(tx, promoted, dict(unused)),
-        never_recalled_count=total - len(recalled),
-        proposers=_proposers(tx, actor),
+        pending=len(proposal_times),
+        oldest_pending_at=proposal_times[0] if proposal_times else None,
+        waiting=_count_by_age(proposal_times),
+        trusted=_count_trusted_by_day(tx, actor, total, days),
+        most_recalled=_describe_uses(tx, promoted, dict(recall_counts[:_LISTED_ENTRIES])),
+        never_recalled=_describe_uses(tx, promoted, unused),
+        never_recalled_count=total - len(recall_counts),
+        proposers=_rate_proposers(tx, actor),
     )
 
 
-def _by_age(since: list[str]) -> tuple[Waiting, ...]:
-    older = [len(since), *(bisect_right(since, times.days_ago(n)) for n in _AGE_BANDS_DAYS), 0]
-    return tuple(
-        Waiting(days=days, proposals=from_here - beyond)
-        for days, (from_here, beyond) in zip((*_AGE_BANDS_DAYS, None), pairwise(older), strict=True)
-    )
+def _count_by_age(sorted_times: list[str]) -> tuple[Waiting, ...]:
+    bands = []
+    remaining = len(sorted_times)
+    for days in _AGE_BANDS_DAYS:
+        older = bisect_right(sorted_times, times.days_ago(days))
+        bands.append(Waiting(days=days, proposals=remaining - older))
+        remaining = older
+    return (*bands, Waiting(days=None, proposals=remaining))
 
 
-def _trusted(tx: Transaction, actor: Actor, promoted_now: int, days: int) -> tuple[Day, ...]:
-    """Walks back from today's count. An entry counts in the scope that it has now."""
-    within = access.scope_parameters(actor.visible_scopes)
-    calendar = [times.days_ago(back)[:10] for back in range(days)]
+def _count_trusted_by_day(
+    tx: Transaction, actor: Actor, promoted_now: int, days: int
+) -> tuple[Day, ...]:
+    """Start from today's count, and undo each day's changes in turn.
+
+    An entry counts in the scope that it has now, even on days when it had another.
+    """
+    scopes = access.scope_parameters(actor.visible_scopes)
+    newest_first = [times.days_ago(age)[:10] for age in range(days)]
     rows = tx.rows(
-        "promoted_each_day", since=calendar[-1], entering=_ENTERING, leaving=_LEAVING, **within
+        "promoted_each_day", since=newest_first[-1], entering=_ENTERING, leaving=_LEAVING, **scopes
     )
-    gained = Counter[str](dict(rows))
-    disputed_now, newly_disputed = _disputed(tx, within)
-    gained.subtract(newly_disputed)
-    trusted, series = promoted_now - disputed_now, []
-    for day in calendar:
+    promoted_on: dict[str, int] = dict(rows)
+    disputed_now, disputed_on = _count_disputed(tx, scopes)
+    trusted = promoted_now - disputed_now
+    series = []
+    for day in newest_first:
         series.append(Day(day=day, trusted=trusted))
-        trusted -= gained[day]
+        trusted -= promoted_on.get(day, 0) - disputed_on[day]
     return tuple(reversed(series))
 
 
-def _disputed(tx: Transaction, within: dict[str, object]) -> tuple[int, Counter[str]]:
-    """How many entries are in an open contradiction, and by how many that grew on each day."""
-    open_sides: set[tuple[int, int]] = set()
-    count, growth = 0, Counter[str]()
-    for day, changes in groupby(tx.rows("disputes_of_each_side", **within), lambda row: row[0]):
-        for _, contradiction_id, action, entry_id in changes:
-            change = open_sides.add if action == "contradiction_open" else open_sides.discard
-            change((entry_id, contradiction_id))
-        before, count = count, len({entry_id for entry_id, _ in open_sides})
-        growth[day] += count - before
-    return count, growth
+def _count_disputed(tx: Transaction, scopes: dict[str, object]) -> tuple[int, Counter[str]]:
+    """Return how many entries are in an open contradiction, and how that changed on each day."""
+    open_disputes: set[tuple[int, int]] = set()
+    disputed = 0
+    change_on: Counter[str] = Counter()
+    for day, events in groupby(tx.rows("disputes_of_each_side", **scopes), key=lambda row: row[0]):
+        for _, contradiction_id, action, entry_id in events:
+            if action == "contradiction_open":
+                open_disputes.add((entry_id, contradiction_id))
+            else:
+                open_disputes.discard((entry_id, contradiction_id))
+        at_end_of_day = len({entry_id for entry_id, _ in open_disputes})
+        change_on[day] += at_end_of_day - disputed
+        disputed = at_end_of_day
+    return disputed, change_on
 
 
-def _uses(tx: Transaction, promoted: Selection, recalls: dict[int, int]) -> tuple[Use, ...]:
+def _describe_uses(
+    tx: Transaction, promoted: Selection, recalls: dict[int, int]
+) -> tuple[Use, ...]:
+    """Return the entries with their counts of recalls, leaving out quarantined ones."""
     readable = replace(promoted, with_quarantined=False)
     return tuple(
         Use(id=entry.ref, text=entry.text, scope=entry.scope, recalls=recalls[entry.id])
@@ -86,13 +106,20 @@ def _uses(tx: Transaction, promoted: Selection, recalls: dict[int, int]) -> tupl
     )
 
 
-def _proposers(tx: Transaction, actor: Actor) -> tuple[Proposer, ...]:
-    rows = tx.rows(
-        "outcomes_by_proposer",
-        kinds=" ".join(STATEMENT_KINDS),
-        **access.scope_parameters(actor.visible_scopes),
-    )
-    rows.sort(key=lambda row: (-(row[2] + row[3] + row[5]), row[:2]))
+def _rate_proposers(tx: Transaction, actor: Actor) -> tuple[Proposer, ...]:
+    """Return what became of each agent's proposals, the busiest agent first.
+
+    Its acceptance is the share of its decided proposals that were promoted as it worded them. So a
+    proposal that a reviewer reworded, or folded into a duplicate, counts against it.
+    """
+
+    def busiest_first(row: Sequence[Any]) -> tuple[int, str, str]:
+        author, name, promoted, rejected, _, pending = row
+        return -(promoted + rejected + pending), author, name
+
+    scopes = access.scope_parameters(actor.visible_scopes)
+    rows = tx.rows("outcomes_by_proposer", kinds=" ".join(STATEMENT_KINDS), **scopes)
+    rows.sort(key=busiest_first)
     return tuple(
         Proposer(
             author=author,

@@ -1,10 +1,12 @@
-"""Rules, and what checking them reports. The field names are public."""
+"""A rule, as callers see it. The field names are public."""
 
 from brainconnect.core.model.serialization import optional, record
 
 
 @record
 class Rule:
+    """A named Datalog query. Each row that it finds is a violation."""
+
     name: str
     description: str
     body: str

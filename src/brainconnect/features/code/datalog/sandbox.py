@@ -1,4 +1,7 @@
-"""Runs a rule in a child process, since only ending a process stops clingo's grounder."""
+"""Runs a rule in a child process, within limits on time, memory and rows.
+
+It takes a process because nothing else can stop clingo's grounder once it has started.
+"""
 
 import json
 import math
@@ -15,25 +18,26 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import RateLimited
 from brainconnect.features.code.datalog.program import Program, Row
 
-_START = (
+_CHILD_SCRIPT = (
     "import sys; sys.path.append(sys.argv[1]); "
     "from brainconnect.features.code.datalog.solver_process import main; main()"
 )
-# What Python needs to start and to find its packages. No token or key is among them.
+# The variables that Python needs to start and to find its packages. None holds a token or key.
 _INHERITED = ("SYSTEMROOT", "HOME", "APPDATA", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE")
 _WAIT_SECONDS = 10
 _NARROW_IT = "narrow it, and join its relations by shared variables"
 
-_turns = threading.BoundedSemaphore(limits.VERIFICATIONS_AT_ONCE)
+_slots = threading.BoundedSemaphore(limits.VERIFICATIONS_AT_ONCE)
 
 
 class RuleFailed(Exception):
-    """The rule gave no answer."""
+    """A rule gave no answer, usually because it reached a limit."""
 
 
 @contextmanager
 def verification_slot() -> Iterator[None]:
-    if not _turns.acquire(timeout=_WAIT_SECONDS):
+    """Hold one of the few slots for running rules, or raise `RateLimited` if none comes free."""
+    if not _slots.acquire(timeout=_WAIT_SECONDS):
         raise RateLimited(
             f"{limits.VERIFICATIONS_AT_ONCE} other checks of rules are running; try again shortly.",
             retry_after=2,
@@ -41,50 +45,53 @@ def verification_slot() -> Iterator[None]:
     try:
         yield
     finally:
-        _turns.release()
+        _slots.release()
 
 
 def run_rule(program: Program, tables: Mapping[str, Sequence[Row]], seconds: float) -> list[Row]:
-    # The child's own limit on time comes later, and matters only if we are suspended.
-    bounds = (math.ceil(seconds) + 1, limits.RULE_MEMORY_BYTES, limits.RULE_ROWS)
-    reply = _exchange(pickle.dumps((*bounds, program, tables)), seconds)
+    """Return the rows that a rule finds in the tables, or raise `RuleFailed`."""
+    # The child's own time limit is later than ours. It matters only if this process is suspended.
+    cpu_seconds = math.ceil(seconds) + 1
+    request = (cpu_seconds, limits.RULE_MEMORY_BYTES, limits.RULE_ROWS, program, tables)
+    reply = _ask_child(pickle.dumps(request), seconds)
     memory = limits.format_size(limits.RULE_MEMORY_BYTES)
     if not reply.endswith(b"\n"):
         raise RuleFailed(
             f"The solver ended without an answer, perhaps at the limit of {memory}; {_NARROW_IT}. "
             "If every rule does this, install BrainConnect again."
         )
-    rows = json.loads(reply)
-    if rows == "memory":
+    answer = json.loads(reply)
+    if answer == "memory":
         raise RuleFailed(f"The rule needs more memory than the limit of {memory}; {_NARROW_IT}.")
-    if rows == "rows":
+    if answer == "rows":
         raise RuleFailed(
             f"The rule has over {limits.RULE_ROWS:,} violations, or very long ones; {_NARROW_IT}."
         )
-    return list(map(tuple, rows))
+    return list(map(tuple, answer))
 
 
-def _exchange(request: bytes, seconds: float) -> bytes:
-    installed = Path(__file__).resolve().parents[3]
-    # An empty or a relative entry would name the working directory; -P leaves out the rest of it.
-    searched = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    environment["PYTHONPATH"] = os.pathsep.join(one for one in searched if Path(one).is_absolute())
-    # Unbuffered, or closing the pipe to a dead child would raise.
+def _ask_child(request: bytes, seconds: float) -> bytes:
+    """Start a solver process, send it the request, and return all that it prints.
+
+    Its input stays open until the end, because it exits as soon as that closes.
+    """
+    package_folder = Path(__file__).resolve().parents[3]
     with subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, installed.parent],
+        # -P keeps the working directory off the child's import path.
+        [sys.executable, "-P", "-c", _CHILD_SCRIPT, package_folder.parent],
+        # With a buffer, closing the pipe to a dead child would raise.
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        cwd=installed,
-        env=environment,
+        cwd=package_folder,
+        env=_child_environment(),
     ) as child:
         assert child.stdin and child.stdout
-        is_late = threading.Event()
+        timed_out = threading.Event()
 
         def give_up() -> None:
-            is_late.set()
+            timed_out.set()
             child.kill()
 
         timer = threading.Timer(seconds, give_up)
@@ -98,6 +105,16 @@ def _exchange(request: bytes, seconds: float) -> bytes:
         finally:
             timer.cancel()
             child.kill()
-    if is_late.is_set():
+    if timed_out.is_set():
         raise RuleFailed(f"The rule was stopped after {seconds:.3g} seconds; {_NARROW_IT}.")
     return reply
+
+
+def _child_environment() -> dict[str, str]:
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    # An empty or a relative entry would put the working directory on the import path.
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    environment["PYTHONPATH"] = os.pathsep.join(
+        folder for folder in folders if Path(folder).is_absolute()
+    )
+    return environment

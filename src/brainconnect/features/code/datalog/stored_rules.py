@@ -1,4 +1,7 @@
-"""Rules as entries: the key is `rule:NAME`, and the text a heading followed by the Datalog."""
+"""The built-in rules, and the rules that are stored in the ledger.
+
+A stored rule is an entry. Its key is `rule:NAME`, and its text is a heading and then the Datalog.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +11,6 @@ from brainconnect.core.ledger import access, drafts, review, visibility
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import own_words_source
 from brainconnect.core.ledger.replacements import submit_for_promotion
-from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
@@ -20,11 +22,11 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.datalog.program import Program
 from brainconnect.features.code.datalog.records import Rule
 
-_KEY = "rule:"
+_KEY_PREFIX = "rule:"
 _NAME = re.compile(r"\w[\w-]{0,63}")
-_TEXT = re.compile(r"Rule `([^`\n]+)`(?:: (.*)|\.)\n((?s:.*))")
+_ENTRY_TEXT = re.compile(r"Rule `(?P<name>[^`\n]+)`(?:: (?P<description>.*)|\.)\n(?P<body>(?s:.*))")
 
-# The bodies say what they find. Faster code finds it.
+# These bodies only show the user what the rules find. Python code finds it faster.
 BUILT_IN = {
     rule.name: rule
     for rule in (
@@ -47,82 +49,109 @@ BUILT_IN = {
 }
 
 
-def held(tx: Transaction, selection: Selection) -> list[Rule]:
-    """The promoted rules, in the order of the scopes. One that cannot run has an `error`."""
+def read_rules(tx: Transaction, selection: Selection) -> list[Rule]:
+    """Return the stored rules, by scope and then by name. One that cannot run has an `error`."""
     entries = tx.entries("rule_entries", replace(selection, with_quarantined=True))
-    readable = read_visible(tx, (entry.id for entry in entries), selection, with_disputed=True)
-    shown = {one.entry.id: one for one in readable}
+    ids = (entry.id for entry in entries)
+    visible = visibility.read_visible(tx, ids, selection, with_disputed=True)
+    visible_by_id = {shown.entry.id: shown for shown in visible}
     scopes = selection.scopes or ()
-    rules = (_rule(entry, shown.get(entry.id)) for entry in entries)
-    return sorted(rules, key=lambda one: (scopes.index(one.scope or ""), one.name))
+    rules = (_to_rule(entry, visible_by_id.get(entry.id)) for entry in entries)
+    return sorted(rules, key=lambda rule: (scopes.index(rule.scope or ""), rule.name))
 
 
-def in_force(tx: Transaction, selection: Selection, names: Sequence[str] = ()) -> list[Rule]:
-    """All, or all that have one of the names. A narrower scope's rule does not replace another."""
-    rules = [*BUILT_IN.values(), *held(tx, selection)]
-    known = dict.fromkeys(rule.name for rule in rules)
+def find_rules_in_force(
+    tx: Transaction, selection: Selection, names: Sequence[str] = ()
+) -> list[Rule]:
+    """Return the built-in and the stored rules: all of them, or those with the given names.
+
+    If two scopes have a rule of the same name, both apply.
+    """
+    rules = [*BUILT_IN.values(), *read_rules(tx, selection)]
+    known = list(dict.fromkeys(rule.name for rule in rules))
     wanted = [text.require_text(name, "rule's name", limits.LABEL_BYTES) for name in names]
-    if missing := [name for name in wanted if name not in known]:
-        raise NotFound(
-            f"There is no rule {text.quote_start(missing[0])} in {', '.join(selection.scopes or ())}; "
-            f"use one of: {', '.join(list(known)[:20])}."
-        )
-    return [rule for rule in rules if rule.name in wanted or not wanted]
+    for name in wanted:
+        if name not in known:
+            raise NotFound(
+                f"There is no rule {text.quote_start(name)} in "
+                f"{', '.join(selection.scopes or ())}; use one of: {', '.join(known[:20])}."
+            )
+    return [rule for rule in rules if not wanted or rule.name in wanted]
 
 
-def program_of(name: str, body: str) -> Program:
-    from brainconnect.features.code.datalog.validation import parse_rule
+def read_rule_name(entry: Entry) -> str:
+    """Return the name in a rule's key, or the entry's reference if the name is unsafe to show."""
+    screen = Screen("memory_recall")
+    name = screen.text((entry.key or "").removeprefix(_KEY_PREFIX))
+    return entry.ref if screen.is_unsafe else name
+
+
+def parse_body(name: str, body: str) -> Program:
+    """Check a rule's size, and parse it."""
+    from brainconnect.features.code.datalog.validation import parse_rule  # Slow to load: Lark.
 
     text.require_text(body, "rule's body", limits.RULE_BYTES)
     return parse_rule(name, body)
 
 
-def draft(actor: Actor, scope: str, name: str, description: str | None, body: str) -> drafts.Draft:
-    """Refuses a rule that could not run."""
+def draft_rule(
+    actor: Actor, scope: str, name: str, description: str | None, body: str
+) -> drafts.Draft:
+    """Make the draft of a rule's entry. A rule that could not run is refused."""
     name = text.require_text(name, "rule's name", limits.LABEL_BYTES)
     if not _NAME.fullmatch(name):
         raise InvalidRequest("A rule's name is up to 64 letters, digits, _ and -; choose another.")
-    require_own(name)
-    program_of(name, body)
+    require_not_built_in(name)
+    parse_body(name, body)
     body = text.clean_text(body.removeprefix("\ufeff"), "rule's body", limits.RULE_BYTES)
-    about = text.parse_label(description, "description")
-    made = drafts.make_draft(
-        f"Rule `{name}`{f': {about}' if about else '.'}\n{body}",
+    description = text.parse_label(description, "description")
+    heading = f"Rule `{name}`: {description}" if description else f"Rule `{name}`."
+    draft = drafts.make_draft(
+        f"{heading}\n{body}",
         scopes=[scope],
-        key=_KEY + name,
+        key=_KEY_PREFIX + name,
         proposed_by=actor.name,
         proposed_by_type="human",
     )
-    # With a value masked, it would be another rule.
-    if made.quarantined or (made.safety and made.safety.redacted):
+    # Masking a secret would change what the rule means, so the rule is refused instead.
+    if draft.quarantined or (draft.safety and draft.safety.redacted):
         raise SafetyRefused(
             "The rule holds a secret or reads as an order to an agent, so it was not stored; "
             "reword it.",
-            made.safety,
+            draft.safety,
         )
-    return made
+    return draft
 
 
-def state(journal: Journal, made: drafts.Draft) -> Entry:
+def promote_rule(journal: Journal, draft: drafts.Draft) -> Entry:
     """Store a reviewer's own rule as trusted, in place of any of that name in its scope."""
-    evidence = own_words_source(journal, made, "session/rule")
-    entry = submit_for_promotion(journal, made, evidence, None)
+    source = own_words_source(journal, draft, "session/rule")
+    entry = submit_for_promotion(journal, draft, source, None)
     if entry.status != "pending":
         return entry
     with journal.deciding(entry.id):
         return review.promote(journal, entry)
 
 
-def require_new(rules: Sequence[Rule], made: drafts.Draft) -> None:
+def archive_rule(journal: Journal, rule: Rule) -> None:
+    """Archive the entry that holds a rule."""
+    entry = access.get_entry(journal.tx, journal.actor, parse_entry_id(rule.claim or ""))
+    with journal.deciding(entry.id):
+        review.archive(journal, entry)
+
+
+def require_unused_name(rules: Sequence[Rule], draft: drafts.Draft) -> None:
+    """Refuse a draft whose scope already has a rule of its name."""
     for rule in rules:
-        if (_KEY + rule.name, rule.scope) == (made.fields["key"], made.fields["scope"]):
+        if _KEY_PREFIX + rule.name == draft.fields["key"] and rule.scope == draft.fields["scope"]:
             raise StateConflict(
                 f"{rule.scope} already has the rule {rule.name} ({rule.claim}); "
                 "delete it first, or choose another name."
             )
 
 
-def require_own(name: str) -> None:
+def require_not_built_in(name: str) -> None:
+    """Refuse the name of a built-in rule."""
     if name in BUILT_IN:
         raise InvalidRequest(
             f"{name} is built in, and cannot be replaced or deleted; "
@@ -130,38 +159,29 @@ def require_own(name: str) -> None:
         )
 
 
-def withdraw(journal: Journal, rule: Rule) -> None:
-    entry = access.get_entry(journal.tx, journal.actor, parse_entry_id(rule.claim or ""))
-    with journal.deciding(entry.id):
-        review.archive(journal, entry)
-
-
-def _rule(entry: Entry, shown: visibility.VisibleEntry | None) -> Rule:
-    screen = Screen("memory_recall")
-    name = screen.text((entry.key or "").removeprefix(_KEY))
-    found = _TEXT.fullmatch(shown.entry.text) if shown else None
+def _to_rule(entry: Entry, visible: visibility.VisibleEntry | None) -> Rule:
+    """Read the rule in an entry. `visible` is that entry as the safety scan shows it, if at all."""
+    name = read_rule_name(entry)
+    parts = _ENTRY_TEXT.fullmatch(visible.entry.text) if visible else None
     rule = Rule(
-        name=entry.ref if screen.is_unsafe else name,
-        description=(found and found[2]) or "",
-        body=found[3] if found else "",
-        builtin=False,
-        scope=entry.scope,
-        claim=entry.ref,
+        name=name, description="", body="", builtin=False, scope=entry.scope, claim=entry.ref
     )
-    again = "delete the rule and create it again"
+    if parts:
+        rule = replace(rule, description=parts["description"] or "", body=parts["body"])
+
+    advice = "delete the rule and create it again"
+    error = None
     if name in BUILT_IN:
         error = f"It has a built-in rule's name; run `brainconnect archive {entry.ref}`."
-    elif shown is None or shown.entry.text != entry.text:
-        error = f"The safety scan withholds or masks {entry.ref}; {again}."
-    elif not shown.trusted:
+    elif visible is None or visible.entry.text != entry.text:
+        error = f"The safety scan withholds or masks {entry.ref}; {advice}."
+    elif not visible.trusted:
         error = f"{entry.ref} is disputed; see `brainconnect contradiction list`."
-    elif not found or found[1] != name:
-        error = f"{entry.ref} does not begin with the rule's heading; {again}."
+    elif not parts or _KEY_PREFIX + parts["name"] != entry.key:
+        error = f"{entry.ref} does not begin with the rule's heading; {advice}."
     else:
         try:
-            program_of(name, rule.body)
+            parse_body(parts["name"], rule.body)
         except InvalidRequest as mistake:
             error = f"{entry.ref} no longer parses. {mistake}"
-        else:
-            return rule
     return replace(rule, error=error)

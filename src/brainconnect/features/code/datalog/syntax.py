@@ -1,4 +1,7 @@
-"""Reads a rule's text into clauses. What else CozoScript has is refused by name."""
+"""Parses a rule's text into clauses.
+
+The language is a subset of CozoScript. A feature outside the subset gets an error that names it.
+"""
 
 import math
 import re
@@ -9,7 +12,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
-from brainconnect.features.code.datalog.program import Atom, Clause, Place, Term
+from brainconnect.features.code.datalog.program import Atom, Clause, Position, Term
 
 _GRAMMAR = r"""
 start: clause+
@@ -38,7 +41,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 _ESCAPED = dict(zip("'\"\\/bfnrt", "'\"\\/\b\f\n\r\t", strict=True))
 _LONGEST_NUMBER = 30
 
-# What stands where the parser stopped, and what to say about it. The first that fits is used.
+# A pattern for the text at which the parser stopped, and the advice for it. The first match wins.
 _EXPLANATIONS = {
     r"[‘’‚“”„]": "that is a curly quote; type a straight one, ' or \"",
     r"`": "a backtick is no quote; use ' or \", and leave out any Markdown fence",
@@ -65,6 +68,7 @@ _EXPLANATIONS = {
     r"\(": "grouping with ( ) is not supported; give the group a sub-rule of its own",
     r"\.(?!\w)": "a clause has no closing full stop; remove it",
 }
+# How an error message names each token that the parser would have accepted.
 _IN_WORDS = {
     "COLONEQUAL": ":=",
     "COMMA": "a comma",
@@ -78,117 +82,129 @@ _IN_WORDS = {
 }
 
 
-def clauses_in(body: str) -> tuple[Clause, ...]:
+def parse_clauses(body: str) -> tuple[Clause, ...]:
+    """Parse a rule's text, or raise `InvalidRequest` with the position of the syntax error."""
     text = re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff"))
-    parser: Any = _parser().parse_interactive(text)
-    read: list[Token] = []
+    # The interactive parser lets us keep the tokens, which an error message needs.
+    parser: Any = _build_parser().parse_interactive(text)
+    tokens: list[Token] = []
     try:
         for token in parser.iter_parse():
-            read.append(token)
-        tree = parser.feed_eof(read[-1] if read else None)
+            tokens.append(token)
+        tree = parser.feed_eof(tokens[-1] if tokens else None)
     except UnexpectedInput as error:
-        raise _explained(text, error, read, parser.accepts()) from None
-    return tuple(
-        Clause(_atom(head, "derived"), tuple(map(_condition, conditions)))
-        for head, *conditions in (clause.children for clause in tree.children)
-    )
+        raise _explain_error(text, error, tokens, parser.accepts()) from None
+    clauses = []
+    for clause in tree.children:
+        head, *conditions = clause.children
+        clauses.append(Clause(_to_atom(head, "derived"), tuple(map(_to_condition, conditions))))
+    return tuple(clauses)
 
 
 @cache
-def _parser() -> Lark:
+def _build_parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic")
 
 
-def _condition(tree: Tree[Token]) -> Atom:
-    *negation, inner = tree.children
-    assert isinstance(inner, Tree)
-    tokens = [child for child in inner.children if isinstance(child, Token)]
-    if inner.data == "compare":
+def _to_condition(tree: Tree[Token]) -> Atom:
+    *negation, condition = tree.children
+    assert isinstance(condition, Tree)
+    tokens = [child for child in condition.children if isinstance(child, Token)]
+    if condition.data == "compare":
         left, operator, right = tokens
-        atom = Atom("compare", str(operator), (_term(left), _term(right)), _place(left))
-    elif inner.data == "member":
-        terms = (_term(tokens[0]), *_terms(inner))
-        atom = Atom("in", "in", terms, _place(tokens[0]), is_negated=len(tokens) > 1)
+        atom = Atom("compare", str(operator), (_to_term(left), _to_term(right)), _locate(left))
+    elif condition.data == "member":
+        item, *not_keyword = tokens
+        terms = (_to_term(item), *_to_terms(condition))
+        atom = Atom("in", "in", terms, _locate(item), is_negated=bool(not_keyword))
     else:
-        atom = _atom(inner, str(inner.data))
-    return atom._replace(is_negated=atom.is_negated != bool(negation))
+        atom = _to_atom(condition, str(condition.data))
+    if negation:
+        return atom._replace(is_negated=not atom.is_negated)
+    return atom
 
 
-def _atom(tree: Tree[Token], kind: str) -> Atom:
+def _to_atom(tree: Tree[Token], kind: str) -> Atom:
     name = tree.children[0]
     assert isinstance(name, Token)
-    return Atom(kind, name.removeprefix("*"), _terms(tree), _place(name))
+    return Atom(kind, name.removeprefix("*"), _to_terms(tree), _locate(name))
 
 
-def _terms(tree: Tree[Token]) -> tuple[Term, ...]:
-    listed = tree.children[-1]
-    assert isinstance(listed, Tree)
-    return tuple(_term(token) for token in listed.children if isinstance(token, Token))
+def _to_terms(tree: Tree[Token]) -> tuple[Term, ...]:
+    terms = tree.children[-1]
+    assert isinstance(terms, Tree)
+    return tuple(_to_term(token) for token in terms.children if isinstance(token, Token))
 
 
-def _term(token: Token) -> Term:
-    place, text = _place(token), str(token)
+def _to_term(token: Token) -> Term:
+    position = _locate(token)
+    text = str(token)
     if token.type == "STRING":
-        return Term(None, _unescaped(text[1:-1], place), place)
+        return Term(None, _unescape(text[1:-1], position), position)
     if token.type == "NUMBER":
         if len(text) > _LONGEST_NUMBER or math.isinf(float(text)):
-            raise place.mistake("that number is too large or too long; use a shorter one")
-        return Term(None, int(text) if text.lstrip("-").isdigit() else float(text), place)
+            raise position.error("that number is too large or too long; use a shorter one")
+        return Term(None, int(text) if text.lstrip("-").isdigit() else float(text), position)
     if text == "null":
-        return Term(None, None, place)
+        return Term(None, None, position)
     if text in ("true", "false"):
-        raise place.mistake("true and false are not supported, as no column holds one; use `not`")
-    # As a variable, a type without its quotes would quietly match everything.
+        raise position.error("true and false are not supported, as no column holds one; use `not`")
+    # A type whose quotes were forgotten would be read as a variable, and match everything.
     if text[0].isupper():
-        raise place.mistake(
+        raise position.error(
             f"a variable begins in lower case; for a value, write {quote_start(text)}"
         )
-    return Term(text, None, place)
+    return Term(text, None, position)
 
 
-def _unescaped(text: str, place: Place) -> str:
-    def character(escape: re.Match[str]) -> str:
+def _unescape(text: str, position: Position) -> str:
+    """Return the value of a string literal, given the text between its quotes."""
+
+    def decode_escape(escape: re.Match[str]) -> str:
         if len(escape[1]) > 1:
             return chr(int(escape[1][1:], 16))
         if escape[1] not in _ESCAPED:
-            at = place._replace(column=place.column + 1 + escape.start())
-            raise at.mistake(f"{escape[0]} is no escape; write \\\\ for a backslash")
+            at_escape = position._replace(column=position.column + 1 + escape.start())
+            raise at_escape.error(f"{escape[0]} is no escape; write \\\\ for a backslash")
         return _ESCAPED[escape[1]]
 
     try:
-        return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16")
+        # The round trip through UTF-16 joins each surrogate pair into one character.
+        return _ESCAPE.sub(decode_escape, text).encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:
-        raise place.mistake("a \\u escape is half of a pair; type the character itself") from None
+        raise position.error("a \\u escape is half of a pair; type the character itself") from None
 
 
-def _place(token: Token) -> Place:
-    return Place(token.line or 1, token.column or 1)
+def _locate(token: Token) -> Position:
+    return Position(token.line or 1, token.column or 1)
 
 
-def _explained(
-    text: str, error: UnexpectedInput, read: list[Token], accepted: set[str]
+def _explain_error(
+    text: str, error: UnexpectedInput, tokens: list[Token], accepted: set[str]
 ) -> InvalidRequest:
+    """Turn the parser's error into advice, given the tokens so far and those that could follow."""
     expected = " or ".join(words for name, words in _IN_WORDS.items() if name in accepted)
+    # There is no token if the lexer met a character that it does not know.
     token = error.token if isinstance(error, UnexpectedToken) else None
-    if not read and token is not None:
-        return Place(1, 1).mistake("there is no clause; write `NAME[id, name] := CONDITIONS`")
+    if token is not None and not tokens:
+        return Position(1, 1).error("there is no clause; write `NAME[id, name] := CONDITIONS`")
     if token is not None and token.type == "$END":
-        end = Place(read[-1].end_line or 1, read[-1].end_column or 1)
+        end = Position(tokens[-1].end_line or 1, tokens[-1].end_column or 1)
         if "COLONEQUAL" not in accepted:
-            return end.mistake(f"the rule stops short; continue with {expected}")
-        return end.mistake("expected :=, or a comma before this condition")
-    # The parser took the word for the next clause's head, and stopped only after it.
-    before = read[-2] if token is not None and len(read) > 1 else None
-    if before is not None and str(before) in ("or", "and"):
-        token = before
-    at = (error.pos_in_stream if token is None else token.start_pos) or 0
-    place = Place(text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
+            return end.error(f"the rule stops short; continue with {expected}")
+        return end.error("expected :=, or a comma before this condition")
+    # The parser takes `or` and `and` for the next clause's head, and so stops one token late.
+    if token is not None and len(tokens) > 1 and str(tokens[-2]) in ("or", "and"):
+        token = tokens[-2]
+
+    offset = (error.pos_in_stream if token is None else token.start_pos) or 0
+    position = Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
     for pattern, explanation in _EXPLANATIONS.items():
-        if re.compile(pattern).match(text, at):
-            return place.mistake(explanation)
+        if re.compile(pattern).match(text, offset):
+            return position.error(explanation)
     if token is not None and token == "[" and "STRING" in accepted:
-        return place.mistake("lists are supported only after `in`; write `x in ['a', 'b']`")
+        return position.error("lists are supported only after `in`; write `x in ['a', 'b']`")
     if "COLONEQUAL" in accepted:
         expected += ", or a comma before the previous condition"
-    found = quote_start(text[at] if token is None else str(token))
-    return place.mistake(f"{found} does not belong here; expected {expected}")
+    unexpected = quote_start(text[offset] if token is None else str(token))
+    return position.error(f"{unexpected} does not belong here; expected {expected}")

@@ -1,155 +1,199 @@
-"""Finds every reason why a rule could not run, or could not mean what it says."""
+"""Parses a rule, and refuses one that could not run or could not mean what it says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from brainconnect.core.model.text import quote_start
 from brainconnect.features.code.datalog.program import (
-    ANYTHING,
     RELATIONS,
     STRING_TESTS,
+    WILDCARD,
     Atom,
     Clause,
     Program,
     Term,
-    by_column,
+    zip_columns,
 )
-from brainconnect.features.code.datalog.syntax import clauses_in
+from brainconnect.features.code.datalog.syntax import parse_clauses
 
-_QUERY = "?"
+# A head with this name is the goal, in place of the one that has the rule's own name.
+_QUERY_HEAD = "?"
+# Every other column holds text.
+_COLUMN_TYPES = {"weight": "a number", "vector": "null"}
 
 
 def parse_rule(name: str, body: str) -> Program:
-    """Raises `InvalidRequest` with the line and column of the first mistake."""
-    clauses = clauses_in(body)
-    widths: dict[str, int] = {}
-    for head, _ in clauses:
-        if widths.setdefault(head.name, len(head.terms)) != len(head.terms):
-            raise head.place.mistake(
-                f"{head.name} has {widths[head.name]} columns above and {len(head.terms)} here; "
-                "give each of its heads the same number"
-            )
-    goal = _QUERY if _QUERY in widths else name
+    """Parse and check a rule, or raise `InvalidRequest` with the position of its first mistake."""
+    clauses = parse_clauses(body)
+    widths = _measure_heads(clauses)
+    goal = _QUERY_HEAD if _QUERY_HEAD in widths else name
     _check_goal(clauses, goal)
     for clause in clauses:
         for atom in clause.body:
-            _check_atom(atom, widths)
-        _check_bound(clause)
-        _check_kinds(clause)
-    uses: dict[str, set[str]] = {head: set() for head in widths}
-    for head, conditions in clauses:
-        uses[head.name].update(atom.name for atom in conditions if atom.kind == "derived")
-    _check_uses(clauses, goal, uses)
+            _check_condition(atom, widths)
+        _check_variables_bound(clause)
+        _check_types(clause)
+    _check_dependencies(clauses, goal)
     return Program(clauses, goal)
 
 
+def _measure_heads(clauses: tuple[Clause, ...]) -> dict[str, int]:
+    """Return each head's number of columns, on which all of its clauses must agree."""
+    widths: dict[str, int] = {}
+    for head, _ in clauses:
+        width = widths.setdefault(head.name, len(head.terms))
+        if width != len(head.terms):
+            raise head.position.error(
+                f"{head.name} has {width} columns above and {len(head.terms)} here; "
+                "give each of its heads the same number"
+            )
+    return widths
+
+
 def _check_goal(clauses: tuple[Clause, ...], goal: str) -> None:
+    """Require a head for the goal, with the two columns of a violation."""
     head = next((head for head, _ in clauses if head.name == goal), None)
     if head is None:
-        ours = f"`{goal}[id, name]` or " if goal.isidentifier() else ""
-        raise clauses[-1].head.place.mistake(
-            f"no head is the rule's name, {goal}; write {ours}`?[id, name]` before :="
+        named_form = f"`{goal}[id, name]` or " if goal.isidentifier() else ""
+        raise clauses[-1].head.position.error(
+            f"no head is the rule's name, {goal}; write {named_form}`?[id, name]` before :="
         )
     if len(head.terms) != 2:
-        raise head.place.mistake(
+        raise head.position.error(
             f"the rule's head has {len(head.terms)} columns; give it two, as in {goal}[id, name]"
         )
 
 
-def _check_atom(atom: Atom, widths: Mapping[str, int]) -> None:
-    name, width, mistake = atom.name, len(atom.terms), atom.place.mistake
+def _check_condition(atom: Atom, widths: Mapping[str, int]) -> None:
+    """Require that a condition names something that exists, with the right number of terms."""
+    name = atom.name
+    width = len(atom.terms)
+    error = atom.position.error
     if atom.kind == "stored":
         if name not in RELATIONS:
-            step = "drop the star" if name in widths else f"use *{', *'.join(RELATIONS)}"
-            raise mistake(f"there is no stored relation *{name}; {step}")
-        usual = [column for column in RELATIONS[name] if column != "agent_id"]
-        if width not in (len(usual), len(RELATIONS[name])):
-            raise mistake(
-                f"*{name} has {len(usual)} columns, not {width}; "
-                f"write *{name}[{', '.join(usual)}], with _ for any that you do not need"
+            advice = "drop the star" if name in widths else f"use *{', *'.join(RELATIONS)}"
+            raise error(f"there is no stored relation *{name}; {advice}")
+        required = [column for column in RELATIONS[name] if column != "agent_id"]
+        if width not in (len(required), len(RELATIONS[name])):
+            raise error(
+                f"*{name} has {len(required)} columns, not {width}; "
+                f"write *{name}[{', '.join(required)}], with _ for any that you do not need"
             )
     elif atom.kind == "derived":
         if name not in widths:
-            step = f"write *{name}" if name in RELATIONS else "add one, or correct the name"
-            raise mistake(f"no clause has the head {name}; {step}")
+            advice = f"write *{name}" if name in RELATIONS else "add one, or correct the name"
+            raise error(f"no clause has the head {name}; {advice}")
         if width != widths[name]:
-            raise mistake(f"{name} has {widths[name]} columns, not {width}; match its head")
+            raise error(f"{name} has {widths[name]} columns, not {width}; match its head")
     elif atom.kind == "test":
         if name not in STRING_TESTS:
-            raise mistake(
+            raise error(
                 f"the function {name} is not supported; use {', '.join(STRING_TESTS)}, "
                 "or square brackets for a relation"
             )
         if width != 2:
-            raise mistake(f"{name} takes two values; write {name}(text, 'part')")
-    elif atom.kind == "in" and (item := next((t for t in atom.terms[1:] if t.variable), None)):
-        raise item.place.mistake("variables in a list are not supported; put text in quotes")
-
-
-def _check_bound(clause: Clause) -> None:
-    positive = [atom for atom in clause.body if not atom.is_negated]
-    binding = (atom for atom in positive if atom.kind in ("stored", "derived", "in"))
-    bound = {None, *(term.variable for atom in binding for term in atom.terms)} - {ANYTHING}
-    equal = [{term.variable for term in atom.terms} for atom in positive if atom.name == "="]
-    while more := {one for pair in equal if pair & bound for one in pair} - bound - {ANYTHING}:
-        bound |= more
-    for atom in (clause.head, *clause.body):
-        is_relation = atom is not clause.head and atom.kind in ("stored", "derived")
-        for term in atom.terms:
-            if term.variable == ANYTHING and not is_relation:
-                raise term.place.mistake("_ has no value to use here; name a variable")
-            if term.is_named and term.variable not in bound:
-                raise term.place.mistake(
-                    f"the variable {term.variable} is unbound; use it in a relation that is not "
-                    f"negated{', or write _ for any value' * is_relation}"
+            raise error(f"{name} takes two values; write {name}(text, 'part')")
+    elif atom.kind == "in":
+        for item in atom.terms[1:]:
+            if item.variable:
+                raise item.position.error(
+                    "variables in a list are not supported; put text in quotes"
                 )
 
 
-def _check_kinds(clause: Clause) -> None:
-    """Text never equals a number, so a rule that mixes them would pass for ever."""
-    kinds: dict[str | None, str] = {}
+def _check_variables_bound(clause: Clause) -> None:
+    """Require that each variable gets a value, and that `_` stands only in a relation."""
+    bound = _find_bound_variables(clause)
+    for atom in (clause.head, *clause.body):
+        is_relation = atom is not clause.head and atom.kind in ("stored", "derived")
+        for term in atom.terms:
+            if term.variable == WILDCARD and not is_relation:
+                raise term.position.error("_ has no value to use here; name a variable")
+            if term.is_named and term.variable not in bound:
+                alternative = ", or write _ for any value" if is_relation else ""
+                raise term.position.error(
+                    f"the variable {term.variable} is unbound; use it in a relation that is not "
+                    f"negated{alternative}"
+                )
 
-    def require(term: Term, kind: str | None, where: str) -> None:
-        if kind and (found := kind_of(term)) not in (None, kind):
-            what = term.variable or quote_start(str(term.value))
-            raise term.place.mistake(f"{what} is {found}, but {where} {kind}; use {kind}")
 
-    def kind_of(term: Term) -> str | None:
+def _find_bound_variables(clause: Clause) -> set[str | None]:
+    """Return the variables that get a value from a relation, a list or a chain of `=`."""
+    # None stands for the constants, which have a value from the start.
+    bound: set[str | None] = {None}
+    equations = []
+    for atom in clause.body:
+        if atom.is_negated:
+            continue
+        variables = {term.variable for term in atom.terms} - {WILDCARD}
+        if atom.kind in ("stored", "derived", "in"):
+            bound |= variables
+        elif atom.name == "=":
+            equations.append(variables)
+    while True:
+        equal_to_bound = {variable for sides in equations if sides & bound for variable in sides}
+        if equal_to_bound <= bound:
+            return bound
+        bound |= equal_to_bound
+
+
+def _check_types(clause: Clause) -> None:
+    """Refuse to mix text and numbers. They are never equal, so the rule would always pass."""
+    variable_types: dict[str | None, str] = {}
+
+    def type_of(term: Term) -> str | None:
         if term.variable or term.value is None:
-            return kinds.get(term.variable)
+            return variable_types.get(term.variable)
         return "text" if isinstance(term.value, str) else "a number"
 
-    for atom in (atom for atom in clause.body if atom.kind == "stored"):
-        for column, term in by_column(atom):
-            kind = {"weight": "a number", "vector": "null"}.get(column, "text")
-            require(term, kind, f"the column {column} holds")
-            if term.is_named:
-                kinds[term.variable] = kind
+    def require_type(term: Term, expected: str | None, context: str) -> None:
+        actual = type_of(term)
+        if expected and actual and actual != expected:
+            what = term.variable or quote_start(str(term.value))
+            raise term.position.error(
+                f"{what} is {actual}, but {context} {expected}; use {expected}"
+            )
+
+    for atom in clause.body:
+        if atom.kind == "stored":
+            for column, term in zip_columns(atom):
+                column_type = _COLUMN_TYPES.get(column, "text")
+                require_type(term, column_type, f"the column {column} holds")
+                if term.is_named:
+                    variable_types[term.variable] = column_type
     for atom in clause.body:
         for term in atom.terms:
             if atom.kind == "test":
-                require(term, "text", f"{atom.name} takes")
+                require_type(term, "text", f"{atom.name} takes")
             elif atom.kind in ("compare", "in"):
-                require(term, kind_of(atom.terms[0]), "it is compared with")
+                require_type(term, type_of(atom.terms[0]), "it is compared with")
 
 
-def _check_uses(clauses: tuple[Clause, ...], goal: str, uses: Mapping[str, set[str]]) -> None:
-    needed = _reached([goal], uses)
+def _check_dependencies(clauses: tuple[Clause, ...], goal: str) -> None:
+    """Refuse a clause that the goal does not use, and recursion through a negation."""
+    uses: dict[str, set[str]] = {head.name: set() for head, _ in clauses}
     for head, body in clauses:
-        # Most often a misspelt head, whose violations would never be reported.
+        uses[head.name].update(atom.name for atom in body if atom.kind == "derived")
+    needed = _find_reachable(goal, uses)
+    for head, body in clauses:
+        # This is most often a misspelt head, whose violations would never be reported.
         if head.name not in needed:
-            raise head.place.mistake(
+            raise head.position.error(
                 f"{goal} does not use {head.name}; use it, correct its name, or remove the clause"
             )
-        for atom in (atom for atom in body if atom.kind == "derived" and atom.is_negated):
-            if head.name in _reached([atom.name], uses):
-                raise atom.place.mistake(
+        for atom in body:
+            is_negated_rule = atom.kind == "derived" and atom.is_negated
+            if is_negated_rule and head.name in _find_reachable(atom.name, uses):
+                raise atom.position.error(
                     f"{head.name} depends on itself through `not {atom.name}`, which has no one "
                     "answer; negate only a sub-rule that does not lead back here"
                 )
 
 
-def _reached(starts: Iterable[str], uses: Mapping[str, set[str]]) -> set[str]:
-    reached, frontier = set(starts), set(starts)
-    while frontier := {used for head in frontier for used in uses[head]} - reached:
+def _find_reachable(start: str, uses: Mapping[str, set[str]]) -> set[str]:
+    """Return a head, and all that it uses, directly or not."""
+    reached: set[str] = set()
+    frontier = {start}
+    while frontier:
         reached |= frontier
+        frontier = {used for head in frontier for used in uses[head]} - reached
     return reached

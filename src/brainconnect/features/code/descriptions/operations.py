@@ -1,8 +1,8 @@
-"""What the librarian needs to describe code: its text, its sentinels, and a way to propose."""
+"""Operations by which the librarian reads code, finds what is undescribed, and files proposals."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from brainconnect.core import config
 from brainconnect.core.ledger import drafts, sources
@@ -11,7 +11,6 @@ from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import Status
 from brainconnect.core.model.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
-from brainconnect.core.model.graph_statements import ConceptStatement, EdgeStatement
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Many, as_list
@@ -27,12 +26,26 @@ from brainconnect.features.code.descriptions.records import (
     FiledConcepts,
     content_hash,
 )
+from brainconnect.features.code.descriptions.sentinels import DraftFilter, find_coverage
+from brainconnect.features.code.graph.concept_graph import ConceptGraph, GraphStatement, load_graph
 from brainconnect.features.code.lenses.records import LENS_PREFIX, Vocabulary, parse_lens_scope
+from brainconnect.features.code.lenses.vocabularies import require_vocabulary
+from brainconnect.features.code.parsing.languages import detect_language
+from brainconnect.features.code.parsing.source_files import (
+    SourceFile,
+    is_valid_source_path,
+    walk_source_files,
+)
 
-if TYPE_CHECKING:
-    from brainconnect.features.code.graph.concept_graph import ConceptGraph
+_STATEMENTS_PER_CALL = 200
 
-_STATEMENTS_A_CALL = 200
+
+class _Target(NamedTuple):
+    """Where the code was learned, where its descriptions go, and in which vocabulary."""
+
+    code_scope: str
+    scope: str
+    vocabulary: Vocabulary
 
 
 @operation("advise", "local")
@@ -40,24 +53,18 @@ def masked_code(
     session: Session, root: config.PathLike, path: str, *, hash: str | None = None
 ) -> str:
     """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
-    from brainconnect.features.code.parsing.languages import detect_language
-    from brainconnect.features.code.parsing.source_files import (
-        SourceFile,
-        is_valid_source_path,
-        walk_source_files,
-    )
-
     if not (is_valid_source_path(path) and detect_language(path)):
         return ""
-    found = next(walk_source_files(Path(root), Path(root, path), []), None)
-    if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
+    file = next(walk_source_files(Path(root), Path(root, path), []), None)
+    if not isinstance(file, SourceFile) or (hash and hash != content_hash(file.hash)):
         raise StateConflict("It is not as it was when it was learned; run this again.")
-    code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    screen = Screen("memory_candidate", inspection=run_optional_engines(lambda one: one.text(code)))
-    shown = screen.text(code)
-    if any(one.kind == "scanner_error" for one in screen.blocking_findings):
+    code = file.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    inspection = run_optional_engines(lambda screen: screen.text(code))
+    screen = Screen("memory_candidate", inspection=inspection)
+    masked = screen.text(code)
+    if any(finding.kind == "scanner_error" for finding in screen.blocking_findings):
         raise SafetyRefused("It could not be scanned for secrets; see `brainconnect doctor`.")
-    return shown
+    return masked
 
 
 @operation("advise", "reads")
@@ -65,13 +72,11 @@ def sentinels(
     session: Session, under: str = "", *, scope: str | Scope | None = None, lens: str | None = None
 ) -> list[CoveredFile]:
     """The learned files at or under a path, with the sentinels that no entry describes."""
-    from brainconnect.features.code.descriptions import sentinels
-
     under = text.clean_text(under, "path", limits.LABEL_BYTES)
     with session.ledger.store.read() as tx:
-        code, target, _ = _places(session, tx, scope, lens)
-        known = _described(session, tx, code, target, ("pending", "promoted"))
-        return list(sentinels.covered(tx, known, target, under))
+        target = _require_target(session, tx, scope, lens)
+        graph = _load_descriptions(session, tx, target, ("pending", "promoted"))
+        return list(find_coverage(tx, graph, target.scope, under))
 
 
 @operation("advise", "writes")
@@ -90,96 +95,104 @@ def file_concepts(
 
     The proposals go to the lens, or without one to the file's scope.
     """
-    from brainconnect.features.code.descriptions.sentinels import Sieve
-
-    typings, linkings = as_list(concepts), as_list(edges)
-    if len(typings) + len(linkings) > _STATEMENTS_A_CALL:
-        raise InvalidRequest(f"A call takes {_STATEMENTS_A_CALL} concepts and edges; split it.")
-    row = _columns(bookmark)
+    concept_drafts = as_list(concepts)
+    edge_drafts = as_list(edges)
+    if len(concept_drafts) + len(edge_drafts) > _STATEMENTS_PER_CALL:
+        raise InvalidRequest(f"A call takes {_STATEMENTS_PER_CALL} concepts and edges; split it.")
+    columns = _bookmark_columns(bookmark)
     with session.ledger.store.read() as tx:
-        code, target, vocabulary = _places(session, tx, scope, lens)
-        known = _described(session, tx, code, target, ("pending", "promoted", "rejected"))
-    if not any(path in one.rows for one in known.code[:1]):
-        raise NotFound(f"{path!r} is not learned in {code}; run `brainconnect learn`.")
-    sieve = Sieve(known, path, vocabulary)
-    for typing in typings:
-        sieve.take_concept(typing)
-    for linking in linkings:
-        sieve.take_edge(linking)
-    by = mask_label(proposed_by, "proposer's name") or "librarian"
-    drafted = [_draft(said, f"{path}:{line}", target, by) for said, line in sieve.kept.items()]
+        target = _require_target(session, tx, scope, lens)
+        graph = _load_descriptions(session, tx, target, ("pending", "promoted", "rejected"))
+    if not graph.indexes or path not in graph.indexes[0].concepts:
+        raise NotFound(f"{path!r} is not learned in {target.code_scope}; run `brainconnect learn`.")
+
+    draft_filter = DraftFilter(graph, path, target.vocabulary)
+    for concept in concept_drafts:
+        draft_filter.add_concept(concept)
+    for edge in edge_drafts:
+        draft_filter.add_edge(edge)
+    proposer = mask_label(proposed_by, "proposer's name") or "librarian"
+    entry_drafts = [
+        _draft_entry(statement, f"{path}:{line}", target.scope, proposer)
+        for statement, line in draft_filter.new_statements.items()
+    ]
+
     with session.ledger.writing(session.actor) as journal:
-        _places(session, journal.tx, scope, lens)
-        proposed = _propose(journal, drafted, code, mask_secrets(path), bookmark.hash)
-        journal.tx.run("put_bookmark", scope=code, target=target, path=path, **row)
-    repeats = sieve.repeats + len(drafted) - len(proposed)
-    return FiledConcepts(proposed=proposed, repeats=repeats, dropped=sieve.dropped)
+        # The lens may have been deleted since it was read.
+        _require_target(session, journal.tx, scope, lens)
+        proposed = _propose(
+            journal, entry_drafts, target.code_scope, mask_secrets(path), bookmark.hash
+        )
+        journal.tx.run(
+            "put_bookmark", scope=target.code_scope, target=target.scope, path=path, **columns
+        )
+    repeats = draft_filter.repeats + len(entry_drafts) - len(proposed)
+    return FiledConcepts(proposed=proposed, repeats=repeats, dropped=draft_filter.dropped)
 
 
-def _places(
+def _require_target(
     session: Session, tx: Transaction, scope: str | Scope | None, lens: str | None
-) -> tuple[str, str, Vocabulary]:
-    """The code's scope, the proposals' scope, and the vocabulary."""
-    from brainconnect.features.code.lenses.vocabularies import required
-
-    [code] = parse_given_scopes(session, scope or session.default_scope)
-    if code.startswith(LENS_PREFIX):
+) -> _Target:
+    [code_scope] = parse_given_scopes(session, scope or session.default_scope)
+    if code_scope.startswith(LENS_PREFIX):
         raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
     if lens is None:
-        return code, code, Vocabulary(consolidation={})
-    found = required(tx, session.actor, parse_lens_scope(lens))
-    return code, found.entry.scope, found.vocabulary
+        return _Target(code_scope, code_scope, Vocabulary(consolidation={}))
+    stored = require_vocabulary(tx, session.actor, parse_lens_scope(lens))
+    return _Target(code_scope, stored.entry.scope, stored.vocabulary)
 
 
-def _described(
-    session: Session, tx: Transaction, code: str, target: str, statuses: tuple[Status, ...]
-) -> "ConceptGraph":
-    from brainconnect.features.code.graph import concept_graph
+def _load_descriptions(
+    session: Session, tx: Transaction, target: _Target, statuses: tuple[Status, ...]
+) -> ConceptGraph:
+    """Return the graph of the code and its descriptions, or an empty one if it is not learned."""
+    scopes = tuple(dict.fromkeys((target.code_scope, target.scope, GLOBAL)))
+    graph = load_graph(tx, session.actor, Selection(statuses=statuses, scopes=scopes))
+    is_learned = graph.indexes and graph.indexes[0].key.scope == target.code_scope
+    return graph if is_learned else ConceptGraph()
 
-    scopes = tuple(dict.fromkeys((code, target, GLOBAL)))
-    found = concept_graph.load_graph(tx, session.actor, Selection(statuses=statuses, scopes=scopes))
-    is_learned = found.code and found.code[0].where.scope == code
-    return found if is_learned else concept_graph.ConceptGraph()
 
-
-def _columns(mark: Bookmark) -> dict[str, object]:
-    if not all(0 <= line <= limits.CODE_FILE_BYTES + 1 for line in (mark.read_to, mark.reread_to)):
-        raise InvalidRequest("A bookmark's lines are not in the file; send those that were read.")
-    return vars(mark) | {
-        "hash": text.require_text(mark.hash, "hash", limits.LABEL_BYTES),
-        "finished": int(mark.finished),
-        "failed_at": times.parse(mark.failed_at or None, "time of the failure") or "",
+def _bookmark_columns(bookmark: Bookmark) -> dict[str, object]:
+    """Check a bookmark that the caller sent, and return it as SQL parameters."""
+    for line in (bookmark.read_to, bookmark.reread_to):
+        if not 0 <= line <= limits.CODE_FILE_BYTES + 1:
+            raise InvalidRequest(
+                "A bookmark's lines are not in the file; send those that were read."
+            )
+    return vars(bookmark) | {
+        "hash": text.require_text(bookmark.hash, "hash", limits.LABEL_BYTES),
+        "finished": int(bookmark.finished),
+        "failed_at": times.parse(bookmark.failed_at or None, "time of the failure") or "",
     }
 
 
-def _draft(said: ConceptStatement | EdgeStatement, place: str, scope: str, by: str) -> drafts.Draft:
-    data = (
-        {"entities": [{"name": said.name, "kind": said.type}]}
-        if isinstance(said, ConceptStatement)
-        else {"relations": [{"src": said.source, "rel": said.relation, "dst": said.target}]}
-    )
+def _draft_entry(
+    statement: GraphStatement, location: str, scope: str, proposer: str
+) -> drafts.Draft:
     return drafts.make_draft(
-        said.text,
+        statement.text,
         scopes=[scope],
-        proposed_by=by,
+        proposed_by=proposer,
         proposed_by_type="librarian",
-        data=data,
-        source_ref=place,
+        data=statement.data,
+        source_ref=location,
     )
 
 
 def _propose(
-    journal: Journal, drafted: Iterable[drafts.Draft], scope: str, path: str, version: str
+    journal: Journal, entry_drafts: Iterable[drafts.Draft], scope: str, path: str, file_hash: str
 ) -> tuple[str, ...]:
-    def record_source() -> int:
+    """Propose the drafts with the file as their source, and return the new entries' references."""
+
+    def record_file() -> int:
         location = f"{scope}/{path}"
         return sources.record_source(
-            journal, origin="code", content=None, location=location, title=path, digest=version
+            journal, origin="code", content=None, location=location, title=path, digest=file_hash
         )
 
     proposed = []
-    for draft in drafted:
-        submitted = submit(journal, draft, [SourceToCite(record_source, "extracted")])
+    for draft in entry_drafts:
+        submitted = submit(journal, draft, [SourceToCite(record_file, "extracted")])
         if submitted.is_new:
             proposed.append(submitted.entry.ref)
     return tuple(proposed)

@@ -1,11 +1,8 @@
-"""What a model says about code, and how much of the code that covers. The field names are public.
-
-A sentinel is a class, interface or type that the parser found. It is matched once a pending or
-promoted entry gives it a type or an edge.
-"""
+"""What a model says about code, and how much of it is covered. The field names are public."""
 
 from brainconnect.core.model.serialization import record
 
+# The parser's types that count as sentinels: the symbols that a model should describe.
 SENTINEL_TYPES = ("Class", "Interface", "Type")
 
 
@@ -17,22 +14,26 @@ class Bookmark:
     read_to: int = 0
     reread_to: int = 0
     finished: bool = False
-    # When it last failed, so that it goes last.
+    # When reading it last failed, so that other files are tried first.
     failed_at: str = ""
 
 
 @record
 class CoveredFile:
+    """A learned file's sentinels. `missing` names those that no entry describes."""
+
     path: str
-    # Each one's line, by its name.
+    # The line of each sentinel, by its name.
     sentinels: dict[str, int]
     missing: tuple[str, ...]
-    # At the start, if the file has changed since it was read.
+    # It points at the start again if the file has changed since it was read.
     bookmark: Bookmark
 
 
 @record
 class DraftConcept:
+    """A type that a model gives to a name on a line of a file."""
+
     name: str
     type: str
     line: int
@@ -40,6 +41,8 @@ class DraftConcept:
 
 @record
 class DraftEdge:
+    """A relation that a model finds between two names on a line of a file."""
+
     source: str
     relation: str
     target: str
@@ -48,6 +51,8 @@ class DraftEdge:
 
 @record
 class FiledConcepts:
+    """The entries that were proposed from a model's drafts, and counts of the other drafts."""
+
     proposed: tuple[str, ...]
     # Those that the parser knows, or that were proposed before, rejected ones too.
     repeats: int
@@ -56,5 +61,5 @@ class FiledConcepts:
 
 
 def content_hash(file_hash: str) -> str:
-    """Without the parser's version, since a new parser is no reason to read a file again."""
+    """Strip the parser's version from a file's hash. A new parser is no reason to read it again."""
     return file_hash.rpartition(":")[2]

@@ -1,4 +1,8 @@
-"""One map's concepts and edges as plain tuples, kept between calls until the map changes."""
+"""One map's concepts and edges in memory, cached until the map changes.
+
+They are plain tuples, because a large repository has too many to make a record of each. A record
+is made only for what a caller is shown.
+"""
 
 import re
 import threading
@@ -10,45 +14,49 @@ from brainconnect.core.search.names import fold_name
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.records import Concept, Edge
-from brainconnect.features.code.parsing.records import ResolvedEdge, Symbol
 
 # Name, type, path, first line, last line, doc.
 ConceptRow = tuple[str, str, str, int | None, int | None, str]
 # Source, relation, target, path, line.
 EdgeRow = tuple[str, str, str, str, int]
 
-_TEST = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.|Tests?\.java$")
-_KEPT = 4
-_kept: dict[tuple[str, str], "CodeIndex"] = {}
-_keeping = threading.Lock()
+_TEST_PATH = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.|Tests?\.java$")
+_CACHE_SIZE = 4
+# By version and prefix, the least recently used first.
+_cache: dict[tuple[str, str], "CodeIndex"] = {}
+_cache_lock = threading.Lock()
 
 
 class CodeIndex:
-    """Threads share it, so nothing may change it. `prefix` begins each of its ids."""
+    """The concepts and edges of one version of a map. Threads share it, so never change it.
+
+    `prefix` begins each of its ids, to keep them apart from those of another repository.
+    """
 
     def __init__(
         self,
-        where: parsed_code.MapKey,
+        key: parsed_code.MapKey,
         version: str,
         prefix: str,
         files: Iterable[parsed_code.MappedFile],
     ) -> None:
-        self.where = where
+        self.key = key
         self.version = version
         self.prefix = prefix
-        self.rows: dict[str, ConceptRow] = {}
-        self.ties: list[EdgeRow] = []
+        self.concepts: dict[str, ConceptRow] = {}
+        self.edges: list[EdgeRow] = []
         for file in files:
-            self._add(*file)
+            self._add_file(file)
 
     def concept(self, concept_id: str) -> Concept:
-        name, kind, path, line, end_line, doc = self.rows[concept_id]
+        """Return the record of a concept that is in this index."""
+        name, kind, path, line, end_line, doc = self.concepts[concept_id]
         return Concept(
             id=concept_id,
             name=name,
             types=(kind,),
             origin="derived",
-            scope=self.where.scope,
+            scope=self.key.scope,
             trusted=False,
             path=path,
             line=line,
@@ -56,77 +64,108 @@ class CodeIndex:
             doc=doc,
         )
 
-    @cached_property
-    def by_name(self) -> dict[str, list[str]]:
-        """Ids by their names in lower case."""
-        found = defaultdict(list)
-        for concept_id, row in self.rows.items():
-            found[row[0].casefold()].append(concept_id)
-        return dict(found)
+    def type_of(self, concept_id: str) -> str:
+        """Return the type that the parser gave a concept, such as Class."""
+        return self.concepts[concept_id][1]
+
+    def find_exact_name(self, name: str) -> list[str]:
+        """Return the ids of the concepts that have this name, in this case."""
+        in_any_case = self.ids_by_name.get(name.casefold(), ())
+        return [concept_id for concept_id in in_any_case if self.concepts[concept_id][0] == name]
 
     @cached_property
-    def by_folded_name(self) -> dict[str, list[str]]:
-        """A method is there without its class too, and a file without its folder."""
-        found = defaultdict(list)
-        for concept_id, (name, _, path, *_) in self.rows.items():
-            short = name.rstrip("/").rpartition("/" if name == path else ".")[2]
-            for one in {name, short}:
-                found[fold_name(one)].append(concept_id)
-        found.pop("", None)
-        return dict(found)
+    def ids_by_name(self) -> dict[str, list[str]]:
+        """The ids for each name, in lower case."""
+        ids = defaultdict(list)
+        for concept_id, (name, _, _, _, _, _) in self.concepts.items():
+            ids[name.casefold()].append(concept_id)
+        return dict(ids)
 
     @cached_property
-    def ties_at(self) -> dict[str, list[EdgeRow]]:
-        found = defaultdict(list)
-        for tie in self.ties:
-            found[tie[0]].append(tie)
-            if tie[2] != tie[0]:
-                found[tie[2]].append(tie)
-        return dict(found)
+    def ids_by_folded_name(self) -> dict[str, list[str]]:
+        """The ids for each folded name. A method is also under its own name, and so is a file."""
+        ids = defaultdict(list)
+        for concept_id, (name, _, path, *_) in self.concepts.items():
+            separator = "/" if name == path else "."
+            short_name = name.rstrip("/").rpartition(separator)[2]
+            for spelling in {name, short_name}:
+                ids[fold_name(spelling)].append(concept_id)
+        ids.pop("", None)
+        return dict(ids)
 
-    def _add(
-        self, path: str, doc: str, symbols: list[Symbol], resolved: list[ResolvedEdge]
-    ) -> None:
-        prefix, rows, ties = self.prefix, self.rows, self.ties
-        file = inner = prefix + path
-        rows[file] = (path, "File", path, 1, None, doc)
+    @cached_property
+    def edges_by_end(self) -> dict[str, list[EdgeRow]]:
+        """The edges into and out of each concept."""
+        edges = defaultdict(list)
+        for row in self.edges:
+            source, _, target, _, _ = row
+            edges[source].append(row)
+            if target != source:
+                edges[target].append(row)
+        return dict(edges)
+
+    def _add_file(self, file: parsed_code.MappedFile) -> None:
+        prefix = self.prefix
+        path = file.path
+        file_id = prefix + path
+        self.concepts[file_id] = (path, "File", path, 1, None, file.doc)
+        self._add_folders(path)
+        names = {symbol.name for symbol in file.symbols}
+        for name, kind, line, end_line, doc in file.symbols:
+            symbol_id = f"{file_id}::{name}"
+            self.concepts[symbol_id] = (name, kind, path, line, end_line, doc)
+            self.edges.append((symbol_id, "DEFINED_IN", file_id, path, line))
+            parent = name.rpartition(".")[0]
+            if parent in names:
+                self.edges.append((f"{file_id}::{parent}", "CONTAINS", symbol_id, path, line))
+        self.edges += [
+            (prefix + source, relation, prefix + target, path, line)
+            for source, relation, target, line in file.edges
+        ]
+
+    def _add_folders(self, path: str) -> None:
+        """Link a file to its folder, and add folders upwards until one is already there."""
+        child_id = self.prefix + path
         for folder in parsed_code.folders_above(path):
-            ties.append((prefix + folder, "CONTAINS", inner, path, 1))
-            if (inner := prefix + folder) in rows:
-                break
-            rows[inner] = (folder, "Folder", folder, None, None, "")
-        names = {symbol.name for symbol in symbols}
-        for name, kind, line, end_line, about in symbols:
-            symbol = f"{file}::{name}"
-            rows[symbol] = (name, kind, path, line, end_line, about)
-            ties.append((symbol, "DEFINED_IN", file, path, line))
-            if (outer := name.rpartition(".")[0]) in names:
-                ties.append((f"{file}::{outer}", "CONTAINS", symbol, path, line))
-        ties += [(prefix + a, verb, prefix + b, path, line) for a, verb, b, line in resolved]
+            folder_id = self.prefix + folder
+            self.edges.append((folder_id, "CONTAINS", child_id, path, 1))
+            if folder_id in self.concepts:
+                return
+            self.concepts[folder_id] = (folder, "Folder", folder, None, None, "")
+            child_id = folder_id
 
 
 def load_code_index(
-    tx: Transaction, where: parsed_code.MapKey, version: str, prefix: str
+    tx: Transaction, key: parsed_code.MapKey, version: str, prefix: str
 ) -> CodeIndex:
-    """A version is random, so it names one state of one map in any ledger."""
-    with _keeping:
-        key = (version, prefix)
-        found = _kept.pop(key, None)
-        if found is None or found.where != where:
-            found = CodeIndex(where, version, prefix, parsed_code.read_files(tx, where))
-        _kept[key] = found
-        if len(_kept) > _KEPT:
-            del _kept[next(iter(_kept))]
-        return found
+    """Return a map's index, from the cache if it is there.
+
+    A version is random, so one cache serves every ledger that this process opens.
+    """
+    with _cache_lock:
+        index = _cache.pop((version, prefix), None)
+        if index is None or index.key != key:
+            index = CodeIndex(key, version, prefix, parsed_code.read_files(tx, key))
+        _cache[version, prefix] = index
+        if len(_cache) > _CACHE_SIZE:
+            del _cache[next(iter(_cache))]
+        return index
 
 
 @lru_cache(maxsize=50_000)
 def is_test_path(path: str) -> bool:
-    return bool(_TEST.search(path))
+    """Return whether a path looks like that of a test."""
+    return bool(_TEST_PATH.search(path))
 
 
-def edge_from_row(tie: EdgeRow) -> Edge:
-    source, relation, target, path, line = tie
+def file_stem(path: str) -> str:
+    """Return the name of a file or folder, without its extension."""
+    return path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def edge_from_row(row: EdgeRow) -> Edge:
+    """Return the record of a parsed edge."""
+    source, relation, target, path, line = row
     return Edge(
         source=source,
         relation=relation,

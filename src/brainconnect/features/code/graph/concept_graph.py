@@ -1,8 +1,9 @@
-"""One graph of what a caller may see: parsed code, and the concepts and edges in entries.
+"""The graph that one caller may see: parsed code, joined with the concepts and edges in entries.
 
-Metadata is anyone's to write, so a type or an edge is trusted only if a trusted entry's text says
-just that. The rest is shown, untrusted. Whatever decides something, as a rule does, must use only
-`Atlas.vouched_types` and the edges that are derived or trusted.
+Anyone can write an entry's metadata, and a reviewer reads only its text. So a type or an edge is
+trusted only if the text of a trusted entry says exactly that. The rest is shown, marked untrusted.
+Code that decides something, as a rule does, must use only `ConceptGraph.trusted_types` and the
+edges that are derived or trusted.
 """
 
 from collections import defaultdict
@@ -16,9 +17,9 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.graph_statements import (
     ConceptStatement,
     EdgeStatement,
+    normalize_relation,
     parse_graph_statement,
 )
-from brainconnect.core.model.graph_statements import normalize_relation as normalize_relation
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
@@ -26,241 +27,328 @@ from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.code_index import CodeIndex, edge_from_row, load_code_index
 from brainconnect.features.code.graph.records import Concept, Edge
 from brainconnect.features.code.lenses.records import Vocabulary
-from brainconnect.features.code.lenses.vocabularies import among
+from brainconnect.features.code.lenses.vocabularies import load_vocabularies
+
+GraphStatement = ConceptStatement | EdgeStatement
 
 _LISTED_MATCHES = 8
-_KEPT = 2
-_latest: list[tuple[object, "ConceptGraph"]] = []
+_CACHE_SIZE = 2
+# The latest graphs, newest first, each with the state of the ledger that it was built from.
+_cache: list[tuple[object, "ConceptGraph"]] = []
 
 
 class ConceptGraph:
-    """Its text is as stored: screen what is shown. Calls share it, so never change it."""
+    """Looks up concepts and edges. Calls share one instance, so never change it.
+
+    Parsed text is held as it was stored. Pass whatever is shown through the `screen_` functions.
+    """
 
     def __init__(
         self,
-        code: Iterable[CodeIndex] = (),
+        indexes: Iterable[CodeIndex] = (),
         entries: Iterable[VisibleEntry] = (),
         vocabularies: Iterable[Vocabulary] = (),
     ) -> None:
-        self._vocabularies = list(vocabularies)
-        self.code = list(code)
-        # The concepts that entries make or add to, and the edges that they make.
+        self.indexes = list(indexes)
+        # The concepts that entries create or give a type to, by id.
         self.declared: dict[str, Concept] = {}
         self.asserted_edges: list[Edge] = []
-        # What each entry says that says nothing else, by its reference. Its names are ids.
-        self.statements: dict[str, ConceptStatement | EdgeStatement] = {}
-        self._asserted_names: dict[str, str] = {}
-        self._vouched: dict[str, dict[str, None]] = defaultdict(dict)
-        self._edges_at: dict[str, list[Edge]] = defaultdict(list)
+        # The entries that state one type or one edge and nothing else, by reference. The names in
+        # these statements are concepts' ids.
+        self.statements: dict[str, GraphStatement] = {}
         self._entries = list(entries)
-        for shown in self._entries:
-            self._add_concepts(shown)
-        for shown in self._entries:
-            self._add_edges(shown)
+        self._vocabularies = list(vocabularies)
+        self._asserted_ids_by_name: dict[str, str] = {}
+        self._trusted_types: dict[str, list[str]] = defaultdict(list)
+        self._asserted_edges_by_end: dict[str, list[Edge]] = defaultdict(list)
+        # Concepts come first, because an edge's trust can depend on the types of its ends.
+        for visible in self._entries:
+            self._add_concepts(visible)
+        for visible in self._entries:
+            self._add_edges(visible)
         self._add_reverse_edges()
 
-    def with_code(self, code: CodeIndex) -> "ConceptGraph":
-        """A new atlas of the same entries, with `code` in place of the map that it stands for."""
-        others = (one for one in self.code if one.where != code.where)
-        return ConceptGraph([code, *others], self._entries, self._vocabularies)
+    def with_code(self, index: CodeIndex) -> "ConceptGraph":
+        """Return a graph of the same entries, over another version of one of its maps."""
+        others = (other for other in self.indexes if other.key != index.key)
+        return ConceptGraph([index, *others], self._entries, self._vocabularies)
+
+    @property
+    def has_code(self) -> bool:
+        """Whether any parsed code is in it."""
+        return any(index.concepts for index in self.indexes)
 
     def concept(self, concept_id: str) -> Concept | None:
-        parsed = (code.concept(concept_id) for code in self.code if concept_id in code.rows)
-        return self.declared.get(concept_id) or next(parsed, None)
+        """Return the concept with this id, if there is one."""
+        if concept_id in self.declared:
+            return self.declared[concept_id]
+        for index in self.indexes:
+            if concept_id in index.concepts:
+                return index.concept(concept_id)
+        return None
 
     def edges_at(self, concept_id: str) -> list[Edge]:
-        """Those in and out, the asserted ones first."""
-        parsed = (
-            edge_from_row(tie) for code in self.code for tie in code.ties_at.get(concept_id, ())
-        )
-        return [*self._edges_at.get(concept_id, ()), *parsed]
+        """Return the edges into and out of a concept, the asserted ones first."""
+        edges = list(self._asserted_edges_by_end.get(concept_id, ()))
+        for index in self.indexes:
+            edges += map(edge_from_row, index.edges_by_end.get(concept_id, ()))
+        return edges
 
     def edges_of(self, relation: str | None) -> Iterator[Edge]:
-        """Those of one relation, or all, the asserted ones first."""
-        yield from (one for one in self.asserted_edges if relation in (None, one.relation))
-        for code in self.code:
-            yield from (edge_from_row(tie) for tie in code.ties if relation in (None, tie[1]))
+        """Yield the edges of one relation, or with None all edges, the asserted ones first."""
+        yield from (edge for edge in self.asserted_edges if relation in (None, edge.relation))
+        for index in self.indexes:
+            for row in index.edges:
+                _, row_relation, _, _, _ = row
+                if relation in (None, row_relation):
+                    yield edge_from_row(row)
 
-    def typed(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
-        """Each concept's id, its types, and whether it is derived. Those in entries come first."""
-        yield from ((one.id, one.types, one.origin == "derived") for one in self.declared.values())
-        for code in self.code:
-            yield from (
-                (i, row[1:2], True) for i, row in code.rows.items() if i not in self.declared
-            )
+    def concept_types(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
+        """Yield each concept's id, its types, and whether it is derived: declared ones first."""
+        for concept in self.declared.values():
+            yield concept.id, concept.types, concept.origin == "derived"
+        for index in self.indexes:
+            for concept_id, (_, kind, _, _, _, _) in index.concepts.items():
+                if concept_id not in self.declared:
+                    yield concept_id, (kind,), True
 
-    def vouched_types(self, concept_id: str) -> tuple[str, ...]:
-        """The parser's type, and those that a trusted entry's text gives the concept."""
-        parsed = (code.rows[concept_id][1] for code in self.code if concept_id in code.rows)
-        return tuple(dict.fromkeys((*parsed, *self._vouched.get(concept_id, ()))))
-
-    def named(self, name: str) -> list[Concept]:
-        """The concept with this id, else all with this name: in this case, else in any."""
-        if exact := self.concept(name):
-            return [exact]
-        key = name.casefold()
-        ids = [one for code in self.code for one in code.by_name.get(key, ())]
-        ids += filter(None, [self._asserted_names.get(key)])
-        found = list(filter(None, map(self.concept, ids)))
-        return [one for one in found if one.name == name] or found
-
-    def called(self, name: str) -> list[Concept]:
-        """Like `named`, and else by the end of an id: `read`, `store.py` or `store.py::Store`."""
-        if found := self.named(name) or self.named(name.replace("\\", "/").removeprefix("./")):
-            return found
-        ends = (f"/{name}", f"/{name}/")
-        ids = (
-            one
-            for code in self.code
-            for one, row in code.rows.items()
-            if one.endswith(ends) or ("::" in one and row[0].endswith(f".{name}"))
+    def trusted_types(self, concept_id: str) -> tuple[str, ...]:
+        """Return the parser's type for a concept, and those that a trusted entry's text gives."""
+        parsed = (
+            index.type_of(concept_id) for index in self.indexes if concept_id in index.concepts
         )
-        return self.named(f"{name}/") or list(filter(None, map(self.concept, ids)))
+        return tuple(dict.fromkeys((*parsed, *self._trusted_types.get(concept_id, ()))))
 
-    def one(self, name: str) -> Concept:
-        """The concept that a person means by a name; none, or several, is an error."""
-        if found := require_unambiguous(name, self.called(name)):
-            return found
+    def find_by_name(self, name: str) -> list[Concept]:
+        """Return the concept with this id, or else all with this name, preferring its own case."""
+        if concept := self.concept(name):
+            return [concept]
+        folded = name.casefold()
+        ids = [each for index in self.indexes for each in index.ids_by_name.get(folded, ())]
+        if folded in self._asserted_ids_by_name:
+            ids.append(self._asserted_ids_by_name[folded])
+        concepts = self._concepts_with_ids(ids)
+        return [concept for concept in concepts if concept.name == name] or concepts
+
+    def find_by_short_name(self, name: str) -> list[Concept]:
+        """Like `find_by_name`, but the end of an id will do: `read`, or `store.py::Store`."""
+        as_path = name.replace("\\", "/").removeprefix("./")
+        as_folder = f"{name}/"
+        for spelling in (name, as_path, as_folder):
+            if concepts := self.find_by_name(spelling):
+                return concepts
+        path_endings = (f"/{name}", f"/{name}/")
+        member_ending = f".{name}"
+        return self._concepts_with_ids(
+            concept_id
+            for index in self.indexes
+            for concept_id, (full_name, _, _, _, _, _) in index.concepts.items()
+            if concept_id.endswith(path_endings)
+            or ("::" in concept_id and full_name.endswith(member_ending))
+        )
+
+    def require_concept(self, name: str) -> Concept:
+        """Return the concept that a person means by a name. None, or several, is an error."""
+        if concept := require_unambiguous(name, self.find_by_short_name(name)):
+            return concept
         raise NotFound(f"No concept is named {name!r} in these scopes; `ask` finds near names.")
 
-    def _add_concepts(self, shown: VisibleEntry) -> None:
-        entry, said = shown.entry, parse_graph_statement(shown.entry.text)
+    def _concepts_with_ids(self, ids: Iterable[str]) -> list[Concept]:
+        return [concept for concept in map(self.concept, ids) if concept]
+
+    def _add_concepts(self, visible: VisibleEntry) -> None:
+        entry = visible.entry
+        statement = parse_graph_statement(entry.text)
+        description = statement.description if isinstance(statement, ConceptStatement) else ""
         for name, kind in entities.find_declared_entities(entry):
-            concept = self._meant(name, shown)
-            stated = entities.find_stated_type(entry, name, kind) if kind else None
-            for words in self._vocabularies:
-                stated, kind = (one and words.preferred(one) for one in (stated, kind))
-            if stated and shown.trusted:
-                self._vouched[concept.id][stated] = None
-            vouched = self.vouched_types(concept.id)
-            types = tuple(dict.fromkeys(filter(None, (*concept.types, stated or kind))))
-            about = said.description if isinstance(said, ConceptStatement) else ""
-            if stated:
-                self.statements[entry.ref] = ConceptStatement(concept.id, stated, about)
-            self.declared[concept.id] = replace(
-                concept,
-                types=types,
-                untrusted_types=tuple(one for one in types if one not in vouched),
-                doc=concept.doc or (about if shown.trusted or not concept.trusted else ""),
-                claims=tuple(dict.fromkeys((*concept.claims, entry.ref))),
-                trusted=concept.origin == "asserted" and (concept.trusted or shown.trusted),
+            concept = self._resolve_or_create(name, visible)
+            # `kind` may come from metadata alone. `stated_type` is in the entry's text.
+            stated_type = entities.find_stated_type(entry, name, kind) if kind else None
+            kind = self._preferred_spelling(kind)
+            stated_type = self._preferred_spelling(stated_type)
+            if stated_type:
+                self.statements[entry.ref] = ConceptStatement(concept.id, stated_type, description)
+                if visible.trusted:
+                    self._trusted_types[concept.id].append(stated_type)
+            self.declared[concept.id] = self._with_declaration(
+                concept, visible, stated_type or kind, description
             )
 
-    def _add_edges(self, shown: VisibleEntry) -> None:
-        entry, said = shown.entry, parse_graph_statement(shown.entry.text)
-        for src, verb, dst in entities.find_relations(entry):
-            ends = self._meant(src, shown).id, self._meant(dst, shown).id
-            # "Payments verified by the bank settle late" has the form of an edge too.
-            is_meant = said is not None or all(map(self.vouched_types, ends))
-            is_stated = entities.states_relation(entry, src, verb, dst)
-            made = Edge(
-                source=ends[0],
+    def _with_declaration(
+        self, concept: Concept, visible: VisibleEntry, kind: str | None, description: str
+    ) -> Concept:
+        """Return a concept with what one more entry says of it."""
+        types = concept.types
+        if kind and kind not in types:
+            types = (*types, kind)
+        doc = concept.doc
+        # An untrusted entry must not put its words on a trusted concept.
+        if not doc and (visible.trusted or not concept.trusted):
+            doc = description
+        trusted_types = self.trusted_types(concept.id)
+        return replace(
+            concept,
+            types=types,
+            untrusted_types=tuple(each for each in types if each not in trusted_types),
+            doc=doc,
+            claims=tuple(dict.fromkeys((*concept.claims, visible.entry.ref))),
+            trusted=concept.origin == "asserted" and (concept.trusted or visible.trusted),
+        )
+
+    def _preferred_spelling(self, kind: str | None) -> str | None:
+        if kind:
+            for vocabulary in self._vocabularies:
+                kind = vocabulary.preferred(kind)
+        return kind
+
+    def _add_edges(self, visible: VisibleEntry) -> None:
+        entry = visible.entry
+        statement = parse_graph_statement(entry.text)
+        for source_name, verb, target_name in entities.find_relations(entry):
+            source = self._resolve_or_create(source_name, visible).id
+            target = self._resolve_or_create(target_name, visible).id
+            # Prose such as "Payments verified by the bank settle late" has the form of an edge
+            # too, so it counts as one only between concepts that have trusted types.
+            is_intended = statement is not None or all(map(self.trusted_types, (source, target)))
+            is_stated = entities.states_relation(entry, source_name, verb, target_name)
+            edge = Edge(
+                source=source,
                 relation=normalize_relation(verb),
-                target=ends[1],
+                target=target,
                 origin="asserted",
-                trusted=shown.trusted and is_meant and is_stated,
+                trusted=visible.trusted and is_intended and is_stated,
                 claim=entry.ref,
-                weight=said.weight if isinstance(said, EdgeStatement) else 1.0,
+                weight=statement.weight if isinstance(statement, EdgeStatement) else 1.0,
             )
             if is_stated:
                 self.statements[entry.ref] = EdgeStatement(
-                    ends[0], made.relation, ends[1], made.weight
+                    source, edge.relation, target, edge.weight
                 )
-            self.asserted_edges.append(made)
-            for end in set(ends):
-                self._edges_at[end].append(made)
+            self._add_edge(edge)
 
     def _add_reverse_edges(self) -> None:
-        """What an entry says with a lens's symmetric relation holds both ways."""
-        symmetric = {r.rel for words in self._vocabularies for r in words.relations if r.symmetric}
-        edges = [one for one in self.asserted_edges if one.relation in symmetric]
-        said = {(one.source, one.relation, one.target, one.trusted) for one in edges}
-        for one in edges:
-            if (one.target, one.relation, one.source, one.trusted) not in said:
-                back = replace(one, source=one.target, target=one.source)
-                self.asserted_edges.append(back)
-                for end in (one.source, one.target):
-                    self._edges_at[end].append(back)
+        """Add the missing reverse of each edge whose relation a lens declares symmetric."""
+        symmetric = {
+            relation.rel
+            for vocabulary in self._vocabularies
+            for relation in vocabulary.relations
+            if relation.symmetric
+        }
+        edges = [edge for edge in self.asserted_edges if edge.relation in symmetric]
+        present = {(edge.source, edge.relation, edge.target, edge.trusted) for edge in edges}
+        for edge in edges:
+            if (edge.target, edge.relation, edge.source, edge.trusted) not in present:
+                self._add_edge(replace(edge, source=edge.target, target=edge.source))
 
-    def _meant(self, name: str, shown: VisibleEntry) -> Concept:
-        """A name that fits exactly one parsed concept is that concept. None is guessed at."""
-        own = [code for code in self.code if code.where.scope == shown.entry.scope]
-        for maps_searched in (own, self.code):
-            ids = list(_parsed_as(name, maps_searched))
-            if len(ids) == 1 and (found := self.concept(ids[0])):
-                return found
-        concept_id = self._asserted_names.setdefault(name.casefold(), name)
+    def _add_edge(self, edge: Edge) -> None:
+        self.asserted_edges.append(edge)
+        for end in {edge.source, edge.target}:
+            self._asserted_edges_by_end[end].append(edge)
+
+    def _resolve_or_create(self, name: str, visible: VisibleEntry) -> Concept:
+        """Return the concept that a name in an entry means.
+
+        A name that fits exactly one parsed concept is that concept, and the entry's own scope is
+        searched first. Any other name is a concept of its own: nothing is guessed.
+        """
+        scope = visible.entry.scope
+        own_indexes = [index for index in self.indexes if index.key.scope == scope]
+        for indexes in (own_indexes, self.indexes):
+            ids = list(_find_parsed_ids(name, indexes))
+            if len(ids) == 1 and (concept := self.concept(ids[0])):
+                return concept
+        concept_id = self._asserted_ids_by_name.setdefault(name.casefold(), name)
         if concept_id not in self.declared:
             self.declared[concept_id] = Concept(
                 id=name,
                 name=name,
                 types=(),
                 origin="asserted",
-                scope=shown.entry.scope,
-                trusted=shown.trusted,
+                scope=scope,
+                trusted=visible.trusted,
             )
         return self.declared[concept_id]
 
 
 def load_graph(tx: Transaction, actor: Actor, selection: Selection) -> ConceptGraph:
-    """Disputed entries add nothing; pending ones do if the selection admits them."""
-    code = load_code_indexes(tx, actor, selection)
-    ids = [one for (one,) in tx.rows("entries_in_graph", selection)]
-    # Every change to an entry is an event, and what time alone changes is in the ids.
-    state = (tx.rows("last_event"), selection.scopes, ids, code)
-    for built_from, built in _latest[:]:
-        if built_from == state:
-            return built
-    vocabularies = [one.vocabulary for one in among(tx, selection.scopes or ())]
-    built = ConceptGraph(code, visibility.read_visible(tx, ids, selection), vocabularies)
-    _latest[:] = [(state, built), *_latest[: _KEPT - 1]]
-    return built
+    """Return the graph of the selected entries and their scopes' code, cached if nothing changed.
+
+    Disputed entries add nothing to it. Pending ones do, if the selection admits them.
+    """
+    indexes = load_code_indexes(tx, actor, selection)
+    ids = [entry_id for (entry_id,) in tx.rows("entries_in_graph", selection)]
+    # Every change to an entry is an event. What time alone changes, as by expiry, shows in the ids.
+    state = (tx.rows("last_event"), selection.scopes, ids, indexes)
+    # Another thread may replace the cache's contents, so read a copy.
+    for cached_state, cached_graph in list(_cache):
+        if cached_state == state:
+            return cached_graph
+    vocabularies = [stored.vocabulary for stored in load_vocabularies(tx, selection.scopes or ())]
+    graph = ConceptGraph(indexes, visibility.read_visible(tx, ids, selection), vocabularies)
+    _cache[:] = [(state, graph), *_cache[: _CACHE_SIZE - 1]]
+    return graph
 
 
 def load_code_indexes(tx: Transaction, actor: Actor, selection: Selection) -> list[CodeIndex]:
-    readable = parsed_code.find_readable_maps(tx, actor, selection.scopes).items()
-    # A second repository's paths may be the same as the first one's.
-    return [
-        load_code_index(tx, where, version, f"{where.scope}/" if number else "")
-        for number, (where, version) in enumerate(readable)
-    ]
+    """Return the index of each selected scope that has parsed code."""
+    indexes: list[CodeIndex] = []
+    for key, version in parsed_code.find_readable_maps(tx, actor, selection.scopes).items():
+        # A second repository may have the same paths as the first, so its ids get a prefix.
+        prefix = f"{key.scope}/" if indexes else ""
+        indexes.append(load_code_index(tx, key, version, prefix))
+    return indexes
 
 
-def require_unambiguous(name: str, found: list[Concept]) -> Concept | None:
-    if len(found) > 1:
-        listed = ", ".join(one.id for one in found[:_LISTED_MATCHES])
-        more = ", and more" if len(found) > _LISTED_MATCHES else ""
-        raise InvalidRequest(f"{name!r} fits {len(found)} concepts; give one id: {listed}{more}.")
-    return found[0] if found else None
+def require_unambiguous(name: str, matches: list[Concept]) -> Concept | None:
+    """Return the only concept that a name matched, or None. Several are an error."""
+    if len(matches) > 1:
+        listed = ", ".join(concept.id for concept in matches[:_LISTED_MATCHES])
+        more = ", and more" if len(matches) > _LISTED_MATCHES else ""
+        raise InvalidRequest(f"{name!r} fits {len(matches)} concepts; give one id: {listed}{more}.")
+    return matches[0] if matches else None
 
 
-def _parsed_as(name: str, code: list[CodeIndex]) -> Iterator[str]:
-    for one in code:
-        if exact := next((i for i in (one.prefix + name, name) if i in one.rows), None):
-            yield exact
-            return
-        yield from (i for i in one.by_name.get(name.casefold(), ()) if one.rows[i][0] == name)
+def screen_concept(concept: Concept) -> Concept | None:
+    """Make a concept safe to show, or return None if its name gives orders to an agent.
+
+    Secrets are masked, and a doc that gives orders is left out.
+    """
+    # What comes from entries has passed the ledger's own safety scan.
+    if concept.origin == "asserted":
+        return concept
+    name_screen = Screen("memory_recall")
+    names = {
+        key: name_screen.field(getattr(concept, key)) for key in ("id", "name", "path", "types")
+    }
+    doc_screen = Screen("memory_recall")
+    doc = doc_screen.field(concept.doc)
+    if name_screen.is_unsafe:
+        return None
+    return replace(concept, **names, doc="" if doc_screen.is_unsafe else doc)
 
 
-def screen_concepts(atlas: ConceptGraph, ids: Iterable[str]) -> tuple[Concept, ...]:
-    return tuple(filter(None, (screen_concept(one) for one in map(atlas.concept, ids) if one)))
+def screen_concepts(graph: ConceptGraph, ids: Iterable[str]) -> tuple[Concept, ...]:
+    """Return those of the concepts with these ids that are safe to show."""
+    screened = (screen_concept(concept) for concept in map(graph.concept, ids) if concept)
+    return tuple(concept for concept in screened if concept)
 
 
-def screen_concept(found: Concept) -> Concept | None:
-    """A doc that gives orders is left out, and so is a concept whose name does."""
-    if found.origin == "asserted":
-        return found
-    names, about = Screen("memory_recall"), Screen("memory_recall")
-    shown = {name: names.field(getattr(found, name)) for name in ("id", "name", "path", "types")}
-    doc = about.field(found.doc)
-    return None if names.is_unsafe else replace(found, **shown, doc="" if about.is_unsafe else doc)
+def screen_edges(edges: Iterable[Edge]) -> tuple[Edge, ...]:
+    """Mask the edges' secrets, and leave out each parsed edge whose names give orders."""
+    screened = []
+    for edge in edges:
+        screen = Screen("memory_recall")
+        names = {key: screen.field(getattr(edge, key)) for key in ("source", "target", "path")}
+        if not (screen.is_unsafe and edge.origin == "derived"):
+            screened.append(replace(edge, **names))
+    return tuple(screened)
 
 
-def screen_edges(found: Iterable[Edge]) -> tuple[Edge, ...]:
-    return tuple(filter(None, map(_edge, found)))
-
-
-def _edge(found: Edge) -> Edge | None:
-    screen = Screen("memory_recall")
-    shown = {name: screen.field(getattr(found, name)) for name in ("source", "target", "path")}
-    return None if screen.is_unsafe and found.origin == "derived" else replace(found, **shown)
+def _find_parsed_ids(name: str, indexes: list[CodeIndex]) -> Iterator[str]:
+    """Yield the parsed concepts with this name, stopping at an index that has it as an id."""
+    for index in indexes:
+        for concept_id in (index.prefix + name, name):
+            if concept_id in index.concepts:
+                yield concept_id
+                return
+        yield from index.find_exact_name(name)

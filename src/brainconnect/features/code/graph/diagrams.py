@@ -1,4 +1,4 @@
-"""Concepts and edges in words, and a neighbourhood as a Mermaid flowchart or as plain text."""
+"""Labels for concepts and edges, and a neighbourhood drawn for Mermaid or as plain text."""
 
 import re
 
@@ -6,58 +6,73 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.features.code.graph.records import Concept, Edge, Neighborhood
 
 _LABEL_CHARACTERS = 80
-# All that Mermaid, or the Markdown and HTML in its labels, could read as more than a letter.
+# Each character that Mermaid, or the Markdown and HTML in its labels, could take for syntax.
 _SYNTAX = re.compile(r"[^A-Za-z0-9/._]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=[Ww]{3})\.|(?<=\d)\.")
 
 
-def describe_trust(one: Concept | Edge) -> str:
-    return "derived" if one.origin == "derived" else "trusted" if one.trusted else "UNTRUSTED"
+def describe_trust(item: Concept | Edge) -> str:
+    """Return `derived`, `trusted` or `UNTRUSTED`."""
+    if item.origin == "derived":
+        return "derived"
+    return "trusted" if item.trusted else "UNTRUSTED"
 
 
-def format_location(one: Concept | Edge) -> str:
-    return f"{one.path}:{one.line}" if one.line else one.path or ""
+def format_location(item: Concept | Edge) -> str:
+    """Return `path:line`, a folder's path, or nothing for what is not in the code."""
+    if item.line:
+        return f"{item.path}:{item.line}"
+    return item.path or ""
 
 
 def format_types(concept: Concept) -> str:
-    marked = (f"{t} (UNTRUSTED)" if t in concept.untrusted_types else t for t in concept.types)
-    return ", ".join(marked)
+    """Return a concept's types, with the untrusted ones marked."""
+    return ", ".join(
+        f"{kind} (UNTRUSTED)" if kind in concept.untrusted_types else kind for kind in concept.types
+    )
 
 
-def draw_mermaid(found: Neighborhood) -> str:
-    nodes = {concept.id: f"n{number}" for number, concept in enumerate(found.concepts)}
+def draw_mermaid(neighborhood: Neighborhood) -> str:
+    """Return a Mermaid flowchart. Every name is escaped, so none can add to the diagram."""
+    nodes = {concept.id: f"n{number}" for number, concept in enumerate(neighborhood.concepts)}
     lines = ["flowchart LR"]
-    for concept in found.concepts:
-        kinds = (
-            _inert(one) + " UNTRUSTED" * (one in concept.untrusted_types) for one in concept.types
+    for concept in neighborhood.concepts:
+        types = (
+            f"{_escape(kind)} UNTRUSTED" if kind in concept.untrusted_types else _escape(kind)
+            for kind in concept.types
         )
-        about = ", ".join((*kinds, describe_trust(concept)))
-        lines.append(f'  {nodes[concept.id]}["{_inert(concept.name)} ({about})"]')
-    for edge in found.edges:
+        details = ", ".join((*types, describe_trust(concept)))
+        lines.append(f'  {nodes[concept.id]}["{_escape(concept.name)} ({details})"]')
+    for edge in neighborhood.edges:
         if edge.source in nodes and edge.target in nodes:
-            # Solid for what was parsed, thick for what is trusted, dotted for the rest.
-            arrow = "-->" if edge.origin == "derived" else "==>" if edge.trusted else "-.->"
-            label = _inert(edge.relation) + _remark(edge)
-            lines.append(f'  {nodes[edge.source]} {arrow}|"{label}"| {nodes[edge.target]}')
+            label = _escape(edge.relation) + _trust_suffix(edge)
+            lines.append(f'  {nodes[edge.source]} {_arrow(edge)}|"{label}"| {nodes[edge.target]}')
     return "\n".join(lines)
 
 
-def draw_text(found: Neighborhood) -> str:
+def draw_text(neighborhood: Neighborhood) -> str:
+    """Return each concept on a line, with its outgoing edges as branches under it."""
     lines = []
-    for concept in found.concepts:
-        about = ", ".join(filter(None, (format_types(concept), describe_trust(concept))))
-        lines.append(to_one_line(f"{concept.id} [{about}]", 500))
-        own = [edge for edge in found.edges if edge.source == concept.id]
-        lines += (
-            f"  {'`' if edge is own[-1] else '|'}-- "
-            + to_one_line(f"{edge.relation}{_remark(edge)} --> {edge.target}", 500)
-            for edge in own
-        )
+    for concept in neighborhood.concepts:
+        details = ", ".join(filter(None, (format_types(concept), describe_trust(concept))))
+        lines.append(to_one_line(f"{concept.id} [{details}]", 500))
+        outgoing = [edge for edge in neighborhood.edges if edge.source == concept.id]
+        for edge in outgoing:
+            branch = "`--" if edge is outgoing[-1] else "|--"
+            label = to_one_line(f"{edge.relation}{_trust_suffix(edge)} --> {edge.target}", 500)
+            lines.append(f"  {branch} {label}")
     return "\n".join(lines)
 
 
-def _remark(edge: Edge) -> str:
+def _arrow(edge: Edge) -> str:
+    """Return a solid arrow for a parsed edge, a thick one if trusted, or else a dotted one."""
+    if edge.origin == "derived":
+        return "-->"
+    return "==>" if edge.trusted else "-.->"
+
+
+def _trust_suffix(edge: Edge) -> str:
     return "" if edge.origin == "derived" else f" ({describe_trust(edge)})"
 
 
-def _inert(name: str) -> str:
+def _escape(name: str) -> str:
     return _SYNTAX.sub(lambda sign: f"#{ord(sign[0])};", to_one_line(name, _LABEL_CHARACTERS))

@@ -1,171 +1,237 @@
-"""Vectors of parsed concepts' names and docs, stored under a hash of what was embedded."""
+"""Embeds the names and docs of parsed concepts, so that `ask` can match them by meaning.
+
+Each vector is stored under a hash of the model's name and the concept's text, which the tables call
+its `mark`. A concept that has not changed therefore keeps its vector from one `learn` to the next.
+
+NumPy is slow to load, so each function imports `arrays` only once it has vectors to handle.
+"""
 
 import hashlib
+import math
 import re
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from brainconnect.core.model.reports import Progress
+from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.graph.code_index import CodeIndex, ConceptRow, load_code_index
+from brainconnect.features.code.graph.code_index import (
+    CodeIndex,
+    ConceptRow,
+    file_stem,
+    load_code_index,
+)
 
 if TYPE_CHECKING:
     from brainconnect.core.search.arrays import Floats
     from brainconnect.core.search.encoder import Encoder
 
-_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-# The row that tells whether another model has taken the same name.
+_WORD_BOUNDARY = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# The mark of the vector of a fixed text. It shows when another model has taken the same name.
 _PROBE = "probe"
-_BATCH, _READERS_BATCH = 256, 32
-_BATCH_SECONDS = 120.0
-_READERS_WAIT = 0.5
 
-_matrices: WeakKeyDictionary[CodeIndex, tuple[bytes, list[str], "Floats"]] = WeakKeyDictionary()
+
+class _Pace(NamedTuple):
+    """How much to embed at once, and how long to wait for the model and for the write lock."""
+
+    batch_size: int
+    model_seconds: float
+    lock_seconds: float
+
+
+class _Matrix(NamedTuple):
+    """An index's vectors, a row for each id, with the probe of the model that made them."""
+
+    probe: bytes
+    ids: list[str]
+    vectors: "Floats"
+
+
+_WHILE_LEARNING = _Pace(256, 120.0, LOCK_WAIT_SECONDS)
+_WHILE_ASKING = _Pace(32, ENDPOINT_WAIT_SECONDS, 0.5)
+
+_matrices: WeakKeyDictionary[CodeIndex, _Matrix] = WeakKeyDictionary()
 
 
 def text_to_embed(row: ConceptRow) -> str:
-    """What the model reads: an identifier's words, since it knows few identifiers."""
+    """Return a concept's text for the model, which knows words far better than identifiers."""
     name, kind, path, _, _, doc = row
-    # The model may be another party's, and a map keeps names and paths as they are.
-    name, path = mask_secrets(name), mask_secrets(path)
-    place = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
-    named = place if kind in ("File", "Folder") else f"{place} {name}"
-    return f"{_BREAK.sub(' ', named).strip().lower() or name}. {doc}".strip()
+    # The model may be another party's, and a map stores names and paths without masking them.
+    name = mask_secrets(name)
+    stem = file_stem(mask_secrets(path))
+    identifier = stem if kind in ("File", "Folder") else f"{stem} {name}"
+    words = _WORD_BOUNDARY.sub(" ", identifier).strip().lower()
+    return f"{words or name}. {doc}".strip()
 
 
-def embed_all(
-    store: Store, model: EmbeddingModel, where: parsed_code.MapKey, progress: Progress
+def embed_map(
+    store: Store, model: EmbeddingModel, key: parsed_code.MapKey, progress: Progress
 ) -> None:
-    """Each batch is saved, so a stopped run loses little. With none to do, no model is loaded."""
+    """Embed every concept of a map that has no vector. If there is none, no model is loaded."""
     with store.read() as tx:
-        [(version, embedded)] = tx.rows("code_embedded", **where._asdict()) or [("", None)]
-        if not version or embedded == _state(version, model):
+        maps = tx.rows("code_embedded", **key._asdict())
+        if not maps:
             return
-        code = load_code_index(tx, where, version, "")
-    _embed(store, model, code, lambda: model.wait_until_loaded(download=False), progress, None)
+        [(version, embedded)] = maps
+        if embedded == _hash_with_model(model, version):
+            return
+        index = load_code_index(tx, key, version, "")
+    load_encoder = partial(model.wait_until_loaded, download=False)
+    _embed_missing(store, model, index, load_encoder, _WHILE_LEARNING, progress=progress)
 
 
-def catch_up(
-    store: Store, model: EmbeddingModel, encoder: "Encoder", code: CodeIndex, until: float
+def embed_until(
+    store: Store, model: EmbeddingModel, encoder: "Encoder", index: CodeIndex, deadline: float
 ) -> int:
-    """For a reader, who waits `until` a time on the monotonic clock. Returns how many are left."""
+    """Embed concepts until a time on the monotonic clock, and return how many are left."""
+    finished = (index.version, _hash_with_model(model, index.version))
     with store.read() as tx:
-        state = tx.rows("code_embedded", **code.where._asdict())
-        if state == [(code.version, _state(code.version, model))] and _is_ours(tx, code, encoder):
+        is_finished = tx.rows("code_embedded", **index.key._asdict()) == [finished]
+        if is_finished and _is_same_model(tx, index, encoder):
             return 0
-    _adopt(store, code, encoder, _READERS_WAIT)
-    return _embed(store, model, code, lambda: encoder, lambda *_: None, until)
+    _reset_if_model_changed(store, index, encoder, _WHILE_ASKING)
+    return _embed_missing(store, model, index, lambda: encoder, _WHILE_ASKING, deadline=deadline)
 
 
-def nearness(
-    tx: Transaction, model: EmbeddingModel, code: CodeIndex, question: "Floats"
+def measure_cosines(
+    tx: Transaction, model: EmbeddingModel, index: CodeIndex, question: "Floats"
 ) -> dict[str, float]:
-    """The cosine of each embedded concept, by id."""
-    from brainconnect.core.search.arrays import unpack_vectors
-
-    place = code.where._asdict()
-    probe = bytes(tx.value("code_vector", **place, mark=_PROBE) or b"")
-    if (kept := _matrices.get(code)) is None or kept[0] != probe:
-        stored: dict[str, bytes] = dict(tx.rows("code_vectors", **place))
-        marks = (_mark(model, _gist(row)) for row in code.rows.values())
-        found = {
-            i: stored[mark] for i, mark in zip(code.rows, marks, strict=True) if mark in stored
-        }
-        if not found:
-            return {}
-        kept = (probe, list(found), unpack_vectors(list(found.values())))
-        if len(found) == len(code.rows):
-            _matrices[code] = kept
-    _, ids, matrix = kept
-    if matrix.shape[1] != len(question):
+    """Return the cosine between a question's vector and that of each embedded concept, by id."""
+    matrix = _load_matrix(tx, model, index)
+    if matrix is None or matrix.vectors.shape[1] != len(question):
         return {}
-    return dict(zip(ids, (matrix @ question).tolist(), strict=True))
+    return dict(zip(matrix.ids, (matrix.vectors @ question).tolist(), strict=True))
 
 
-def _embed(
+def _load_matrix(tx: Transaction, model: EmbeddingModel, index: CodeIndex) -> _Matrix | None:
+    """Return an index's vectors, if it has any. They are cached once every concept has one."""
+    from brainconnect.core.search import arrays
+
+    where = index.key._asdict()
+    probe = bytes(tx.value("code_vector", **where, mark=_PROBE) or b"")
+    cached = _matrices.get(index)
+    if cached is not None and cached.probe == probe:
+        return cached
+    stored: dict[str, bytes] = dict(tx.rows("code_vectors", **where))
+    packed = {}
+    for concept_id, row in index.concepts.items():
+        mark = _mark_of(model, row)
+        if mark in stored:
+            packed[concept_id] = stored[mark]
+    if not packed:
+        return None
+    matrix = _Matrix(probe, list(packed), arrays.unpack_vectors(list(packed.values())))
+    if len(packed) == len(index.concepts):
+        _matrices[index] = matrix
+    return matrix
+
+
+def _embed_missing(
     store: Store,
     model: EmbeddingModel,
-    code: CodeIndex,
-    open_encoder: Callable[[], "Encoder"],
-    progress: Progress,
-    until: float | None,
+    index: CodeIndex,
+    load_encoder: Callable[[], "Encoder"],
+    pace: _Pace,
+    *,
+    progress: Progress = ignore_progress,
+    deadline: float = math.inf,
 ) -> int:
-    place = code.where._asdict()
-    size, patience, wait = (
-        (_BATCH, _BATCH_SECONDS, LOCK_WAIT_SECONDS)
-        if until is None
-        else (_READERS_BATCH, ENDPOINT_WAIT_SECONDS, _READERS_WAIT)
-    )
-    # Documented concepts first, since their meaning says most beyond their names.
-    rows = sorted(code.rows.values(), key=lambda row: not row[5])
-    wanted = {_mark(model, _gist(row)): row for row in rows}
-    with store.read() as tx:
-        stored = {mark for (mark,) in tx.rows("code_marks", **place)} - {_PROBE}
-    if not wanted.keys() <= stored:
-        from brainconnect.core.search.arrays import pack_vectors
+    """Embed the concepts that lack a vector, and return how many still do.
 
-        encoder = open_encoder()
-        stored = stored if _adopt(store, code, encoder, wait) else set()
+    Each batch is saved as it is done, so a run that is stopped loses little.
+    """
+    where = index.key._asdict()
+    wanted = {_mark_of(model, row): row for row in sorted(index.concepts.values(), key=_lacks_doc)}
+    with store.read() as tx:
+        stored = {mark for (mark,) in tx.rows("code_marks", **where)} - {_PROBE}
+    if not wanted.keys() <= stored:
+        encoder = load_encoder()
+        if _reset_if_model_changed(store, index, encoder, pace):
+            stored = set()
         missing = [mark for mark in wanted if mark not in stored]
-        for first in range(0, len(missing), size):
-            if until is not None and time.monotonic() > until:
-                return len(missing) - first
-            batch = missing[first : first + size]
-            with model.back_off_on_failure():
-                encoded = encoder.encode([text_to_embed(wanted[mark]) for mark in batch], patience)
-            packed = (pack_vectors(one.windows[:1])[0] for one in encoded)
-            new = [place | {"mark": m, "vector": v} for m, v in zip(batch, packed, strict=True)]
-            with store.write(wait=wait) as tx:
-                if not (tx.rows("code_embedded", **place) and _is_ours(tx, code, encoder)):
-                    return len(missing) - first
-                tx.run_many("put_code_vector", new)
-            progress("Embedding", first + len(batch), len(missing))
-    with store.write(wait=wait) as tx:
-        done = {"version": code.version, "embedded": _state(code.version, model)}
-        # If the map has changed meanwhile, what seems stale may be new.
-        if tx.run("mark_code_embedded", **place, **done):
-            tx.run_many("delete_code_vector", (place | {"mark": m} for m in stored - wanted.keys()))
+        for done in range(0, len(missing), pace.batch_size):
+            batch = {mark: wanted[mark] for mark in missing[done : done + pace.batch_size]}
+            is_late = time.monotonic() > deadline
+            if is_late or not _embed_batch(store, model, encoder, index, batch, pace):
+                return len(missing) - done
+            progress("Embedding", done + len(batch), len(missing))
+    with store.write(wait=pace.lock_seconds) as tx:
+        embedded = _hash_with_model(model, index.version)
+        # If the map has changed meanwhile, a vector that seems unused may be a new concept's.
+        if tx.run("mark_code_embedded", **where, version=index.version, embedded=embedded):
+            unused = stored - wanted.keys()
+            tx.run_many("delete_code_vector", (where | {"mark": mark} for mark in unused))
     return 0
 
 
-def _adopt(store: Store, code: CodeIndex, encoder: "Encoder", wait: float) -> bool:
-    """Drop another model's vectors. Returns whether those that were there have been kept."""
-    from brainconnect.core.search.arrays import pack_vectors
+def _embed_batch(
+    store: Store,
+    model: EmbeddingModel,
+    encoder: "Encoder",
+    index: CodeIndex,
+    batch: dict[str, ConceptRow],
+    pace: _Pace,
+) -> bool:
+    """Embed and store concepts. Return False if the map is gone, or has another model by now."""
+    from brainconnect.core.search import arrays
 
-    place = code.where._asdict()
-    with store.write(wait=wait) as tx:
-        if _is_ours(tx, code, encoder):
-            return True
-        tx.run("delete_code_vectors", **place)
-        if tx.run("mark_code_embedded", **place, version=code.version, embedded=None):
-            [probe] = pack_vectors(encoder.probe[None])
-            tx.run("put_code_vector", **place, mark=_PROBE, vector=probe)
-    return False
-
-
-def _is_ours(tx: Transaction, code: CodeIndex, encoder: "Encoder") -> bool:
-    from brainconnect.core.search import vectors
-    from brainconnect.core.search.arrays import unpack_vectors
-
-    stored = tx.value("code_vector", **code.where._asdict(), mark=_PROBE)
-    return stored is not None and vectors.is_same_model(encoder, unpack_vectors([stored])[0])
-
-
-def _gist(row: ConceptRow) -> str:
-    """All that `wording` depends on, and far quicker to make."""
-    return f"{row[2].rpartition('/')[2]} {row[0]} {row[5]}"
+    where = index.key._asdict()
+    with model.back_off_on_failure():
+        encoded = encoder.encode([text_to_embed(row) for row in batch.values()], pace.model_seconds)
+    rows = [
+        where | {"mark": mark, "vector": arrays.pack_vectors(result.windows[:1])[0]}
+        for mark, result in zip(batch, encoded, strict=True)
+    ]
+    with store.write(wait=pace.lock_seconds) as tx:
+        if not (tx.rows("code_embedded", **where) and _is_same_model(tx, index, encoder)):
+            return False
+        tx.run_many("put_code_vector", rows)
+    return True
 
 
-def _state(version: str, model: EmbeddingModel) -> str:
-    return _mark(model, version)
+def _reset_if_model_changed(
+    store: Store, index: CodeIndex, encoder: "Encoder", pace: _Pace
+) -> bool:
+    """Delete a map's vectors unless this encoder made them, and return whether that was needed."""
+    from brainconnect.core.search import arrays
+
+    where = index.key._asdict()
+    with store.write(wait=pace.lock_seconds) as tx:
+        if _is_same_model(tx, index, encoder):
+            return False
+        tx.run("delete_code_vectors", **where)
+        if tx.run("mark_code_embedded", **where, version=index.version, embedded=None):
+            [probe] = arrays.pack_vectors(encoder.probe[None])
+            tx.run("put_code_vector", **where, mark=_PROBE, vector=probe)
+    return True
 
 
-def _mark(model: EmbeddingModel, text: str) -> str:
-    name = model.settings.folder or model.settings.model
-    return hashlib.blake2b(f"{name}\0{text}".encode(), digest_size=10).hexdigest()
+def _is_same_model(tx: Transaction, index: CodeIndex, encoder: "Encoder") -> bool:
+    from brainconnect.core.search import arrays, vectors
+
+    probe = tx.value("code_vector", **index.key._asdict(), mark=_PROBE)
+    return probe is not None and vectors.is_same_model(encoder, arrays.unpack_vectors([probe])[0])
+
+
+def _lacks_doc(row: ConceptRow) -> bool:
+    """Sort documented concepts first, because a vector adds most to what their names say."""
+    _, _, _, _, _, doc = row
+    return not doc
+
+
+def _mark_of(model: EmbeddingModel, row: ConceptRow) -> str:
+    """Hash all that `text_to_embed` depends on, which is far quicker than making that text."""
+    name, _, path, _, _, doc = row
+    return _hash_with_model(model, f"{path.rpartition('/')[2]} {name} {doc}")
+
+
+def _hash_with_model(model: EmbeddingModel, text: str) -> str:
+    model_name = model.settings.folder or model.settings.model
+    return hashlib.blake2b(f"{model_name}\0{text}".encode(), digest_size=10).hexdigest()

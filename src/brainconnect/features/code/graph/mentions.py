@@ -1,4 +1,4 @@
-"""The entries that are about a concept: anchored to it, declaring it or naming it."""
+"""Finds the entries about a concept: those that are anchored to it, declare it or name it."""
 
 import re
 
@@ -18,9 +18,9 @@ from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import Concept
 
-_OFFERED = 50
+_SEARCH_LIMIT = 50
 # No ordinary word has a capital after its start, or one of these signs inside it.
-_NO_PLAIN_WORD = re.compile(r".[A-Z]|\w[_./]+\w")
+_LOOKS_LIKE_CODE = re.compile(r".[A-Z]|\w[_./]+\w")
 
 
 def find_entries_about(
@@ -31,59 +31,82 @@ def find_entries_about(
     concept: Concept,
     limit: int,
 ) -> list[VisibleEntry]:
-    """An entry that only adds an edge is left out, since the edge says the same."""
-    own = [*_anchored(tx, actor, selection, concept), *map(parse_entry_id, concept.claims)]
-    ids = list(own)
-    for words in dict.fromkeys((concept.name, _short_name(concept))):
+    """Return the entries about a concept, first those that are anchored to it or declare it.
+
+    An entry that only adds an edge is left out, since the edge says the same.
+    """
+    attached = _find_anchored_ids(tx, actor, selection, concept)
+    attached += map(parse_entry_id, concept.claims)
+    ids = list(attached)
+    for name in _spellings(concept):
         ids += (
-            one.id for one in searcher.rank(tx, SearchQuery(words, "exact"), selection, _OFFERED)
+            hit.id
+            for hit in searcher.rank(tx, SearchQuery(name, "exact"), selection, _SEARCH_LIMIT)
         )
-    return [
-        one
-        for one in visibility.read_visible(tx, ids, selection)
-        if one.entry.id in own or is_named_in(concept, one.entry.text)
-        if not isinstance(parse_graph_statement(one.entry.text), EdgeStatement)
-    ][:limit]
+    about = [
+        visible
+        for visible in visibility.read_visible(tx, ids, selection)
+        if visible.entry.id in attached or is_named_in(concept, visible.entry.text)
+        if not isinstance(parse_graph_statement(visible.entry.text), EdgeStatement)
+    ]
+    return about[:limit]
 
 
 def is_named_in(concept: Concept, text: str) -> bool:
-    """A function `load` is named by "`load`" and "load()", but not by "the load balancer"."""
+    """Return whether a text names a concept.
+
+    A function `load` is named by "`load`" and by "load()", but not by "the load balancer".
+    """
     text = strip_template(text)
     if concept.path is None:
         return names.mentions_name(text, concept.name)
-    place = concept.path if concept.name == concept.path else f"{concept.path}::{concept.name}"
-    if concept.name != concept.path:
-        # It may be written with only the end of its path.
-        tail = re.escape(f"::{concept.name}")
-        written = re.findall(rf"([\w./-]+{tail})(?!\.?\w)", text)
-        if any(f"/{place}".endswith(f"/{one}") for one in written):
-            return True
-    for name in dict.fromkeys((concept.name, _short_name(concept))):
-        spelled = re.escape(name)
-        is_telling = name[:1].isupper() or _NO_PLAIN_WORD.search(name)
-        form = spelled if is_telling else rf"(?<=`){spelled}(?=`)|{spelled}(?=\(\))"
-        if re.search(rf"(?<![\w/.])(?<!::)(?:{form})(?!\w)", text):
+    if concept.name != concept.path and _has_qualified_name(concept, text):
+        return True
+    for name in _spellings(concept):
+        pattern = re.escape(name)
+        is_distinctive = name[:1].isupper() or _LOOKS_LIKE_CODE.search(name)
+        if not is_distinctive:
+            pattern = rf"(?<=`){pattern}(?=`)|{pattern}(?=\(\))"
+        if re.search(rf"(?<![\w/.])(?<!::)(?:{pattern})(?!\w)", text):
             return True
     return False
 
 
-def _anchored(tx: Transaction, actor: Actor, selection: Selection, concept: Concept) -> list[int]:
-    """To the concept itself, or to a symbol inside it."""
+def _has_qualified_name(symbol: Concept, text: str) -> bool:
+    """Return whether a text has `path::symbol`, perhaps with only the end of the path."""
+    suffix = f"::{symbol.name}"
+    mentions = re.findall(rf"([\w./-]+{re.escape(suffix)})(?!\.?\w)", text)
+    return any(f"/{symbol.path}{suffix}".endswith(f"/{mention}") for mention in mentions)
+
+
+def _find_anchored_ids(
+    tx: Transaction, actor: Actor, selection: Selection, concept: Concept
+) -> list[int]:
+    """Return the entries that are anchored to a concept, or to a symbol inside it."""
     if concept.path is None:
         return []
     ids = anchor_search.find_anchored_ids(tx, actor, selection, [concept.path], concept.scope)
-    held = anchors.read_anchors(tx, ids, actor)
-    inside = "" if concept.name == concept.path else f"{concept.name}."
+    anchors_by_entry = anchors.read_anchors(tx, ids, actor)
+    symbol_prefix = "" if concept.name == concept.path else f"{concept.name}."
 
-    def is_here(anchor: Anchor) -> bool:
-        # Another repository in view may have a file of the same path.
-        is_ours = anchor.repository == concept.scope or not selection.covers(anchor.repository)
-        return is_ours and f"{anchor.symbol}.".startswith(inside)
+    def is_inside(anchor: Anchor) -> bool:
+        # Another repository in the selection may have a file of the same path.
+        if anchor.repository != concept.scope and selection.covers(anchor.repository):
+            return False
+        return f"{anchor.symbol}.".startswith(symbol_prefix)
 
-    return [one for one in ids if any(is_here(found.anchor) for found in held[one])]
+    return [
+        entry_id
+        for entry_id in ids
+        if any(is_inside(anchored.anchor) for anchored in anchors_by_entry[entry_id])
+    ]
 
 
-def _short_name(concept: Concept) -> str:
+def _spellings(concept: Concept) -> list[str]:
+    """Return a concept's name, and a file's without its folder or a method's without its class."""
+    short_name = concept.name
     if concept.name == concept.path:
-        return concept.name.rpartition("/")[2] or concept.name
-    return concept.name.rpartition(".")[2] if concept.path else concept.name
+        short_name = concept.name.rpartition("/")[2] or concept.name
+    elif concept.path:
+        short_name = concept.name.rpartition(".")[2]
+    return list(dict.fromkeys((concept.name, short_name)))

@@ -1,156 +1,224 @@
-"""Ranks concepts for a question: by name, by the words of name and doc, and by meaning."""
+"""Ranks concepts for a question.
+
+A concept's score is the sum of three: for its name, for the words in its name and doc, and for its
+meaning. Tests and constants then count for a little less.
+"""
 
 import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from brainconnect.core.search import terms
 from brainconnect.core.search.names import find_names, fold_name
-from brainconnect.features.code.graph.code_index import ConceptRow, is_test_path
+from brainconnect.core.store.index import SearchWord
+from brainconnect.features.code.graph.code_index import ConceptRow, file_stem, is_test_path
 from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Relevance
 
-_SHORTLISTED = 200
-_MOST_WORDS = 32
-# What a word counts for in a concept's own name, in its doc, and in its class or path.
-_IN_NAME, _IN_DOC, _IN_PLACE = 1.0, 0.9, 0.5
-_NAME_COVERED = 0.05
-_MEANING = 3.0
+_SHORTLIST_SIZE = 200
+_MAX_QUESTION_WORDS = 32
+
+# The score for a name that is the whole question, or only a part of it.
+_WHOLE_QUESTION_SCORE = 5.0
+_PART_OF_QUESTION_SCORE = 1.0
+# That score is multiplied by how well the name fits.
+_EXACT_NAME = 1.2
+_NAME_IN_OTHER_CASE = 1.0
+_FOLDED_NAME = 0.9
+_MISSPELT_NAME = 0.7
+# A name may have one typing mistake in every ten characters, up to three.
+_CHARACTERS_PER_EDIT = 10
+_MAX_EDITS = 3
+
+# What a word of the question counts for, by where the concept has it.
+_WORD_IN_NAME = 1.0
+_WORD_IN_DOC = 0.9
+_WORD_IN_CLASS_OR_PATH = 0.5
+# The bonus for a name that has no words besides the question's.
+_NAME_COVERED_BONUS = 0.05
+
+_COSINE_WEIGHT = 3.0
 # Below this cosine, a concept that shares no word with the question is no answer to it.
-_LEAST_COSINE = 0.3
-_WHOLE_QUESTION, _PART_OF_QUESTION = 5.0, 1.0
-_TESTS_SHARE, _CONSTANTS_SHARE = 0.7, 0.9
+_MIN_COSINE = 0.3
+
+_TEST_FACTOR = 0.7
+_CONSTANT_FACTOR = 0.9
 _ASKS_FOR_TESTS = re.compile(r"(?i)\btest")
-_CHARACTERS_AN_EDIT, _MOST_EDITS = 10, 3
 
 
-class Found(NamedTuple):
+class RankedConcept(NamedTuple):
+    """A concept's id, its score, and whether its words or its meaning matched."""
+
     id: str
     score: float
     relevance: Relevance
 
 
-def rank(
-    atlas: ConceptGraph,
+def rank_concepts(
+    graph: ConceptGraph,
     question: str,
     cosines: Mapping[str, float],
     limit: int,
     *,
     by_words: bool = True,
-) -> list[Found]:
+) -> list[RankedConcept]:
+    """Return the best concepts for a question, given the cosine of each embedded one."""
+    rows = _collect_rows(graph)
+    closest = heapq.nlargest(_SHORTLIST_SIZE, cosines, key=cosines.__getitem__)
+    closest = [concept_id for concept_id in closest if cosines[concept_id] >= _MIN_COSINE]
+    name_scores = _score_names(graph, question) if by_words else {}
+    word_scores = _score_words(rows, question, [*name_scores, *closest]) if by_words else {}
+    # A concept that is not embedded yet is taken to be as close as a fair match.
+    default_cosine = cosines[closest[len(closest) // 10]] if closest else 0.0
+    very_close = set(closest[: 4 * limit])
+    wants_tests = bool(_ASKS_FOR_TESTS.search(question))
+
+    ranked = []
+    for concept_id in {*name_scores, *word_scores, *closest}:
+        _, kind, path, _, _, _ = rows[concept_id]
+        literal_score = name_scores.get(concept_id, 0) + word_scores.get(concept_id, 0)
+        score = literal_score + _COSINE_WEIGHT * max(0.0, cosines.get(concept_id, default_cosine))
+        if is_test_path(path) and not wants_tests:
+            score *= _TEST_FACTOR
+        if kind == "Constant":
+            score *= _CONSTANT_FACTOR
+        relevance: Relevance = "semantic"
+        if literal_score:
+            relevance = "both" if concept_id in very_close else "exact"
+        ranked.append(RankedConcept(concept_id, score, relevance))
+    return sorted(ranked, key=lambda concept: (-concept.score, concept.id))[:limit]
+
+
+def _collect_rows(graph: ConceptGraph) -> dict[str, ConceptRow]:
+    """Return a row for every concept. A declared one has its trusted types added to its doc."""
     rows: dict[str, ConceptRow] = {}
-    for code in atlas.code:
-        rows |= code.rows
-    for concept in atlas.declared.values():
-        about = f"{concept.doc} {' '.join(atlas.vouched_types(concept.id))}"
-        rows[concept.id] = (concept.name, "", concept.path or "", None, None, about)
-    named = _by_name(atlas, question) if by_words else {}
-    close = heapq.nlargest(_SHORTLISTED, cosines, key=cosines.__getitem__)
-    close = [one for one in close if cosines[one] >= _LEAST_COSINE]
-    worded = _by_words(rows, question, [*named, *close]) if by_words else {}
-    # One that is not embedded yet is taken to be as close as a fair match.
-    usual = cosines[close[len(close) // 10]] if close else 0.0
-    wants_tests, near = bool(_ASKS_FOR_TESTS.search(question)), set(close[: 4 * limit])
-    found = []
-    for one in {*named, *worded, *close}:
-        literal = named.get(one, 0) + worded.get(one, 0)
-        score = literal + _MEANING * max(0.0, cosines.get(one, usual))
-        score *= _TESTS_SHARE if is_test_path(rows[one][2]) and not wants_tests else 1
-        score *= _CONSTANTS_SHARE if rows[one][1] == "Constant" else 1
-        relevance: Relevance = "semantic" if not literal else "both" if one in near else "exact"
-        found.append(Found(one, score, relevance))
-    return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
+    for index in graph.indexes:
+        rows |= index.concepts
+    for concept in graph.declared.values():
+        doc = f"{concept.doc} {' '.join(graph.trusted_types(concept.id))}"
+        rows[concept.id] = (concept.name, "", concept.path or "", None, None, doc)
+    return rows
 
 
-def _by_name(atlas: ConceptGraph, question: str) -> dict[str, float]:
-    """The whole question may be a name, and so may what in it looks like an identifier."""
+def _score_names(graph: ConceptGraph, question: str) -> dict[str, float]:
+    """Score the concepts whose name is the whole question, or an identifier in it."""
     # An acronym, such as JSON, is more often a topic than the name of a definition.
-    names = [
+    identifiers = [
         name
         for name, is_sure in find_names(question)
         if is_sure and not (name.isupper() and name.isalpha())
     ]
-    wanted = dict.fromkeys(names[:_MOST_WORDS], _PART_OF_QUESTION)
-    wanted[question.strip("`?() ")] = _WHOLE_QUESTION
-    indexes = [code.by_folded_name for code in atlas.code]
-    asserted: dict[str, list[str]] = {}
-    for concept in atlas.declared.values():
-        asserted.setdefault(fold_name(concept.name), []).append(concept.id)
+    wanted = dict.fromkeys(identifiers[:_MAX_QUESTION_WORDS], _PART_OF_QUESTION_SCORE)
+    wanted[question.strip("`?() ")] = _WHOLE_QUESTION_SCORE
+    declared: dict[str, list[str]] = {}
+    for concept in graph.declared.values():
+        declared.setdefault(fold_name(concept.name), []).append(concept.id)
+    lookups = [*(index.ids_by_folded_name for index in graph.indexes), declared]
+
     scores: dict[str, float] = {}
-    for name, worth in wanted.items():
-        alike = dict(_alike(fold_name(name), [*indexes, asserted]))
-        alike |= {one.id: 1.0 for one in atlas.named(name) if one.id not in alike}
-        alike |= {one.id: 1.2 for one in atlas.named(name) if name in (one.id, one.name)}
-        for one, share in alike.items():
-            scores[one] = max(scores.get(one, 0), worth * share)
+    for name, full_score in wanted.items():
+        fits = _find_similar_names(fold_name(name), lookups)
+        for concept in graph.find_by_name(name):
+            if name in (concept.id, concept.name):
+                fits[concept.id] = _EXACT_NAME
+            else:
+                fits.setdefault(concept.id, _NAME_IN_OTHER_CASE)
+        for concept_id, fit in fits.items():
+            scores[concept_id] = max(scores.get(concept_id, 0), full_score * fit)
     return scores
 
 
-def _alike(key: str, indexes: list[dict[str, list[str]]]) -> Iterator[tuple[str, float]]:
-    if same := [one for index in indexes for one in index.get(key, ())]:
-        yield from ((one, 0.9) for one in same)
-    elif edits := min(_MOST_EDITS, len(key) // _CHARACTERS_AN_EDIT):
-        # A swap of two letters can touch two pieces, so at least one of these is whole.
-        size = len(key) // (2 * edits + 1)
-        pieces = [key[size * number :][:size] for number in range(2 * edits + 1)]
-        for index in indexes:
-            for name, ids in index.items():
-                may_be = abs(len(name) - len(key)) <= edits and any(p in name for p in pieces)
-                if may_be and _is_within(key, name, edits):
-                    yield from ((one, 0.7) for one in ids)
+def _find_similar_names(wanted: str, lookups: list[dict[str, list[str]]]) -> dict[str, float]:
+    """Return the concepts with this folded name, or else a misspelling of it, with their fit."""
+    same = [concept_id for lookup in lookups for concept_id in lookup.get(wanted, ())]
+    edits = min(_MAX_EDITS, len(wanted) // _CHARACTERS_PER_EDIT)
+    if same or not edits:
+        return dict.fromkeys(same, _FOLDED_NAME)
+    # A quick filter: an edit spoils at most two pieces, so a near name has one of them whole.
+    piece_count = 2 * edits + 1
+    size = len(wanted) // piece_count
+    pieces = [wanted[size * number : size * (number + 1)] for number in range(piece_count)]
+    misspelt = []
+    for lookup in lookups:
+        for name, ids in lookup.items():
+            if (
+                abs(len(name) - len(wanted)) <= edits
+                and any(piece in name for piece in pieces)
+                and _is_within_edits(wanted, name, edits)
+            ):
+                misspelt += ids
+    return dict.fromkeys(misspelt, _MISSPELT_NAME)
 
 
-def _is_within(one: str, other: str, edits: int) -> bool:
-    """An edit adds, drops or changes a letter, or swaps two."""
-    same = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
-    if same is None:
-        return abs(len(one) - len(other)) <= edits
-    one, other = one[same:], other[same:]
-    rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:])]
-    rests += [(one[2:], other[2:])] * (one[:2] == other[1::-1])
-    return edits > 0 and any(_is_within(a, b, edits - 1) for a, b in rests)
+def _is_within_edits(left: str, right: str, edits: int) -> bool:
+    """Return whether so many edits make two texts equal. One adds, drops, changes or swaps."""
+    differences = (i for i, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
+    first = next(differences, None)
+    if first is None:
+        return abs(len(left) - len(right)) <= edits
+    if edits == 0:
+        return False
+    left, right = left[first:], right[first:]
+    remainders = [(left[1:], right), (left, right[1:]), (left[1:], right[1:])]
+    if left[:2] == right[:2][::-1]:
+        remainders.append((left[2:], right[2:]))
+    return any(_is_within_edits(a, b, edits - 1) for a, b in remainders)
 
 
-def _by_words(rows: dict[str, ConceptRow], question: str, also: list[str]) -> dict[str, float]:
-    """The share of the question's words that a concept has, rare ones counting most.
+def _score_words(
+    rows: dict[str, ConceptRow], question: str, also_score: list[str]
+) -> dict[str, float]:
+    """Score concepts by the share of the question's words that they have, rare ones counting most.
 
-    Stemming every doc would take seconds, so a search for substrings picks those to read.
+    Stemming every doc would take seconds, so a search for substrings first makes a shortlist.
     """
-    words = terms.query_words(question)
-    stems = list(dict.fromkeys(part for word in words for part in word.parts or [word.whole]))
-    texts = [(one, f"{row[0]} {row[2]} {row[5]}".casefold()) for one, row in rows.items()]
+    stems = list(dict.fromkeys(_word_parts(terms.query_words(question))))
+    texts = [
+        (concept_id, name, f"{name} {path} {doc}".casefold())
+        for concept_id, (name, _, path, _, _, doc) in rows.items()
+    ]
     weights: dict[str, float] = {}
-    rough: Counter[str] = Counter()
-    for stem in stems[:_MOST_WORDS]:
-        # A stem may end in a letter that its word lacks: `retri`, `cache`.
-        start = stem[:-1] if len(stem) > 3 and stem[-1] in "ie" else stem
-        having = [one for one, text in texts if start in text]
-        weights[stem] = math.log(1 + len(rows) / (len(having) or len(rows) or 1))
-        for one in having:
-            in_name = start in rows[one][0].casefold()
-            rough[one] += round(weights[stem] * (150 if in_name else 100))
-    shortlist = {*also, *(one for one, _ in rough.most_common(_SHORTLISTED))}
-    scores = {one: _share(rows[one], weights) for one in shortlist} if weights else {}
-    return {one: score for one, score in scores.items() if score}
+    rough_scores: Counter[str] = Counter()
+    for stem in stems[:_MAX_QUESTION_WORDS]:
+        # A stem may end in a letter that its word lacks, as `retri` does for "retry".
+        substring = stem[:-1] if len(stem) > 3 and stem[-1] in "ie" else stem
+        matches = [(concept_id, name) for concept_id, name, text in texts if substring in text]
+        weights[stem] = math.log(1 + len(rows) / (len(matches) or len(rows) or 1))
+        for concept_id, name in matches:
+            percent = 150 if substring in name.casefold() else 100
+            rough_scores[concept_id] += round(weights[stem] * percent)
+    if not weights:
+        return {}
+    shortlist = {*also_score, *dict(rough_scores.most_common(_SHORTLIST_SIZE))}
+    scores = {concept_id: _score_row(rows[concept_id], weights) for concept_id in shortlist}
+    return {concept_id: score for concept_id, score in scores.items() if score}
 
 
-def _share(row: ConceptRow, weights: dict[str, float]) -> float:
+def _score_row(row: ConceptRow, weights: dict[str, float]) -> float:
+    """Return the weighted share of the question's stems that one concept has."""
     name, kind, path, _, _, doc = row
-    is_place = kind in ("File", "Folder") or name == path
-    last = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
-    own = terms.split_words(last if is_place else name.rpartition(".")[2])
-    fields = (
-        (_IN_NAME, {term for word in own for term in word.terms}),
-        (_IN_DOC, set(terms.index_terms(doc))),
-        (_IN_PLACE, set(terms.index_terms(f"{name} {path}"))),
-    )
-    total = sum(
-        weight * next((worth for worth, held in fields if stem in held), 0)
-        for stem, weight in weights.items()
-    )
-    parts = [part for word in own for part in word.parts or [word.whole]]
-    covered = sum(part in weights for part in parts) / max(1, len(parts))
-    return total / sum(weights.values()) * (1 + _NAME_COVERED * covered)
+    is_file_or_folder = kind in ("File", "Folder") or name == path
+    short_name = file_stem(path) if is_file_or_folder else name.rpartition(".")[2]
+    name_words = terms.split_words(short_name)
+    name_terms = {term for word in name_words for term in word.terms}
+    doc_terms = set(terms.index_terms(doc))
+    context_terms = set(terms.index_terms(f"{name} {path}"))
+    total = 0.0
+    for stem, weight in weights.items():
+        if stem in name_terms:
+            total += weight * _WORD_IN_NAME
+        elif stem in doc_terms:
+            total += weight * _WORD_IN_DOC
+        elif stem in context_terms:
+            total += weight * _WORD_IN_CLASS_OR_PATH
+    name_parts = _word_parts(name_words)
+    name_covered = sum(part in weights for part in name_parts) / max(1, len(name_parts))
+    return total / sum(weights.values()) * (1 + _NAME_COVERED_BONUS * name_covered)
+
+
+def _word_parts(words: Iterable[SearchWord]) -> list[str]:
+    """Return the stems of the words, with each identifier split into its parts."""
+    return [part for word in words for part in word.parts or [word.whole]]

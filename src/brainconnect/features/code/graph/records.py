@@ -1,4 +1,4 @@
-"""The graph of concepts. The field names are public."""
+"""Concepts, edges, and the results of the graph's operations. The field names are public."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -14,7 +14,10 @@ Relevance = Literal["exact", "semantic", "both", "neighbor"]
 
 @record
 class Concept:
-    """`trusted` means that a trusted entry names it. A derived one never is."""
+    """A node of the graph: a folder, file or symbol, or a name that entries use.
+
+    `trusted` means that a trusted entry names it. A derived concept is never trusted.
+    """
 
     # `path::symbol`, `path` or `folder/` for code, and otherwise its name.
     id: str
@@ -36,7 +39,10 @@ class Concept:
 
 @record
 class Edge:
-    """Both ends are concepts' ids. A derived edge has a place, and an asserted one an entry."""
+    """A relation between two concepts, given by their ids.
+
+    A derived edge has a `path` and a `line`, and an asserted one has its entry as `claim`.
+    """
 
     source: str
     relation: str
@@ -89,7 +95,7 @@ class Neighborhood:
 
 @record
 class GraphSummary:
-    """Each mapping counts by name, the commonest first."""
+    """How many concepts and edges there are. `types` and `relations` put the commonest first."""
 
     concepts: int
     edges: int
@@ -113,6 +119,8 @@ class Parsed:
 
 @record
 class Learned:
+    """What `learn` found: the paths that changed, from `root`, and how many did not."""
+
     scope: str
     root: str
     new: tuple[str, ...]
@@ -129,6 +137,8 @@ class Learned:
 
 @record
 class Pruned:
+    """The files whose parsed code was dropped from a scope."""
+
     scope: str
     deleted: tuple[str, ...]
     dry_run: bool = optional(False)

@@ -1,7 +1,7 @@
-"""Chooses the edges and neighbours that tell most about a concept."""
+"""Walks the graph, taking the most informative edges first so that a limit cuts the least."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -9,71 +9,87 @@ from brainconnect.features.code.graph.code_index import is_test_path
 from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Edge
 
-_MOST_TELLING_FIRST = {"IMPLEMENTS": 1, "CALLS": 2, "DEPENDS_ON": 3, "CONTAINS": 4, "DEFINED_IN": 5}
+# Lower comes first. A relation that is not listed has 0.
+_RELATION_ORDER = {"IMPLEMENTS": 1, "CALLS": 2, "DEPENDS_ON": 3, "CONTAINS": 4, "DEFINED_IN": 5}
 
 
 class Walk(NamedTuple):
+    """The concepts that a walk reached, the edges between them, and whether its limit cut it."""
+
     ids: list[str]
     edges: list[Edge]
     truncated: bool
 
 
-def rank_edges(atlas: ConceptGraph, concept_id: str) -> list[Edge]:
-    """Its edges: those from entries, then each relation and direction in turn, tests last."""
-    asserted, groups = [], defaultdict(list)
-    for edge in atlas.edges_at(concept_id):
+def rank_edges(graph: ConceptGraph, concept_id: str) -> list[Edge]:
+    """Return a concept's edges, the most informative first.
+
+    Those from entries lead. The parsed ones then take turns, one of each relation and direction,
+    so that the first few are varied.
+    """
+    asserted = []
+    groups = defaultdict(list)
+    for edge in graph.edges_at(concept_id):
         if edge.origin == "asserted":
             asserted.append(edge)
         else:
-            groups[_MOST_TELLING_FIRST.get(edge.relation, 0), edge.target == concept_id].append(
-                edge
-            )
-    ordered = (sorted(groups[key], key=_is_minor) for key in sorted(groups))
-    in_turns = (edge for turn in zip_longest(*ordered) for edge in turn if edge)
-    return [*sorted(asserted, key=lambda edge: (not edge.trusted, -edge.weight)), *in_turns]
+            is_incoming = edge.target == concept_id
+            groups[_RELATION_ORDER.get(edge.relation, 0), is_incoming].append(edge)
+    asserted.sort(key=lambda edge: (not edge.trusted, -edge.weight))
+    parsed = [sorted(groups[key], key=_tests_and_private_last) for key in sorted(groups)]
+    return [*asserted, *_interleave(parsed)]
 
 
-def walk_from(atlas: ConceptGraph, starts: Sequence[str], depth: int, limit: int) -> Walk:
-    """At most `limit` concepts, the starts included, within `depth` steps of one of them."""
-    reached, frontier = dict.fromkeys(starts[:limit]), list(starts)
+def walk_from(graph: ConceptGraph, starts: Sequence[str], depth: int, limit: int) -> Walk:
+    """Walk up to `depth` steps from the starts, reaching at most `limit` concepts with them."""
+    reached = dict.fromkeys(starts[:limit])
+    frontier = list(starts)
     for _ in range(depth):
-        turns = zip_longest(*(rank_edges(atlas, one) for one in frontier))
-        ends = (end for turn in turns for e in turn if e for end in (e.source, e.target))
-        frontier = [end for end in dict.fromkeys(ends) if end not in reached]
+        edges = _interleave([rank_edges(graph, concept_id) for concept_id in frontier])
+        ends = dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))
+        frontier = [end for end in ends if end not in reached]
         room = limit - len(reached)
         reached |= dict.fromkeys(frontier[:room])
         if len(frontier) > room:
-            return Walk(list(reached), find_edges_between(atlas, reached), True)
-    return Walk(list(reached), find_edges_between(atlas, reached), len(starts) > limit)
+            return Walk(list(reached), find_edges_between(graph, reached), truncated=True)
+    return Walk(list(reached), find_edges_between(graph, reached), truncated=len(starts) > limit)
 
 
-def pick_best_connected(atlas: ConceptGraph, limit: int) -> Walk:
-    """The ends of asserted edges, then the files that most others depend on, then the rest."""
-    degree: Counter[str] = Counter()
-    for code in atlas.code:
-        for source, relation, target, path, _ in code.ties:
-            if relation == "DEPENDS_ON" and not is_test_path(path):
-                degree.update((source, target))
-    ends = [end for edge in atlas.asserted_edges for end in (edge.source, edge.target)]
-    ordered = dict.fromkeys(one for one, _ in Counter(ends).most_common())
-    ordered |= dict.fromkeys((*atlas.declared, *(one for one, _ in degree.most_common())))
-    for code in atlas.code:
-        ordered |= dict.fromkeys(code.rows)
-    return walk_from(atlas, list(ordered), 0, limit)
-
-
-def find_edges_between(atlas: ConceptGraph, ids: Iterable[str]) -> list[Edge]:
-    """The edges that join these concepts, those of the first ones first."""
-    order = {one: number for number, one in enumerate(ids)}
-    return [
-        edge
-        for one, number in order.items()
-        for edge in atlas.edges_at(one)
-        if min(order.get(edge.source, -1), order.get(edge.target, -1)) == number
-    ]
-
-
-def _is_minor(edge: Edge) -> tuple[bool, bool]:
-    return is_test_path(edge.path or ""), any(
-        mark in edge.source + edge.target for mark in ("._", "::_")
+def pick_best_connected(graph: ConceptGraph, limit: int) -> Walk:
+    """Choose concepts for an overview: those in entries, then the files with most dependencies."""
+    asserted_degree = Counter(
+        end for edge in graph.asserted_edges for end in (edge.source, edge.target)
     )
+    dependency_degree: Counter[str] = Counter()
+    for index in graph.indexes:
+        for source, relation, target, path, _ in index.edges:
+            if relation == "DEPENDS_ON" and not is_test_path(path):
+                dependency_degree.update((source, target))
+    ids = [concept_id for concept_id, _ in asserted_degree.most_common()]
+    ids += graph.declared
+    ids += (concept_id for concept_id, _ in dependency_degree.most_common())
+    for index in graph.indexes:
+        ids += index.concepts
+    return walk_from(graph, list(dict.fromkeys(ids)), 0, limit)
+
+
+def find_edges_between(graph: ConceptGraph, ids: Iterable[str]) -> list[Edge]:
+    """Return each edge that has both ends among these concepts, in the order of its earlier end."""
+    positions = {concept_id: position for position, concept_id in enumerate(ids)}
+    edges = []
+    for concept_id, position in positions.items():
+        for edge in graph.edges_at(concept_id):
+            other_end = edge.target if edge.source == concept_id else edge.source
+            if positions.get(other_end, -1) >= position:
+                edges.append(edge)
+    return edges
+
+
+def _interleave(lists: list[list[Edge]]) -> Iterator[Edge]:
+    """Yield the first of each list, then the second of each, and so on."""
+    return (edge for turn in zip_longest(*lists) for edge in turn if edge)
+
+
+def _tests_and_private_last(edge: Edge) -> tuple[bool, bool]:
+    ends = edge.source + edge.target
+    return is_test_path(edge.path or ""), "._" in ends or "::_" in ends

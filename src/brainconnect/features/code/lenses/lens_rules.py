@@ -1,4 +1,4 @@
-"""A lens's rules, between its file and the ledger."""
+"""Carries a lens's rules between its YAML file and the ledger."""
 
 from collections.abc import Sequence
 
@@ -9,47 +9,47 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quote_start
-from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.datalog import stored_rules
 from brainconnect.features.code.lenses import vocabularies
-from brainconnect.features.code.lenses.lens_file import RuleText
+from brainconnect.features.code.lenses.records import RuleText
 
 
-def names(tx: Transaction, scope: str) -> tuple[str, ...]:
-    """Without parsing them, since every command that uses the lens asks for it."""
-    found = []
-    for entry in tx.entries("rule_entries", _promoted(scope)):
-        screen = Screen("memory_recall")
-        name = screen.text((entry.key or "").partition(":")[2])
-        found.append(entry.ref if screen.is_unsafe else name)
-    return tuple(sorted(found))
+def read_rule_names(tx: Transaction, scope: str) -> tuple[str, ...]:
+    """Return the names of a lens's rules. Every command in a lens asks, so none is parsed."""
+    entries = tx.entries("rule_entries", _select_promoted(scope))
+    return tuple(sorted(map(stored_rules.read_rule_name, entries)))
 
 
-def exported(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
-    rules = stored_rules.held(tx, _promoted(scope))
+def export_rules(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
+    """Return a lens's rules for its file. A rule that cannot run is an error."""
+    rules = stored_rules.read_rules(tx, _select_promoted(scope))
     for rule in rules:
         if rule.error:
             raise StateConflict(f"The rule {rule.name} cannot be exported. {rule.error}")
-    return tuple(RuleText(one.name, one.description, one.body) for one in rules)
+    return tuple(RuleText(rule.name, rule.description, rule.body) for rule in rules)
 
 
-def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
+def draft_from_file(actor: Actor, scope: str, rule: RuleText) -> Draft:
+    """Make the draft of a file's rule. An error says where in the file the rule is."""
     try:
-        return stored_rules.draft(actor, scope, rule.name, rule.description, rule.body)
+        return stored_rules.draft_rule(actor, scope, rule.name, rule.description, rule.body)
     except InvalidRequest as error:
         where = f"Line {rule.line}: In the rule {quote_start(rule.name)}, counting from its body"
         raise InvalidRequest(f"{where}: {error}") from None
 
 
-def store(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
-    old = {entry.key: entry for entry in journal.tx.entries("rule_entries", _promoted(scope))}
+def store_rules(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
+    """Add or update a lens's rules. With `replace`, archive those that it had besides."""
+    entries = journal.tx.entries("rule_entries", _select_promoted(scope))
+    old_by_key = {entry.key: entry for entry in entries}
     for draft in drafts:
-        vocabularies.state(journal, draft, old.pop(draft.fields["key"], None))
-    for entry in old.values() if replace else ():
-        with journal.deciding(entry.id):
-            review.archive(journal, entry)
+        vocabularies.promote_definition(journal, draft, old_by_key.pop(draft.fields["key"], None))
+    if replace:
+        for entry in old_by_key.values():
+            with journal.deciding(entry.id):
+                review.archive(journal, entry)
 
 
-def _promoted(scope: str) -> Selection:
+def _select_promoted(scope: str) -> Selection:
     return Selection(statuses=("promoted",), scopes=(scope,), with_quarantined=True)

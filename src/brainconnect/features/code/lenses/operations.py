@@ -1,7 +1,7 @@
-"""Lenses: scopes with a vocabulary and rules of their own."""
+"""Operations that list, create, import, export and delete lenses."""
 
-from dataclasses import replace as changed
-from typing import TYPE_CHECKING
+import dataclasses
+from typing import Literal
 
 from brainconnect.core.ledger import drafts
 from brainconnect.core.ledger.journal import Journal
@@ -12,81 +12,85 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.code.lenses import lens_rules, vocabularies
 from brainconnect.features.code.lenses.records import (
     LENS_PREFIX,
     Lens,
     LensChange,
+    LensFile,
     TermUse,
     Vocabulary,
     is_client_lens,
     parse_lens_scope,
 )
+from brainconnect.features.code.lenses.vocabularies import StoredVocabulary
 
-if TYPE_CHECKING:
-    from brainconnect.features.code.lenses.lens_file import LensFile
-    from brainconnect.features.code.lenses.vocabularies import Held
+_VOCABULARY_HEADING = "# The vocabulary of a lens\n"
 
 
 @operation("read", "reads")
 def lenses(session: Session) -> list[Lens]:
     """List the lenses that you may see, with those that a client has only written into."""
-    from brainconnect.features.code.lenses.vocabularies import among
-
+    listed = []
     with session.ledger.store.read() as tx:
-        used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if session.actor.sees(scope))
-        made = {one.entry.scope: _as_lens(session, tx, one) for one in among(tx, used)}
-        return [lens for one in used if (lens := made.get(one) or _clients_lens(session, tx, one))]
+        scopes = sorted(scope for (scope,) in tx.rows("scopes_in_use") if session.actor.sees(scope))
+        for scope in scopes:
+            if stored := vocabularies.load_vocabulary(tx, scope):
+                listed.append(_describe_lens(session, tx, stored))
+            elif client_lens := _describe_client_lens(session, tx, scope):
+                listed.append(client_lens)
+    return listed
 
 
 @operation("read", "reads")
 def lens(session: Session, name: str) -> Lens:
     """One lens, with its vocabulary and the names of its rules."""
-    from brainconnect.features.code.lenses.vocabularies import holder, required
-
     with session.ledger.store.read() as tx:
         scope = session.actor.require_scope(parse_lens_scope(name))
-        unmade = None if holder(tx, scope) else _clients_lens(session, tx, scope)
-        return unmade or _as_lens(session, tx, required(tx, session.actor, scope))
+        has_vocabulary = vocabularies.find_vocabulary_entry(tx, scope) is not None
+        if not has_vocabulary and (client_lens := _describe_client_lens(session, tx, scope)):
+            return client_lens
+        stored = vocabularies.require_vocabulary(tx, session.actor, scope)
+        return _describe_lens(session, tx, stored)
 
 
 @operation("read", "reads")
 def lens_terms(session: Session, name: str) -> list[TermUse]:
     """Count the types and relations in a lens's entries, those outside its vocabulary too."""
-    from brainconnect.features.code.lenses.vocabularies import required, terms
-
     with session.ledger.store.read() as tx:
-        found = required(tx, session.actor, parse_lens_scope(name))
-        return terms(tx, _in_lens(session, found.entry.scope), found.vocabulary)
+        stored = vocabularies.require_vocabulary(tx, session.actor, parse_lens_scope(name))
+        selection = _select_lens_entries(session, stored.entry.scope)
+        return vocabularies.count_terms(tx, selection, stored.vocabulary)
 
 
 @operation("read", "reads")
 def export_lens(session: Session, name: str) -> str:
     """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
-    from brainconnect.features.code.lenses import lens_file, lens_rules
-    from brainconnect.features.code.lenses.vocabularies import required
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
 
     with session.ledger.store.read() as tx:
-        found = required(tx, session.actor, parse_lens_scope(name))
-        rules = lens_rules.exported(tx, found.entry.scope)
-    if found.fault:
-        raise StateConflict(found.fault)
-    bare = found.entry.scope.removeprefix(LENS_PREFIX)
-    return lens_file.format_lens_file(lens_file.LensFile(bare, found.vocabulary, rules))
+        stored = vocabularies.require_vocabulary(tx, session.actor, parse_lens_scope(name))
+        rules = lens_rules.export_rules(tx, stored.entry.scope)
+    if stored.problem:
+        raise StateConflict(stored.problem)
+    bare_name = stored.entry.scope.removeprefix(LENS_PREFIX)
+    return lens_file.format_lens_file(LensFile(bare_name, stored.vocabulary, rules))
 
 
 @operation("review", "writes")
 def create_lens(session: Session, name: str, *, config: str | None = None) -> LensChange:
     """Make a lens, empty or from the text of a YAML file."""
-    from brainconnect.features.code.lenses import lens_file
-    from brainconnect.features.code.lenses.vocabularies import holder
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
 
     scope = session.actor.require_scope(drafts.parse_storable_scope(parse_lens_scope(name)))
-    empty = lens_file.LensFile("", Vocabulary(consolidation={}))
-    given = empty if config is None else lens_file.parse_lens_file(config)
+    if config is None:
+        file = LensFile("", Vocabulary(consolidation={}))
+    else:
+        file = lens_file.parse_lens_file(config)
     with session.ledger.writing(session.actor) as journal:
-        if holder(journal.tx, scope):
+        if vocabularies.find_vocabulary_entry(journal.tx, scope):
             raise StateConflict(f"{scope} exists already; `lens import` changes it.")
-        return _store_lens(session, journal, scope, given, replace=False)
+        return _store_lens(session, journal, scope, file, replace=False)
 
 
 @operation("review", "writes")
@@ -97,57 +101,69 @@ def import_lens(
 
     With `replace`, the terms and rules that the file lacks are dropped.
     """
-    from brainconnect.features.code.lenses import lens_file
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
 
-    given = lens_file.parse_lens_file(config)
+    file = lens_file.parse_lens_file(config)
     try:
-        scope = parse_lens_scope(given.name if name is None else name)
+        scope = parse_lens_scope(file.name if name is None else name)
     except InvalidRequest as error:
         if name is None:
             raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
         raise
     scope = session.actor.require_scope(drafts.parse_storable_scope(scope))
     with session.ledger.writing(session.actor) as journal:
-        return _store_lens(session, journal, scope, given, replace=replace)
+        return _store_lens(session, journal, scope, file, replace=replace)
 
 
 @operation("review", "writes")
 def delete_lens(session: Session, name: str, *, dry_run: bool = False) -> LensChange:
     """Archive a lens and every entry in it, as one decision that `undo` takes back."""
-    from brainconnect.features.code.lenses.vocabularies import archive, required
-
     with session.ledger.writing(session.actor) as journal:
-        found = required(journal.tx, session.actor, parse_lens_scope(name))
-        lens = _as_lens(session, journal.tx, found)
+        stored = vocabularies.require_vocabulary(journal.tx, session.actor, parse_lens_scope(name))
+        deleted = _describe_lens(session, journal.tx, stored)
         if not dry_run:
-            archive(journal, found.entry)
-    return LensChange(lens=lens, outcome="deleted", dry_run=dry_run)
+            vocabularies.archive_lens(journal, stored.entry)
+    return LensChange(lens=deleted, outcome="deleted", dry_run=dry_run)
 
 
 def _store_lens(
-    session: Session, journal: Journal, scope: str, given: "LensFile", *, replace: bool
+    session: Session, journal: Journal, scope: str, file: LensFile, *, replace: bool
 ) -> LensChange:
-    from brainconnect.features.code.lenses import lens_file, lens_rules
-    from brainconnect.features.code.lenses.vocabularies import (
-        HEADING,
-        held,
-        merged,
-        required,
-        state,
-    )
+    """Store a file's vocabulary and rules: merged with the lens's own, or in place of them."""
+    rules = [lens_rules.draft_from_file(session.actor, scope, rule) for rule in file.rules]
+    old = vocabularies.load_vocabulary(journal.tx, scope)
+    draft = _draft_vocabulary(session, scope, file.vocabulary, None if replace else old)
+    vocabularies.promote_definition(journal, draft, old.entry if old else None)
+    lens_rules.store_rules(journal, scope, rules, replace=replace)
 
-    rules = [lens_rules.drafted(session.actor, scope, one) for one in given.rules]
-    old, vocabulary = held(journal.tx, scope), given.vocabulary
-    if old and not replace:
-        if old.fault:
-            raise StateConflict(old.fault)
-        vocabulary = merged(old.vocabulary, vocabulary)
-        lens_file.require_no_circle(vocabulary.consolidation)
+    stored = vocabularies.require_vocabulary(journal.tx, session.actor, scope)
+    result = _describe_lens(session, journal.tx, stored)
+    outcome: Literal["created", "changed", "unchanged"] = "created"
+    if old:
+        outcome = "changed" if journal.decision else "unchanged"
+    warnings = list(file.warnings)
+    if outcome == "changed" and file.name not in ("", result.name, scope):
+        warnings.append(
+            f"The file's name is {quote_start(file.name)}, and it changed {scope}; "
+            "if you meant another lens, run `brainconnect undo` and give --lens."
+        )
+    result = dataclasses.replace(result, warnings=(*map(mask_secrets, warnings), *result.warnings))
+    return LensChange(lens=result, outcome=outcome)
+
+
+def _draft_vocabulary(
+    session: Session, scope: str, vocabulary: Vocabulary, merge_with: StoredVocabulary | None
+) -> drafts.Draft:
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
+
+    if merge_with:
+        if merge_with.problem:
+            raise StateConflict(merge_with.problem)
+        vocabulary = vocabularies.merge_vocabularies(merge_with.vocabulary, vocabulary)
+        lens_file.require_no_alias_circle(vocabulary.consolidation)
+    yaml = lens_file.format_lens_file(LensFile(scope.removeprefix(LENS_PREFIX), vocabulary))
     draft = drafts.make_draft(
-        HEADING
-        + lens_file.format_lens_file(
-            lens_file.LensFile(scope.removeprefix(LENS_PREFIX), vocabulary)
-        ),
+        _VOCABULARY_HEADING + yaml,
         scopes=[scope],
         key=scope,
         proposed_by=session.actor.name,
@@ -159,42 +175,32 @@ def _store_lens(
             "stored; reword it.",
             draft.safety,
         )
-    state(journal, draft, old.entry if old else None)
-    lens_rules.store(journal, scope, rules, replace=replace)
-    lens = _as_lens(session, journal.tx, required(journal.tx, session.actor, scope))
-    warnings = list(given.warnings)
-    if old and journal.decision and given.name not in ("", lens.name, scope):
-        warnings.append(
-            f"The file's name is {quote_start(given.name)}, and it changed {scope}; "
-            "if you meant another lens, run `brainconnect undo` and give --lens."
-        )
-    return LensChange(
-        lens=changed(lens, warnings=(*map(mask_secrets, warnings), *lens.warnings)),
-        outcome="created" if not old else "changed" if journal.decision else "unchanged",
-    )
+    return draft
 
 
-def _as_lens(session: Session, tx: Transaction, found: "Held") -> Lens:
-    from brainconnect.features.code.lenses import lens_rules
-
-    scope = found.entry.scope
-    rules = lens_rules.names(tx, scope)
-    counts: dict[str, int] = dict(tx.rows("count_by_scope", _in_lens(session, scope)))
+def _describe_lens(session: Session, tx: Transaction, stored: StoredVocabulary) -> Lens:
+    scope = stored.entry.scope
+    rules = lens_rules.read_rule_names(tx, scope)
+    # The vocabulary and each rule are entries too.
+    other_entries = _count_entries(session, tx, scope) - 1 - len(rules)
     return Lens(
         name=scope.removeprefix(LENS_PREFIX),
         scope=scope,
-        claim=found.entry.ref,
-        vocabulary=found.vocabulary,
+        claim=stored.entry.ref,
+        vocabulary=stored.vocabulary,
         rules=rules,
-        entries=max(0, counts.get(scope, 0) - 1 - len(rules)),
-        warnings=(found.fault,) if found.fault else (),
+        entries=max(0, other_entries),
+        warnings=(stored.problem,) if stored.problem else (),
     )
 
 
-def _clients_lens(session: Session, tx: Transaction, scope: str) -> Lens | None:
-    """An agent cannot make a lens, so a client's has no vocabulary until a person gives one."""
-    counts = tx.rows("count_by_scope", _in_lens(session, scope)) if is_client_lens(scope) else []
-    if not counts:
+def _describe_client_lens(session: Session, tx: Transaction, scope: str) -> Lens | None:
+    """Describe an MCP client's lens that has entries but no vocabulary, if the scope is one.
+
+    An agent cannot create a lens, so its own has no vocabulary until a person gives it one.
+    """
+    entries = _count_entries(session, tx, scope) if is_client_lens(scope) else 0
+    if not entries:
         return None
     return Lens(
         name=scope.removeprefix(LENS_PREFIX),
@@ -202,11 +208,17 @@ def _clients_lens(session: Session, tx: Transaction, scope: str) -> Lens | None:
         claim=None,
         vocabulary=Vocabulary(consolidation={}),
         rules=(),
-        entries=counts[0][1],
+        entries=entries,
     )
 
 
-def _in_lens(session: Session, scope: str) -> Selection:
+def _count_entries(session: Session, tx: Transaction, scope: str) -> int:
+    counts: dict[str, int] = dict(tx.rows("count_by_scope", _select_lens_entries(session, scope)))
+    return counts.get(scope, 0)
+
+
+def _select_lens_entries(session: Session, scope: str) -> Selection:
+    """Select a lens's promoted entries, and the pending ones that the caller may see."""
     is_reviewer = session.actor.may("review")
     return Selection(
         statuses=("promoted", "pending"),

@@ -1,8 +1,8 @@
-"""A lens: the scope `lens:NAME`, with a vocabulary and rules. The field names are public."""
+"""A lens, its vocabulary, and the names of lenses' scopes. The records' field names are public."""
 
 import hashlib
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL
@@ -10,9 +10,11 @@ from brainconnect.core.model.serialization import optional, record
 from brainconnect.core.model.text import parse_label, quote_start
 
 LENS_PREFIX = "lens:"
+# The name that `lens use` takes to mean no lens.
 NO_LENS = "default"
-_CLIENTS = f"{LENS_PREFIX}agent-"
-_CLIENT_CHARACTERS, _REPOSITORY_CHARACTERS = 24, 16
+_CLIENT_LENS_PREFIX = f"{LENS_PREFIX}agent-"
+_CLIENT_CHARACTERS = 24
+_REPOSITORY_CHARACTERS = 16
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _RESERVED = {NO_LENS, "create", "use", "list", "show", "delete", "import", "export"}
 _RESERVED |= {"stats", "bless", "migrate"}
@@ -20,12 +22,16 @@ _RESERVED |= {"stats", "bless", "migrate"}
 
 @record
 class ConceptType:
+    """A type that a lens's concepts may have, such as Service."""
+
     type: str
     description: str = ""
 
 
 @record
 class RelationType:
+    """A relation that a lens's edges may have. A symmetric one holds in both directions."""
+
     rel: str
     description: str = ""
     symmetric: bool = False
@@ -33,6 +39,8 @@ class RelationType:
 
 @record
 class Vocabulary:
+    """The types and relations that a lens declares."""
+
     version: str = ""
     description: str = ""
     concepts: tuple[ConceptType, ...] = ()
@@ -41,16 +49,24 @@ class Vocabulary:
     consolidation: dict[str, str]
 
     def preferred(self, kind: str) -> str:
-        """A type as this vocabulary spells it, whatever its case. Any other stays as it is."""
-        aliases = {alias.casefold(): meant for alias, meant in self.consolidation.items()}
-        while meant := aliases.pop(kind.casefold(), None):
-            kind = meant
-        same = (one.type for one in self.concepts if one.type.casefold() == kind.casefold())
-        return next(same, kind)
+        """Return a type as this vocabulary spells it, following aliases and ignoring case.
+
+        A type that it does not know is returned as it is.
+        """
+        aliases = {alias.casefold(): target for alias, target in self.consolidation.items()}
+        # Each alias is removed once it is followed, so a circle cannot loop for ever.
+        while target := aliases.pop(kind.casefold(), None):
+            kind = target
+        for concept in self.concepts:
+            if concept.type.casefold() == kind.casefold():
+                return concept.type
+        return kind
 
 
 @record
 class Lens:
+    """A lens's vocabulary, the names of its rules, and how many other entries it has."""
+
     name: str
     scope: str
     # The entry that holds the vocabulary. A client's lens may have none yet.
@@ -64,6 +80,8 @@ class Lens:
 
 @record
 class LensChange:
+    """What creating, importing or deleting did to a lens."""
+
     lens: Lens
     outcome: Literal["created", "changed", "unchanged", "deleted"]
     dry_run: bool = optional(False)
@@ -81,38 +99,62 @@ class TermUse:
     last_seen: str | None
 
 
+class RuleText(NamedTuple):
+    """A rule in a lens file. `line` is where it begins there."""
+
+    name: str
+    description: str
+    body: str
+    line: int = 0
+
+
+class LensFile(NamedTuple):
+    """The contents of a lens's YAML file."""
+
+    name: str
+    vocabulary: Vocabulary
+    rules: tuple[RuleText, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
 def parse_lens_scope(name: str) -> str:
-    """`privacy` and `lens:privacy` both give the scope."""
-    bare = (parse_label(name, "lens's name") or "").removeprefix(LENS_PREFIX)
-    if not _NAME.fullmatch(bare):
+    """Check a lens's name and return its scope. `privacy` and `lens:privacy` are both taken."""
+    name = (parse_label(name, "lens's name") or "").removeprefix(LENS_PREFIX)
+    if not _NAME.fullmatch(name):
         raise InvalidRequest(
-            f"{quote_start(bare)} cannot name a lens; use up to 64 letters, digits, _ and -, "
+            f"{quote_start(name)} cannot name a lens; use up to 64 letters, digits, _ and -, "
             "starting with a letter or digit."
         )
-    if bare.lower() in _RESERVED:
-        why = "means no lens" if bare.lower() == NO_LENS else "is reserved"
-        raise InvalidRequest(f"The name {bare} {why}; give another, or see `lens list`.")
-    return LENS_PREFIX + bare
+    if name.lower() in _RESERVED:
+        reason = "means no lens" if name.lower() == NO_LENS else "is reserved"
+        raise InvalidRequest(f"The name {name} {reason}; give another, or see `lens list`.")
+    return LENS_PREFIX + name
 
 
 def client_lens_scope(client: str, project: str) -> str:
-    """The lens of one MCP client in one repository. It is only a name, so nothing is locked."""
-    name = _slug(client)
+    """Return the scope of the lens that one MCP client writes to in one repository.
+
+    This only works out a name. Nothing is created, locked or made active.
+    """
+    name = _slugify(client)
     if not name or len(name) > _CLIENT_CHARACTERS or not client.isascii():
-        name = f"{name[:_CLIENT_CHARACTERS]}-{_mark(client)}".lstrip("-")
+        # The slug has lost part of the name, so a hash tells such clients apart.
+        name = f"{name[:_CLIENT_CHARACTERS]}-{_short_hash(client)}".lstrip("-")
     if project == GLOBAL:
-        return _CLIENTS + name
-    repository = _slug(project.rpartition("/")[2].rpartition(":")[2])[:_REPOSITORY_CHARACTERS]
-    return f"{_CLIENTS}{name}--{repository}-{_mark(project)}"
+        return _CLIENT_LENS_PREFIX + name
+    repository = _slugify(project.rpartition("/")[2].rpartition(":")[2])[:_REPOSITORY_CHARACTERS]
+    return f"{_CLIENT_LENS_PREFIX}{name}--{repository}-{_short_hash(project)}"
 
 
 def is_client_lens(scope: str) -> bool:
-    return scope.startswith(_CLIENTS) and bool(_NAME.fullmatch(scope.removeprefix(LENS_PREFIX)))
+    """Return whether a scope has the form that `client_lens_scope` gives."""
+    name = scope.removeprefix(LENS_PREFIX)
+    return scope.startswith(_CLIENT_LENS_PREFIX) and bool(_NAME.fullmatch(name))
 
 
-def _slug(name: str) -> str:
+def _slugify(name: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", name.lower()))
 
 
-def _mark(name: str) -> str:
+def _short_hash(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]

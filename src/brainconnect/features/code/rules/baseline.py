@@ -1,9 +1,10 @@
-"""The graph as it was before a change, so that rules can tell what the change brought."""
+"""The graph as it was before a change, so that rules can tell which violations are new."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from brainconnect.features.code.datalog.program import Row, Value
 from brainconnect.features.code.graph import parsed_code
@@ -15,76 +16,83 @@ from brainconnect.features.code.rules.records import Changes, Renamed
 from brainconnect.features.code.rules.tables import RuleGraph
 from brainconnect.features.code.rules.working_tree import WorkingTree
 
-# What follows a path in a symbol's id, and what stands between the two ends in an edge's.
+# What follows a path in a symbol's id, and what stands between the two ends in an edge's id.
 _ID_SEPARATOR = re.compile(r"(::| [A-Z][A-Z_]* )")
 
 
-def outline_base_files(
-    repository: WorkingTree, changes: Changes, parsed: Collection[str]
-) -> Iterator[Outline]:
-    """Parse the changed files as the merge base has them, without their docstrings.
-
-    `parsed` is the paths in the working tree's map. What `learn` passes over is left out here too.
-    """
-    from brainconnect.features.code.parsing.outline import build_outline
-
-    root = repository.root
-    gone = (*changes.deleted, *(one.old for one in changes.renamed))
-    paths = [path for path in changes.modified if path in parsed]
-    paths += (
-        path
-        for path in gone
-        if source_files.is_valid_source_path(path)
-        and (detect_language(path) or is_manifest(path))
-        and source_files.find_inherited_ignores(root, root / path) is not None
-    )
-    for path, content in repository.contents(changes.merge_base or "", paths):
-        found = build_outline(path, content, "")
-        yield replace(found, doc="", symbols=tuple(one._replace(doc="") for one in found.symbols))
-
-
 class Baseline:
-    """`outlines` are those of every file before the change. They are linked only when needed."""
+    """The earlier graph, built from the `outlines` of every file before the change."""
 
     def __init__(
         self,
         current: RuleGraph,
-        where: parsed_code.MapKey,
+        key: parsed_code.MapKey,
         outlines: Sequence[Outline],
         renamed: Sequence[Renamed],
     ) -> None:
-        self._current, self._where, self._outlines = current, where, outlines
-        self._new_paths = _new_paths(renamed, current.nodes)
+        self._current = current
+        self._key = key
+        self._outlines = outlines
+        self._new_paths = _map_to_new_paths(renamed, current.nodes)
 
     @cached_property
     def graph(self) -> RuleGraph:
+        """Today's entries over the earlier code. It is built only if some rule has a violation."""
+        # Nothing else in a check needs the resolvers of all the languages.
         from brainconnect.features.code.parsing.edges import resolve_edges
 
         edges = resolve_edges(list(self._outlines))
         files = (
-            parsed_code.MappedFile(one.path, "", list(one.symbols), edges.get(one.path, []))
-            for one in self._outlines
-            if one.language
+            parsed_code.MappedFile(file.path, "", list(file.symbols), edges.get(file.path, []))
+            for file in self._outlines
+            if file.language
         )
-        return self._current.with_code(CodeIndex(self._where, "", "", files))
+        return self._current.with_code(CodeIndex(self._key, version="", prefix="", files=files))
 
     def follow_renames(self, row: Row) -> Row:
-        """Respell a row of the earlier graph with the paths that its files have now."""
-        return tuple(map(self._renamed, row)) if self._new_paths else row
+        """Rewrite a row of the earlier graph with the paths that its files have now."""
+        return tuple(map(self._with_new_paths, row)) if self._new_paths else row
 
-    def _renamed(self, value: Value) -> Value:
+    def _with_new_paths(self, value: Value) -> Value:
         if not isinstance(value, str):
             return value
         return "".join(self._new_paths.get(part, part) for part in _ID_SEPARATOR.split(value))
 
 
-def _new_paths(renamed: Sequence[Renamed], present: Collection[str]) -> Mapping[str, str]:
-    """Each moved file's new path by its old one, and that of each folder that moved whole."""
-    moved = {one.old: one.new for one in renamed}
-    for one in renamed:
-        for old, new in zip(
-            parsed_code.folders_above(one.old), parsed_code.folders_above(one.new), strict=False
-        ):
+def outline_base_files(
+    tree: WorkingTree, changes: Changes, learned_paths: Collection[str]
+) -> Iterator[Outline]:
+    """Parse the changed files as the merge base has them, without their docstrings.
+
+    A file that `learn` would pass over is left out here too.
+    """
+    # Slow to load: tree-sitter.
+    from brainconnect.features.code.parsing.outline import build_outline
+
+    removed = (*changes.deleted, *(move.old for move in changes.renamed))
+    paths = [path for path in changes.modified if path in learned_paths]
+    paths += (path for path in removed if _would_be_learned(tree.root, path))
+    for path, content in tree.read_committed(changes.merge_base or "", paths):
+        outline = build_outline(path, content, "")
+        symbols = tuple(symbol._replace(doc="") for symbol in outline.symbols)
+        yield replace(outline, doc="", symbols=symbols)
+
+
+def _would_be_learned(root: Path, path: str) -> bool:
+    return (
+        source_files.is_valid_source_path(path)
+        and bool(detect_language(path) or is_manifest(path))
+        and source_files.find_inherited_ignores(root, root / path) is not None
+    )
+
+
+def _map_to_new_paths(renamed: Sequence[Renamed], present: Collection[str]) -> Mapping[str, str]:
+    """Return the new path of each moved file by its old one, and of each folder that is gone."""
+    new_paths = {move.old: move.new for move in renamed}
+    for move in renamed:
+        old_folders = parsed_code.folders_above(move.old)
+        new_folders = parsed_code.folders_above(move.new)
+        for old, new in zip(old_folders, new_folders, strict=False):
             if old not in present:
-                moved.setdefault(old, new)
-    return moved
+                new_paths.setdefault(old, new)
+    return new_paths

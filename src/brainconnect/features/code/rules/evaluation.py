@@ -1,29 +1,18 @@
-"""Runs rules over the graph, and words what they found."""
+"""Runs rules over the graph, and turns the rows that they find into violations."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from brainconnect.core.ledger import anchors, visibility
-from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import limits
-from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import truncate
-from brainconnect.core.model.errors import StateConflict
-from brainconnect.core.model.refs import parse_entry_id
-from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.safety.screen import Screen
-from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.datalog import sandbox, stored_rules
 from brainconnect.features.code.datalog.program import Program, Row, Value
 from brainconnect.features.code.datalog.records import Rule
-from brainconnect.features.code.graph import concept_graph, parsed_code
-from brainconnect.features.code.graph.code_index import load_code_index
-from brainconnect.features.code.lenses.records import LENS_PREFIX, is_client_lens
-from brainconnect.features.code.lenses.vocabularies import among, holder, required
 from brainconnect.features.code.rules.baseline import Baseline
 from brainconnect.features.code.rules.cycles import Cycles
 from brainconnect.features.code.rules.records import (
@@ -32,178 +21,144 @@ from brainconnect.features.code.rules.records import (
     VerificationSummary,
     Violation,
 )
-from brainconnect.features.code.rules.tables import Anchoring, RuleGraph
+from brainconnect.features.code.rules.tables import RuleGraph
 
-_LISTED_IN_ALL = 10_000
-_WARNINGS = 20
-
-
-def load(
-    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.MapKey | None = None
-) -> RuleGraph:
-    """`own` is the map to take for the first scope, even if somebody else's is newer."""
-    # A misspelt lens has no rules, and so would pass. A client's need not have been made.
-    named = [one for one in selection.scopes or () if one.startswith(LENS_PREFIX)]
-    made = [one for one in named if not is_client_lens(one) or holder(tx, one)]
-    read = [required(tx, actor, one) for one in made]
-    known = (
-        concept_graph.load_graph(tx, actor, selection)
-        if own is None
-        else _atlas(tx, actor, selection, own)
-    )
-    for where in (code.where for code in known.code):
-        # Until it is linked, it lacks imports and calls, and most rules would pass.
-        if not all(totals for _, totals in tx.rows("code_map", **where._asdict())):
-            raise StateConflict(
-                f"The last `learn` into {where.scope} has not finished; wait, or run it again."
-            )
-    cited = {ref for one in known.declared.values() for ref in one.claims}
-    cited.update(one.claim for one in known.asserted_edges if one.claim)
-    entries = {one.entry.id: one.entry for one in _trusted(tx, "anchored_entries", selection)}
-    anchored = [
-        Anchoring(number, one.anchor.repository, one.anchor.path, one.anchor.symbol)
-        for number, held in anchors.read_anchors(tx, entries, actor).items()
-        for one in held
-    ]
-    return RuleGraph(known, tx.entries_by_id(map(parse_entry_id, cited)) | entries, anchored, read)
+# The most violations that one verification lists, over all of its rules.
+_MAX_LISTED = 10_000
+_MAX_WARNINGS = 20
 
 
-def _atlas(
-    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.MapKey
-) -> concept_graph.ConceptGraph:
-    scopes = selection.scopes or ()
-    code = [
-        load_code_index(tx, own, version, "") for version, _ in tx.rows("code_map", **own._asdict())
-    ]
-    code += (
-        load_code_index(tx, where, version, f"{where.scope}/")
-        for where, version in parsed_code.find_readable_maps(tx, actor, scopes[1:]).items()
-    )
-    vocabularies = [one.vocabulary for one in among(tx, scopes)]
-    return concept_graph.ConceptGraph(
-        code, _trusted(tx, "entries_in_graph", selection), vocabularies
-    )
+class _Matches(NamedTuple):
+    rows: list[Row]
+    # Only for the built-in rule `cycles`, which shows a way round for each row.
+    cycles: Cycles | None = None
 
 
-def _trusted(
-    tx: Transaction, statement: str, selection: Selection
-) -> list[visibility.VisibleEntry]:
-    return read_visible(tx, (number for (number,) in tx.rows(statement, selection)), selection)
-
-
-def verify(
+def run_rules(
     graph: RuleGraph,
     rules: Sequence[Rule],
     limit: int,
-    changed: Collection[str] = (),
+    changed_paths: Collection[str] = (),
     baseline: Baseline | None = None,
 ) -> Verification:
     """Run the rules. A violation that the `baseline` has too is listed, but fails no rule.
 
-    The new violations are listed first, and among each kind those in `changed` files.
+    Each rule lists up to `limit`: the new ones first, and of each kind those in changed files.
     """
-    deadline = time.monotonic() + limits.VERIFICATION_SECONDS
-    limit = max(1, min(limit, _LISTED_IN_ALL // len(rules)))
-    judge = _Judge(graph, limit, frozenset(changed), deadline, baseline)
-    results = tuple(map(judge.result, rules))
-    failed = sum(not one.passed for one in results)
-    warnings = list(dict.fromkeys(judge.warnings))[:_WARNINGS]
+    limit = max(1, min(limit, _MAX_LISTED // len(rules)))
+    runner = _RuleRunner(graph, limit, frozenset(changed_paths), baseline)
+    results = tuple(map(runner.run, rules))
+    failed = sum(not result.passed for result in results)
+    return Verification(
+        passed=not failed,
+        summary=VerificationSummary(
+            rules_passed=len(results) - failed,
+            rules_failed=failed,
+            total_violations=sum(result.count for result in results),
+            preexisting=sum(result.preexisting for result in results),
+        ),
+        rules=results,
+        warnings=_collect_warnings(graph, runner.warnings),
+    )
+
+
+def screen_value(value: Value) -> str:
+    """Return a name from code, or any other value in a rule's row, as text that is safe to show."""
+    screen = Screen("memory_recall")
+    masked = screen.text("null" if value is None else str(value))
+    if screen.is_unsafe:
+        return "[withheld by the safety scan]"
+    return truncate(masked, limits.LABEL_BYTES)
+
+
+def _collect_warnings(graph: RuleGraph, rule_warnings: list[str]) -> tuple[str, ...]:
+    """Return each reason why a rule may have passed without seeing what it was meant to."""
+    warnings = list(dict.fromkeys(rule_warnings))[:_MAX_WARNINGS]
     if not graph.nodes:
         warnings = [
             "The graph is empty, so no rule had anything to check; run `brainconnect learn`."
         ]
     elif not graph.has_code:
         warnings.insert(0, "No code is in the graph, only entries; run `brainconnect learn`.")
-    # A move or a namesake can part a type from its edges, and so hide a violation.
+    # When a symbol moves or another takes its name, its type is parted from its edges.
     warnings += (
-        f"Trusted entries name {shown(name)!r}, which fits no symbol or several, so rules "
+        f"Trusted entries name {screen_value(name)!r}, which fits no symbol or several, so rules "
         "see it apart from the code; restate them with an id from `brainconnect concept list`."
-        for name in islice(graph.detached(), _WARNINGS)
+        for name in islice(graph.find_detached_names(), _MAX_WARNINGS)
     )
-    warnings += (one.fault for one in graph.lenses if one.fault)
-    return Verification(
-        passed=not failed,
-        summary=VerificationSummary(
-            rules_passed=len(results) - failed,
-            rules_failed=failed,
-            total_violations=sum(one.count for one in results),
-            preexisting=sum(one.preexisting for one in results),
-        ),
-        rules=results,
-        warnings=tuple(warnings),
-    )
+    warnings += (lens.problem for lens in graph.lenses if lens.problem)
+    return tuple(warnings)
 
 
-def shown(value: Value) -> str:
-    """A name from code, or any other value of a rule's, fit to give out."""
-    screen = Screen("memory_recall")
-    spelled = screen.text("null" if value is None else str(value))
-    if screen.is_unsafe:
-        return "[withheld by the safety scan]"
-    return truncate(spelled, limits.LABEL_BYTES)
+class _RuleRunner:
+    """Runs the rules of one verification, which share a time limit and a list of warnings."""
 
-
-class _Found(NamedTuple):
-    rows: list[Row]
-    # For the built-in rule of that name.
-    cycles: Cycles | None = None
-
-
-class _Judge:
     def __init__(
-        self,
-        graph: RuleGraph,
-        limit: int,
-        changed: frozenset[str],
-        deadline: float,
-        baseline: Baseline | None,
+        self, graph: RuleGraph, limit: int, changed_paths: frozenset[str], baseline: Baseline | None
     ) -> None:
-        self._graph, self._limit, self._changed, self._deadline = graph, limit, changed, deadline
+        self._graph = graph
+        self._limit = limit
+        self._changed_paths = changed_paths
         self._baseline = baseline
+        self._deadline = time.monotonic() + limits.VERIFICATION_SECONDS
         self.warnings: list[str] = []
 
-    def result(self, rule: Rule) -> RuleResult:
-        error, found, older = rule.error, _Found([]), set[Row]()
-        try:
-            if not error:
-                found = self._find(rule, self._graph)
-            if found.rows and self._baseline:
-                earlier = self._find(rule, self._baseline.graph).rows
-                older = set(map(self._baseline.follow_renames, earlier)) & set(found.rows)
-        except sandbox.RuleFailed as failure:
-            error = str(failure)
-        rows, cycles = found
-        # Joining two cycles makes a new one, with no new member.
-        bridges = self._bridges(cycles) if cycles and len(older) == len(rows) else {}
-        older = {row for row in older if row[0] not in bridges}
-        if self._changed:
-            rows.sort(
-                key=lambda row: (row in older, self._graph.place(*row)[0] not in self._changed)
-            )
-        listed = (
-            replace(self._violation(row, cycles, bridges), preexisting=row in older)
+    def run(self, rule: Rule) -> RuleResult:
+        error = rule.error
+        rows: list[Row] = []
+        cycles = None
+        preexisting: set[Row] = set()
+        if not error:
+            try:
+                rows, cycles = self._find_matches(rule, self._graph)
+                preexisting = self._find_preexisting(rule, rows)
+            except sandbox.RuleFailed as failure:
+                error = str(failure)
+
+        # Joining two cycles makes a new one, although it has no new member.
+        bridges: dict[str, str] = {}
+        if cycles and len(preexisting) == len(rows):
+            bridges = self._find_bridges(cycles)
+            preexisting = {row for row in preexisting if row[0] not in bridges}
+
+        if self._changed_paths:
+            rows.sort(key=lambda row: (row in preexisting, not self._is_in_changed_file(row)))
+        violations = (
+            replace(self._to_violation(row, cycles, bridges), preexisting=row in preexisting)
             for row in rows[: self._limit]
         )
         return RuleResult(
             name=rule.name,
-            passed=len(rows) == len(older) and not error,
-            violations=tuple(listed),
+            passed=len(rows) == len(preexisting) and not error,
+            violations=tuple(violations),
             count=len(rows),
-            preexisting=len(older),
+            preexisting=len(preexisting),
             error=error,
             description=rule.description,
             scope=rule.scope,
         )
 
-    def _find(self, rule: Rule, graph: RuleGraph) -> _Found:
+    def _find_matches(self, rule: Rule, graph: RuleGraph) -> _Matches:
         if not rule.builtin:
-            return _Found(self._evaluate(rule, graph))
+            return _Matches(self._run_datalog(rule, graph))
         cycles = Cycles(graph.dependencies()) if rule.name == "cycles" else None
-        ids = cycles.members() if cycles else graph.orphans()
-        return _Found([(one, graph.nodes[one].name) for one in ids if one in graph.nodes], cycles)
+        ids = cycles.members() if cycles else graph.find_orphans()
+        rows: list[Row] = [
+            (concept_id, graph.nodes[concept_id].name)
+            for concept_id in ids
+            if concept_id in graph.nodes
+        ]
+        return _Matches(rows, cycles)
 
-    def _bridges(self, cycles: Cycles) -> dict[str, str]:
-        """The new dependencies that join separate cycles into one: each target, by its source."""
+    def _find_preexisting(self, rule: Rule, rows: list[Row]) -> set[Row]:
+        """Return those of a rule's rows that it also finds in the graph from before the change."""
+        if not (rows and self._baseline):
+            return set()
+        earlier = self._find_matches(rule, self._baseline.graph).rows
+        return set(map(self._baseline.follow_renames, earlier)) & set(rows)
+
+    def _find_bridges(self, cycles: Cycles) -> dict[str, str]:
+        """Return the new dependencies that join separate cycles: each target, by its source."""
         if self._baseline is None or not cycles.members():
             return {}
         rows = map(self._baseline.follow_renames, self._baseline.graph.dependencies())
@@ -213,45 +168,59 @@ class _Judge:
             source: target
             for source, target in self._graph.dependencies()
             if (source, target) not in earlier
-            and cycles.are_joined(source, target)
-            and not earlier_cycles.are_joined(source, target)
+            and cycles.share_a_cycle(source, target)
+            and not earlier_cycles.share_a_cycle(source, target)
         }
 
-    def _evaluate(self, rule: Rule, graph: RuleGraph) -> list[Row]:
-        if (left := self._deadline - time.monotonic()) <= 0:
+    def _run_datalog(self, rule: Rule, graph: RuleGraph) -> list[Row]:
+        seconds_left = self._deadline - time.monotonic()
+        if seconds_left <= 0:
             raise sandbox.RuleFailed(
                 f"It was not run, as the rules before it took the {limits.VERIFICATION_SECONDS} "
                 "seconds that all have; run it alone with --rule."
             )
-        program = stored_rules.program_of(rule.name, rule.body)
-        types = (one.term for one in program.words() if one.relation == "concepts")
-        program = program.with_values({t: graph.type_meant(str(t.value)) for t in types})
-        self.warnings += self._unknown_words(rule, program)
-        tables = {name: graph.table(name, used) for name, used in program.columns().items()}
-        return sandbox.run_rule(program, tables, min(left, limits.RULE_SECONDS))
+        program = stored_rules.parse_body(rule.name, rule.body)
+        types = (word.term for word in program.vocabulary_words() if word.relation == "concepts")
+        program = program.with_values(
+            {term: graph.resolve_alias(str(term.value)) for term in types}
+        )
+        self._warn_of_unknown_words(rule, program)
+        tables = {
+            relation: graph.build_table(relation, columns)
+            for relation, columns in program.used_columns().items()
+        }
+        return sandbox.run_rule(program, tables, min(seconds_left, limits.RULE_SECONDS))
 
-    def _unknown_words(self, rule: Rule, program: Program) -> Iterator[str]:
-        """A misspelt type makes a rule pass, so say that nothing has it."""
-        for relation, column, term, is_sought in program.words():
-            known, word = self._graph.words.get(relation), str(term.value)
-            if is_sought and known is not None and word.casefold() not in known:
-                yield (
+    def _warn_of_unknown_words(self, rule: Rule, program: Program) -> None:
+        """Warn of each type or relation that nothing has. A misspelt one makes a rule pass."""
+        for relation, column, term, is_sought in program.vocabulary_words():
+            in_use = self._graph.words_in_use.get(relation)
+            word = str(term.value)
+            if is_sought and in_use is not None and word.casefold() not in in_use:
+                self.warnings.append(
                     f"{rule.name} looks for the {column} {quote_start(word)}, "
                     f"which no parsed or trusted {relation.removesuffix('s')} has."
                 )
 
-    def _violation(self, row: Row, cycles: Cycles | None, bridges: dict[str, str]) -> Violation:
-        path, line = self._graph.place(*row)
-        found = Violation(
-            id=shown(row[0]),
-            name=shown(row[1]),
-            path=path and shown(path),
+    def _is_in_changed_file(self, row: Row) -> bool:
+        path, _ = self._graph.locate(row)
+        return path in self._changed_paths
+
+    def _to_violation(self, row: Row, cycles: Cycles | None, bridges: dict[str, str]) -> Violation:
+        concept_id, name = row
+        path, line = self._graph.locate(row)
+        cycle = []
+        if cycles is not None:
+            cycle = cycles.example(str(concept_id), via=bridges.get(str(concept_id)))
+            # Point at the import that starts the cycle, rather than at the top of the file.
+            first_edge = self._graph.find_edge(cycle[0], cycle[1])
+            if first_edge and first_edge.path == path:
+                line = first_edge.line
+        return Violation(
+            id=screen_value(concept_id),
+            name=screen_value(name),
+            path=screen_value(path) if path else path,
             line=line,
-            touched=path in self._changed,
+            cycle=tuple(map(screen_value, cycle)),
+            touched=path in self._changed_paths,
         )
-        if cycles is None:
-            return found
-        way = cycles.example(str(row[0]), bridges.get(str(row[0])))
-        link = self._graph.dependency(way[0], way[1])
-        line = link.line if link and link.path == path else line
-        return replace(found, line=line, cycle=tuple(map(shown, way)))

@@ -1,8 +1,10 @@
-"""The symbols that a change alters, and the trusted facts that it touches."""
+"""Finds the symbols that a change alters, and the trusted facts that it touches."""
 
+import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from brainconnect.core.ledger import anchor_search, anchors, visibility
 from brainconnect.core.model import limits
@@ -16,7 +18,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.lenses import vocabularies
 from brainconnect.features.code.parsing import source_files
 from brainconnect.features.code.parsing.languages import detect_language
-from brainconnect.features.code.rules.evaluation import shown
+from brainconnect.features.code.rules.evaluation import screen_value
 from brainconnect.features.code.rules.records import Changes, Renamed, TouchedFact
 from brainconnect.features.code.rules.working_tree import WorkingTree
 
@@ -30,120 +32,166 @@ _SHOWN_MENTIONS = 10
 
 
 class ChangedNames:
-    """`parsed` is every file of the map, changed or not."""
+    """The changed files and symbols, under each name that a text might use for them."""
 
-    def __init__(self, files: list[str], symbols: list[str], parsed: Iterable[str]) -> None:
+    def __init__(self, files: list[str], symbols: list[str], all_files: Iterable[str]) -> None:
         self.files = files
-        # `main.py` names `cli/main.py` only if it could not mean a file that has not changed.
-        unchanged = {end for path in set(parsed) - set(files) for end in _endings(path, "/")}
-        self._names = {end: end for name in symbols for end in _endings(name, ".")}
-        self._names |= {e: p for p in files for e in _endings(p, "/") if e not in unchanged}
+        # For each way to write a name, what is reported when a text has it.
+        self._names: dict[str, str] = {}
+        for symbol in symbols:
+            self._names |= {suffix: suffix for suffix in _suffixes(symbol, ".")}
+        # `main.py` names `cli/main.py` only if it could not also mean an unchanged file.
+        unchanged = set(all_files) - set(files)
+        ambiguous = {suffix for path in unchanged for suffix in _suffixes(path, "/")}
+        for path in files:
+            self._names |= {
+                suffix: path for suffix in _suffixes(path, "/") if suffix not in ambiguous
+            }
         self._names |= {path: path for path in files}
 
     def named_in(self, text: str) -> list[str]:
-        """A name that could be an ordinary word counts only where it is marked as code."""
+        """Return the changed files and symbols that a text names.
+
+        A name that could be an ordinary word counts only where it is marked as code.
+        """
         text = text.replace("\\", "/")
-        words = [one.removesuffix("()").removeprefix("./") for one in _QUOTED.findall(text)]
-        for found in _WORD.finditer(text):
-            word, start = found[0].removeprefix("./"), found.start()
-            before = text[max(0, start - 4) : start]
-            is_marked = text.startswith("(", found.end()) or before.endswith("::")
-            is_proper = word[0].isupper() and before.rstrip(" ")[-1:] not in ".!?:\n"
-            if is_marked or is_proper or _CODE_LIKE.search(word):
+        words = [quoted.removesuffix("()").removeprefix("./") for quoted in _QUOTED.findall(text)]
+        for match in _WORD.finditer(text):
+            word = match[0].removeprefix("./")
+            before = text[max(0, match.start() - 4) : match.start()]
+            is_marked_as_code = text.startswith("(", match.end()) or before.endswith("::")
+            is_proper_noun = word[0].isupper() and not _ends_sentence(before)
+            if is_marked_as_code or is_proper_noun or _CODE_LIKE.search(word):
                 words.append(word)
         return list(dict.fromkeys(self._names[word] for word in words if word in self._names))
 
 
-def facts(
-    tx: Transaction, actor: Actor, selection: Selection, repository: str, change: ChangedNames
+def find_touched_facts(
+    tx: Transaction, actor: Actor, selection: Selection, repository: str, changed: ChangedNames
 ) -> tuple[tuple[TouchedFact, ...], list[str]]:
-    """The anchored come first. With warnings."""
-    if not change.files:
+    """Return the facts anchored in changed files, then those that name the change, and warnings."""
+    if not changed.files:
         return (), []
-    anchored = anchor_search.find_anchored_ids(tx, actor, selection, change.files, repository)
+    anchored_ids = anchor_search.find_anchored_ids(tx, actor, selection, changed.files, repository)
     texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
-    naming = (number for number, text in texts if change.named_in(text))
-    no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
-    no_facts |= {one.entry.id for one in vocabularies.among(tx, selection.scopes or ())}
-    offered = without_scores(one for one in (*anchored, *naming) if one not in no_facts)
-    found = visibility.filter_visible(
-        tx, offered, selection, limits.RESULTS + 1, with_disputed=False
+    naming_ids = (entry_id for entry_id, text in texts if changed.named_in(text))
+    # Rules and vocabularies are entries too, but they are not facts about the code.
+    excluded = {entry.id for entry in tx.entries("rule_entries", selection)}
+    excluded |= {
+        lens.entry.id for lens in vocabularies.load_vocabularies(tx, selection.scopes or ())
+    }
+    ids = (entry_id for entry_id in (*anchored_ids, *naming_ids) if entry_id not in excluded)
+    visible_entries = visibility.filter_visible(
+        tx, without_scores(ids), selection, limits.RESULTS + 1, with_disputed=False
     ).shown
-    entries = [one.entry for one in found[: limits.RESULTS]]
-    names = anchors.read_anchor_names(tx, (entry.id for entry in entries), actor)
-    touched = tuple(
+    entries = [visible.entry for visible in visible_entries[: limits.RESULTS]]
+    anchor_names = anchors.read_anchor_names(tx, (entry.id for entry in entries), actor)
+    facts = tuple(
         TouchedFact(
             id=entry.ref,
             text=truncate(entry.text, _SHOWN_CHARACTERS),
             scope=entry.scope,
-            anchors=names.get(entry.id, ()),
-            mentions=tuple(map(shown, change.named_in(entry.text)[:_SHOWN_MENTIONS])),
+            anchors=anchor_names.get(entry.id, ()),
+            mentions=tuple(map(screen_value, changed.named_in(entry.text)[:_SHOWN_MENTIONS])),
         )
         for entry in entries
     )
-    cut = f"The change touches over {limits.RESULTS:,} facts; the others are left out."
-    return touched, [cut] * (len(found) > limits.RESULTS)
+    warnings = []
+    if len(visible_entries) > limits.RESULTS:
+        warnings.append(
+            f"The change touches over {limits.RESULTS:,} facts; the others are left out."
+        )
+    return facts, warnings
 
 
-def changed_symbols(repository: WorkingTree, changes: Changes) -> list[str]:
-    """The names of the definitions that were added, removed or edited."""
-    pairs = [(path, path) for path in (*changes.deleted, *changes.modified)]
-    pairs += [(one.old, one.new) for one in changes.renamed] + [("", one) for one in changes.new]
-    earlier = [old for old, _ in pairs if _is_code(old)]
-    before = dict(repository.contents(changes.merge_base, earlier)) if changes.merge_base else {}
-    names: dict[str, None] = {}
-    for old, new in pairs:
-        was = _definitions(old, before[old]) if old in before else set()
-        now: set[tuple[str, bytes]] = set()
-        if _is_code(new) and (path := repository.root / new) == path.resolve() and path.is_file():
-            for file in source_files.walk_source_files(repository.root, path, []):
-                if isinstance(file, source_files.SourceFile):
-                    now = _definitions(new, file.content)
-        names |= dict.fromkeys(sorted(name for name, _ in was ^ now))
-    return list(names)[: limits.CHANGED_NAMES]
+def find_changed_symbols(tree: WorkingTree, changes: Changes) -> list[str]:
+    """Return the names of the definitions that were added, removed or edited."""
+    path_pairs = [(path, path) for path in (*changes.deleted, *changes.modified)]
+    path_pairs += [(move.old, move.new) for move in changes.renamed]
+    path_pairs += [("", path) for path in changes.new]
+    old_contents = {}
+    if changes.merge_base:
+        old_paths = [old for old, _ in path_pairs if _is_source_file(old)]
+        old_contents = dict(tree.read_committed(changes.merge_base, old_paths))
+    names = []
+    for old, new in path_pairs:
+        before = _parse_definitions(old, old_contents.get(old))
+        after = _parse_definitions(new, _read_working_file(tree.root, new))
+        names += sorted(name for name, _ in before.symmetric_difference(after))
+    return list(dict.fromkeys(names))[: limits.CHANGED_NAMES]
 
 
-def screened(changes: Changes) -> Changes:
+def screen_changes(changes: Changes) -> Changes:
+    """Return the changes with every name made safe to show."""
     return replace(
         changes,
-        base=_shown(changes.base),
-        new=tuple(map(_shown, changes.new)),
-        modified=tuple(map(_shown, changes.modified)),
-        deleted=tuple(map(_shown, changes.deleted)),
-        renamed=tuple(Renamed(old=_shown(one.old), new=_shown(one.new)) for one in changes.renamed),
+        base=_screen_name(changes.base),
+        new=tuple(map(_screen_name, changes.new)),
+        modified=tuple(map(_screen_name, changes.modified)),
+        deleted=tuple(map(_screen_name, changes.deleted)),
+        renamed=tuple(
+            Renamed(old=_screen_name(move.old), new=_screen_name(move.new))
+            for move in changes.renamed
+        ),
     )
 
 
-def remarks_on(
-    changes: Changes, learned: Iterable[Remark], parsed: Collection[str]
+def find_blind_spots(
+    changes: Changes, learn_remarks: Iterable[Remark], learned_paths: Collection[str]
 ) -> tuple[Remark, ...]:
-    """Where the rules may not have seen all of the change."""
-    present = {*changes.new, *changes.modified, *(one.new for one in changes.renamed)}
-    remarks = [one for one in learned if one.file in present]
-    for path in sorted(present - {one.file for one in remarks}):
-        if detect_language(path) and path not in parsed:
+    """Return a remark for each changed file that the rules may not have seen in full."""
+    present = {*changes.new, *changes.modified, *(move.new for move in changes.renamed)}
+    remarks = [remark for remark in learn_remarks if remark.file in present]
+    for path in sorted(present - {remark.file for remark in remarks}):
+        if detect_language(path) and path not in learned_paths:
             remarks.append(Remark(path, None, "It is ignored or hidden, so no rule saw it."))
         elif _IGNORE_FILE.search(path):
             remarks.append(Remark(path, None, "It has changed, and decides what the rules see."))
-    return tuple(replace(one, file=_shown(one.file)) for one in remarks)
+    return tuple(replace(remark, file=_screen_name(remark.file)) for remark in remarks)
 
 
-def _shown(name: str) -> str:
-    return shown(name.encode(errors="replace").decode())
+def _screen_name(name: str) -> str:
+    """Screen a name from git, which need not be valid UTF-8."""
+    return screen_value(name.encode(errors="replace").decode())
 
 
-def _is_code(path: str) -> bool:
+def _is_source_file(path: str) -> bool:
     return source_files.is_valid_source_path(path) and bool(detect_language(path))
 
 
-def _definitions(path: str, content: bytes) -> set[tuple[str, bytes]]:
+def _read_working_file(root: Path, path: str) -> bytes | None:
+    """Return a source file's content, unless it is gone, behind a link, or not fit to parse."""
+    if not _is_source_file(path):
+        return None
+    absolute = root / path
+    if absolute != absolute.resolve() or not absolute.is_file():
+        return None
+    for item in source_files.walk_source_files(root, absolute, []):
+        if isinstance(item, source_files.SourceFile):
+            return item.content
+    return None
+
+
+def _parse_definitions(path: str, content: bytes | None) -> set[tuple[str, bytes]]:
+    """Return the name and the source text of each symbol in a file."""
+    if content is None:
+        return set()
+    # Slow to load: tree-sitter.
     from brainconnect.features.code.parsing.outline import build_outline
 
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
+    lines = content.removeprefix(codecs.BOM_UTF8).splitlines()
     symbols = build_outline(path, content, "").symbols
-    return {(one.name, b"\n".join(lines[one.line - 1 : one.end_line])) for one in symbols}
+    return {
+        (symbol.name, b"\n".join(lines[symbol.line - 1 : symbol.end_line])) for symbol in symbols
+    }
 
 
-def _endings(name: str, separator: str) -> Iterator[str]:
+def _ends_sentence(text: str) -> bool:
+    text = text.rstrip(" ")
+    return not text or text[-1] in ".!?:\n"
+
+
+def _suffixes(name: str, separator: str) -> Iterator[str]:
+    """Yield `a.b.c`, `b.c` and `c`."""
     parts = name.split(separator)
     return (separator.join(parts[first:]) for first in range(len(parts)))

@@ -1,6 +1,3 @@
--- name: rule_entries
-SELECT {entry} FROM entries e WHERE substr(e.key, 1, 5) = 'rule:' AND {selection} ORDER BY e.id;
-
 -- name: anchored_entries
 SELECT e.id FROM entries e
 WHERE e.id IN (SELECT entry_id FROM anchors WHERE ended_seq IS NULL) AND {selection}

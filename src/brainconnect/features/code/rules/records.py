@@ -1,4 +1,4 @@
-"""Rules, and what checking them reports. The field names are public."""
+"""What a check against the rules reports. The field names are public."""
 
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import optional, record
@@ -23,6 +23,8 @@ class Violation:
 
 @record
 class RuleResult:
+    """One rule's verdict. A rule that could not run has an `error`, and has failed."""
+
     name: str
     passed: bool
     violations: tuple[Violation, ...]
@@ -37,6 +39,8 @@ class RuleResult:
 
 @record
 class VerificationSummary:
+    """The totals of a verification. `total_violations` includes the `preexisting` ones."""
+
     rules_passed: int
     rules_failed: int
     total_violations: int
@@ -45,6 +49,8 @@ class VerificationSummary:
 
 @record
 class Verification:
+    """The verdict of each rule that was run. It has passed if they all have."""
+
     passed: bool
     summary: VerificationSummary
     rules: tuple[RuleResult, ...]
@@ -53,6 +59,8 @@ class Verification:
 
 @record
 class RuleMatches:
+    """The rows that one rule finds, without a verdict. `count` includes those not listed."""
+
     rule: Rule
     matches: tuple[Violation, ...]
     count: int
@@ -61,6 +69,8 @@ class RuleMatches:
 
 @record
 class Renamed:
+    """The old and the new path of a file that was moved."""
+
     old: str
     new: str
 
@@ -79,7 +89,8 @@ class Changes:
 
     @property
     def paths(self) -> tuple[str, ...]:
-        moved = (path for one in self.renamed for path in (one.old, one.new))
+        """Every path that changed, with both paths of each renamed file."""
+        moved = (path for move in self.renamed for path in (move.old, move.new))
         return (*self.new, *self.modified, *self.deleted, *moved)
 
 
@@ -98,6 +109,8 @@ class TouchedFact:
 
 @record
 class ChangeCheck:
+    """The ledger's part of `pr_verify`: the rules' verdict, and the facts that are touched."""
+
     verification: Verification
     facts: tuple[TouchedFact, ...]
     warnings: tuple[str, ...] = optional(())
@@ -105,6 +118,8 @@ class ChangeCheck:
 
 @record
 class ChangeReport:
+    """What `pr_verify` found: the changed files, the rules' verdict, and the facts touched."""
+
     passed: bool
     scope: str
     changes: Changes

@@ -1,0 +1,1 @@
+"""The commands that learn, search, draw and edit the code graph."""

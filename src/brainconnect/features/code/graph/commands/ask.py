@@ -1,4 +1,4 @@
-"""`ask` and `context`."""
+"""The `ask` and `context query` commands, which search the code graph."""
 
 from typing import Any
 
@@ -9,15 +9,17 @@ from brainconnect.core.terminal.command import command, group
 from brainconnect.core.terminal.options import choice_option, read_text_argument
 from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.code.graph.commands.shared import (
+    open_with_lens,
     reading_options,
-    session_for,
     show_concept,
     show_edge,
     show_fact,
     show_match,
 )
 from brainconnect.features.code.graph.operations.ask import ask
-from brainconnect.features.code.graph.records import Asked, Concept
+from brainconnect.features.code.graph.records import Asked
+
+_PREVIEW_CHARACTERS = 500
 
 _words = click.argument("words", nargs=-1, required=True, metavar="QUESTION...")
 _mode = choice_option(
@@ -37,7 +39,8 @@ def ask_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     alone, use `recall`.
     """
     question = read_text_argument(words, None, "question")
-    print_result(ask(session_for(options), question, **options, client="cli"), as_json, _show_asked)
+    session = open_with_lens(options)
+    print_result(ask(session, question, **options, client="cli"), as_json, _show_matches)
 
 
 @group("context", 'brainconnect context query "token refresh"')
@@ -53,49 +56,51 @@ def context_group() -> None:
 @reading_options
 def query_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Gather a task's concepts, neighbours, files and facts."""
-    asked = ask(
-        session_for(options), read_text_argument(words, None, "question"), **options, client="cli"
-    )
-    concepts = [match.concept for match in asked.matches]
+    session = open_with_lens(options)
+    question = read_text_argument(words, None, "question")
+    answer = ask(session, question, **options, client="cli")
+    facts_by_id = {fact.id: fact for match in answer.matches for fact in match.facts}
     result = {
-        "query": asked.question,
+        "query": answer.question,
         "concepts": [
-            to_json(one.concept) | {"relevance": one.relevance, "score": one.score}
-            for one in asked.matches
+            to_json(match.concept) | {"relevance": match.relevance, "score": match.score}
+            for match in answer.matches
         ],
-        "files": _files(concepts),
-        "facts": list({fact.id: fact for one in asked.matches for fact in one.facts}.values()),
-        "graph": {"nodes": [concept.id for concept in concepts], "edges": asked.edges},
-        "warnings": asked.warnings,
+        "files": [{"path": path, "preview": text} for path, text in _preview_files(answer).items()],
+        "facts": list(facts_by_id.values()),
+        "graph": {"nodes": [match.concept.id for match in answer.matches], "edges": answer.edges},
+        "warnings": answer.warnings,
     }
-    print_result(result, as_json, lambda _: _show_context(asked))
+    print_result(result, as_json, lambda _: _show_context(answer))
 
 
-def _files(concepts: list[Concept]) -> list[dict[str, Any]]:
-    """The ledger holds no source text, so a preview is made of what was found in the file."""
-    lines: dict[str, list[str]] = {}
-    for one in concepts:
-        if one.path and one.line:
-            lines.setdefault(one.path, []).append(f"{one.line}: {one.name} {one.doc}".strip())
-    return [{"path": path, "preview": "\n".join(found)[:500]} for path, found in lines.items()]
+def _preview_files(answer: Asked) -> dict[str, str]:
+    """Return a preview of each file: its matched concepts, as the ledger holds no source text."""
+    lines_by_path: dict[str, list[str]] = {}
+    for match in answer.matches:
+        concept = match.concept
+        if concept.path and concept.line:
+            line = f"{concept.line}: {concept.name} {concept.doc}".strip()
+            lines_by_path.setdefault(concept.path, []).append(line)
+    return {path: "\n".join(lines)[:_PREVIEW_CHARACTERS] for path, lines in lines_by_path.items()}
 
 
-def _show_asked(asked: Asked) -> None:
-    for number, match in enumerate(asked.matches):
-        if number:
+def _show_matches(answer: Asked) -> None:
+    for number, match in enumerate(answer.matches):
+        if number > 0:
             say()
         show_match(match)
-    warn(asked.warnings)
+    warn(answer.warnings)
 
 
-def _show_context(asked: Asked) -> None:
-    for match in asked.matches:
+def _show_context(answer: Asked) -> None:
+    for match in answer.matches:
         show_concept(match.concept, match.relevance)
         for fact in match.facts:
             show_fact(fact)
-        for edge in asked.edges:
+        for edge in answer.edges:
             if edge.source == match.concept.id:
                 show_edge(edge, edge.source)
-    if files := _files([match.concept for match in asked.matches]):
-        say(f"\nFiles: {', '.join(file['path'] for file in files)}")
-    warn(asked.warnings)
+    if paths := list(_preview_files(answer)):
+        say(f"\nFiles: {', '.join(paths)}")
+    warn(answer.warnings)

@@ -1,4 +1,4 @@
-"""`concept` and `edge`."""
+"""The `concept` and `edge` commands, which list, add and change concepts and edges."""
 
 from typing import Any
 
@@ -11,9 +11,9 @@ from brainconnect.core.terminal.command import Command, command, command_prefix,
 from brainconnect.core.terminal.options import scope_option
 from brainconnect.core.terminal.output import print_result, print_table, say, warn
 from brainconnect.features.code.graph.commands.shared import (
+    open_with_lens,
     reading_options,
     scopes_option,
-    session_for,
     show_match,
 )
 from brainconnect.features.code.graph.diagrams import describe_trust, format_location, format_types
@@ -56,8 +56,9 @@ def edge_group() -> None:
 @_promote
 def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose a concept, or give a parsed one another type."""
-    added = add_concept(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
-    print_result(added, as_json, lambda _: say(added.message))
+    session = open_session()
+    receipt = add_concept(session, **options, scope=scope_or_active_lens(scope), origin="cli")
+    print_result(receipt, as_json, _show_receipt)
 
 
 @edge_group.subcommand(
@@ -71,28 +72,34 @@ def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> 
 @_promote
 def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose an edge between two concepts."""
-    added = add_edge(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
-    print_result(added, as_json, lambda _: say(added.message))
+    session = open_session()
+    receipt = add_edge(session, **options, scope=scope_or_active_lens(scope), origin="cli")
+    print_result(receipt, as_json, _show_receipt)
 
 
-def concept_listing(name: str, spelled: str) -> Command:
-    @command(name, f"brainconnect {spelled} --type Class")
+def make_list_concepts_command(group_name: str, name: str) -> Command:
+    """Build the command that is both `concept list` and `graph concepts`."""
+
+    @command(name, f"brainconnect {group_name} {name} --type Class")
     @click.option("--type", help="Only this type.")
     @_derived
     @_limit
     @_offset
     @reading_options
-    def listing(as_json: bool, **options: Any) -> None:
+    def list_concepts_command(as_json: bool, **options: Any) -> None:
         """List concepts."""
-        found = concepts(session_for(options), **options, client="cli")
-        print_result(found, as_json, _show_concepts)
-        _note_more(len(found), options)
+        session = open_with_lens(options)
+        page = concepts(session, **options, client="cli")
+        print_result(page, as_json, _show_concepts)
+        _note_next_page(len(page), options)
 
-    return listing
+    return list_concepts_command
 
 
-def edge_listing(name: str, spelled: str) -> Command:
-    @command(name, f"brainconnect {spelled} --rel DEPENDS_ON --from src/billing.py")
+def make_list_edges_command(group_name: str, name: str) -> Command:
+    """Build the command that is both `edge list` and `graph edges`."""
+
+    @command(name, f"brainconnect {group_name} {name} --rel DEPENDS_ON --from src/billing.py")
     @click.option("--from", "source", metavar="NAME", help="Only those out of this concept.")
     @click.option("--to", "target", metavar="NAME", help="Only those into this concept.")
     @click.option("--rel", "--relation", "relation", help="Only this relation.")
@@ -100,17 +107,18 @@ def edge_listing(name: str, spelled: str) -> Command:
     @_limit
     @_offset
     @reading_options
-    def listing(as_json: bool, **options: Any) -> None:
+    def list_edges_command(as_json: bool, **options: Any) -> None:
         """List edges."""
-        found = edges(session_for(options), **options, client="cli")
-        print_result(found, as_json, _show_edges)
-        _note_more(len(found), options)
+        session = open_with_lens(options)
+        page = edges(session, **options, client="cli")
+        print_result(page, as_json, _show_edges)
+        _note_next_page(len(page), options)
 
-    return listing
+    return list_edges_command
 
 
-concept_group.add_command(concept_listing("list", "concept list"))
-edge_group.add_command(edge_listing("list", "edge list"))
+concept_group.add_command(make_list_concepts_command("concept", "list"))
+edge_group.add_command(make_list_edges_command("edge", "list"))
 
 
 @concept_group.subcommand("get", "brainconnect concept get Billing")
@@ -121,7 +129,8 @@ def get_concept_command(as_json: bool, **options: Any) -> None:
 
     NAME is its id, or a name that no other has.
     """
-    print_result(concept(session_for(options), **options, client="cli"), as_json, show_match)
+    session = open_with_lens(options)
+    print_result(concept(session, **options, client="cli"), as_json, show_match)
 
 
 @concept_group.subcommand(
@@ -135,9 +144,8 @@ def get_concept_command(as_json: bool, **options: Any) -> None:
 @_promote
 def update_concept_command(as_json: bool, **options: Any) -> None:
     """Propose a new version of a concept that was added."""
-    print_result(
-        update_concept(session_for(options), **options, origin="cli"), as_json, _show_receipts
-    )
+    session = open_with_lens(options)
+    print_result(update_concept(session, **options, origin="cli"), as_json, _show_receipts)
 
 
 @concept_group.subcommand("delete", "brainconnect concept delete Billing")
@@ -149,7 +157,8 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
 
     For reviewers.
     """
-    print_result(delete_concept(session_for(options), **options), as_json, _show_archived)
+    session = open_with_lens(options)
+    print_result(delete_concept(session, **options), as_json, _show_archived)
 
 
 @edge_group.subcommand(
@@ -159,8 +168,9 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
 @reading_options
 def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Show an edge, by its entry or by its ends and relation."""
-    found = _edge(session_for(options), which, **options)
-    print_result(found, as_json, lambda _: _show_edges([found]))
+    session = open_with_lens(options)
+    edge = _find_edge(session, which, **options)
+    print_result(edge, as_json, lambda _: _show_edges([edge]))
 
 
 @edge_group.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
@@ -173,11 +183,9 @@ def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> N
 @_promote
 def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Propose a new version of an edge that was added."""
-    session = session_for(options)
-    added = update_edge(
-        session, _entry_of(session, which, options["scopes"]), **options, origin="cli"
-    )
-    print_result(added, as_json, lambda _: say(added.message))
+    session = open_with_lens(options)
+    ref = _find_edge_entry(session, which, options["scopes"])
+    print_result(update_edge(session, ref, **options, origin="cli"), as_json, _show_receipt)
 
 
 @edge_group.subcommand("delete", "brainconnect edge delete claim_7")
@@ -188,71 +196,82 @@ def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -
 
     For reviewers.
     """
-    session = session_for(options)
-    print_result(
-        delete_edge(session, _entry_of(session, which, **options), **options),
-        as_json,
-        _show_archived,
-    )
+    session = open_with_lens(options)
+    ref = _find_edge_entry(session, which, options["scopes"])
+    print_result(delete_edge(session, ref, **options), as_json, _show_archived)
 
 
-def _edge(session: Session, which: tuple[str, ...], **options: Any) -> Edge:
-    names = {1: ["ref"], 3: ["source", "relation", "target"]}.get(len(which))
-    if names is None:
-        raise click.UsageError(
-            "Name its entry, such as claim_7, or its source, relation and target."
-        )
-    options |= dict(zip(names, which, strict=True))
-    if found := edges(session, **options, limit=1, client="cli"):
-        return found[0]
+def _find_edge(session: Session, which: tuple[str, ...], **options: Any) -> Edge:
+    """Return the edge that the arguments name, by its entry or as SOURCE REL TARGET."""
+    match which:
+        case (ref,):
+            options |= {"ref": ref}
+        case (source, relation, target):
+            options |= {"source": source, "relation": relation, "target": target}
+        case _:
+            raise click.UsageError(
+                "Name its entry, such as claim_7, or its source, relation and target."
+            )
+    if matching := edges(session, **options, limit=1, client="cli"):
+        return matching[0]
     raise NotFound(f"There is no such edge in these scopes; see `{command_prefix()} edge list`.")
 
 
-def _entry_of(session: Session, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
-    found = _edge(session, which, scopes=scopes, include_pending=True)
-    if found.claim is None:
+def _find_edge_entry(session: Session, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
+    """Return the entry that makes an edge. A parsed edge has none, and is refused."""
+    edge = _find_edge(session, which, scopes=scopes, include_pending=True)
+    if edge.claim is None:
         raise InvalidRequest(
-            f"It is derived from {format_location(found)}; change the code and run `{command_prefix()} learn`."
+            f"It is derived from {format_location(edge)}; "
+            f"change the code and run `{command_prefix()} learn`."
         )
-    return found.claim
+    return edge.claim
 
 
-def _note_more(listed: int, options: dict[str, Any]) -> None:
+def _note_next_page(listed: int, options: dict[str, Any]) -> None:
     if listed == options["limit"]:
         warn([f"There may be more; add --offset {options['offset'] + listed}."], "note")
 
 
-def _show_concepts(found: list[Concept]) -> None:
+def _show_concepts(page: list[Concept]) -> None:
     rows = [
-        (one.id, format_types(one), describe_trust(one), one.line, " ".join(one.claims))
-        for one in found
+        (
+            concept.id,
+            format_types(concept),
+            describe_trust(concept),
+            concept.line,
+            " ".join(concept.claims),
+        )
+        for concept in page
     ]
     print_table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
 
 
-def _show_edges(found: list[Edge]) -> None:
+def _show_edges(page: list[Edge]) -> None:
     rows = [
         (
-            e.source,
-            e.relation,
-            e.target,
-            f"{e.weight:g}",
-            describe_trust(e),
-            e.claim or format_location(e),
+            edge.source,
+            edge.relation,
+            edge.target,
+            f"{edge.weight:g}",
+            describe_trust(edge),
+            edge.claim or format_location(edge),
         )
-        for e in found
+        for edge in page
     ]
-    print_table(
-        ("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches."
-    )
+    heading = ("Source", "Relation", "Target", "Weight", "Standing", "From")
+    print_table(heading, rows, "No edge matches.")
+
+
+def _show_receipt(receipt: Captured) -> None:
+    say(receipt.message)
 
 
 def _show_receipts(receipts: list[Captured]) -> None:
     for receipt in receipts:
-        say(receipt.message)
+        _show_receipt(receipt)
 
 
 def _show_archived(archived: list[Decided]) -> None:
-    say(
-        f"Archived {', '.join(one.id for one in archived)}; `{command_prefix()} undo` takes that back."
-    )
+    refs = ", ".join(entry.id for entry in archived)
+    say(f"Archived {refs}; `{command_prefix()} undo` takes that back.")

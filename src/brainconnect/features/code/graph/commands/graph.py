@@ -1,4 +1,4 @@
-"""`graph`."""
+"""The `graph` command, which counts, lists and draws the code graph."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,10 +9,13 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.terminal.command import command_prefix, group
 from brainconnect.core.terminal.output import pluralize, print_result, print_table, say, warn
 from brainconnect.features.code.graph import diagrams
-from brainconnect.features.code.graph.commands.concepts import concept_listing, edge_listing
+from brainconnect.features.code.graph.commands.concepts import (
+    make_list_concepts_command,
+    make_list_edges_command,
+)
 from brainconnect.features.code.graph.commands.shared import (
+    open_with_lens,
     reading_options,
-    session_for,
     show_concept,
     show_edge,
 )
@@ -20,7 +23,6 @@ from brainconnect.features.code.graph.operations.read import graph_summary, neig
 from brainconnect.features.code.graph.records import GraphSummary, Neighborhood
 
 _most = click.option("--limit", default=50, show_default=True, help="The most concepts, to 200.")
-_GOES_ON = "There is more; raise --limit."
 
 
 @group("graph", "brainconnect graph summary")
@@ -28,15 +30,16 @@ def graph_group() -> None:
     """Count, list and draw concepts and their edges."""
 
 
-graph_group.add_command(concept_listing("concepts", "graph concepts"))
-graph_group.add_command(edge_listing("edges", "graph edges"))
+graph_group.add_command(make_list_concepts_command("graph", "concepts"))
+graph_group.add_command(make_list_edges_command("graph", "edges"))
 
 
 @graph_group.subcommand("summary", "brainconnect graph summary")
 @reading_options
 def summary_command(as_json: bool, **options: Any) -> None:
     """Count the concepts by type, and the edges by relation."""
-    print_result(graph_summary(session_for(options), **options), as_json, _show_summary)
+    session = open_with_lens(options)
+    print_result(graph_summary(session, **options), as_json, _show_summary)
 
 
 @graph_group.subcommand(
@@ -51,14 +54,13 @@ def neighbors_command(as_json: bool, **options: Any) -> None:
 
     NAME is its id, or a name that no other has.
     """
-    found = neighbors(session_for(options), **options, client="cli")
-    sides = {
-        "incoming": [edge for edge in found.edges if edge.target == found.center],
-        "outgoing": [edge for edge in found.edges if edge.source == found.center],
+    session = open_with_lens(options)
+    neighborhood = neighbors(session, **options, client="cli")
+    result = to_json(neighborhood) | {
+        "incoming": [edge for edge in neighborhood.edges if edge.target == neighborhood.center],
+        "outgoing": [edge for edge in neighborhood.edges if edge.source == neighborhood.center],
     }
-    print_result(
-        to_json(found) | sides, as_json, lambda _: _show_neighbors(found, options["depth"])
-    )
+    print_result(result, as_json, lambda _: _show_neighbors(neighborhood, options["depth"]))
 
 
 @graph_group.subcommand(
@@ -78,34 +80,51 @@ def neighbors_command(as_json: bool, **options: Any) -> None:
 @reading_options
 def viz_command(as_json: bool, form: str, **options: Any) -> None:
     """Draw a part of the graph."""
-    found = neighbors(session_for(options), **options, client="cli")
-    drawn = diagrams.draw_mermaid(found) if form == "mermaid" else diagrams.draw_text(found)
-    result = {"format": form, "diagram": drawn, "truncated": found.truncated}
-    print_result(result, as_json, lambda _: click.echo(drawn))
-    if not as_json:
-        warn([_GOES_ON] * found.truncated, "note")
-        warn([f"There is nothing to draw; run `{command_prefix()} learn`."] * (not found.concepts))
+    session = open_with_lens(options)
+    neighborhood = neighbors(session, **options, client="cli")
+    draw = diagrams.draw_mermaid if form == "mermaid" else diagrams.draw_text
+    diagram = draw(neighborhood)
+    result = {"format": form, "diagram": diagram, "truncated": neighborhood.truncated}
+    print_result(result, as_json, lambda _: _show_diagram(neighborhood, diagram))
 
 
-def _show_summary(found: GraphSummary) -> None:
-    def part(noun: str, total: int, derived: int, heading: str, counts: Mapping[str, int]) -> None:
-        say(f"{pluralize(total, noun)}, {derived:,} derived from code.", bold=True)
-        if counts:
-            print_table((heading, "Count"), [(name, f"{n:,}") for name, n in counts.items()], "")
-
-    part("concept", found.concepts, found.derived_concepts, "Type", found.types)
+def _show_summary(summary: GraphSummary) -> None:
+    _show_counts("concept", summary.concepts, summary.derived_concepts, "Type", summary.types)
     say()
-    part("edge", found.edges, found.derived_edges, "Relation", found.relations)
-    warn(found.warnings)
+    _show_counts("edge", summary.edges, summary.derived_edges, "Relation", summary.relations)
+    warn(summary.warnings)
 
 
-def _show_neighbors(found: Neighborhood, depth: int) -> None:
-    left = list(found.edges)
-    for concept in found.concepts if depth > 1 else found.concepts[:1]:
-        own = [edge for edge in left if concept.id in (edge.source, edge.target)]
-        left = [edge for edge in left if concept.id not in (edge.source, edge.target)]
-        if own or concept.id == found.center:
+def _show_counts(
+    noun: str, total: int, derived: int, heading: str, counts: Mapping[str, int]
+) -> None:
+    say(f"{pluralize(total, noun)}, {derived:,} derived from code.", bold=True)
+    if counts:
+        rows = [(name, f"{count:,}") for name, count in counts.items()]
+        print_table((heading, "Count"), rows, "")
+
+
+def _show_neighbors(neighborhood: Neighborhood, depth: int) -> None:
+    """Print each edge once, under whichever of its ends is nearer to the centre."""
+    headings = neighborhood.concepts if depth > 1 else neighborhood.concepts[:1]
+    unprinted = list(neighborhood.edges)
+    for concept in headings:
+        edges = [edge for edge in unprinted if concept.id in (edge.source, edge.target)]
+        unprinted = [edge for edge in unprinted if concept.id not in (edge.source, edge.target)]
+        if edges or concept.id == neighborhood.center:
             show_concept(concept)
-        for edge in sorted(own, key=lambda edge: (edge.source != concept.id, edge.relation)):
+        for edge in sorted(edges, key=lambda edge: (edge.source != concept.id, edge.relation)):
             show_edge(edge, concept.id)
-    warn([_GOES_ON] * found.truncated, "note")
+    _note_if_truncated(neighborhood)
+
+
+def _show_diagram(neighborhood: Neighborhood, diagram: str) -> None:
+    click.echo(diagram)
+    _note_if_truncated(neighborhood)
+    if not neighborhood.concepts:
+        warn([f"There is nothing to draw; run `{command_prefix()} learn`."])
+
+
+def _note_if_truncated(neighborhood: Neighborhood) -> None:
+    if neighborhood.truncated:
+        warn(["There is more; raise --limit."], "note")

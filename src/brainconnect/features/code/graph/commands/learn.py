@@ -1,5 +1,6 @@
-"""`learn` and `prune`."""
+"""The `learn` and `prune` commands, which keep the parsed code in step with a checkout."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -40,12 +41,13 @@ def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
     session = open_session()
     with progress_bars() as progress:
         learned = learn(session, **options, progress=progress)
+        # Embedding can take much longer than parsing, so report on the parsing first.
         if not as_json:
-            _show(learned)
+            _show_learned(learned)
         if embed and learned.totals and learned.totals.files:
             warnings = embed_concepts(session, scope=learned.scope, progress=progress)
             learned = replace(learned, warnings=(*learned.warnings, *warnings))
-    print_result(learned, as_json, lambda _: _advise(learned, session.default_scope))
+    print_result(learned, as_json, lambda _: _show_next_step(learned, session.default_scope))
 
 
 @command("prune", "brainconnect prune --dry-run\nbrainconnect prune --all --scope project:django")
@@ -61,21 +63,19 @@ def prune_command(as_json: bool, path: str, everything: bool, **options: Any) ->
     if everything and path != ".":
         raise click.UsageError("--all takes no path; name a --scope.")
     session = open_session()
-    print_result(
-        unlearn(session, **options) if everything else prune(session, path, **options),
-        as_json,
-        _pruned,
-    )
+    pruned = unlearn(session, **options) if everything else prune(session, path, **options)
+    print_result(pruned, as_json, _show_pruned)
 
 
-def _show(learned: Learned) -> None:
+def _show_learned(learned: Learned) -> None:
     changes = {"new": learned.new, "modified": learned.modified, "deleted": learned.deleted}
-    told = [f"{len(paths):,} {what}" for what, paths in changes.items() if paths]
+    counts = [f"{len(paths):,} {change}" for change, paths in changes.items() if paths]
+    counts.append(f"{learned.unchanged:,} unchanged")
     opening = "Dry run, nothing was changed. " if learned.dry_run else ""
-    say(f"{opening}Files: {', '.join([*told, f'{learned.unchanged:,} unchanged'])}.", bold=True)
+    say(f"{opening}Files: {', '.join(counts)}.", bold=True)
     if learned.dry_run:
-        _list([f"{what:8}  {path}" for what, paths in changes.items() for path in paths])
-    _list(list(map(format_remark, learned.remarks)))
+        _show_list([f"{change:8}  {path}" for change, paths in changes.items() for path in paths])
+    _show_list([format_remark(remark) for remark in learned.remarks])
     if totals := learned.totals:
         say(
             f"{learned.scope} has {pluralize(totals.concepts, 'concept')} and "
@@ -83,19 +83,19 @@ def _show(learned: Learned) -> None:
         )
 
 
-def _advise(learned: Learned, default_scope: str) -> None:
+def _show_next_step(learned: Learned, default_scope: str) -> None:
     warn(learned.warnings)
     if learned.new and not learned.dry_run:
-        named = "" if learned.scope == default_scope else f" --scope '{learned.scope}'"
-        say(f'Next: `{command_prefix()} ask "QUESTION"{named}`.')
+        scope_flag = "" if learned.scope == default_scope else f" --scope '{learned.scope}'"
+        say(f'Next: `{command_prefix()} ask "QUESTION"{scope_flag}`.')
 
 
-def _pruned(pruned: Pruned) -> None:
+def _show_pruned(pruned: Pruned) -> None:
     verb = "Would drop" if pruned.dry_run else "Dropped"
     say(f"{verb} {pluralize(len(pruned.deleted), 'file')} from {pruned.scope}.", bold=True)
-    _list(list(pruned.deleted))
+    _show_list(pruned.deleted)
 
 
-def _list(lines: list[str]) -> None:
+def _show_list(lines: Sequence[str]) -> None:
     for line in limit_lines(lines):
         say(line, indent=2)

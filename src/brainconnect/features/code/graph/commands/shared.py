@@ -24,21 +24,24 @@ scopes_option = scope_option(
 
 
 def reading_options(function: F) -> F:
-    described = "Also show proposals, marked untrusted."
-    return scopes_option(click.option("--include-pending", is_flag=True, help=described)(function))
+    """Give a command --scope and --include-pending."""
+    help_text = "Also show proposals, marked untrusted."
+    include_pending_option = click.option("--include-pending", is_flag=True, help=help_text)
+    return scopes_option(include_pending_option(function))
 
 
-def session_for(options: dict[str, Any]) -> Session:
-    """Opens the ledger, and adds the active lens to the options' scopes."""
+def open_with_lens(options: dict[str, Any]) -> Session:
+    """Open the ledger, and add the active lens to `options["scopes"]` unless some were named."""
     session = open_session()
     options["scopes"] = scopes_with_active_lens(session, options["scopes"])
     return session
 
 
 def show_concept(concept: Concept, relevance: str | None = None) -> None:
-    where = format_location(concept) if concept.name != concept.path else ""
+    """Print a concept's heading and its doc."""
+    location = "" if concept.name == concept.path else format_location(concept)
     heading = join_parts(
-        concept.name, format_types(concept), where, describe_trust(concept), relevance
+        concept.name, format_types(concept), location, describe_trust(concept), relevance
     )
     say(to_one_line(heading, 500), bold=True)
     if concept.doc:
@@ -46,35 +49,37 @@ def show_concept(concept: Concept, relevance: str | None = None) -> None:
 
 
 def show_edge(edge: Edge, seen_from: str) -> None:
-    is_out = edge.source == seen_from
-    told = f"{'->' if is_out else '<-'} {edge.relation} {edge.target if is_out else edge.source}"
-    weight = edge.weight != 1 and f"weight {edge.weight:g}"
-    said = edge.claim and join_parts(edge.claim, describe_trust(edge), weight)
-    line = edge.relation != "CONTAINS" and edge.line and f"line {edge.line}"
-    say(to_one_line(join_parts(told, said or line), 500), indent=2, dim=edge.origin == "derived")
+    """Print an edge under one of its ends, as an arrow to or from the other."""
+    if edge.source == seen_from:
+        arrow = f"-> {edge.relation} {edge.target}"
+    else:
+        arrow = f"<- {edge.relation} {edge.source}"
+    details = ""
+    if edge.claim:
+        weight = "" if edge.weight == 1 else f"weight {edge.weight:g}"
+        details = join_parts(edge.claim, describe_trust(edge), weight)
+    elif edge.line and edge.relation != "CONTAINS":
+        details = f"line {edge.line}"
+    say(to_one_line(join_parts(arrow, details), 500), indent=2, dim=edge.origin == "derived")
 
 
 def show_fact(fact: Item) -> None:
-    marks = join_parts(
-        fact.id,
-        format_trust(fact.trusted, fact.status),
-        fact.challenged and "challenged",
-    )
-    say(
-        f"{marks}: {to_one_line(fact.text, 300)}",
-        indent=2,
-        fg="green" if fact.trusted else "yellow",
-    )
+    """Print a fact under its concept, with its trust and any reason that it is stale."""
+    challenged = "challenged" if fact.challenged else ""
+    labels = join_parts(fact.id, format_trust(fact.trusted, fact.status), challenged)
+    colour = "green" if fact.trusted else "yellow"
+    say(f"{labels}: {to_one_line(fact.text, 300)}", indent=2, fg=colour)
     if fact.stale:
         say(f"stale: {fact.stale_reason}", indent=4, fg="yellow")
 
 
-def show_match(match: Match, relevance: str | None = None) -> None:
-    show_concept(match.concept, relevance)
+def show_match(match: Match) -> None:
+    """Print a concept with its facts, its outgoing edges and its incoming ones."""
+    show_concept(match.concept)
     for fact in match.facts:
         show_fact(fact)
     for edge in sorted(match.edges, key=lambda edge: edge.source != match.concept.id):
         show_edge(edge, match.concept.id)
     if more := match.edge_count - len(match.edges):
-        step = f"{command_prefix()} graph neighbors {shlex.quote(match.concept.id)}"
-        say(to_one_line(f"And {more:,} more: {step}", 500), indent=2, dim=True)
+        next_command = f"{command_prefix()} graph neighbors {shlex.quote(match.concept.id)}"
+        say(to_one_line(f"And {more:,} more: {next_command}", 500), indent=2, dim=True)

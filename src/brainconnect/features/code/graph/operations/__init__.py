@@ -1,0 +1,1 @@
+"""The operations that learn, read, search and edit the code graph."""

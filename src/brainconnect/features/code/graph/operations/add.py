@@ -1,9 +1,7 @@
-"""Adding concepts and edges. Each is an ordinary entry."""
+"""Operations that add a concept or an edge. Each is stored as an ordinary entry."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from brainconnect.core.ledger import drafts, replacements, review, sources
 from brainconnect.core.ledger.journal import Journal
@@ -24,9 +22,13 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import clean_origin, find_entry_to_replace, place_draft
 from brainconnect.core.operations.revise import find_entry_to_revise, propose_version
 from brainconnect.core.operations.session import Session, scopes_to_read
-
-if TYPE_CHECKING:
-    from brainconnect.features.code.graph.concept_graph import ConceptGraph
+from brainconnect.features.code.graph.concept_graph import (
+    ConceptGraph,
+    GraphStatement,
+    load_code_indexes,
+    require_unambiguous,
+)
+from brainconnect.features.code.lenses.records import LENS_PREFIX
 
 
 @operation("propose", "writes")
@@ -44,8 +46,9 @@ def add_concept(
 
     `promote`, for reviewers, makes it trusted at once.
     """
-    said = ConceptStatement(name, type, description or "")
-    return assert_record(session, [(said, None)], scope, origin, promote)[0]
+    statement = ConceptStatement(name, type, description or "")
+    [receipt] = store_statements(session, [(statement, None)], scope, origin, promote)
+    return receipt
 
 
 @operation("propose", "writes")
@@ -64,117 +67,129 @@ def add_edge(
 
     `promote`, for reviewers, makes it trusted at once.
     """
-    said = EdgeStatement(source, relation, target, weight)
-    return assert_record(session, [(said, None)], scope, origin, promote)[0]
+    statement = EdgeStatement(source, relation, target, weight)
+    [receipt] = store_statements(session, [(statement, None)], scope, origin, promote)
+    return receipt
 
 
-def assert_record(
+def store_statements(
     session: Session,
-    statements: Sequence[tuple[ConceptStatement | EdgeStatement, Ref | None]],
+    statements: Sequence[tuple[GraphStatement, Ref | None]],
     scope: str | Scope | None,
     origin: str,
     promote: bool,
 ) -> list[Captured]:
-    """Each comes with the entry that it replaces. All are checked before any is stored."""
+    """Propose or promote statements, each paired with the entry that it replaces, if any.
+
+    All of them are checked before any is stored.
+    """
     if promote:
         session.actor.require("review", "promote")
-    harness, known, planned = clean_origin(origin), cache(partial(_known_in, session)), []
-    for given, replaces in statements:
-        look_up = (
-            partial(find_entry_to_replace, session)
-            if promote
-            else partial(find_entry_to_revise, session)
-        )
-        old = None if replaces is None else look_up(replaces)
-        placed = place_draft(session, "fact", scope, None, None, old)
-        said = _checked(given, _speller(known(placed["scopes"][0])))
+    origin = clean_origin(origin)
+    find_old_entry = find_entry_to_replace if promote else find_entry_to_revise
+    code_by_scope: dict[str, ConceptGraph] = {}
+    planned = []
+    for statement, replaces in statements:
+        old = None if replaces is None else find_old_entry(session, replaces)
+        placement = place_draft(session, "fact", scope, None, None, old)
+        target_scope = placement["scopes"][0]
+        if target_scope not in code_by_scope:
+            code_by_scope[target_scope] = _load_parsed_code(session, target_scope)
+        checked = _check_statement(statement, code_by_scope[target_scope])
         draft = drafts.make_draft(
-            said.text,
-            **placed,
-            data=said.data,
-            proposed_by=session.actor.name if promote else harness,
+            checked.text,
+            **placement,
+            data=checked.data,
+            proposed_by=session.actor.name if promote else origin,
             proposed_by_type="human" if promote else "agent",
         )
         planned.append((draft, old))
     if not promote:
-        return [propose_version(session, draft, harness, old) for draft, old in planned]
+        return [propose_version(session, draft, origin, old) for draft, old in planned]
     with session.ledger.writing(session.actor) as journal:
-        return [_promoted(journal, draft, old, harness) for draft, old in planned]
+        return [_promote_draft(journal, draft, old, origin) for draft, old in planned]
 
 
-def _known_in(session: Session, scope: str) -> "ConceptGraph":
-    from brainconnect.features.code.graph import concept_graph
-
+def _load_parsed_code(session: Session, scope: str) -> ConceptGraph:
+    """Return a graph of only the parsed code that a statement in this scope can name."""
     if not session.actor.may("read"):
-        return concept_graph.ConceptGraph()
-    # A lens has no code of its own.
-    scopes = (*scopes_to_read(session, None), scope) if scope.startswith("lens:") else (scope,)
+        return ConceptGraph()
+    scopes: tuple[str, ...] = (scope,)
+    if scope.startswith(LENS_PREFIX):
+        # A lens has no code of its own.
+        scopes = (*scopes_to_read(session, None), scope)
     with session.ledger.store.read() as tx:
         selection = make_selection(session.actor, scopes, SEARCH_PROFILE)
-        return concept_graph.ConceptGraph(
-            concept_graph.load_code_indexes(tx, session.actor, selection)
-        )
+        return ConceptGraph(load_code_indexes(tx, session.actor, selection))
 
 
-def _speller(known: "ConceptGraph") -> Callable[[str, str], str]:
-    from brainconnect.features.code.graph.concept_graph import require_unambiguous
-
-    def spelled(given: str, what: str) -> str:
-        """A name that fits several parsed concepts is refused."""
-        name = _word(given, what)
-        # With several scopes in view, an id begins with its own.
-        for code in known.code[:1]:
-            name = name.removeprefix(f"{code.where.scope}/") or name
-        # The concept `Billing` is not the function `billing`.
-        found = [one for one in known.named(name) if name in (one.id, one.name)]
-        if not found and any(mark in name for mark in "./\\"):
-            found = known.called(name)
-        concept = require_unambiguous(name, found)
-        return name if concept is None or name == concept.name else _word(concept.id, what)
-
-    return spelled
-
-
-def _checked(
-    said: ConceptStatement | EdgeStatement, spelled: Callable[[str, str], str]
-) -> ConceptStatement | EdgeStatement:
-    if isinstance(said, ConceptStatement):
-        about = text.clean_text(said.description, "description", limits.NOTE_BYTES)
-        return ConceptStatement(spelled(said.name, "name"), _word(said.type, "type"), about)
-    if not (verb := normalize_relation(_word(said.relation, "relation"))):
+def _check_statement(statement: GraphStatement, code: ConceptGraph) -> GraphStatement:
+    """Validate a statement, and return it with its names as they should be stored."""
+    if isinstance(statement, ConceptStatement):
+        description = text.clean_text(statement.description, "description", limits.NOTE_BYTES)
+        name = _resolve_name(code, statement.name, "name")
+        return ConceptStatement(name, _clean_name(statement.type, "type"), description)
+    relation = normalize_relation(_clean_name(statement.relation, "relation"))
+    if not relation:
         raise InvalidRequest("The relation is empty; give a word, such as DEPENDS_ON.")
-    if not (isinstance(said.weight, int | float) and 0 <= said.weight < math.inf):
+    if not (isinstance(statement.weight, int | float) and 0 <= statement.weight < math.inf):
         raise InvalidRequest("The weight must be a number, 0 or more.")
-    ends = spelled(said.source, "source"), spelled(said.target, "target")
-    return EdgeStatement(ends[0], verb, ends[1], abs(float(said.weight)))
+    source = _resolve_name(code, statement.source, "source")
+    target = _resolve_name(code, statement.target, "target")
+    # `abs` turns -0.0 into 0.0.
+    return EdgeStatement(source, relation, target, abs(float(statement.weight)))
 
 
-def _word(value: str, what: str) -> str:
-    word = " ".join(text.require_text(value, what, limits.LABEL_BYTES).split())
-    if "`" in word:
+def _resolve_name(code: ConceptGraph, name: str, what: str) -> str:
+    """Expand a shortened path or symbol to its id. One that fits several concepts is refused."""
+    name = _clean_name(name, what)
+    if code.indexes:
+        # The caller may have copied an id from a view of several scopes, where it has a prefix.
+        name = name.removeprefix(f"{code.indexes[0].key.scope}/") or name
+    # Case matters: the concept `Billing` is not the function `billing`.
+    matches = [concept for concept in code.find_by_name(name) if name in (concept.id, concept.name)]
+    if not matches and any(separator in name for separator in "./\\"):
+        matches = code.find_by_short_name(name)
+    concept = require_unambiguous(name, matches)
+    if concept is None or name == concept.name:
+        return name
+    return _clean_name(concept.id, what)
+
+
+def _clean_name(name: str, what: str) -> str:
+    """Put a name on one line. It may hold no backtick, since the entry quotes it with those."""
+    name = " ".join(text.require_text(name, what, limits.LABEL_BYTES).split())
+    if "`" in name:
         raise InvalidRequest(f"The {what} holds a backtick; leave that out.")
-    return word
+    return name
 
 
-def _promoted(journal: Journal, draft: drafts.Draft, old: Entry | None, harness: str) -> Captured:
-    origin = f"session/{harness or 'unknown'}"
-    source_id = sources.record_own_words(journal, origin, draft.fields["text"])
-    evidence = SourceToCite(source_id, "asserted")
-    entry = replacements.submit_for_promotion(journal, draft, evidence, old.id if old else None)
-    if is_new := entry.status == "pending":
+def _promote_draft(
+    journal: Journal, draft: drafts.Draft, old: Entry | None, origin: str
+) -> Captured:
+    """Store a reviewer's own statement as trusted, in place of `old`."""
+    source_origin = f"session/{origin or 'unknown'}"
+    source_id = sources.record_own_words(journal, source_origin, draft.fields["text"])
+    source = SourceToCite(source_id, "asserted")
+    entry = replacements.submit_for_promotion(journal, draft, source, old.id if old else None)
+    replaced = old if old and old.id != entry.id else None
+    is_new = entry.status == "pending"
+    if is_new:
         with journal.deciding(entry.id):
             entry = review.promote(journal, entry)
-    elif old and old.id != entry.id:
+    elif replaced:
         with journal.deciding(entry.id):
-            review.supersede(journal, old, entry)
+            review.supersede(journal, replaced, entry)
     message = f"{'Promoted' if is_new else 'Already known'} as {entry.ref} in {entry.scope}."
+    if replaced:
+        message += f" It replaces {replaced.ref}."
     return Captured(
         candidate_id=f"candidate_{entry.id}",
         source_id=source_id,
         status=entry.status,
-        origin=origin,
+        origin=source_origin,
         scope=entry.scope,
-        message=message + (f" It replaces {old.ref}." if old and old.id != entry.id else ""),
+        message=message,
         repeat=not is_new,
         safety=draft.safety,
     )

@@ -1,14 +1,14 @@
-"""Finding concepts by a question."""
+"""The operation that finds concepts for a question, and the one that embeds them for it."""
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import BackendError, ModelUnavailable
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, parse_scope
+from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Scopes, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import MODES
@@ -16,28 +16,31 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.searcher import SearchMode
-from brainconnect.features.code.graph.operations.read import (
-    graph_selection,
-    lack_of_code,
-    marking_facts,
-    match_concept,
-    note_shown,
-    steps,
+from brainconnect.features.code.graph import embeddings, parsed_code, traversal
+from brainconnect.features.code.graph.concept_graph import ConceptGraph, load_graph, screen_edges
+from brainconnect.features.code.graph.operations.shared import (
+    build_match,
+    check_depth,
+    describe_missing_code,
+    log_as_recalled,
+    mark_stale_facts,
+    select_graph_entries,
 )
-from brainconnect.features.code.graph.records import Asked
+from brainconnect.features.code.graph.ranking import RankedConcept, rank_concepts
+from brainconnect.features.code.graph.records import Asked, Concept, Match
 
-if TYPE_CHECKING:
-    from brainconnect.features.code.graph.concept_graph import ConceptGraph
-
+_MAX_MATCHES = 50
+_MAX_DEPTH = 2
+_NEIGHBORS_PER_MATCH = 2
+_EDGES_PER_MATCH = 6
+_FACTS_PER_MATCH = 3
+# How long a question may spend on embedding the parsed concepts that have no vector yet.
 _CATCH_UP_SECONDS = 1.5
-_MOST_MATCHES = 50
-_MOST_DEPTH = 2
-_NEIGHBORS_A_MATCH = 2
-_EDGES, _FACTS = 6, 3
-_ASSERTED_EMBEDDED = 100
+# The most asserted concepts that are embedded for one question.
+_MAX_ASSERTED = 100
 
 
-@operation("read", "reads", marking_facts)
+@operation("read", "reads", mark_stale_facts)
 def ask(
     session: Session,
     question: str,
@@ -53,45 +56,35 @@ def ask(
 
     With a `depth`, their neighbours follow, up to twice as many again.
     """
-    from brainconnect.features.code.graph import concept_graph, ranking, traversal
-    from brainconnect.features.code.graph.concept_graph import screen_edges
-
     question = mask_secrets(text.require_text(question, "question", limits.QUERY_BYTES))
-    limit, depth = require_count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
-    mode, selection = (
-        text.parse_choice(mode, "mode", MODES),
-        graph_selection(session, scopes, include_pending),
-    )
+    limit = require_count(limit, "limit", _MAX_MATCHES)
+    depth = check_depth(depth, _MAX_DEPTH)
+    mode = text.parse_choice(mode, "mode", MODES)
+    selection = select_graph_entries(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
-        known = concept_graph.load_graph(tx, session.actor, selection)
-        warnings = lack_of_code(session, tx, known, selection)
+        graph = load_graph(tx, session.actor, selection)
+        warnings = describe_missing_code(session, tx, graph, selection)
+
     cosines: dict[str, float] = {}
-    # Punctuation has no meaning to be near to.
-    if mode != "exact" and (known.code or known.declared) and any(map(str.isalnum, question)):
+    has_concepts = graph.indexes or graph.declared
+    has_words = any(map(str.isalnum, question))
+    if mode != "exact" and has_concepts and has_words:
         try:
-            cosines = _nearness(session, known, question, warnings)
+            cosines = _measure_cosines(session, graph, question, warnings)
         except ModelUnavailable as error:
-            is_chosen = mode == "hybrid" and not session.settings.embed.enabled
+            # Whoever turned embeddings off needs no warning, unless they asked for `semantic`.
+            if mode == "semantic" or session.settings.embed.enabled:
+                warnings.append(describe_keyword_only(error))
             mode = "exact"
-            warnings += [] if is_chosen else [describe_keyword_only(error)]
-    ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
-    found = {one.id: one for one in ranked}
-    walk = traversal.walk_from(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
-    with session.ledger.store.read() as tx:
-        described = {
-            i: match_concept(session, tx, known, selection, i, _EDGES, _FACTS) for i in walk.ids
-        }
-    matches = tuple(
-        replace(match, relevance=found[i].relevance, score=round(found[i].score, 3))
-        if i in found
-        else replace(match, relevance="neighbor")
-        for i, match in described.items()
-        if match
-    )
+
+    ranked = rank_concepts(graph, question, cosines, limit, by_words=mode != "semantic")
+    hits = {hit.id: hit for hit in ranked}
+    walk = traversal.walk_from(graph, list(hits), depth, limit * (1 + _NEIGHBORS_PER_MATCH))
+    matches = _build_matches(session, graph, selection, walk.ids, hits)
     if not matches and not warnings:
         warnings.append("No concept matches; try other words, or `recall` for facts.")
-    edges = screen_edges(walk.edges if depth else ())
-    note_shown(session, client, matches, edges)
+    edges = screen_edges(walk.edges) if depth else ()
+    log_as_recalled(session, client, matches, edges)
     return Asked(
         question=question, mode=mode, matches=matches, warnings=tuple(warnings), edges=edges
     )
@@ -102,49 +95,90 @@ def embed_concepts(
     session: Session, *, scope: str | Scope | None = None, progress: Progress | None = None
 ) -> list[str]:
     """Give vectors to the parsed concepts that lack them. Returns warnings."""
-    from brainconnect.features.code.graph import embeddings, parsed_code
-
-    named = session.actor.require_scope(parse_scope(scope or session.default_scope))
-    if session.settings.embed.enabled:
-        where, model = (
-            parsed_code.map_written_by(session.actor, named),
-            session.ledger.searcher.model,
-        )
-        try:
-            embeddings.embed_all(session.ledger.store, model, where, progress or ignore_progress)
-        except ModelUnavailable as error:
-            return [f"`ask` finds the new concepts only by their words. {error}"]
+    scope = session.actor.require_scope(parse_scope(scope or session.default_scope))
+    if not session.settings.embed.enabled:
+        return []
+    key = parsed_code.map_written_by(session.actor, scope)
+    model = session.ledger.searcher.model
+    try:
+        embeddings.embed_map(session.ledger.store, model, key, progress or ignore_progress)
+    except ModelUnavailable as error:
+        return [f"`ask` finds the new concepts only by their words. {error}"]
     return []
 
 
-def _nearness(
-    session: Session, known: "ConceptGraph", question: str, warnings: list[str]
-) -> dict[str, float]:
-    from brainconnect.features.code.graph import embeddings
+def _build_matches(
+    session: Session,
+    graph: ConceptGraph,
+    selection: Selection,
+    ids: list[str],
+    hits: dict[str, RankedConcept],
+) -> tuple[Match, ...]:
+    """Describe each concept, as a hit with its score or else as a hit's neighbour."""
+    matches = []
+    with session.ledger.store.read() as tx:
+        for concept_id in ids:
+            match = build_match(
+                session,
+                tx,
+                graph,
+                selection,
+                concept_id,
+                max_edges=_EDGES_PER_MATCH,
+                max_facts=_FACTS_PER_MATCH,
+            )
+            if match is None:
+                continue
+            if hit := hits.get(concept_id):
+                matches.append(replace(match, relevance=hit.relevance, score=round(hit.score, 3)))
+            else:
+                matches.append(replace(match, relevance="neighbor"))
+    return tuple(matches)
 
-    store, model = session.ledger.store, session.ledger.searcher.model
+
+def _measure_cosines(
+    session: Session, graph: ConceptGraph, question: str, warnings: list[str]
+) -> dict[str, float]:
+    """Return how close each concept is to the question, and add a warning if some lack vectors."""
+    store = session.ledger.store
+    model = session.ledger.searcher.model
     encoder = model.wait_briefly()
-    # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
-    asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
-    asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
-    texts = [embeddings.text_to_embed((one.name, "", "", None, None, one.doc)) for one in asserted]
+    # Asserted concepts are embedded anew for each question, so that no vector outlives `erase`.
+    asserted = _pick_asserted_concepts(graph)
+    texts = [
+        embeddings.text_to_embed((concept.name, "", "", None, None, concept.doc))
+        for concept in asserted
+    ]
     with model.back_off_on_failure():
         encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
-    asked, *others = (one.windows[0] for one in encoded)
-    cosines = {one.id: float(v @ asked) for one, v in zip(asserted, others, strict=True)}
-    until, left = time.monotonic() + _CATCH_UP_SECONDS, 0
-    for code in known.code:
+    question_vector, *vectors = (result.windows[0] for result in encoded)
+    cosines = {
+        concept.id: float(vector @ question_vector)
+        for concept, vector in zip(asserted, vectors, strict=True)
+    }
+
+    deadline = time.monotonic() + _CATCH_UP_SECONDS
+    is_incomplete = False
+    for index in graph.indexes:
         try:
-            left += embeddings.catch_up(store, model, encoder, code, until)
+            if embeddings.embed_until(store, model, encoder, index, deadline) > 0:
+                is_incomplete = True
         except ModelUnavailable:
             raise
-        # A busy or full disk must not fail a read.
         except BackendError:
-            left += 1
+            # A busy or full disk must not fail a read.
+            is_incomplete = True
         with store.read() as tx:
-            cosines |= embeddings.nearness(tx, model, code, asked)
-    if left:
+            cosines |= embeddings.measure_cosines(tx, model, index, question_vector)
+    if is_incomplete:
         warnings.append(
             "Some concepts match only by their words so far; `brainconnect learn` embeds them."
         )
     return cosines
+
+
+def _pick_asserted_concepts(graph: ConceptGraph) -> list[Concept]:
+    """Choose the asserted concepts to embed: those with a description first, then the newest."""
+    newest_first = reversed(graph.declared.values())
+    asserted = [concept for concept in newest_first if concept.origin == "asserted"]
+    return sorted(asserted, key=lambda concept: not concept.doc)[:_MAX_ASSERTED]

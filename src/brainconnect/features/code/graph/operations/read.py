@@ -1,27 +1,28 @@
-"""Reading the graph of concepts by name."""
+"""Operations that look up, list and count concepts and edges."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
 
-from brainconnect.core.ledger import recall
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.graph_statements import normalize_relation
-from brainconnect.core.model.refs import Ref, parse_entry_id
-from brainconnect.core.model.results import Item
-from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.refs import Ref
 from brainconnect.core.operations.arguments import Scopes, require_count
-from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
-from brainconnect.core.operations.operation import CallNext, operation
-from brainconnect.core.operations.recall import build_items
-from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
-from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.code.graph import traversal
+from brainconnect.features.code.graph.concept_graph import load_graph, screen_concepts, screen_edges
+from brainconnect.features.code.graph.operations.shared import (
+    build_match,
+    check_depth,
+    check_name,
+    describe_missing_code,
+    find_edges,
+    log_as_recalled,
+    mark_stale_facts,
+    select_graph_entries,
+)
 from brainconnect.features.code.graph.records import (
-    Asked,
     Concept,
     Edge,
     GraphSummary,
@@ -29,31 +30,12 @@ from brainconnect.features.code.graph.records import (
     Neighborhood,
 )
 
-if TYPE_CHECKING:
-    from brainconnect.features.code.graph.concept_graph import ConceptGraph
-
-MOST_DEPTH = 4
-_EDGES, _FACTS = 50, 10
-_LISTED_SCOPES = 5
+_MAX_DEPTH = 4
+_MAX_EDGES = 50
+_MAX_FACTS = 10
 
 
-def marking_facts(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
-    """As in recall, a fact is stale if its code has changed in the caller's checkout."""
-    found: Asked | Match | Neighborhood = run(arguments)
-    holders: Sequence[Match | Neighborhood] = found.matches if isinstance(found, Asked) else [found]
-    stale = find_stale_reasons(
-        session, {parse_entry_id(f.id) for one in holders for f in one.facts if f.anchors}
-    )
-
-    def marked(fact: Item) -> Item:
-        reason = stale.get(parse_entry_id(fact.id))
-        return replace(fact, stale=True, stale_reason=reason) if reason else fact
-
-    new: tuple[Any, ...] = tuple(replace(h, facts=tuple(map(marked, h.facts))) for h in holders)
-    return replace(found, matches=new) if isinstance(found, Asked) else new[0]
-
-
-@operation("read", "reads", marking_facts)
+@operation("read", "reads", mark_stale_facts)
 def concept(
     session: Session,
     name: str,
@@ -63,15 +45,16 @@ def concept(
     client: str = "python",
 ) -> Match:
     """Show one concept, by its id or a unique name, with its edges and trusted facts."""
-    selection = graph_selection(session, scopes, include_pending)
+    selection = select_graph_entries(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
-        known = open_graph(session, tx, selection)
-        match = match_concept(
-            session, tx, known, selection, known.one(named(name)).id, _EDGES, _FACTS
+        graph = load_graph(tx, session.actor, selection)
+        concept_id = graph.require_concept(check_name(name)).id
+        match = build_match(
+            session, tx, graph, selection, concept_id, max_edges=_MAX_EDGES, max_facts=_MAX_FACTS
         )
     if match is None:
         raise NotFound("That concept is withheld by the safety scan; rename it in the code.")
-    note_shown(session, client, [match])
+    log_as_recalled(session, client, [match])
     return match
 
 
@@ -88,21 +71,21 @@ def concepts(
     client: str = "python",
 ) -> list[Concept]:
     """List concepts: those that entries name first, then the parsed ones by path."""
-    from brainconnect.features.code.graph.concept_graph import screen_concepts
-
-    kind = (text.parse_label(type, "type") or "").casefold()
-    page = _page(offset, limit)
+    wanted_type = (text.parse_label(type, "type") or "").casefold()
+    start, stop = _page_bounds(offset, limit)
     with session.ledger.store.read() as tx:
-        known = open_graph(session, tx, graph_selection(session, scopes, include_pending))
+        graph = load_graph(
+            tx, session.actor, select_graph_entries(session, scopes, include_pending)
+        )
     ids = (
         concept_id
-        for concept_id, types, is_derived in known.typed()
+        for concept_id, types, is_derived in graph.concept_types()
         if derived in (None, is_derived)
-        if not kind or kind in map(str.casefold, types)
+        if not wanted_type or wanted_type in map(str.casefold, types)
     )
-    found = screen_concepts(known, islice(ids, *page))
-    note_shown(session, client, concepts=found)
-    return list(found)
+    page = screen_concepts(graph, islice(ids, start, stop))
+    log_as_recalled(session, client, concepts=page)
+    return list(page)
 
 
 @operation("read", "reads")
@@ -121,19 +104,20 @@ def edges(
     client: str = "python",
 ) -> list[Edge]:
     """List edges, the asserted ones first. `ref` is the entry that makes one."""
-    from brainconnect.features.code.graph.concept_graph import screen_edges
-
-    page = _page(offset, limit)
+    start, stop = _page_bounds(offset, limit)
     with session.ledger.store.read() as tx:
-        known = open_graph(session, tx, graph_selection(session, scopes, include_pending))
-    wanted = edges_like(known, source, relation, target, ref)
-    chosen = (edge for edge in wanted if derived in (None, edge.origin == "derived"))
-    found = screen_edges(islice(chosen, *page))
-    note_shown(session, client, edges=found)
-    return list(found)
+        graph = load_graph(
+            tx, session.actor, select_graph_entries(session, scopes, include_pending)
+        )
+    matching = find_edges(graph, source=source, relation=relation, target=target, ref=ref)
+    if derived is not None:
+        matching = (edge for edge in matching if (edge.origin == "derived") == derived)
+    page = screen_edges(islice(matching, start, stop))
+    log_as_recalled(session, client, edges=page)
+    return list(page)
 
 
-@operation("read", "reads", marking_facts)
+@operation("read", "reads", mark_stale_facts)
 def neighbors(
     session: Session,
     name: str | None = None,
@@ -145,27 +129,30 @@ def neighbors(
     client: str = "python",
 ) -> Neighborhood:
     """The concepts within `depth` edges of one; with no name, the best connected ones."""
-    from brainconnect.features.code.graph import traversal
-    from brainconnect.features.code.graph.concept_graph import screen_concepts, screen_edges
-
-    depth, limit = steps(depth, MOST_DEPTH), require_count(limit, "limit", limits.GRAPH_ENTRIES)
-    selection, center = graph_selection(session, scopes, include_pending), None
+    depth = check_depth(depth, _MAX_DEPTH)
+    limit = require_count(limit, "limit", limits.GRAPH_ENTRIES)
+    selection = select_graph_entries(session, scopes, include_pending)
+    center = None
     with session.ledger.store.read() as tx:
-        known = open_graph(session, tx, selection)
+        graph = load_graph(tx, session.actor, selection)
         if name is None:
-            walk = traversal.pick_best_connected(known, limit)
+            walk = traversal.pick_best_connected(graph, limit)
         else:
-            walk = traversal.walk_from(known, [known.one(named(name)).id], depth, limit)
-            center = match_concept(session, tx, known, selection, walk.ids[0], 0, _FACTS)
-    concepts, edges = screen_concepts(known, walk.ids), screen_edges(walk.edges)
-    note_shown(session, client, filter(None, [center]), edges, concepts)
-    return Neighborhood(
+            center_id = graph.require_concept(check_name(name)).id
+            walk = traversal.walk_from(graph, [center_id], depth, limit)
+            center = build_match(
+                session, tx, graph, selection, center_id, max_edges=0, max_facts=_MAX_FACTS
+            )
+    neighborhood = Neighborhood(
         center=center.concept.id if center else None,
-        concepts=concepts,
-        edges=edges,
+        concepts=screen_concepts(graph, walk.ids),
+        edges=screen_edges(walk.edges),
         truncated=walk.truncated,
         facts=center.facts if center else (),
     )
+    matches = [center] if center else []
+    log_as_recalled(session, client, matches, neighborhood.edges, neighborhood.concepts)
+    return neighborhood
 
 
 @operation("read", "reads")
@@ -173,138 +160,27 @@ def graph_summary(
     session: Session, *, scopes: Scopes = None, include_pending: bool = False
 ) -> GraphSummary:
     """Count the concepts by type, and the edges by relation."""
-    selection = graph_selection(session, scopes, include_pending)
+    selection = select_graph_entries(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
-        known = open_graph(session, tx, selection)
-        warnings = lack_of_code(session, tx, known, selection)
-    typed = list(known.typed())
-    types = Counter(kind for _, kinds, _ in typed for kind in kinds)
-    relations = Counter(tie[1] for code in known.code for tie in code.ties)
+        graph = load_graph(tx, session.actor, selection)
+        warnings = describe_missing_code(session, tx, graph, selection)
+    all_concepts = list(graph.concept_types())
+    types = Counter(kind for _, kinds, _ in all_concepts for kind in kinds)
+    relations = Counter(relation for index in graph.indexes for _, relation, _, _, _ in index.edges)
     derived_edges = relations.total()
-    relations.update(edge.relation for edge in known.asserted_edges)
+    relations.update(edge.relation for edge in graph.asserted_edges)
     return GraphSummary(
-        concepts=len(typed),
+        concepts=len(all_concepts),
         edges=relations.total(),
         types={mask_secrets(kind): number for kind, number in types.most_common()},
         relations=dict(relations.most_common()),
-        derived_concepts=sum(is_derived for _, _, is_derived in typed),
+        derived_concepts=sum(is_derived for _, _, is_derived in all_concepts),
         derived_edges=derived_edges,
         warnings=tuple(warnings),
     )
 
 
-def graph_selection(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
-    return recall.make_selection(
-        session.actor,
-        scopes_to_read(session, scopes),
-        recall.SEARCH_PROFILE,
-        include_pending=include_pending,
-    )
-
-
-def open_graph(session: Session, tx: Transaction, selection: Selection) -> "ConceptGraph":
-    from brainconnect.features.code.graph import concept_graph
-
-    return concept_graph.load_graph(tx, session.actor, selection)
-
-
-def match_concept(
-    session: Session,
-    tx: Transaction,
-    known: "ConceptGraph",
-    selection: Selection,
-    concept_id: str,
-    most_edges: int,
-    most_facts: int,
-) -> Match | None:
-    from brainconnect.features.code.graph import mentions, traversal
-    from brainconnect.features.code.graph.concept_graph import screen_concept, screen_edges
-
-    concept = known.concept(concept_id)
-    if concept is None or (shown := screen_concept(concept)) is None:
-        return None
-    # Its place says where it is defined.
-    edges = [
-        edge
-        for edge in traversal.rank_edges(known, concept_id)
-        if (edge.source, edge.relation, edge.origin) != (concept_id, "DEFINED_IN", "derived")
-    ]
-    facts = mentions.find_entries_about(
-        tx, session.ledger.searcher, session.actor, selection, concept, most_facts
-    )
-    return Match(
-        concept=shown,
-        edges=screen_edges(edges[:most_edges]),
-        edge_count=len(edges),
-        facts=build_items(session, tx, facts, selection),
-    )
-
-
-def note_shown(
-    session: Session,
-    client: str,
-    matches: Iterable[Match] = (),
-    edges: Iterable[Edge] = (),
-    concepts: Iterable[Concept] = (),
-) -> None:
-    """A type or an edge tells what its entry says, so that counts as recalled too."""
-    edges, concepts, refs = list(edges), list(concepts), set[str]()
-    for match in matches:
-        refs.update(fact.id for fact in match.facts)
-        edges += match.edges
-        concepts.append(match.concept)
-    refs.update(edge.claim for edge in edges if edge.claim)
-    refs.update(ref for concept in concepts for ref in concept.claims)
-    make_recall_logger(session, client)(refs)
-
-
-def lack_of_code(
-    session: Session, tx: Transaction, known: "ConceptGraph", selection: Selection
-) -> list[str]:
-    from brainconnect.features.code.graph import parsed_code
-
-    if any(code.rows for code in known.code):
-        return []
-    others = sorted(
-        where.scope for where in parsed_code.find_readable_maps(tx, session.actor, None)
-    )
-    others = [scope for scope in others if not selection.covers(scope)][:_LISTED_SCOPES]
-    elsewhere = f", or name a scope that has code: {', '.join(others)}" if others else ""
-    here = ", ".join(selection.scopes or ())
-    return [f"No code is learned in {here}; run `brainconnect learn`{elsewhere}."]
-
-
-def edges_like(
-    known: "ConceptGraph",
-    source: str | None,
-    relation: str | None,
-    target: str | None,
-    ref: Ref | None,
-) -> Iterable[Edge]:
-    start, end = (None if one is None else known.one(named(one)).id for one in (source, target))
-    verb = None if relation is None else normalize_relation(named(relation, "relation"))
-    number = None if ref is None else parse_entry_id(ref)
-    at = start or end
-    return (
-        edge
-        for edge in (known.edges_at(at) if at else known.edges_of(verb))
-        if start in (None, edge.source) and end in (None, edge.target)
-        if verb in (None, edge.relation)
-        and number in (None, edge.claim and parse_entry_id(edge.claim))
-    )
-
-
-def named(name: str, what: str = "name") -> str:
-    return text.require_text(name, what, limits.QUERY_BYTES)
-
-
-def steps(depth: int, most: int) -> int:
-    if type(depth) is not int or not 0 <= depth <= most:
-        raise InvalidRequest(f"The depth must be a whole number, from 0 to {most}.")
-    return depth
-
-
-def _page(offset: int, limit: int) -> tuple[int, int]:
+def _page_bounds(offset: int, limit: int) -> tuple[int, int]:
     if type(offset) is not int or not 0 <= offset < 10**9:
         raise InvalidRequest("The offset must be a whole number, 0 or more.")
     return offset, offset + require_count(limit, "limit")

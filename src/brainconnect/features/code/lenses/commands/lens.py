@@ -1,4 +1,4 @@
-"""`lens`."""
+"""The `lens` command and its subcommands."""
 
 import json
 from typing import IO, Any
@@ -54,8 +54,8 @@ def lens_group() -> None:
 @click.option("--config", type=click.File("rb"), help="A YAML file with its vocabulary and rules.")
 def create_command(name: str, config: IO[bytes] | None, as_json: bool) -> None:
     """Make a lens: the scope lens:NAME."""
-    made = create_lens(open_session(), name, config=_text_of(config) if config else None)
-    print_result(made, as_json, _changed)
+    change = create_lens(open_session(), name, config=_read_file(config) if config else None)
+    print_result(change, as_json, _show_change)
 
 
 @lens_group.subcommand("use", "brainconnect lens use privacy\nbrainconnect lens use default")
@@ -67,39 +67,27 @@ def use_command(name: str, as_json: bool) -> None:
     affected.
     """
     session = open_session()
-    active = None if name.strip().lower() == NO_LENS else lens(session, name).name
+    if name.strip().lower() == NO_LENS:
+        active = None
+        message = "No lens is active."
+    else:
+        active = lens(session, name).name
+        message = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
     active_lens.save_chosen_lens(session, active)
-    told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
-    print_result(
-        {"active": active}, as_json, lambda _: say(told if active else "No lens is active.")
-    )
+    print_result({"active": active}, as_json, lambda _: say(message))
 
 
 @lens_group.subcommand("list", "brainconnect lens list")
 def list_lenses_command(as_json: bool) -> None:
     """List the lenses, and mark the active one."""
     session = open_session()
-    found, active = lenses(session), active_lens.read_chosen_lens(session)
-    rows = [
-        (
-            one.name + " (active)" * (one.name == active),
-            one.vocabulary.version,
-            len(one.rules),
-            one.entries,
-            one.vocabulary.description,
-        )
-        for one in found
-    ]
-    heading = ("Name", "Version", "Rules", "Entries", "Description")
-    empty = f"There is no lens; make one with `{command_prefix()} lens create NAME`."
-    listed = [to_json(one) | {"active": one.name == active} for one in found]
-    print_result(listed, as_json, lambda _: print_table(heading, rows, empty))
-    if active and all(one.name != active for one in found):
-        warn(
-            [
-                f"Your active lens, {active}, is not among them; run `{command_prefix()} lens use default`."
-            ]
-        )
+    all_lenses = lenses(session)
+    active = active_lens.read_chosen_lens(session)
+    result = [to_json(listed) | {"active": listed.name == active} for listed in all_lenses]
+    print_result(result, as_json, lambda _: _show_lenses(all_lenses, active))
+    if active and all(listed.name != active for listed in all_lenses):
+        advice = f"run `{command_prefix()} lens use default`"
+        warn([f"Your active lens, {active}, is not among them; {advice}."])
 
 
 @lens_group.subcommand("show", "brainconnect lens show privacy")
@@ -110,7 +98,7 @@ def show_command(name: str | None, as_json: bool) -> None:
     By default, it shows the active lens.
     """
     session = open_session()
-    print_result(lens(session, _meant(session, name)), as_json, _show)
+    print_result(lens(session, _named_or_active(session, name)), as_json, _show_lens)
 
 
 @lens_group.subcommand("delete", "brainconnect lens delete privacy --yes")
@@ -122,17 +110,17 @@ def delete_command(name: str, yes: bool, as_json: bool) -> None:
     `undo` brings it back.
     """
     session = open_session()
-    found = delete_lens(session, name, dry_run=True).lens
-    if found.name == active_lens.read_chosen_lens(session):
+    target = delete_lens(session, name, dry_run=True).lens
+    if target.name == active_lens.read_chosen_lens(session):
         raise StateConflict(
-            f"{found.name} is your active lens; run `{command_prefix()} lens use default` first."
+            f"{target.name} is your active lens; run `{command_prefix()} lens use default` first."
         )
-    if (found.entries or found.rules) and not yes:
-        at_stake = f"That would archive {found.scope}, with {_contents(found)}"
+    if (target.entries or target.rules) and not yes:
+        at_stake = f"That would archive {target.scope}, with {_describe_contents(target)}"
         if as_json or not is_interactive():
             raise InvalidRequest(f"{at_stake}; add --yes to go on.")
         click.confirm(f"{at_stake}. Go on?", abort=True)
-    print_result(delete_lens(session, name), as_json, _changed)
+    print_result(delete_lens(session, name), as_json, _show_change)
 
 
 @lens_group.subcommand("import", "brainconnect lens import privacy.yml --replace")
@@ -145,10 +133,10 @@ def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_jso
     A lens that is new is made.
     """
     session = open_session()
-    into = active_lens.find_active_lens(session) if name is None else name
-    print_result(
-        import_lens(session, _text_of(file), name=into, replace=replace), as_json, _changed
-    )
+    if name is None:
+        name = active_lens.find_active_lens(session)
+    change = import_lens(session, _read_file(file), name=name, replace=replace)
+    print_result(change, as_json, _show_change)
 
 
 @lens_group.subcommand("export", "brainconnect lens export privacy > privacy.yml")
@@ -156,9 +144,9 @@ def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_jso
 def export_command(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
     session = open_session()
-    written = export_lens(session, _meant(session, name))
-    shown = escape_invisible(written) if is_interactive() else written
-    print_result({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
+    yaml = export_lens(session, _named_or_active(session, name))
+    printable = escape_invisible(yaml) if is_interactive() else yaml
+    print_result({"yaml": yaml}, as_json, lambda _: click.echo(printable, nl=False))
 
 
 @lens_group.subcommand("stats", "brainconnect lens stats --candidates")
@@ -167,8 +155,10 @@ def export_command(name: str | None, as_json: bool) -> None:
 def stats_command(name: str | None, candidates: bool, as_json: bool) -> None:
     """Count the types and relations that a lens's entries use."""
     session = open_session()
-    terms = lens_terms(session, _meant(session, name))
-    print_result([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
+    uses = lens_terms(session, _named_or_active(session, name))
+    if candidates:
+        uses = [use for use in uses if not use.golden]
+    print_result(uses, as_json, _show_terms)
 
 
 @lens_group.subcommand(
@@ -194,93 +184,119 @@ def bless_command(
     if (kind is None) == (rel is None) or (symmetric and rel is None):
         raise click.UsageError("Give --type or --rel; --symmetric goes with --rel.")
     session = open_session()
-    into = lens(session, _meant(session, name))
-    terms = _with_term(into.vocabulary, kind, rel or "", description, symmetric)
+    target = lens(session, _named_or_active(session, name))
+    if kind is not None:
+        contents = _file_with_type(target.vocabulary, kind, description)
+    else:
+        contents = _file_with_relation(target.vocabulary, rel or "", description, symmetric)
     try:
-        done = import_lens(session, json.dumps(terms, ensure_ascii=False), name=into.name)
+        # JSON is YAML too.
+        change = import_lens(session, json.dumps(contents, ensure_ascii=False), name=target.name)
     except InvalidRequest as error:
         raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
-    print_result(done, as_json, _changed)
+    print_result(change, as_json, _show_change)
 
 
-def _meant(session: Session, name: str | None) -> str:
-    if name is None and not (name := active_lens.find_active_lens(session)):
+def _named_or_active(session: Session, name: str | None) -> str:
+    """Return the scope of the named lens, or else that of the active one."""
+    if name is None:
+        name = active_lens.find_active_lens(session)
+    if name is None:
         raise InvalidRequest(f"No lens is active; name one from `{command_prefix()} lens list`.")
     return parse_lens_scope(name)
 
 
-def _with_term(
-    words: Vocabulary, kind: str | None, rel: str, description: str, symmetric: bool
+def _file_with_type(vocabulary: Vocabulary, kind: str, description: str) -> dict[str, Any]:
+    """Return a lens file of one type. Without a new description, it keeps its old one."""
+    old = {concept.type.casefold(): concept.description for concept in vocabulary.concepts}
+    description = description or old.get(kind.casefold(), "")
+    return {"concepts": [{"type": kind, "description": description}]}
+
+
+def _file_with_relation(
+    vocabulary: Vocabulary, rel: str, description: str, symmetric: bool
 ) -> dict[str, Any]:
-    """A lens file of one term, which keeps what the options do not say."""
-    if kind is not None:
-        said = {one.type.casefold(): one.description for one in words.concepts}
-        description = description or said.get(kind.casefold(), "")
-        return {"concepts": [{"type": kind, "description": description}]}
-    for old in words.relations:
+    """Return a lens file of one relation, which keeps whatever the options do not set."""
+    for old in vocabulary.relations:
         if old.rel == normalize_relation(rel):
-            description, symmetric = description or old.description, symmetric or old.symmetric
+            description = description or old.description
+            symmetric = symmetric or old.symmetric
     return {"relations": [{"rel": rel, "description": description, "symmetric": symmetric}]}
 
 
-def _text_of(file: IO[bytes]) -> str:
+def _read_file(file: IO[bytes]) -> str:
     return read_limited_text(file, limits.ENTRY_BYTES, "lens file", "shorten it")
 
 
-def _contents(found: Lens) -> str:
-    return (
-        f"{pluralize(len(found.rules), 'rule')} and {pluralize(found.entries, 'entry', 'entries')}"
-    )
+def _describe_contents(lens: Lens) -> str:
+    return f"{pluralize(len(lens.rules), 'rule')} and {pluralize(lens.entries, 'entry', 'entries')}"
 
 
-def _changed(change: LensChange) -> None:
-    found, words = change.lens, change.lens.vocabulary
+def _show_change(change: LensChange) -> None:
+    lens = change.lens
+    contents = _describe_contents(lens)
     if change.outcome == "deleted":
-        say(
-            f"Archived {found.scope}, with {_contents(found)}; `{command_prefix()} undo` brings it back."
-        )
+        say(f"Archived {lens.scope}, with {contents}; `{command_prefix()} undo` brings it back.")
         return
-    terms = (
-        f"{pluralize(len(words.concepts), 'type')}, {pluralize(len(words.relations), 'relation')}"
-    )
-    say(f"{change.outcome.title()}: {found.scope} has {terms}, {_contents(found)}.")
-    warn(found.warnings)
+    types = pluralize(len(lens.vocabulary.concepts), "type")
+    relations = pluralize(len(lens.vocabulary.relations), "relation")
+    say(f"{change.outcome.title()}: {lens.scope} has {types}, {relations}, {contents}.")
+    warn(lens.warnings)
     if change.outcome == "created":
-        say(f"Next: `{command_prefix()} lens use {found.name}`.")
+        say(f"Next: `{command_prefix()} lens use {lens.name}`.")
 
 
-def _show(found: Lens) -> None:
-    words = found.vocabulary
-    version = words.version and f"version {words.version}"
-    say(join_parts(found.scope, version, found.claim, _contents(found)), bold=True)
-    if words.description:
-        say(words.description)
-    for title, lines in {
-        "Types": [join_parts(one.type, one.description) for one in words.concepts],
+def _show_lenses(lenses: list[Lens], active: str | None) -> None:
+    rows = [
+        (
+            f"{lens.name} (active)" if lens.name == active else lens.name,
+            lens.vocabulary.version,
+            len(lens.rules),
+            lens.entries,
+            lens.vocabulary.description,
+        )
+        for lens in lenses
+    ]
+    heading = ("Name", "Version", "Rules", "Entries", "Description")
+    if_empty = f"There is no lens; make one with `{command_prefix()} lens create NAME`."
+    print_table(heading, rows, if_empty)
+
+
+def _show_lens(lens: Lens) -> None:
+    vocabulary = lens.vocabulary
+    version = f"version {vocabulary.version}" if vocabulary.version else ""
+    say(join_parts(lens.scope, version, lens.claim, _describe_contents(lens)), bold=True)
+    if vocabulary.description:
+        say(vocabulary.description)
+    sections = {
+        "Types": [join_parts(concept.type, concept.description) for concept in vocabulary.concepts],
         "Relations": [
-            join_parts(one.rel, one.symmetric and "symmetric", one.description)
-            for one in words.relations
+            join_parts(
+                relation.rel, "symmetric" if relation.symmetric else "", relation.description
+            )
+            for relation in vocabulary.relations
         ],
-        "Aliases": [f"{alias} → {meant}" for alias, meant in words.consolidation.items()],
-        "Rules": list(found.rules),
-    }.items():
+        "Aliases": [f"{alias} → {target}" for alias, target in vocabulary.consolidation.items()],
+        "Rules": list(lens.rules),
+    }
+    for title, lines in sections.items():
         if lines:
             say(title, bold=True)
             say("\n".join(lines), indent=2)
-    warn(found.warnings)
+    warn(lens.warnings)
 
 
-def _show_terms(terms: list[TermUse]) -> None:
+def _show_terms(uses: list[TermUse]) -> None:
     rows = [
         (
-            one.term,
-            one.kind,
-            "yes" if one.golden else "no",
-            one.count,
-            one.first_seen,
-            one.last_seen,
+            use.term,
+            use.kind,
+            "yes" if use.golden else "no",
+            use.count,
+            use.first_seen,
+            use.last_seen,
         )
-        for one in terms
+        for use in uses
     ]
     heading = ("Term", "Kind", "In vocabulary", "Uses", "First seen", "Last seen")
     print_table(heading, rows, "There are no such terms.")

@@ -1,0 +1,1 @@
+"""The `rule`, `verify` and `pr-verify` commands, and their reports."""

@@ -1,4 +1,4 @@
-"""What `pr-verify` found, for a terminal and for a comment on a pull request."""
+"""Prints what `verify` and `pr-verify` found, and formats it as a comment on a pull request."""
 
 import re
 from collections.abc import Sequence
@@ -15,104 +15,215 @@ from brainconnect.features.code.rules.records import (
     Violation,
 )
 
-_LISTED = 50
+_MAX_LISTED = 50
 # Five lists of this size stay under GitHub's 65,536 characters for a comment.
-_LIST_BYTES = 12_000
+_SECTION_BYTES = 12_000
 
 
-def show(report: ChangeReport) -> None:
-    files = _files(report.changes)
-    say(f"{pluralize(len(files), 'file')} changed against {_base(report.changes)}.", bold=True)
-    for what, paths in files[:_LISTED]:
-        say(f"{what:8}  {to_one_line(' -> '.join(paths), 2_000)}", indent=2)
-    _more(len(files))
+def show_verification(verification: Verification, max_violations: int | None = None) -> None:
+    """Print each rule's verdict and violations, and then the totals."""
+    for rule in verification.rules:
+        heading = join_parts(rule.name, rule.scope, _describe_counts(rule))
+        if rule.passed:
+            say(f"pass  {heading}", fg="green")
+        else:
+            say(f"FAIL  {heading}", fg="red")
+        if rule.count or not rule.passed:
+            for line in filter(None, (rule.description, rule.error)):
+                say(line, indent=6)
+            show_violations(rule.violations[:max_violations], rule.count, indent=6)
+    say(_summarize(verification), bold=True)
+    warn(verification.warnings)
+
+
+def show_violations(violations: Sequence[Violation], total: int, indent: int = 2) -> None:
+    """Print a line for each violation, and say how many of the `total` are left out."""
+    for violation in violations:
+        parts = (_format_location(violation), _describe_violation(violation))
+        line = "  ".join(to_one_line(part, 2_000) for part in parts if part)
+        if age := _describe_age(violation):
+            line += f"  ({age})"
+        say(line, indent=indent)
+    if total > len(violations):
+        say(f"And {total - len(violations):,} more; --json lists up to 1,000.", indent=indent)
+
+
+def show_change_report(report: ChangeReport) -> None:
+    """Print the changed files, the rules' verdicts, and the facts that the change touches."""
+    files = _list_files(report.changes)
+    base = _describe_base(report.changes)
+    say(f"{pluralize(len(files), 'file')} changed against {base}.", bold=True)
+    for change, paths in files[:_MAX_LISTED]:
+        say(f"{change:8}  {to_one_line(' -> '.join(paths), 2_000)}", indent=2)
+    _note_unlisted(len(files))
     if report.verification is None:
         say("Dry run: nothing was learned or checked.")
     else:
         say()
-        show_verification(report.verification, _LISTED)
+        show_verification(report.verification, _MAX_LISTED)
         say()
-        say(f"The change touches {pluralize(len(report.facts), 'trusted fact')}.", bold=True)
-        for fact in report.facts[:_LISTED]:
-            state, about = _why(fact)
-            heading = join_parts(fact.id, fact.scope, f"{state} {about}")
-            say(heading, indent=2, fg="yellow" if fact.stale else None)
-            say(to_one_line(fact.text, 300), indent=4)
-        _more(len(report.facts))
+        _show_facts(report.facts)
     warn([*map(format_remark, report.remarks), *report.warnings])
 
 
 def format_markdown(report: ChangeReport) -> str:
-    """Whatever others wrote stands in a code span, where no mention, link or tag has effect."""
-    verification = report.verification
-    verdict = "dry run" if report.dry_run else "passed" if report.passed else "failed"
-    files = _files(report.changes)
-    changed = f"{pluralize(len(files), 'file')} changed against {_code(_base(report.changes))}."
-    lines = [f"## BrainConnect: {verdict}", "", changed]
-    if verification:
-        lines += ["", summary(verification), *_rule_sections(verification)]
-    facts = [
-        f"- {one.id}, {_bold(state, one.stale)} {_code(about)}: {_code(one.text)}"
-        for one in report.facts
-        if not one.scope.startswith(PERSONAL_PREFIX)
-        for state, about in [_why(one)]
+    """Return a report as a comment for a pull request. Personal facts are left out.
+
+    Whatever other people wrote is put in a code span, where no mention, link or tag has effect.
+    """
+    verdict = "passed" if report.passed else "failed"
+    if report.dry_run:
+        verdict = "dry run"
+    files = _list_files(report.changes)
+    base = _code_span(_describe_base(report.changes))
+    lines = [f"## BrainConnect: {verdict}", ""]
+    lines.append(f"{pluralize(len(files), 'file')} changed against {base}.")
+    warnings = [*report.warnings, *map(format_remark, report.remarks)]
+    if verification := report.verification:
+        lines += ["", _summarize(verification), *_format_rule_sections(verification)]
+        warnings = [*verification.warnings, *warnings]
+
+    shared_facts = [fact for fact in report.facts if not fact.scope.startswith(PERSONAL_PREFIX)]
+    fact_items = [_format_fact(fact) for fact in shared_facts]
+    lines += _format_section("Trusted facts that this change touches", fact_items)
+    file_items = [f"- {change} {' → '.join(map(_code_span, paths))}" for change, paths in files]
+    lines += _format_section("Changed files", file_items[:_MAX_LISTED], total=len(files))
+    lines += _format_section("Warnings", [f"- {_code_span(warning)}" for warning in warnings])
+    return "\n".join(lines)
+
+
+def _show_facts(facts: Sequence[TouchedFact]) -> None:
+    say(f"The change touches {pluralize(len(facts), 'trusted fact')}.", bold=True)
+    for fact in facts[:_MAX_LISTED]:
+        reason, detail = _explain_touch(fact)
+        heading = join_parts(fact.id, fact.scope, f"{reason} {detail}")
+        say(heading, indent=2, fg="yellow" if fact.stale else None)
+        say(to_one_line(fact.text, 300), indent=4)
+    _note_unlisted(len(facts))
+
+
+def _note_unlisted(total: int) -> None:
+    if total > _MAX_LISTED:
+        say(f"And {total - _MAX_LISTED:,} more; --json lists them.", indent=2)
+
+
+def _format_rule_sections(verification: Verification) -> list[str]:
+    """Return the sections for rules and violations. The rules share the room for violations."""
+    failed_first = sorted(verification.rules, key=lambda rule: rule.passed)
+    rules_with_violations = sum(rule.count > 0 for rule in failed_first)
+    per_rule = max(3, _MAX_LISTED // max(1, rules_with_violations))
+    violations = [
+        (violation, rule.name) for rule in failed_first for violation in rule.violations[:per_rule]
     ]
-    lines += _section("Trusted facts that this change touches", facts)
-    listed = [f"- {what} {' → '.join(map(_code, paths))}" for what, paths in files]
-    lines += _section("Changed files", listed[:_LISTED], len(listed))
-    notes = [
-        *(verification.warnings if verification else ()),
-        *report.warnings,
-        *map(format_remark, report.remarks),
+    violations.sort(key=lambda pair: (pair[0].preexisting, not pair[0].touched))
+    violation_items = [_format_violation(violation, name) for violation, name in violations]
+    return [
+        *_format_section("Rules", [_format_verdict(rule) for rule in failed_first]),
+        *_format_section(
+            "Violations", violation_items, total=verification.summary.total_violations
+        ),
     ]
-    return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
 
 
-def _rule_sections(verification: Verification) -> list[str]:
-    verdicts = []
-    violations: list[tuple[str, Violation]] = []
-    share = max(3, _LISTED // max(1, sum(bool(one.count) for one in verification.rules)))
-    for rule in sorted(verification.rules, key=lambda one: one.passed):
-        state = _bold("passed" if rule.passed else "failed", not rule.passed)
-        if rule.count:
-            state += f", {tally(rule)}"
-        told = rule.error or ("" if rule.passed else rule.description)
-        verdicts.append(f"- {_code(rule.name)} {state}{f': {_code(told)}' if told else ''}")
-        violations += ((rule.name, one) for one in rule.violations[:share])
-    lines = [
-        f"- {_code(name)}{f' at {_code(place(one))}' if one.path else ''}: {_code(finding(one))}"
-        + (f" {_bold(standing(one), not one.preexisting)}" if standing(one) else "")
-        for name, one in sorted(violations, key=lambda it: (it[1].preexisting, not it[1].touched))
-    ]
-    total = verification.summary.total_violations
-    return _section("Rules", verdicts) + _section("Violations", lines, total)
+def _format_verdict(rule: RuleResult) -> str:
+    item = f"- {_code_span(rule.name)} {'passed' if rule.passed else '**failed**'}"
+    if rule.count:
+        item += f", {_describe_counts(rule)}"
+    if rule.error:
+        item += f": {_code_span(rule.error)}"
+    elif rule.description and not rule.passed:
+        item += f": {_code_span(rule.description)}"
+    return item
 
 
-def _section(title: str, lines: Sequence[str], total: int = 0) -> list[str]:
-    kept, room = [], _LIST_BYTES
-    for line in lines:
-        if (room := room - len(line.encode()) - 1) < 0:
+def _format_violation(violation: Violation, rule_name: str) -> str:
+    item = f"- {_code_span(rule_name)}"
+    if violation.path:
+        item += f" at {_code_span(_format_location(violation))}"
+    item += f": {_code_span(_describe_violation(violation))}"
+    if age := _describe_age(violation):
+        item += f" {age}" if violation.preexisting else f" **{age}**"
+    return item
+
+
+def _format_fact(fact: TouchedFact) -> str:
+    reason, detail = _explain_touch(fact)
+    if fact.stale:
+        reason = f"**{reason}**"
+    return f"- {fact.id}, {reason} {_code_span(detail)}: {_code_span(fact.text)}"
+
+
+def _format_section(title: str, items: Sequence[str], total: int = 0) -> list[str]:
+    """Return a heading and the items that fit, out of `total`. An empty section has no lines."""
+    lines = []
+    size = 0
+    for item in items:
+        size += len(item.encode()) + 1
+        if size > _SECTION_BYTES:
             break
-        kept.append(line)
-    if left := (total or len(lines)) - len(kept):
-        kept.append(f"- and {left:,} more; see `--format json`")
-    return ["", f"### {title}", "", *kept] if kept else []
+        lines.append(item)
+    if left_out := (total or len(items)) - len(lines):
+        lines.append(f"- and {left_out:,} more; see `--format json`")
+    return ["", f"### {title}", "", *lines] if lines else []
 
 
-def _code(text: str) -> str:
-    flat = to_one_line(text, 300)
+def _code_span(text: str) -> str:
+    """Put text in a Markdown code span that no backtick inside it can close."""
     # Markdown parsers give up on very long runs of backticks.
-    flat = re.sub("`{4,}", "```", flat)
-    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
-    margin = " " * ("`" in flat or not flat)
-    return f"{fence}{margin}{flat}{margin}{fence}"
+    text = re.sub("`{4,}", "```", to_one_line(text, 300))
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
+    padding = " " if longest_run or not text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def _bold(text: str, is_bold: bool) -> str:
-    return f"**{text}**" if is_bold else text
+def _summarize(verification: Verification) -> str:
+    summary = verification.summary
+    if verification.passed:
+        sentence = f"{pluralize(summary.rules_passed, 'rule')} passed."
+    else:
+        sentence = (
+            f"{summary.rules_failed:,} of {pluralize(len(verification.rules), 'rule')} failed, "
+            f"with {pluralize(summary.total_violations - summary.preexisting, 'violation')}."
+        )
+    if summary.preexisting:
+        older = pluralize(summary.preexisting, "violation")
+        sentence += f" Not counted: {older} from before this change."
+    return sentence
 
 
-def _why(fact: TouchedFact) -> tuple[str, str]:
+def _describe_counts(rule: RuleResult) -> str:
+    """Count a rule's new and older violations in words. It is empty if there are none."""
+    parts = []
+    if new := rule.count - rule.preexisting:
+        parts.append(pluralize(new, "violation"))
+    if rule.preexisting:
+        parts.append(f"{rule.preexisting:,} from before")
+    return ", ".join(parts)
+
+
+def _describe_age(violation: Violation) -> str:
+    """Say how a violation relates to the change that is checked, if there is one."""
+    if violation.preexisting:
+        return "from before"
+    return "in this change" if violation.touched else ""
+
+
+def _describe_violation(violation: Violation) -> str:
+    """Say what is at fault. The id is left out where the location and the name say the same."""
+    if violation.cycle:
+        return " -> ".join(violation.cycle)
+    if violation.id in (violation.name, f"{violation.path}::{violation.name}"):
+        return violation.name
+    return f"{violation.id}: {violation.name}"
+
+
+def _format_location(violation: Violation) -> str:
+    return ":".join(str(part) for part in (violation.path, violation.line) if part)
+
+
+def _explain_touch(fact: TouchedFact) -> tuple[str, str]:
+    """Return why a change touches a fact: our own words, and the detail that follows them."""
     if fact.stale:
         return "stale because", fact.stale_reason or ""
     if fact.anchors:
@@ -120,77 +231,16 @@ def _why(fact: TouchedFact) -> tuple[str, str]:
     return "names", ", ".join(fact.mentions)
 
 
-def _files(changes: Changes) -> list[tuple[str, tuple[str, ...]]]:
-    plain = {"new": changes.new, "modified": changes.modified, "deleted": changes.deleted}
-    moved = (("renamed", (one.old, one.new)) for one in changes.renamed)
-    return [*((what, (path,)) for what, paths in plain.items() for path in paths), *moved]
+def _list_files(changes: Changes) -> list[tuple[str, list[str]]]:
+    """Return each changed file: the kind of change, and its path, or both of its paths."""
+    return [
+        *(("new", [path]) for path in changes.new),
+        *(("modified", [path]) for path in changes.modified),
+        *(("deleted", [path]) for path in changes.deleted),
+        *(("renamed", [move.old, move.new]) for move in changes.renamed),
+    ]
 
 
-def _base(changes: Changes) -> str:
-    return f"{changes.base} ({changes.merge_base[:8] if changes.merge_base else 'no commit yet'})"
-
-
-def _more(count: int) -> None:
-    if count > _LISTED:
-        say(f"And {count - _LISTED:,} more; --json lists them.", indent=2)
-
-
-def show_verification(verification: Verification, most: int | None = None) -> None:
-    for one in verification.rules:
-        word, colour = ("pass", "green") if one.passed else ("FAIL", "red")
-        say(f"{word}  {join_parts(one.name, one.scope, tally(one))}", fg=colour)
-        if one.count or not one.passed:
-            for line in filter(None, (one.description, one.error)):
-                say(line, indent=6)
-            show_violations(one.violations[:most], one.count, indent=6)
-    say(summary(verification), bold=True)
-    warn(verification.warnings)
-
-
-def show_violations(violations: Sequence[Violation], count: int, indent: int = 2) -> None:
-    for one in violations:
-        mark = f"  ({told})" if (told := standing(one)) else ""
-        line = "  ".join(to_one_line(part, 2_000) for part in (place(one), finding(one)) if part)
-        say(line + mark, indent=indent)
-    if count > len(violations):
-        say(f"And {count - len(violations):,} more; --json lists up to 1,000.", indent=indent)
-
-
-def summary(verification: Verification) -> str:
-    told = verification.summary
-    older = ""
-    if told.preexisting:
-        older = f" Not counted: {pluralize(told.preexisting, 'violation')} from before this change."
-    if verification.passed:
-        return f"{pluralize(told.rules_passed, 'rule')} passed.{older}"
-    return (
-        f"{told.rules_failed:,} of {pluralize(len(verification.rules), 'rule')} failed, "
-        f"with {pluralize(told.total_violations - told.preexisting, 'violation')}.{older}"
-    )
-
-
-def tally(rule: RuleResult) -> str:
-    """Count a rule's violations in words, the older ones apart. Empty if it has none."""
-    new, older = rule.count - rule.preexisting, rule.preexisting
-    parts = (new and pluralize(new, "violation"), older and f"{older:,} from before")
-    return ", ".join(part for part in parts if part)
-
-
-def standing(violation: Violation) -> str:
-    """How a violation stands to the change that is checked, if there is one."""
-    if violation.preexisting:
-        return "from before"
-    return "in this change" if violation.touched else ""
-
-
-def place(violation: Violation) -> str:
-    return ":".join(str(part) for part in (violation.path, violation.line) if part)
-
-
-def finding(violation: Violation) -> str:
-    """What is at fault. Its id is left out where its place and name say the same."""
-    if violation.cycle:
-        return " -> ".join(violation.cycle)
-    if violation.id in (violation.name, f"{violation.path}::{violation.name}"):
-        return violation.name
-    return f"{violation.id}: {violation.name}"
+def _describe_base(changes: Changes) -> str:
+    commit = changes.merge_base[:8] if changes.merge_base else "no commit yet"
+    return f"{changes.base} ({commit})"

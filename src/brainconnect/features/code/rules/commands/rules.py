@@ -1,4 +1,4 @@
-"""`rule`, `verify` and `pr-verify`."""
+"""The `rule`, `verify` and `pr-verify` commands."""
 
 import sys
 from typing import Any, BinaryIO
@@ -18,9 +18,11 @@ from brainconnect.core.terminal.output import (
     warn,
 )
 from brainconnect.features.code.datalog.records import Rule
-from brainconnect.features.code.lenses.commands import active_lens
+from brainconnect.features.code.lenses.commands.active_lens import (
+    scope_or_active_lens,
+    scopes_with_active_lens,
+)
 from brainconnect.features.code.rules.commands import reports
-from brainconnect.features.code.rules.commands.reports import show_verification, show_violations
 from brainconnect.features.code.rules.operations.check_change import pr_verify
 from brainconnect.features.code.rules.operations.verify import (
     create_rule,
@@ -32,6 +34,7 @@ from brainconnect.features.code.rules.operations.verify import (
 )
 from brainconnect.features.code.rules.records import RuleMatches
 
+_DEFAULT_LIMIT = 50
 _EXAMPLE = (
     "brainconnect rule create --name unowned "
     "--body \"unowned[id, name] := *concepts[id, name, 'Service', _], "
@@ -49,7 +52,6 @@ _rules = click.option(
 _limit = click.option("--limit", type=int, help="Violations to list for a rule. Default: 50.")
 _named = click.argument("named", metavar="NAME", required=False)
 _name = click.option("--name", metavar="NAME", help="The same as the argument.")
-_LISTED = 50
 
 
 @group("rule", "brainconnect rule list")
@@ -77,19 +79,15 @@ def create_command(
 
     Each row of its head is one violation.
     """
-    name = _one_name(named, name)
+    name = _require_one_name(named, name)
     if (body is None) == (file is None):
         raise click.UsageError("Give the Datalog once: with --body or with --file.")
     if body is None or body == "-":
-        body = read_limited_text(
-            file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it"
-        )
-    target = active_lens.scope_or_active_lens(scope)
-    print_result(
-        create_rule(open_session(), name, body, description=description, scope=target),
-        as_json,
-        _made,
-    )
+        source = file or sys.stdin.buffer
+        body = read_limited_text(source, limits.RULE_BYTES, "rule's body", "split it")
+    scope = scope_or_active_lens(scope)
+    created = create_rule(open_session(), name, body, description=description, scope=scope)
+    print_result(created, as_json, _show_created)
 
 
 @rule_group.subcommand("list", "brainconnect rule list")
@@ -97,11 +95,8 @@ def create_command(
 def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
     session = open_session()
-    print_result(
-        rules(session, scopes=active_lens.scopes_with_active_lens(session, scopes)),
-        as_json,
-        _listed,
-    )
+    scopes = scopes_with_active_lens(session, scopes)
+    print_result(rules(session, scopes=scopes), as_json, _show_rules)
 
 
 @rule_group.subcommand("get", "brainconnect rule get cycles")
@@ -112,12 +107,10 @@ def get_command(
     as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]
 ) -> None:
     """Show a rule and its Datalog."""
-    name, session = _one_name(named, name), open_session()
-    print_result(
-        rule(session, name, scopes=active_lens.scopes_with_active_lens(session, scopes)),
-        as_json,
-        _shown,
-    )
+    name = _require_one_name(named, name)
+    session = open_session()
+    scopes = scopes_with_active_lens(session, scopes)
+    print_result(rule(session, name, scopes=scopes), as_json, _show_rule)
 
 
 @rule_group.subcommand("query", "brainconnect rule query orphans")
@@ -129,11 +122,11 @@ def query_command(
     as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...], limit: int | None
 ) -> None:
     """List what a rule finds, without failing on it."""
-    name, session = _one_name(named, name), open_session()
-    scopes = active_lens.scopes_with_active_lens(session, scopes)
-    print_result(
-        query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched
-    )
+    name = _require_one_name(named, name)
+    session = open_session()
+    scopes = scopes_with_active_lens(session, scopes)
+    matches = query_rule(session, name, scopes=scopes, limit=_choose_limit(limit, as_json))
+    print_result(matches, as_json, _show_matches)
 
 
 @rule_group.subcommand("delete", "brainconnect rule delete unowned")
@@ -142,12 +135,9 @@ def query_command(
 @_scope
 def delete_command(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
     """Archive a rule."""
-    name = _one_name(named, name)
-    print_result(
-        delete_rule(open_session(), name, scope=active_lens.scope_or_active_lens(scope)),
-        as_json,
-        _deleted,
-    )
+    name = _require_one_name(named, name)
+    deleted = delete_rule(open_session(), name, scope=scope_or_active_lens(scope))
+    print_result(deleted, as_json, _show_deleted)
 
 
 @command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
@@ -162,9 +152,9 @@ def verify_command(
     `rule list` shows them, with the two that are built in. The exit status is 1 if one fails.
     """
     session = open_session()
-    scopes = active_lens.scopes_with_active_lens(session, scopes)
-    verification = verify(session, rules, scopes=scopes, limit=_most(limit, as_json))
-    print_result(verification, as_json, show_verification)
+    scopes = scopes_with_active_lens(session, scopes)
+    verification = verify(session, rules, scopes=scopes, limit=_choose_limit(limit, as_json))
+    print_result(verification, as_json, reports.show_verification)
     if not verification.passed:
         sys.exit(1)
 
@@ -194,20 +184,22 @@ def pr_verify_command(
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
     session = open_session()
-    # The checkout at --path brings its own scope, which need not be this folder's.
-    read = active_lens.scopes_with_active_lens(session, scopes)
-    others = [one for one in read if scopes or one != session.default_scope]
+    if not scopes:
+        # Leave this folder's scope out. The checkout at --path brings its own, which may differ.
+        defaults = scopes_with_active_lens(session, ())
+        scopes = tuple(scope for scope in defaults if scope != session.default_scope)
     with progress_bars() as progress:
-        report = pr_verify(session, **options, scopes=others, progress=progress)
+        report = pr_verify(session, **options, scopes=list(scopes), progress=progress)
     if form == "markdown":
         click.echo(reports.format_markdown(report))
     else:
-        print_result(report, as_json or form == "json", reports.show)
+        print_result(report, as_json or form == "json", reports.show_change_report)
     if not report.passed:
         sys.exit(1)
 
 
-def _one_name(argument: str | None, option: str | None) -> str:
+def _require_one_name(argument: str | None, option: str | None) -> str:
+    """Return the rule's name, which must be given either as the argument or with --name."""
     if argument is None and option is None:
         raise click.UsageError("Missing argument 'NAME'.")
     if argument is not None and option is not None:
@@ -215,40 +207,43 @@ def _one_name(argument: str | None, option: str | None) -> str:
     return argument or option or ""
 
 
-def _most(limit: int | None, as_json: bool) -> int:
-    return limit if limit is not None else limits.RESULTS if as_json else _LISTED
+def _choose_limit(limit: int | None, as_json: bool) -> int:
+    if limit is not None:
+        return limit
+    return limits.RESULTS if as_json else _DEFAULT_LIMIT
 
 
-def _made(made: Rule) -> None:
-    say(f"Created the rule {made.name} in {made.scope}, as {made.claim}.")
-    warn(filter(None, [made.error]))
-    say(f"Next: `{command_prefix()} verify --rule {made.name}`.")
+def _show_created(rule: Rule) -> None:
+    say(f"Created the rule {rule.name} in {rule.scope}, as {rule.claim}.")
+    if rule.error:
+        warn([rule.error])
+    say(f"Next: `{command_prefix()} verify --rule {rule.name}`.")
 
 
-def _listed(rules: list[Rule]) -> None:
+def _show_rules(rules: list[Rule]) -> None:
     rows = [
-        (one.name, one.scope or "built in", one.claim, one.error or one.description)
-        for one in rules
+        (rule.name, rule.scope or "built in", rule.claim, rule.error or rule.description)
+        for rule in rules
     ]
     print_table(("Name", "Scope", "Entry", "Description"), rows, "There are no rules.")
 
 
-def _shown(found: Rule) -> None:
-    say(join_parts(found.name, found.scope or "built in", found.claim), bold=True)
-    if found.description:
-        say(found.description, indent=2)
+def _show_rule(rule: Rule) -> None:
+    say(join_parts(rule.name, rule.scope or "built in", rule.claim), bold=True)
+    if rule.description:
+        say(rule.description, indent=2)
     say()
-    say(found.body, indent=2)
-    warn(filter(None, [found.error]))
+    say(rule.body, indent=2)
+    if rule.error:
+        warn([rule.error])
 
 
-def _matched(found: RuleMatches) -> None:
-    say(f"{found.rule.name}: {pluralize(found.count, 'match', 'matches')}.", bold=True)
-    show_violations(found.matches, found.count)
-    warn(found.warnings)
+def _show_matches(result: RuleMatches) -> None:
+    say(f"{result.rule.name}: {pluralize(result.count, 'match', 'matches')}.", bold=True)
+    reports.show_violations(result.matches, result.count)
+    warn(result.warnings)
 
 
-def _deleted(gone: Rule) -> None:
-    say(
-        f"Archived the rule {gone.name} from {gone.scope}; `{command_prefix()} undo` brings it back."
-    )
+def _show_deleted(rule: Rule) -> None:
+    undo = f"`{command_prefix()} undo`"
+    say(f"Archived the rule {rule.name} from {rule.scope}; {undo} brings it back.")
