@@ -1,1 +1,6 @@
-"""Coding agents' conversation logs, to episodes and a few proposals."""
+"""Reads Claude Code and Codex logs into episodes, and proposes the few durable facts in them.
+
+Where the logs are, `json_lines`, `log_records` and `message_text` turn a file into turns, and
+`log_reader` and `ingest_run` drive them. At the ledger, `episodes` stores each turn once, and
+`proposals` proposes the sentences that `durable_sentences` picks.
+"""

@@ -1,4 +1,4 @@
-"""`ingest-sessions`."""
+"""The `ingest-sessions` command."""
 
 import sys
 from typing import Any
@@ -39,30 +39,43 @@ def ingest_sessions_command(as_json: bool, **options: Any) -> None:
     """
     with progress_bars() as progress:
         report = ingest_sessions(open_session(), **options, progress=progress)
-    print_result(report, as_json, _show)
+    print_result(report, as_json, _show_report)
     warn(map(format_remark, report.problems), "error")
     if report.problems:
         sys.exit(1)
 
 
-def _show(report: SessionsRead) -> None:
-    counts = {
+def _show_report(report: SessionsRead) -> None:
+    _show_episodes(report)
+    if report.skipped:
+        say("Skipped:", bold=True)
+        _show_counts(report.skipped)
+    _show_proposals(report)
+    warn(report.warnings)
+
+
+def _show_episodes(report: SessionsRead) -> None:
+    others = {
         "already read": report.already_read,
         "with a secret masked": report.masked,
         "quarantined": report.quarantined,
     }
-    told = [pluralize(report.episodes, "new episode")]
-    told += [f"{number:,} {what}" for what, number in counts.items() if number]
+    counts = [pluralize(report.episodes, "new episode")]
+    counts += [f"{count:,} {label}" for label, count in others.items() if count]
     opening = "Dry run, nothing was changed. " if report.dry_run else ""
-    say(f"{opening}{pluralize(report.logs, 'log')}: {', '.join(told)}.", bold=True)
-    _show_counts({f"in {scope}": number for scope, number in report.scopes.items()})
-    if report.skipped:
-        say("Skipped:", bold=True)
-        _show_counts(report.skipped)
+    say(f"{opening}{pluralize(report.logs, 'log')}: {', '.join(counts)}.", bold=True)
+    _show_counts({f"in {scope}": count for scope, count in report.scopes.items()})
+
+
+def _show_proposals(report: SessionsRead) -> None:
     known = f" ({report.repeats:,} more already known)" if report.repeats else ""
     ending = ":" if report.proposals else "."
     say(f"{pluralize(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
-    for line in limit_lines([f"{p.id or p.kind}  {to_one_line(p.text)}" for p in report.proposals]):
+    lines = [
+        f"{proposal.id or proposal.kind}  {to_one_line(proposal.text)}"
+        for proposal in report.proposals
+    ]
+    for line in limit_lines(lines):
         say(line, indent=2)
     if report.deferred:
         say(
@@ -71,10 +84,10 @@ def _show(report: SessionsRead) -> None:
         )
     if report.proposals and not report.dry_run:
         say(f"Next: `{command_prefix()} review`.")
-    warn(report.warnings)
 
 
 def _show_counts(counts: dict[str, int]) -> None:
-    width = max((len(f"{number:,}") for number in counts.values()), default=0)
-    for what, number in counts.items():
-        say(f"{number:>{width},}  {what}", indent=2)
+    """Print each label after its count, with the counts aligned on the right."""
+    width = max((len(f"{count:,}") for count in counts.values()), default=0)
+    for label, count in counts.items():
+        say(f"{count:>{width},}  {label}", indent=2)

@@ -1,4 +1,9 @@
-"""Stores turns as episodes, each once, in short transactions."""
+"""Stores turns as episodes, each only once.
+
+The `turns` table remembers each turn by the hashes of its ids, which it calls marks. They outlive
+the episode, so an erased turn is not read in again. Backups and `transfer` carry that table, but
+exports and the git mirror do not.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -29,138 +34,158 @@ from brainconnect.features.transcripts.records import Harness, Speaker, Turn
 T = TypeVar("T")
 
 _TRANSACTION_SECONDS = 0.1
-_MOST_IDS = 4
-# A reviewer is shown only the start of a source's line.
+_MAX_IDS = 4
+# A reviewer is shown only the start of a source's line, so a longer one is split into sentences.
 _QUOTED_CHARACTERS = 600
 
 
 class Episode(NamedTuple):
+    """A new turn, screened and ready to store, with the sentences to propose from it."""
+
     turn: Turn
     marks: list[str]
     draft: drafts.Draft
     sentences: list[DurableSentence]
 
 
-def unread(
+def prepare_episodes(
     ledger: Ledger, actor: Actor, turns: Sequence[Turn], scope: str
 ) -> tuple[list[Episode], list[Turn]]:
-    """Screen the turns that the ledger lacks. Also returns those that it has under another id."""
-    marked = [(turn, marks_of(turn, actor)) for turn in turns]
+    """Return an episode for each new turn, and the known turns that came with a new id too."""
+    marks_by_turn = [hash_turn_ids(turn, actor) for turn in turns]
     with ledger.store.read() as tx:
-        rows = tx.rows("known_turns", marks=[mark for _, marks in marked for mark in marks])
-    known, episodes, renamed = {mark for mark, _ in rows}, [], []
-    for turn, marks in marked:
+        rows = tx.rows("known_turns", marks=[mark for marks in marks_by_turn for mark in marks])
+    known = {mark for mark, _ in rows}
+    episodes = []
+    copies = []
+    for turn, marks in zip(turns, marks_by_turn, strict=True):
         if known.isdisjoint(marks):
-            episodes.append(_episode(turn, marks, scope))
+            episodes.append(_make_episode(turn, marks, scope))
         elif not known.issuperset(marks):
-            renamed.append(turn)
+            copies.append(turn)
         known.update(marks)
-    return episodes, renamed
+    return episodes, copies
 
 
-def store(
-    ledger: Ledger, actor: Actor, episodes: list[Episode], renamed: list[Turn]
+def store_episodes(
+    ledger: Ledger, actor: Actor, episodes: list[Episode], copies: list[Turn]
 ) -> list[Episode]:
-    """Returns those that were stored: another run may have been quicker."""
+    """Store the episodes and the copies' new ids. Return the episodes that no other run had yet."""
     stored = []
 
-    def add(journal: Journal, episode: Episode) -> None:
-        if not _is_known(journal, episode.marks) and _add(journal, episode):
+    def store_if_new(journal: Journal, episode: Episode) -> None:
+        if not _link_if_known(journal, episode.marks) and _store_episode(journal, episode):
             stored.append(episode)
 
-    in_short_writes(ledger, actor, episodes, add)
-    in_short_writes(ledger, actor, (marks_of(turn, actor) for turn in renamed), _is_known)
+    write_each(ledger, actor, episodes, store_if_new)
+    write_each(ledger, actor, (hash_turn_ids(turn, actor) for turn in copies), _link_if_known)
     return stored
 
 
-def in_short_writes(
-    ledger: Ledger, actor: Actor, work: Iterable[T], write: Callable[[Journal, T], object]
+def write_each(
+    ledger: Ledger, actor: Actor, items: Iterable[T], write: Callable[[Journal, T], object]
 ) -> None:
-    """Call `write` for each piece of work, in short transactions."""
+    """Call `write` for each item, in short transactions, so that other writers get their turn."""
     begin = partial(ledger.writing, actor)
-    for _saved in write_in_short_transactions(begin, work, write, seconds=_TRANSACTION_SECONDS):
+    for _saved in write_in_short_transactions(begin, items, write, seconds=_TRANSACTION_SECONDS):
         pass
 
 
-def marks_of(turn: Turn, actor: Actor | None = None) -> list[str]:
-    """Hash a turn's ids. Those of an application's users need be unique only for each user."""
-    if not isinstance(turn, Turn) or not 0 < len(turn.ids) <= _MOST_IDS:
-        raise InvalidRequest(f"Give each turn as a Turn that has from 1 to {_MOST_IDS} ids.")
-    ids = (text.require_text(one, "turn's id", limits.LABEL_BYTES) for one in turn.ids)
+def hash_turn_ids(turn: Turn, actor: Actor | None = None) -> list[str]:
+    """Return a turn's marks. For an application's users, ids need be unique only per user."""
+    if not isinstance(turn, Turn) or not 0 < len(turn.ids) <= _MAX_IDS:
+        raise InvalidRequest(f"Give each turn as a Turn that has from 1 to {_MAX_IDS} ids.")
+    ids = (text.require_text(turn_id, "turn's id", limits.LABEL_BYTES) for turn_id in turn.ids)
     part = max(1, turn.part)
     owner = f"{actor.own_scope}\n" if actor and actor.is_one_user else ""
-    return [hashlib.sha256(f"{owner}{part} {one}".encode()).hexdigest()[:32] for one in ids]
+    return [hashlib.sha256(f"{owner}{part} {turn_id}".encode()).hexdigest()[:32] for turn_id in ids]
 
 
-def words_of(episode_text: str) -> str:
+def strip_speaker(episode_text: str) -> str:
+    """Return an episode's text without its opening "User: " or "Assistant: "."""
     return episode_text.partition(": ")[2]
 
 
-def _episode(turn: Turn, marks: list[str], scope: str) -> Episode:
+def _make_episode(turn: Turn, marks: list[str], scope: str) -> Episode:
     speaker: Speaker = text.parse_choice(turn.speaker, "speaker", get_args(Speaker))
     harness = text.parse_choice(turn.harness, "harness", get_args(Harness))
-    said = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
+    words = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
     log = mask_label(turn.log, "log's name") or "log"
+    data: dict[str, object] = {"speaker": speaker}
+    if turn.part:
+        data["part"] = turn.part
     draft = drafts.make_draft(
         # Search knows a speaker by this opening.
-        f"{speaker.title()}: {said}",
+        f"{speaker.title()}: {words}",
         scopes=[scope],
         proposed_by=harness,
         proposed_by_type="tool",
         kind="episode",
-        tags=find_tags(said),
-        data={"speaker": speaker} | ({"part": turn.part} if turn.part else {}),
+        tags=find_tags(words),
+        data=data,
         at=turn.at,
         external_id=marks[0],
         thread=f"{harness}:{turn.session}",
         pointer=f"{PurePosixPath(log).name}:{turn.line}",
     )
-    is_fit = not (draft.quarantined or turn.part)
-    sentences = find_durable_sentences(words_of(draft.fields["text"]), speaker) if is_fit else []
+    sentences = []
+    if not draft.quarantined and not turn.part:
+        sentences = find_durable_sentences(strip_speaker(draft.fields["text"]), speaker)
     return Episode(replace(turn, log=log, harness=harness), marks, draft, sentences)
 
 
-def _is_known(journal: Journal, marks: list[str]) -> bool:
-    """If so, it is known by all of these from now on: a fork of a fork names only the first."""
-    for _, entry_id in journal.tx.rows("known_turns", marks=marks):
-        _remember(journal, marks, entry_id)
-        return True
-    return False
+def _link_if_known(journal: Journal, marks: list[str]) -> bool:
+    """If any mark is known, give all of them to its episode, and return True.
+
+    A fork's turn names only the turn that it copies. So a fork of a fork is recognised through the
+    one between, and repeats its turns if that one was never read.
+    """
+    known = journal.tx.rows("known_turns", marks=marks)
+    if not known:
+        return False
+    _, entry_id = known[0]
+    _remember_marks(journal, marks, entry_id)
+    return True
 
 
-def _add(journal: Journal, episode: Episode) -> bool:
-    # A ledger that came from an export has the episode, and not the memory of having read it.
-    evidence = SourceToCite(lambda: _source(journal, episode), "asserted")
-    entry, is_new, source_ids, _ = submit(journal, episode.draft, [evidence])
+def _store_episode(journal: Journal, episode: Episode) -> bool:
+    """Store an episode, and return whether it is new. An imported export may have brought it."""
+    source = SourceToCite(partial(_record_source, journal, episode), "asserted")
+    entry, is_new, source_ids, _ = submit(journal, episode.draft, [source])
     if is_new and episode.sentences:
-        owed = {"source_id": source_ids[0], "owed": len(episode.sentences)}
-        journal.tx.run("remember_turn", mark=episode.marks[0], entry_id=entry.id, **owed)
-    _remember(journal, episode.marks, entry.id)
+        journal.tx.run(
+            "remember_turn",
+            mark=episode.marks[0],
+            entry_id=entry.id,
+            source_id=source_ids[0],
+            owed=len(episode.sentences),
+        )
+    _remember_marks(journal, episode.marks, entry.id)
     return is_new
 
 
-def _remember(journal: Journal, marks: list[str], entry_id: int) -> None:
+def _remember_marks(journal: Journal, marks: list[str], entry_id: int) -> None:
     for mark in marks:
         journal.tx.run("remember_turn", mark=mark, entry_id=entry_id, source_id=None, owed=0)
 
 
-def _source(journal: Journal, episode: Episode) -> int:
-    """The log, without its text; or, for proposals to quote, this one turn with it."""
+def _record_source(journal: Journal, episode: Episode) -> int:
+    """Record the log as a source, without its text; or this turn with it, if proposals quote it."""
     turn = episode.turn
-    named = {"origin": f"session/{turn.harness}", "title": PurePosixPath(turn.log).name}
-    # Sources of one location are versions of one file, so a remote caller must not name ours.
-    location = (
-        f"{GIVEN_PREFIX}{journal.actor.name}:{turn.log}" if journal.actor.is_remote else turn.log
-    )
+    labels = {"origin": f"session/{turn.harness}", "title": PurePosixPath(turn.log).name}
+    location = turn.log
+    if journal.actor.is_remote:
+        # Sources with one location are versions of one file, so a caller must not name ours.
+        location = f"{GIVEN_PREFIX}{journal.actor.name}:{turn.log}"
     if not episode.sentences:
         digest = hashlib.sha256(episode.draft.fields["thread"].encode()).hexdigest()
         return sources.record_source(
-            journal, **named, content=None, digest=digest, location=location
+            journal, **labels, content=None, digest=digest, location=location
         )
     content = "\n".join(
         SENTENCE_END.sub("\n", line) if len(line) > _QUOTED_CHARACTERS else line
         for line in episode.draft.fields["text"].split("\n")
     )
     return sources.record_source(
-        journal, **named, content=content, location=f"{location}:{turn.line}"
+        journal, **labels, content=content, location=f"{location}:{turn.line}"
     )

@@ -1,8 +1,10 @@
-"""One run over some logs: sends their turns in batches, and adds up what became of them."""
+"""One run over some logs. It sends their turns in batches, and adds up what became of them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, Unauthenticated
 from brainconnect.core.model.repeats import make_fingerprint
@@ -10,15 +12,21 @@ from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import open_json_lines
-from brainconnect.features.transcripts.episodes import marks_of
-from brainconnect.features.transcripts.log_reader import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
+from brainconnect.features.transcripts.episodes import hash_turn_ids
+from brainconnect.features.transcripts.log_reader import (
+    DAMAGED,
+    TOO_LARGE,
+    TOO_LONG,
+    Cutoff,
+    LogReader,
+)
 from brainconnect.features.transcripts.records import SessionsRead, Statement, Turn, TurnsAdded
 
 # JSON may spell a character in twelve bytes, and a batch must fit in one request.
 _BATCH_CHARACTERS = 200_000
 _BATCH_TURNS = 300
 _NOT_LOGS = "files that are not logs"
-# The reasons to skip a line by which something that was said may be lost.
+# The message for each reason to skip a line that may lose something that was said.
 _LOSSES = {
     DAMAGED: "This line is no JSON record in UTF-8 and was skipped{others}; the rest was read.",
     TOO_LARGE: f"This line was skipped{{others}}: {TOO_LARGE} are refused. The rest was read.",
@@ -27,122 +35,179 @@ _LOSSES = {
 }
 
 
-class Run:
+@dataclass
+class _Counts:
+    """The fields of `SessionsRead` that are plain numbers."""
+
+    logs: int = 0
+    logs_with_news: int = 0
+    logs_left: int = 0
+    episodes: int = 0
+    already_read: int = 0
+    masked: int = 0
+    quarantined: int = 0
+    repeats: int = 0
+    deferred: int = 0
+
+
+class IngestRun:
+    """Reads logs, and gives each batch of turns to `send` with the scope to store it in.
+
+    In each method, `scope_for` returns the scope for the folder that a log was recorded in.
+    """
+
     def __init__(
         self, send: Callable[[list[Turn], str], TurnsAdded], *, dry_run: bool = False
     ) -> None:
-        self._send, self._dry_run = send, dry_run
-        self._counts: Counter[str] = Counter()
-        self._scopes: Counter[str] = Counter()
+        self._send = send
+        self._dry_run = dry_run
+        self._counts = _Counts()
+        self._episodes_by_scope: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
         self._proposals: dict[object, Statement] = {}
         self._problems: list[Remark] = []
-        self._notes: list[str] = []
-        # A dry run stores nothing by which the ledger could know a copy.
-        self._foreseen: set[str] = set()
+        self._warnings: list[str] = []
+        # A dry run stores nothing, so it has to recognise copies of turns by itself.
+        self._dry_run_marks: set[str] = set()
 
-    def read_all(
+    def read_logs(
         self,
         paths: list[Path],
-        scope_of: Callable[[str], str],
+        scope_for: Callable[[str], str],
         progress: Progress,
         *,
-        named: bool,
+        must_be_logs: bool,
         limit: int | None = None,
     ) -> None:
-        """Only a log that has new turns counts towards the `limit`."""
+        """Read the logs that a user asked for, until `limit` of them have had new turns."""
         sizes = [path.stat().st_size if path.exists() else 0 for path in paths]
-        done, total = 0, sum(sizes) + 1
+        # The extra byte keeps the bar from filling before the last batch is stored.
+        total = sum(sizes) + 1
+        done = 0
 
-        def advance(offset: int) -> None:
+        def show_progress(offset: int) -> None:
             progress("Reading", min(done + offset, total - 1), total)
 
         for path, size in zip(paths, sizes, strict=True):
-            before = self._counts["episodes"]
-            if self._counts["logs_with_news"] == limit:
-                self._counts["logs_left"] += 1
+            episodes_before = self._counts.episodes
+            if self._counts.logs_with_news == limit:
+                self._counts.logs_left += 1
             else:
-                self.read(path, scope_of, named=named, is_users_file=True, advance=advance)
-            self._counts["logs_with_news"] += self._counts["episodes"] > before
+                self.read_log(
+                    path,
+                    scope_for,
+                    must_be_log=must_be_logs,
+                    detect_encoding=True,
+                    on_batch=show_progress,
+                )
+            if self._counts.episodes > episodes_before:
+                self._counts.logs_with_news += 1
             done += size
         progress("Reading", total, total)
 
-    def read(
+    def read_log(
         self,
         path: Path,
-        scope_of: Callable[[str], str],
+        scope_for: Callable[[str], str],
         *,
-        named: bool = True,
-        is_users_file: bool = False,
+        must_be_log: bool = True,
+        detect_encoding: bool = False,
         bookmark: str = "",
-        horizon: Horizon | None = None,
-        advance: Callable[[int], None] = lambda _offset: None,
+        cutoff: Cutoff | None = None,
+        on_batch: Callable[[int], None] = lambda _offset: None,
     ) -> str:
-        """Returns the next bookmark. A log that cannot be read is a problem, and stops no other."""
+        """Read one log, and return its next bookmark. A failure is reported, and stops no other.
+
+        A hook does without `detect_encoding`: a harness's own log is UTF-8, and time is short.
+        """
         if path.suffix == ".zst":
-            self._problem(path, "It is compressed; unpack it with `zstd -d`, and name the result.")
+            self._add_problem(
+                path, "It is compressed; unpack it with `zstd -d`, and name the result."
+            )
             return bookmark
         try:
-            # A hook follows the harness's own log, which is UTF-8, and has no time to spare.
-            file, note = open_json_lines(path) if is_users_file else (path.open("rb"), None)
-            if note:
-                self._notes.append(mask_secrets(f"{path_to_text(path)}: {note}"))
-            with file:
-                log = Log(path, file, bookmark)
-                for batch in _batches(log.turns(horizon)):
-                    self._add(batch, scope_of(log.conversation.folder))
-                    advance(log.offset)
-                self._close(path, log, named=named)
-                return log.bookmark
+            with self._open(path, detect_encoding) as file:
+                reader = LogReader(path, file, bookmark)
+                for batch in _split_into_batches(reader.read_turns(cutoff)):
+                    self._send_batch(batch, scope_for(reader.conversation.folder))
+                    on_batch(reader.offset)
+                self._count_log(path, reader, must_be_log=must_be_log)
+                return reader.bookmark
         except OSError as error:
-            self._problem(path, f"It cannot be read ({error.strerror}); check the file's rights.")
+            self._add_problem(
+                path, f"It cannot be read ({error.strerror}); check the file's rights."
+            )
         except Unauthenticated:
+            # Every other log would fail in the same way.
             raise
         except (InvalidRequest, Forbidden) as refusal:
-            self._problem(path, str(refusal))
+            self._add_problem(path, str(refusal))
         return bookmark
 
     def report(self, warnings: Iterable[str] = ()) -> SessionsRead:
-        names = "logs episodes already_read masked quarantined repeats deferred".split()
-        names += ["logs_with_news", "logs_left"]
+        """Return the totals so far, with these warnings after the run's own."""
         return SessionsRead(
-            **{name: self._counts[name] for name in names},
+            **vars(self._counts),
             dry_run=self._dry_run,
             proposals=tuple(self._proposals.values()),
-            scopes=dict(+self._scopes),
+            scopes={scope: count for scope, count in self._episodes_by_scope.items() if count},
             skipped=dict(self._skipped.most_common()),
             problems=tuple(self._problems),
-            warnings=(*self._notes, *warnings),
+            warnings=(*self._warnings, *warnings),
         )
 
-    def _add(self, batch: list[Turn], scope: str) -> None:
-        counts = self._counts
-        if self._dry_run:
-            fresh = [turn for turn in batch if self._foreseen.isdisjoint(marks_of(turn))]
-            self._foreseen.update(mark for turn in batch for mark in marks_of(turn))
-            counts["already_read"] += len(batch) - len(fresh)
-            batch = fresh
-        added = self._send(batch, scope)
-        for name in ("episodes", "already_read", "masked", "quarantined", "repeats"):
-            counts[name] += getattr(added, name)
-        # A real run is told of all that is still deferred, and not only of this batch's.
-        counts["deferred"] = added.deferred + (counts["deferred"] if self._dry_run else 0)
-        self._scopes[scope] += added.episodes
-        for one in added.proposals:
-            key = one.id or (one.scope, make_fingerprint(one.text))
-            counts["repeats"] += key in self._proposals
-            self._proposals.setdefault(key, one)
+    def _open(self, path: Path, detect_encoding: bool) -> BinaryIO:
+        if not detect_encoding:
+            return path.open("rb")
+        file, note = open_json_lines(path)
+        if note:
+            self._warnings.append(mask_secrets(f"{path_to_text(path)}: {note}"))
+        return file
 
-    def _close(self, path: Path, log: Log, *, named: bool) -> None:
-        if log.conversation.harness or not log.offset:
-            self._counts["logs"] += 1
-            self._skipped += log.skipped
+    def _send_batch(self, batch: list[Turn], scope: str) -> None:
+        if self._dry_run:
+            batch = self._drop_copies(batch)
+        added = self._send(batch, scope)
+        counts = self._counts
+        counts.episodes += added.episodes
+        counts.already_read += added.already_read
+        counts.masked += added.masked
+        counts.quarantined += added.quarantined
+        counts.repeats += added.repeats
+        if self._dry_run:
+            counts.deferred += added.deferred
+        else:
+            # In a real run, each reply counts all that is still deferred, from any batch.
+            counts.deferred = added.deferred
+        self._episodes_by_scope[scope] += added.episodes
+        for proposal in added.proposals:
+            # A dry run's proposals have no id, so their text shows which are repeats.
+            key = proposal.id or (proposal.scope, make_fingerprint(proposal.text))
+            if key in self._proposals:
+                counts.repeats += 1
+            else:
+                self._proposals[key] = proposal
+
+    def _drop_copies(self, batch: list[Turn]) -> list[Turn]:
+        """Leave out the turns that an earlier batch of this dry run had, and count them."""
+        new = [turn for turn in batch if self._dry_run_marks.isdisjoint(hash_turn_ids(turn))]
+        self._dry_run_marks.update(mark for turn in batch for mark in hash_turn_ids(turn))
+        self._counts.already_read += len(batch) - len(new)
+        return new
+
+    def _count_log(self, path: Path, reader: LogReader, *, must_be_log: bool) -> None:
+        """Add a finished file to the report: as a log with its skipped lines, or as no log."""
+        is_empty = reader.offset == 0
+        if reader.conversation.harness or is_empty:
+            self._counts.logs += 1
+            self._skipped += reader.skipped
             for reason, message in _LOSSES.items():
-                if count := log.skipped[reason]:
+                if count := reader.skipped[reason]:
                     others = f", as were {count - 1:,} more" if count > 1 else ""
-                    self._problem(path, message.format(others=others), log.first_lines[reason])
-        elif named:
-            self._problem(
+                    line = reader.first_skipped_line[reason]
+                    self._add_problem(path, message.format(others=others), line)
+        elif must_be_log:
+            self._add_problem(
                 path,
                 "It is no Claude Code or Codex log, which have one JSON record a line; "
                 "for other files use `brainconnect import`.",
@@ -150,17 +215,19 @@ class Run:
         else:
             self._skipped[_NOT_LOGS] += 1
 
-    def _problem(self, path: Path, message: str, line: int | None = None) -> None:
+    def _add_problem(self, path: Path, message: str, line: int | None = None) -> None:
         self._problems.append(Remark(mask_secrets(path_to_text(path)), line, mask_secrets(message)))
 
 
-def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
-    batch, size = list[Turn](), 0
+def _split_into_batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
+    batch: list[Turn] = []
+    size = 0
     for turn in turns:
         batch.append(turn)
         size += len(turn.text) + len(turn.log)
         if size >= _BATCH_CHARACTERS or len(batch) == _BATCH_TURNS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch

@@ -1,7 +1,8 @@
 """Reads JSON Lines in bounded memory, however long a line is.
 
-JSON parsers, streaming ones too, hold each string whole, and one string can be most of a log. So a
-long line is parsed with its long strings left in the file, to be read only if somebody said them.
+JSON parsers, even streaming ones, hold each string whole, and one string can be most of a log. So
+of a long line only an outline is parsed, in which each long string is replaced by its place in the
+file. Such a string is read later, in chunks, and only if it is part of the conversation.
 """
 
 import codecs
@@ -11,20 +12,23 @@ import secrets
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-_CHUNK = 1_000_000
-_LONG_STRING = 10_000
-# Of a line without its long strings.
+_CHUNK_BYTES = 1_000_000
+_LONG_STRING_BYTES = 10_000
+# The limit for a line without its long strings.
 OUTLINE_BYTES = 8_000_000
-# These two take a bounded step, since the matcher keeps a record of each repeat.
+# These two patterns take at most 1,000 steps, because the matcher keeps a record of each one.
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.){1,1000}', re.DOTALL)
-# Stops before an escape that the next chunk may complete, as it may a surrogate pair.
+# This one stops before an escape that the next chunk may complete, or pair with a second surrogate.
 _WHOLE_ESCAPES = re.compile(
     r"(?:[^\\]++|\\[^u]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....(?=.{6})){1,1000}", re.DOTALL
 )
-_LEFT_IN_FILE = secrets.token_hex(16)
+# The key that marks a long string's place in an outline. It is random, so no log can contain it.
+_PLACEHOLDER_KEY = secrets.token_hex(16)
 
 
 class LongText(NamedTuple):
+    """A JSON string that was left in its file. The offsets exclude its quotes."""
+
     file: BinaryIO
     start: int
     end: int
@@ -34,85 +38,127 @@ Text = str | LongText
 
 
 class Line(NamedTuple):
-    # None if it is no JSON object.
+    """One line of a file, parsed."""
+
+    # None if the line is not a JSON object.
     record: dict[str, Any] | None
+    # The offset of the next line.
     end: int
-    is_ended: bool
+    has_newline: bool
     is_blank: bool = False
     is_too_large: bool = False
 
 
 def read_lines(file: BinaryIO, offset: int) -> Iterator[Line]:
+    """Yield the lines from an offset on. The caller may read the file elsewhere in between."""
     while True:
         file.seek(offset)
-        if not (raw := file.readline(_CHUNK)):
+        raw = file.readline(_CHUNK_BYTES)
+        if not raw:
             return
-        if len(raw) < _CHUNK or raw.endswith(b"\n"):
+        if len(raw) < _CHUNK_BYTES or raw.endswith(b"\n"):
             is_blank = not raw.removeprefix(codecs.BOM_UTF8).strip()
-            line = Line(_parsed(raw), offset + len(raw), raw.endswith(b"\n"), is_blank)
+            line = Line(_parse_object(raw), offset + len(raw), raw.endswith(b"\n"), is_blank)
         else:
-            line = _long_line(file, offset)
+            line = _read_long_line(file, offset)
         yield line
-        # What is appended meanwhile may be the rest of this line.
-        if not line.is_ended:
+        # Whatever has been appended since may be the rest of this line.
+        if not line.has_newline:
             return
         offset = line.end
 
 
 def read_chunks(text: Text) -> Iterator[str]:
-    """Raises ValueError at a broken escape or a byte that is not UTF-8."""
+    """Yield a string's value in pieces. A broken escape, or bad UTF-8, raises `ValueError`."""
     if isinstance(text, str):
         yield text
         return
-    decoder, rest = codecs.getincrementaldecoder("utf-8")(), ""
-    for offset in range(text.start, text.end, _CHUNK):
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    escaped = ""
+    for offset in range(text.start, text.end, _CHUNK_BYTES):
         text.file.seek(offset)
-        is_last = offset + _CHUNK >= text.end
-        rest += decoder.decode(text.file.read(min(_CHUNK, text.end - offset)), is_last)
-        whole = len(rest) if is_last else _end_of(_WHOLE_ESCAPES, rest, 0)
-        yield json.loads(f'"{rest[:whole]}"', strict=False)
-        rest = rest[whole:]
+        is_last = offset + _CHUNK_BYTES >= text.end
+        escaped += decoder.decode(text.file.read(min(_CHUNK_BYTES, text.end - offset)), is_last)
+        end = len(escaped) if is_last else _skip_matches(_WHOLE_ESCAPES, escaped, 0)
+        yield json.loads(f'"{escaped[:end]}"', strict=False)
+        escaped = escaped[end:]
 
 
-def _long_line(file: BinaryIO, offset: int) -> Line:
-    file.seek(offset)
-    outline, pending, is_ended = bytearray(), b"", False
-    # Where the open string starts: in the file, and in the outline.
-    opened: tuple[int, int] | None = None
-    while not is_ended and (raw := file.readline(_CHUNK)):
-        is_ended = raw.endswith(b"\n")
-        base, data, at = offset - len(pending), pending + raw, 0
-        offset, pending = offset + len(raw), b""
-        while at < len(data) and len(outline) <= OUTLINE_BYTES:
-            if opened is None:
-                end = data.find(b'"', at) + 1
-                outline += data[at : end or len(data)]
-                opened = (base + end, len(outline) - 1) if end else None
-                at = end or len(data)
-                continue
-            start, place = opened
-            end = _end_of(_STRING_BODY, data, at)
-            is_long = base + end - start > _LONG_STRING
-            if not is_long:
-                outline += data[at:end]
-            if data[end : end + 1] != b'"':
-                pending = data[end:]
-                break
-            if is_long:
-                outline[place:] = json.dumps({_LEFT_IN_FILE: [start, base + end]}).encode()
+class _Outliner:
+    """Copies a line chunk by chunk, with a placeholder in place of each long string."""
+
+    def __init__(self) -> None:
+        self.outline = bytearray()
+        self._is_in_string = False
+        # Where the current string's text starts in the file, and where its quote is in the outline.
+        self._string_offset = 0
+        self._quote_index = 0
+        # A backslash at the end of the last chunk, whose escape the next one completes.
+        self._carried = b""
+
+    def feed(self, chunk: bytes, offset: int) -> None:
+        """Take the next chunk, which starts at this offset of the file."""
+        data = self._carried + chunk
+        data_offset = offset - len(self._carried)
+        self._carried = b""
+        position = 0
+        while position < len(data) and len(self.outline) <= OUTLINE_BYTES:
+            if self._is_in_string:
+                position = self._copy_string(data, position, data_offset)
             else:
-                outline += b'"'
-            opened, at = None, end + 1
-    if len(outline) > OUTLINE_BYTES:
-        return Line(None, offset, is_ended, is_too_large=True)
+                position = self._copy_up_to_string(data, position, data_offset)
 
-    def restored(value: dict[str, Any]) -> Any:
-        return LongText(file, *value[_LEFT_IN_FILE]) if _LEFT_IN_FILE in value else value
+    def _copy_up_to_string(self, data: bytes, position: int, data_offset: int) -> int:
+        """Copy through the next opening quote, and return the position after what was copied."""
+        quote = data.find(b'"', position)
+        if quote < 0:
+            self.outline += data[position:]
+            return len(data)
+        self.outline += data[position : quote + 1]
+        self._is_in_string = True
+        self._string_offset = data_offset + quote + 1
+        self._quote_index = len(self.outline) - 1
+        return quote + 1
 
-    return Line(_parsed(outline, object_hook=restored), offset, is_ended)
+    def _copy_string(self, data: bytes, position: int, data_offset: int) -> int:
+        """Pass over as much of the string as this chunk has, and return the position after it."""
+        end = _skip_matches(_STRING_BODY, data, position)
+        end_offset = data_offset + end
+        is_long = end_offset - self._string_offset > _LONG_STRING_BYTES
+        if not is_long:
+            self.outline += data[position:end]
+        if data[end : end + 1] != b'"':
+            self._carried = data[end:]
+            return len(data)
+        if is_long:
+            placeholder = {_PLACEHOLDER_KEY: [self._string_offset, end_offset]}
+            self.outline[self._quote_index :] = json.dumps(placeholder).encode()
+        else:
+            self.outline += b'"'
+        self._is_in_string = False
+        return end + 1
 
 
-def _parsed(raw: bytes | bytearray, **options: Any) -> dict[str, Any] | None:
+def _read_long_line(file: BinaryIO, offset: int) -> Line:
+    file.seek(offset)
+    outliner = _Outliner()
+    has_newline = False
+    while not has_newline and (chunk := file.readline(_CHUNK_BYTES)):
+        outliner.feed(chunk, offset)
+        offset += len(chunk)
+        has_newline = chunk.endswith(b"\n")
+    if len(outliner.outline) > OUTLINE_BYTES:
+        return Line(None, offset, has_newline, is_too_large=True)
+
+    def resolve_placeholder(value: dict[str, Any]) -> Any:
+        return LongText(file, *value[_PLACEHOLDER_KEY]) if _PLACEHOLDER_KEY in value else value
+
+    return Line(
+        _parse_object(outliner.outline, object_hook=resolve_placeholder), offset, has_newline
+    )
+
+
+def _parse_object(raw: bytes | bytearray, **options: Any) -> dict[str, Any] | None:
     try:
         value = json.loads(raw.decode("utf-8-sig"), **options)
     except (ValueError, RecursionError):
@@ -120,8 +166,8 @@ def _parsed(raw: bytes | bytearray, **options: Any) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _end_of(pattern: re.Pattern[Any], text: str | bytes, start: int) -> int:
-    end = start
-    while step := pattern.match(text, end):
-        end = step.end()
-    return end
+def _skip_matches(pattern: re.Pattern[Any], text: str | bytes, position: int) -> int:
+    """Return the position after as many consecutive matches as there are."""
+    while match := pattern.match(text, position):
+        position = match.end()
+    return position

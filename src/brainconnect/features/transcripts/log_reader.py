@@ -1,12 +1,12 @@
-"""One log, read in file order from its start or from a bookmark."""
+"""Finds conversation logs, and reads the turns of one, from its start or from a bookmark."""
 
+import copy
 import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from copy import copy
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -16,146 +16,188 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.transcripts import log_records, message_text
 from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
-from brainconnect.features.transcripts.log_records import Conversation, Said
+from brainconnect.features.transcripts.log_records import Conversation, Message
 from brainconnect.features.transcripts.records import Turn
 
+# The reasons to skip a line, as the report words them. `log_records` has more.
 CUT_OFF = "unfinished last lines"
 DAMAGED = "lines that are not JSON records"
 TOO_LARGE = f"records with over {limits.format_size(OUTLINE_BYTES)} of small values"
 TOO_LONG = f"turns over {limits.format_size(message_text.TURN_BYTES)}"
-_SEAL_BYTES = 4_096
+# A bookmark holds a hash of so many bytes before it, which shows whether the log was rewritten.
+_CHECKSUM_BYTES = 4_096
+# How many lines are searched for the folder that a log was recorded in.
 _HEAD_LINES = 200
 
 
-class Horizon(NamedTuple):
-    """Past this size, a turn from after this time is left for later."""
+class Cutoff(NamedTuple):
+    """Reading stops at the first turn that is both past this size and later than this time."""
 
     size: int
     at: str
 
+    def excludes(self, line_end: int, at: str | None) -> bool:
+        """Return whether a turn that ends at this offset, with this time, is left for later."""
+        return line_end > self.size and at is not None and at > self.at
 
-class Log:
+
+class LogReader:
+    """Reads one open log in file order, and counts the lines that it skips."""
+
     def __init__(self, path: Path, file: BinaryIO, bookmark: str = "") -> None:
-        self._path, self._file = path, file
+        self._path = path
+        self._file = file
+        self._line_number = 1
+        self.offset = 0
         self.conversation = Conversation()
-        self.offset, self._line = 0, 1
         self.skipped: Counter[str] = Counter()
         # For each reason to skip, the first line that it applied to.
-        self.first_lines: dict[str, int] = {}
-        # A log that was rewritten is read again from its start, which is only slower.
+        self.first_skipped_line: dict[str, int] = {}
+        # Without a valid bookmark the log is read from its start, which is only slower.
         with suppress(ValueError, TypeError):
-            offset, line, seal, told = json.loads(bookmark)
-            if seal == self._seal(offset):
-                self.conversation, self.offset, self._line = Conversation(**told), offset, line
+            offset, line_number, checksum, state = json.loads(bookmark)
+            if checksum == self._checksum_before(offset):
+                self.conversation = Conversation(**state)
+                self.offset = offset
+                self._line_number = line_number
 
     @property
     def bookmark(self) -> str:
-        told = vars(self.conversation)
-        return json.dumps([self.offset, self._line, self._seal(self.offset), told])
+        """What a later reader needs in order to go on from here."""
+        checksum = self._checksum_before(self.offset)
+        return json.dumps([self.offset, self._line_number, checksum, vars(self.conversation)])
 
-    def turns(self, horizon: Horizon | None = None) -> Iterator[Turn]:
+    def read_turns(self, cutoff: Cutoff | None = None) -> Iterator[Turn]:
+        """Yield the turns up to the end of the log, the cutoff, or a line still being written."""
         for line in read_lines(self._file, self.offset):
-            if line.record is None and not (line.is_ended or line.is_blank):
+            if line.record is None and not (line.has_newline or line.is_blank):
                 self._skip(CUT_OFF)
                 return
-            before = copy(self.conversation) if horizon else self.conversation
+            # A record at the cutoff is read again next time, so its effect has to be undone.
+            state_before = copy.copy(self.conversation) if cutoff else self.conversation
             try:
-                said = self._said(line)
-                if isinstance(said, Said):
-                    at = _moment(said.at)
-                    if horizon and line.end > horizon.size and (at or "") > horizon.at:
-                        self.conversation = before
+                if message := self._read_message(line):
+                    at = _parse_time(message.at)
+                    if cutoff and cutoff.excludes(line.end, at):
+                        self.conversation = state_before
                         return
-                    yield from self._turns(said, at)
-                elif said:
-                    self._skip(said)
+                    yield from self._split_into_turns(message, at)
             except ValueError:
+                # A long string is checked only when it is read.
                 self._skip(DAMAGED)
-            self.offset, self._line = line.end, self._line + line.is_ended
+            self.offset = line.end
+            if line.has_newline:
+                self._line_number += 1
 
-    def _said(self, line: Line) -> Said | str | None:
+    def _read_message(self, line: Line) -> Message | None:
+        """Return a line's message, or else count the line as skipped, unless it is blank."""
         if line.record is not None:
-            return self.conversation.take(line.record)
-        if line.is_blank or line.is_too_large:
-            return None if line.is_blank else TOO_LARGE
-        raise ValueError(DAMAGED)
+            message_or_reason = self.conversation.read_record(line.record)
+            if isinstance(message_or_reason, Message):
+                return message_or_reason
+            self._skip(message_or_reason)
+        elif line.is_too_large:
+            self._skip(TOO_LARGE)
+        elif not line.is_blank:
+            self._skip(DAMAGED)
+        return None
 
-    def _turns(self, said: Said, at: str | None) -> Iterator[Turn]:
-        parts = message_text.parts(said.blocks, said.speaker)
-        if not (shown := list(filter(_shows_something, parts or ()))):
-            self._skip(TOO_LONG if parts is None else log_records.HARNESS)
-        for number, part in enumerate(shown, start=1 if shown[1:] else 0):
+    def _split_into_turns(self, message: Message, at: str | None) -> Iterator[Turn]:
+        parts = message_text.extract_parts(message.blocks, message.speaker)
+        if parts is None:
+            self._skip(TOO_LONG)
+            return
+        parts = list(filter(_has_visible_text, parts))
+        if not parts:
+            self._skip(log_records.HARNESS)
+        for number, part in enumerate(parts, start=1):
             yield Turn(
-                ids=[_plain(one) for one in said.ids],
-                speaker=said.speaker,
+                ids=[_clean_id(message_id) for message_id in message.ids],
+                speaker=message.speaker,
                 text=part,
                 harness=self.conversation.harness or "claude-code",
-                session=_plain(self.conversation.session or self._path.stem),
+                session=_clean_id(self.conversation.session or self._path.stem),
                 log=path_to_text(self._path),
-                line=self._line,
+                line=self._line_number,
                 at=at,
-                part=number,
+                part=number if len(parts) > 1 else 0,
             )
 
     def _skip(self, reason: str) -> None:
         self.skipped[reason] += 1
-        self.first_lines.setdefault(reason, self._line)
+        self.first_skipped_line.setdefault(reason, self._line_number)
 
-    def _seal(self, offset: int) -> str:
-        self._file.seek(start := max(0, offset - _SEAL_BYTES))
+    def _checksum_before(self, offset: int) -> str:
+        start = max(0, offset - _CHECKSUM_BYTES)
+        self._file.seek(start)
         return hashlib.sha256(self._file.read(offset - start)).hexdigest()[:16]
 
 
-def folder_of(path: Path) -> str:
-    """Where a log was recorded, if its first records say."""
+def read_recorded_folder(path: Path) -> str:
+    """Return the folder that a log was recorded in, or "" if its first records do not say."""
     conversation = Conversation()
     with suppress(OSError, ValueError), path.open("rb") as file:
         for line in islice(read_lines(file, 0), _HEAD_LINES):
-            conversation.take(line.record or {})
+            conversation.read_record(line.record or {})
             if conversation.folder:
                 break
     return conversation.folder
 
 
-def usual_folders() -> tuple[Path, Path]:
-    """Claude Code's and Codex's."""
+def default_log_folders() -> tuple[Path, Path]:
+    """Return the folders in which Claude Code and Codex keep their logs."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-    return claude / "projects", Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    return claude / "projects", codex
 
 
-def usual_logs() -> list[Path]:
-    claude, codex = usual_folders()
-    rollouts = (logs_under(codex / name) for name in ("sessions", "archived_sessions"))
-    return in_order(chain(claude.glob("*/*.jsonl"), *rollouts))
+def find_default_logs() -> list[Path]:
+    """Return every log in the default folders, the oldest first."""
+    claude, codex = default_log_folders()
+    paths = chain(
+        claude.glob("*/*.jsonl"),
+        _glob_logs(codex / "sessions"),
+        _glob_logs(codex / "archived_sessions"),
+    )
+    return _sort_oldest_first(paths)
 
 
-def logs_under(folder: Path) -> Iterator[Path]:
+def find_logs_under(folder: Path) -> list[Path]:
+    """Return every log under a folder, the oldest first."""
+    return _sort_oldest_first(_glob_logs(folder))
+
+
+def _glob_logs(folder: Path) -> Iterator[Path]:
+    """Compressed logs cannot be read. They are listed so that the user is told to unpack them."""
     return chain(folder.rglob("*.jsonl"), folder.rglob("*.jsonl.zst"))
 
 
-def in_order(paths: Iterator[Path]) -> list[Path]:
-    """Originals before their forks, which may have lost the turns' own times."""
+def _sort_oldest_first(paths: Iterable[Path]) -> list[Path]:
+    """Put originals before their forks, which may have lost the turns' own times."""
 
     def age(path: Path) -> tuple[float, str]:
-        # A rollout's name holds the time when it began.
-        return 0 if path.name.startswith("rollout-") else path.stat().st_mtime, path.name
+        # The name of a Codex log holds the time when it began.
+        modified = 0 if path.name.startswith("rollout-") else path.stat().st_mtime
+        return modified, path.name
 
     return sorted((path for path in paths if path.is_file()), key=age)
 
 
-def _moment(spelled: str | None) -> str | None:
+def _parse_time(timestamp: str | None) -> str | None:
     try:
-        return times.parse(spelled, "time")
+        return times.parse(timestamp, "time")
     except InvalidRequest:
         return None
 
 
-def _shows_something(part: str) -> bool:
+def _has_visible_text(part: str) -> bool:
+    """Check only the start of a text, for speed. A longer one is taken to have some."""
     try:
         return bool(text.require_text(part[:1_000], "text", limits.ENTRY_BYTES))
     except InvalidRequest:
         return len(part) > 1_000
 
 
-def _plain(name: str) -> str:
-    return name.encode(errors="replace").decode().replace("\0", "?").strip() or "?"
+def _clean_id(value: str) -> str:
+    """Replace whatever a database could not store, and never return an empty id."""
+    return value.encode(errors="replace").decode().replace("\0", "?").strip() or "?"

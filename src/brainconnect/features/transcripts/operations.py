@@ -1,8 +1,13 @@
-"""Reading coding agents' conversation logs."""
+"""Operations that read coding agents' conversation logs.
+
+`ingest_sessions` and `follow_session` run where the logs are, and send turns to `add_turns`, which
+may run on a server. Each imports the rest of this package when it is called, because that compiles
+many patterns and loads other features, which most users of `Brain` never need.
+"""
 
 import os
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from brainconnect.core import config
@@ -40,28 +45,34 @@ def ingest_sessions(
     log goes to the scope of the repository that it was recorded in. It stops after `limit`
     logs that had new turns.
     """
-    from brainconnect.features.transcripts.ingest_run import Run
+    from brainconnect.features.transcripts.ingest_run import IngestRun
 
-    target = None if scope is None else _storable(session, scope)
-    scope_of, warnings = cache(partial(_recorded_scope, session)), list[str]()
+    progress = progress or ignore_progress
+    fixed_scope = None if scope is None else _require_scope(session, scope)
+    warnings: list[str] = []
     if path is None:
-        paths = _logs_of(session.repositories.checkouts, warnings)
-        target = target or _storable(session, session.repositories.scopes_at(Path.cwd())[0])
+        paths, warnings = _find_repository_logs(session.repositories.checkouts)
+        if fixed_scope is None:
+            fixed_scope = _require_scope(session, session.repositories.scopes_at(Path.cwd())[0])
     else:
-        paths = _logs_at(path)
-    run = Run(
-        lambda turns, to: add_turns(session, turns, scope=to, dry_run=dry_run), dry_run=dry_run
-    )
-    named = path is not None and not Path(path).expanduser().is_dir()
-    run.read_all(
-        paths,
-        lambda folder: target or scope_of(folder),
-        progress or ignore_progress,
-        named=named,
-        limit=None if limit is None else require_count(limit, "limit", None),
-    )
-    if session.settings.embed.enabled and run.report().episodes and not (session.remote or dry_run):
-        warnings += embed_waiting(session.ledger, progress or ignore_progress)[1]
+        paths = _find_named_logs(path)
+    if limit is not None:
+        limit = require_count(limit, "limit", None)
+
+    @cache
+    def scope_for(recorded_folder: str) -> str:
+        return fixed_scope or _scope_of_recorded_folder(session, recorded_folder)
+
+    def send(turns: list[Turn], scope: str) -> TurnsAdded:
+        return add_turns(session, turns, scope=scope, dry_run=dry_run)
+
+    run = IngestRun(send, dry_run=dry_run)
+    is_one_file = path is not None and not Path(path).expanduser().is_dir()
+    run.read_logs(paths, scope_for, progress, must_be_logs=is_one_file, limit=limit)
+    is_stored_here = not session.remote and not dry_run
+    if session.settings.embed.enabled and is_stored_here and run.report().episodes:
+        _, embedding_warnings = embed_waiting(session.ledger, progress)
+        warnings += embedding_warnings
     return run.report(warnings)
 
 
@@ -80,22 +91,23 @@ def follow_session(
     `folder` stands in if the log's own is gone. Past `size` bytes, turns from after `until`
     are left for a later call.
     """
-    from brainconnect.features.transcripts.ingest_run import Run
-    from brainconnect.features.transcripts.log_reader import Horizon
+    from brainconnect.features.transcripts.ingest_run import IngestRun
+    from brainconnect.features.transcripts.log_reader import Cutoff
 
     @cache
-    def scope_of(recorded: str) -> str:
+    def scope_for(recorded_folder: str) -> str:
         try:
-            return _recorded_scope(session, recorded or os.fspath(folder or ""))
+            return _scope_of_recorded_folder(session, recorded_folder or os.fspath(folder or ""))
         except InvalidRequest:
-            if folder and (scope := session.repositories.scopes_at(Path(folder))[0]) != GLOBAL:
-                return scope
-            raise
+            fallback = session.repositories.scopes_at(Path(folder))[0] if folder else GLOBAL
+            if fallback == GLOBAL:
+                raise
+            return fallback
 
-    end = times.parse(until, "time")
-    run = Run(lambda turns, scope: add_turns(session, turns, scope=scope))
-    horizon = Horizon(size, end) if end else None
-    bookmark = run.read(_file(path), scope_of, bookmark=bookmark, horizon=horizon)
+    cutoff_time = times.parse(until, "time")
+    cutoff = Cutoff(size, cutoff_time) if cutoff_time else None
+    run = IngestRun(lambda turns, scope: add_turns(session, turns, scope=scope))
+    bookmark = run.read_log(_require_file(path), scope_for, bookmark=bookmark, cutoff=cutoff)
     return Followed(read=run.report(), bookmark=bookmark)
 
 
@@ -104,96 +116,107 @@ def add_turns(
     session: Session, turns: Many[Turn], *, scope: str | Scope | None = None, dry_run: bool = False
 ) -> TurnsAdded:
     """Store turns of a conversation as episodes, each once, and propose what is durable."""
-    from brainconnect.features.transcripts import episodes as transcripts_episodes
-    from brainconnect.features.transcripts.proposals import Proposer
+    from brainconnect.features.transcripts.episodes import prepare_episodes, store_episodes
+    from brainconnect.features.transcripts.proposals import SentenceProposer
 
-    given = as_list(turns)
-    if len(given) > limits.RESULTS:
+    all_turns = as_list(turns)
+    if len(all_turns) > limits.RESULTS:
         raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
-    target = _storable(session, scope or session.default_scope)
-    episodes, renamed = transcripts_episodes.unread(session.ledger, session.actor, given, target)
-    proposer = Proposer(session.ledger, session.actor, session.most_pending)
+    scope = _require_scope(session, scope or session.default_scope)
+    episodes, copies = prepare_episodes(session.ledger, session.actor, all_turns, scope)
+    proposer = SentenceProposer(session.ledger, session.actor, session.most_pending)
     if dry_run:
-        proposer.foresee(episodes)
+        proposer.preview(episodes)
     else:
-        episodes = transcripts_episodes.store(session.ledger, session.actor, episodes, renamed)
-        proposer.settle()
+        episodes = store_episodes(session.ledger, session.actor, episodes, copies)
+        proposer.propose_owed()
     return TurnsAdded(
         episodes=len(episodes),
-        already_read=len(given) - len(episodes),
-        masked=sum(MASK in one.draft.fields["text"] for one in episodes),
-        quarantined=sum(one.draft.quarantined for one in episodes),
+        already_read=len(all_turns) - len(episodes),
+        masked=sum(MASK in episode.draft.fields["text"] for episode in episodes),
+        quarantined=sum(episode.draft.quarantined for episode in episodes),
         proposals=tuple(proposer.proposals),
         repeats=proposer.repeats,
         deferred=proposer.deferred,
     )
 
 
-def _recorded_scope(session: Session, folder: str) -> str:
-    return session.repositories.scopes_at(_recorded_folder(folder))[0]
-
-
-def _storable(session: Session, scope: str | Scope) -> str:
+def _require_scope(session: Session, scope: str | Scope) -> str:
     return session.actor.require_scope(drafts.parse_storable_scope(scope))
 
 
-def _recorded_folder(folder: str) -> Path:
+def _scope_of_recorded_folder(session: Session, folder: str) -> str:
+    return session.repositories.scopes_at(_locate_recorded_folder(folder))[0]
+
+
+def _locate_recorded_folder(folder: str) -> Path:
+    """Return the folder that a log was recorded in, or a removed worktree's main checkout."""
     if not folder:
         raise InvalidRequest("It does not say where it was recorded; give --scope.")
-    for place in (folder, folder.partition(_WORKTREES)[0]):
-        if Path(place).is_absolute() and os.path.isdir(place):  # noqa: PTH112 (never raises)
-            return Path(place)
+    for candidate in (folder, folder.partition(_WORKTREES)[0]):
+        if Path(candidate).is_absolute() and os.path.isdir(candidate):  # noqa: PTH112 (never raises)
+            return Path(candidate)
     raise InvalidRequest(
         f"It was recorded in {folder!r}, which is not on this machine now, so its scope is "
         "unknown; give --scope."
     )
 
 
-def _logs_of(checkouts: CheckoutRegistry, warnings: list[str]) -> list[Path]:
-    """Those of this repository, its worktrees and its clones; outside one, those of this folder."""
+def _find_repository_logs(checkouts: CheckoutRegistry) -> tuple[list[Path], list[str]]:
+    """Return the logs of this repository, its worktrees and its clones, and any warnings.
+
+    Outside a repository, they are the logs of this very folder.
+    """
     from brainconnect.features.transcripts import log_reader
 
-    root, here = workspace.repository_root(Path()), checkouts.scope_of(Path())
+    root = workspace.repository_root(Path())
+    our_scope = checkouts.scope_of(Path())
 
     @cache
     def is_ours(folder: str) -> bool:
-        if here == GLOBAL:
+        if our_scope == GLOBAL:
             return Path(folder) == Path.cwd()
         with suppress(InvalidRequest):
             # The ledger is not asked, since a server need not learn of one's other repositories.
-            return checkouts.scope_of(_recorded_folder(folder)).casefold() == here.casefold()
+            scope = checkouts.scope_of(_locate_recorded_folder(folder))
+            return scope.casefold() == our_scope.casefold()
         return root is not None and Path(folder).is_relative_to(root)
 
-    found = log_reader.usual_logs()
-    if packed := sum(path.suffix == ".zst" for path in found):
+    all_logs = log_reader.find_default_logs()
+    our_logs = [path for path in all_logs if is_ours(log_reader.read_recorded_folder(path))]
+    warnings = []
+    if compressed := sum(path.suffix == ".zst" for path in all_logs):
         warnings.append(
-            f"Compressed Codex logs were not read ({packed:,}); `zstd -d` unpacks them."
+            f"Compressed Codex logs were not read ({compressed:,}); `zstd -d` unpacks them."
         )
-    if not (ours := [path for path in found if is_ours(log_reader.folder_of(path))]):
-        claude, codex = log_reader.usual_folders()
+    if not our_logs:
+        claude, codex = log_reader.default_log_folders()
         warnings.append(
             f"No log in {claude} or {codex} was recorded in {root or Path.cwd()}; "
             "name a file or a folder of logs."
         )
-    return ours
+    return our_logs, warnings
 
 
-def _logs_at(named: config.PathLike) -> list[Path]:
+def _find_named_logs(path: config.PathLike) -> list[Path]:
+    """Return the one file that a path names, or the logs under the folder that it names."""
     from brainconnect.features.transcripts import log_reader
 
-    if not (named and os.path.isdir(folder := Path(named).expanduser())):  # noqa: PTH112
-        return [_file(named)]
-    if not (found := log_reader.in_order(log_reader.logs_under(folder.resolve()))):
-        raise NotFound(f"{named} holds no .jsonl file; name a log, or a folder of them.")
-    return found
+    if not path or not os.path.isdir(Path(path).expanduser()):  # noqa: PTH112 (never raises)
+        return [_require_file(path)]
+    logs = log_reader.find_logs_under(Path(path).expanduser().resolve())
+    if not logs:
+        raise NotFound(f"{path} holds no .jsonl file; name a log, or a folder of them.")
+    return logs
 
 
-def _file(named: config.PathLike) -> Path:
-    if not named:
+def _require_file(path: config.PathLike) -> Path:
+    if not path:
         raise InvalidRequest("The path is empty; name a log, or a folder of them.")
-    if not os.path.isfile(path := Path(named).expanduser()):  # noqa: PTH113 (never raises)
-        raise NotFound(f"There is no file at {named}; name a log, or a folder of them.")
-    # Even to open and close the ledger's own file would drop this process's locks on it.
-    if path.suffix in (".db", ".db-wal", ".db-shm"):
-        raise InvalidRequest(f"{named} is a database; name a log, or a folder of them.")
-    return path.resolve()
+    file = Path(path).expanduser()
+    if not os.path.isfile(file):  # noqa: PTH113 (never raises)
+        raise NotFound(f"There is no file at {path}; name a log, or a folder of them.")
+    # Merely opening and closing the ledger's own file would drop this process's locks on it.
+    if file.suffix in (".db", ".db-wal", ".db-shm"):
+        raise InvalidRequest(f"{path} is a database; name a log, or a folder of them.")
+    return file.resolve()

@@ -1,4 +1,7 @@
-"""The sentences that a speaker wrote as their own prose: no code, quotes, tables or pasted logs."""
+"""Finds the sentences that a speaker wrote as their own prose, and tags a text by its words.
+
+Code, quotations, tables and pasted logs are not prose. The patterns are for English only.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +9,12 @@ from collections.abc import Iterator
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _BULLET = re.compile(r" {0,3}(?:[-*•]|\d{1,2}[.)]) +")
 _NOT_PROSE = re.compile(r"\s{4}|\t|\s*(?:[>#|$+@{}\[<\"“]|//|--|/\*)")
+# A sign that a paragraph was pasted from a log, a traceback or a shell.
 _PASTED = re.compile(
     r"\d\d:\d\d:\d\d|\b(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAILED|ERR!)|^Traceback|^diff --git"
     r"|^\W*(?i:error|warning|fatal|hint)\b[\w\[\]]*:|\w(?:Error|Warning|Exception):|^\$ "
 )
-# What follows is somebody else's words, or the details of a task, unless it is headed as rules.
+# What follows a colon is someone else's words, or a task's details, unless its heading has these.
 _RULES_FOLLOW = re.compile(
     r"(?i)\b(?:conventions|rules|decisions|preferences|remember|context|gotchas|lessons|caveats"
     r"|learned|for the record)\b"
@@ -18,6 +22,10 @@ _RULES_FOLLOW = re.compile(
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<!\b[DM]r\.)(?<!\.\.) +"
 )
+# A longer line that does not end a sentence was probably wrapped by an editor.
+_WRAPPED_LINE_CHARACTERS = 55
+
+# The words that give a text each tag.
 _CUES = {
     "decision": r"""decided | decision | chose | chosen | going\ with | agreed\ (?:to|on|that)
         | opted | selected | settled\ on | plan\ is | switched\ (?:from|to)""",
@@ -37,39 +45,55 @@ _ANY_CUE = re.compile(
 )
 
 
-def sentences(text: str) -> Iterator[str]:
-    for passage in _passages(text):
-        quotes = 0
-        for sentence in SENTENCE_END.split(passage.replace("**", "")):
-            if quotes % 2 == 0:
+def split_sentences(text: str) -> Iterator[str]:
+    """Yield the sentences of a text's own prose, except those that start inside a quotation."""
+    for line in _find_prose_lines(text):
+        quote_marks = 0
+        for sentence in SENTENCE_END.split(line.replace("**", "")):
+            if quote_marks % 2 == 0:
                 yield sentence.strip()
-            quotes += len(re.findall('["“”]', sentence))
+            quote_marks += len(re.findall('["“”]', sentence))
 
 
-def _passages(text: str) -> Iterator[str]:
-    is_introduced = False
-    for paragraph in _paragraphs(text):
-        is_pasted = any(map(_PASTED.search, paragraph))
-        is_skipped, is_introduced = is_introduced or is_pasted, False
-        for line in _unwrapped(paragraph):
-            is_introduced = line.endswith(":") and not _RULES_FOLLOW.search(line)
-            if not (is_skipped or _NOT_PROSE.match(line)):
-                yield _BULLET.sub("", line, count=1) if _BULLET.match(line) else line
-            is_skipped |= is_introduced
+def find_tags(text: str) -> tuple[str, ...]:
+    """Return the tags, such as `decision` and `caveat`, whose cue words a text has."""
+    cued = {cue.lastgroup for cue in _ANY_CUE.finditer(text.lower().replace("’", "'"))}
+    return tuple(tag for tag in _CUES if tag in cued)
 
 
-def _paragraphs(text: str) -> Iterator[list[str]]:
-    fence, paragraph = "", list[str]()
+def _find_prose_lines(text: str) -> Iterator[str]:
+    """Yield the lines of prose, without their bullets.
+
+    A line that ends in a colon hides the rest of its paragraph, or the next one if it is the last.
+    """
+    introduces_next = False
+    for paragraph in _split_paragraphs(text):
+        is_hidden = introduces_next or any(map(_PASTED.search, paragraph))
+        for line in _unwrap_lines(paragraph):
+            if not is_hidden and not _NOT_PROSE.match(line):
+                bullet = _BULLET.match(line)
+                yield line[bullet.end() :] if bullet else line
+            introduces_next = line.endswith(":") and not _RULES_FOLLOW.search(line)
+            if introduces_next:
+                is_hidden = True
+
+
+def _split_paragraphs(text: str) -> Iterator[list[str]]:
+    """Yield each paragraph's lines. A fenced block of code becomes one line that is not prose."""
+    open_fence = ""
+    paragraph: list[str] = []
     for line in text.split("\n"):
-        mark = _FENCE.match(line)
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) else fence
-        elif mark or not line.strip():
+        fence = _FENCE.match(line)
+        if open_fence:
+            if fence and fence[1].startswith(open_fence):
+                open_fence = ""
+        elif fence or not line.strip():
             if paragraph:
                 yield paragraph
             paragraph = []
-            if mark:
-                fence = "" if mark[1] in line[mark.end() :] else mark[1]
+            if fence:
+                closes_on_same_line = fence[1] in line[fence.end() :]
+                open_fence = "" if closes_on_same_line else fence[1]
                 yield ["> code"]
         else:
             paragraph.append(line.rstrip())
@@ -77,18 +101,18 @@ def _paragraphs(text: str) -> Iterator[list[str]]:
         yield paragraph
 
 
-def _unwrapped(paragraph: list[str]) -> list[str]:
+def _unwrap_lines(paragraph: list[str]) -> list[str]:
     """Join a sentence that runs over a line break, since its first half may say the opposite."""
     lines: list[str] = []
     for line in paragraph:
-        runs_on = lines and lines[-1][-1] not in ".!?:" and not _BULLET.match(line)
-        if runs_on and (len(lines[-1]) > 55 or line.lstrip()[0].islower()):
+        if lines and _is_continuation(lines[-1], line):
             lines[-1] += " " + line.strip()
         else:
             lines.append(line)
     return lines
 
 
-def find_tags(text: str) -> tuple[str, ...]:
-    found = {cue.lastgroup for cue in _ANY_CUE.finditer(text.lower().replace("’", "'"))}
-    return tuple(tag for tag in _CUES if tag in found)
+def _is_continuation(previous: str, line: str) -> bool:
+    if previous[-1] in ".!?:" or _BULLET.match(line):
+        return False
+    return len(previous) > _WRAPPED_LINE_CHARACTERS or line.lstrip()[0].islower()

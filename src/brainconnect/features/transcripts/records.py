@@ -1,4 +1,4 @@
-"""Turns of a coding agent's conversation, and what reading them did."""
+"""Turns of a coding agent's conversation, and reports of reading them."""
 
 from typing import Literal
 
@@ -41,6 +41,8 @@ class Statement:
 
 @record
 class TurnsAdded:
+    """What became of some turns: how many were stored as episodes, and what was proposed."""
+
     episodes: int
     already_read: int
     masked: int
@@ -54,8 +56,11 @@ class TurnsAdded:
 
 @record
 class SessionsRead(TurnsAdded):
+    """The totals of a run over some logs, with what it skipped or could not read."""
+
     dry_run: bool
     logs: int
+    # Those that had a new turn.
     logs_with_news: int
     # Those that a limit left unread.
     logs_left: int
@@ -70,6 +75,8 @@ class SessionsRead(TurnsAdded):
 
 @record
 class Followed:
+    """What one log had gained since its last bookmark, and the next bookmark."""
+
     read: SessionsRead
     # Where to go on from, in the same ledger. It holds no text of the log.
     bookmark: str
