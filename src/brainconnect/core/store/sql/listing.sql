@@ -71,3 +71,6 @@ SELECT
         AND id NOT IN {withdrawn} AND {within scope}),
     (SELECT count(*) FROM documents d JOIN sources s ON s.id = d.source_id
         WHERE s.status = 'failed' AND {within d.scope});
+
+-- name: newest_ids
+SELECT e.id FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;

@@ -69,15 +69,3 @@ DELETE FROM code_vectors WHERE scope = :scope AND owner = :owner AND mark = :mar
 
 -- name: delete_code_vectors
 DELETE FROM code_vectors WHERE scope = :scope AND owner = :owner;
-
--- name: entries_in_graph
-SELECT e.id FROM entries e
-WHERE (replace(replace(data, '"entities"', ''), '"relations"', '') <> data
-    OR substr(e.text, 1, 9) = 'Concept `' OR substr(e.text, 1, 6) = 'Edge `') AND {selection}
-ORDER BY e.id;
-
--- name: newest_ids
-SELECT e.id FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
-
--- name: delete_bookmarks
-DELETE FROM code_bookmarks WHERE target = :target;

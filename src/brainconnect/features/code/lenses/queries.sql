@@ -1,12 +1,10 @@
--- name: count_by_scope
-SELECT e.scope, count(*) FROM entries e WHERE {selection} GROUP BY e.scope;
+-- The entries that may declare a concept or an edge, in their data or in their text. replace()
+-- serves as a test for a substring that both databases have.
+-- name: entries_in_graph
+SELECT e.id FROM entries e
+WHERE (replace(replace(data, '"entities"', ''), '"relations"', '') <> data
+    OR substr(e.text, 1, 9) = 'Concept `' OR substr(e.text, 1, 6) = 'Edge `') AND {selection}
+ORDER BY e.id;
 
--- Steps through the index from one scope to the next, however many entries each holds.
--- name: scopes_in_use
-WITH RECURSIVE used (scope) AS (
-    SELECT min(scope) FROM entries
-    UNION ALL
-    SELECT (SELECT min(e.scope) FROM entries e WHERE e.scope > used.scope)
-    FROM used WHERE used.scope IS NOT NULL
-)
-SELECT scope FROM used WHERE scope IS NOT NULL;
+-- name: delete_bookmarks
+DELETE FROM code_bookmarks WHERE target = :target;
