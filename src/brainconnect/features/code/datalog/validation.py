@@ -43,7 +43,7 @@ def _measure_heads(clauses: tuple[Clause, ...]) -> dict[str, int]:
         width = widths.setdefault(head.name, len(head.terms))
         if width != len(head.terms):
             raise head.position.error(
-                f"{head.name} has {width} columns above and {len(head.terms)} here; "
+                f"{head.name} has {_count_columns(width)} above and {len(head.terms)} here; "
                 "give each of its heads the same number"
             )
     return widths
@@ -59,7 +59,8 @@ def _check_goal(clauses: tuple[Clause, ...], goal: str) -> None:
         )
     if len(head.terms) != 2:
         raise head.position.error(
-            f"the rule's head has {len(head.terms)} columns; give it two, as in {goal}[id, name]"
+            f"the rule's head has {_count_columns(len(head.terms))}; "
+            f"give it two, as in {goal}[id, name]"
         )
 
 
@@ -83,7 +84,7 @@ def _check_condition(atom: Atom, widths: Mapping[str, int]) -> None:
             advice = f"write *{name}" if name in RELATIONS else "add one, or correct the name"
             raise error(f"no clause has the head {name}; {advice}")
         if width != widths[name]:
-            raise error(f"{name} has {widths[name]} columns, not {width}; match its head")
+            raise error(f"{name} has {_count_columns(widths[name])}, not {width}; match its head")
     elif atom.kind == "test":
         if name not in STRING_TESTS:
             raise error(
@@ -197,3 +198,7 @@ def _find_reachable(start: str, uses: Mapping[str, set[str]]) -> set[str]:
         reached |= frontier
         frontier = {used for head in frontier for used in uses[head]} - reached
     return reached
+
+
+def _count_columns(width: int) -> str:
+    return "1 column" if width == 1 else f"{width} columns"
