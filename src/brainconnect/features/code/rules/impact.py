@@ -22,10 +22,12 @@ from brainconnect.features.code.rules.evaluation import screen_value
 from brainconnect.features.code.rules.records import Changes, Renamed, TouchedFact
 from brainconnect.features.code.rules.working_tree import WorkingTree
 
+# A word, which may be a path or a dotted name.
 _WORD = re.compile(r"[\w.@+/-]*\w")
 _QUOTED = re.compile(r"`([^`\n]+)`")
 # What no ordinary word has, even at the start of a sentence.
 _CODE_LIKE = re.compile(r"[_./]|\w[A-Z]|[^\W\d]\d")
+# The files that tell `learn` what to leave out.
 _IGNORE_FILE = re.compile(r"(?:^|/)\.(?:git|brane|brainconnect)?ignore$")
 _SHOWN_CHARACTERS = 1_000
 _SHOWN_MENTIONS = 10
