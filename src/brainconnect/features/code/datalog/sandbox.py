@@ -23,7 +23,15 @@ _CHILD_SCRIPT = (
     "from brainconnect.features.code.datalog.solver_process import main; main()"
 )
 # The variables that Python needs to start and to find its packages. None holds a token or key.
-_INHERITED = ("SYSTEMROOT", "HOME", "APPDATA", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE")
+_INHERITED_VARIABLES = (
+    "SYSTEMROOT",
+    "HOME",
+    "APPDATA",
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "PYTHONUSERBASE",
+)
+# How long to wait for a slot.
 _WAIT_SECONDS = 10
 _NARROW_IT = "narrow it, and join its relations by shared variables"
 
@@ -111,7 +119,7 @@ def _ask_child(request: bytes, seconds: float) -> bytes:
 
 
 def _child_environment() -> dict[str, str]:
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
     # An empty or a relative entry would put the working directory on the import path.
     folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     environment["PYTHONPATH"] = os.pathsep.join(

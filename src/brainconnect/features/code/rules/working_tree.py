@@ -26,7 +26,7 @@ _SETTINGS = {
 _TARGET_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 # A shallow clone follows one branch, so --unshallow alone would not bring the base.
-_DEEPEN = (
+_UNSHALLOW_ADVICE = (
     'run `git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"`, '
     "or in CI check out with fetch-depth: 0"
 )
@@ -79,7 +79,7 @@ class WorkingTree:
         if usual_base := self._find_usual_base():
             return usual_base, []
         if self._is_shallow():
-            raise InvalidRequest(f"This shallow clone has no base branch; {_DEEPEN}.")
+            raise InvalidRequest(f"This shallow clone has no base branch; {_UNSHALLOW_ADVICE}.")
         warning = (
             "There is no main or master branch, so only uncommitted work counts as changed; "
             "give --base."
@@ -111,7 +111,7 @@ class WorkingTree:
             return merge_base
         if self._is_shallow():
             raise InvalidRequest(
-                f"This shallow clone lacks {base!r} or the history back to it; {_DEEPEN}."
+                f"This shallow clone lacks {base!r} or the history back to it; {_UNSHALLOW_ADVICE}."
             )
         if commit:
             raise InvalidRequest(f"HEAD shares no commit with {base!r}; give another --base.")

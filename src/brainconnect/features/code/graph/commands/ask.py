@@ -21,16 +21,16 @@ from brainconnect.features.code.graph.records import Asked
 
 _PREVIEW_CHARACTERS = 500
 
-_words = click.argument("words", nargs=-1, required=True, metavar="QUESTION...")
-_mode = choice_option(
+_question_argument = click.argument("words", nargs=-1, required=True, metavar="QUESTION...")
+_mode_option = choice_option(
     "--mode", words=("hybrid", "semantic", "exact"), default="hybrid", help="Default: hybrid."
 )
 
 
 @command("ask", 'brainconnect ask "where are retries limited?"\nbrainconnect ask RateLimiter')
-@_words
+@_question_argument
 @click.option("--limit", default=5, show_default=True, help="The most concepts, to 50.")
-@_mode
+@_mode_option
 @reading_options
 def ask_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Ask where something is in the learned code.
@@ -49,10 +49,10 @@ def context_group() -> None:
 
 
 @context_group.subcommand("query", 'brainconnect context query "token refresh" --depth 2')
-@_words
+@_question_argument
 @click.option("--depth", default=1, show_default=True, help="Steps to neighbours, 0 to 2.")
 @click.option("--limit", default=10, show_default=True, help="The most matches, to 50.")
-@_mode
+@_mode_option
 @reading_options
 def query_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Gather a task's concepts, neighbours, files and facts."""

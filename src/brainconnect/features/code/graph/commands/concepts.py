@@ -28,12 +28,18 @@ from brainconnect.features.code.graph.operations.read import concept, concepts, 
 from brainconnect.features.code.graph.records import Concept, Edge
 from brainconnect.features.code.lenses.commands.active_lens import scope_or_active_lens
 
-_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
-_promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
-_derived = click.option("--derived/--asserted", default=None, help="From code, or from entries.")
-_limit = click.option("--limit", default=100, show_default=True, help="The most to list, to 1,000.")
-_offset = click.option("--offset", default=0, help="Skip this many.")
-_which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
+_target_scope_option = scope_option(
+    "--scope", help="Default: the active lens, else this repository."
+)
+_promote_option = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
+_derived_option = click.option(
+    "--derived/--asserted", default=None, help="From code, or from entries."
+)
+_limit_option = click.option(
+    "--limit", default=100, show_default=True, help="The most to list, to 1,000."
+)
+_offset_option = click.option("--offset", default=0, help="Skip this many.")
+_edge_argument = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
 
 
 @group("concept", "brainconnect concept get Billing")
@@ -52,8 +58,8 @@ def edge_group() -> None:
 @click.option("--name", required=True, help="A new name, or a parsed concept's id or name.")
 @click.option("--type", required=True, help="Any word, such as Service.")
 @click.option("--description", help="What it is.")
-@_scope
-@_promote
+@_target_scope_option
+@_promote_option
 def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose a concept, or give a parsed one another type."""
     session = open_session()
@@ -68,8 +74,8 @@ def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> 
 @click.option("--to", "target", required=True, metavar="NAME", help="A concept's id or name.")
 @click.option("--rel", "relation", required=True, help="Any word, such as DEPENDS_ON.")
 @click.option("--weight", type=float, default=1.0, help="Default: 1.")
-@_scope
-@_promote
+@_target_scope_option
+@_promote_option
 def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose an edge between two concepts."""
     session = open_session()
@@ -82,9 +88,9 @@ def make_list_concepts_command(group_name: str, name: str) -> Command:
 
     @command(name, f"brainconnect {group_name} {name} --type Class")
     @click.option("--type", help="Only this type.")
-    @_derived
-    @_limit
-    @_offset
+    @_derived_option
+    @_limit_option
+    @_offset_option
     @reading_options
     def list_concepts_command(as_json: bool, **options: Any) -> None:
         """List concepts."""
@@ -103,9 +109,9 @@ def make_list_edges_command(group_name: str, name: str) -> Command:
     @click.option("--from", "source", metavar="NAME", help="Only those out of this concept.")
     @click.option("--to", "target", metavar="NAME", help="Only those into this concept.")
     @click.option("--rel", "--relation", "relation", help="Only this relation.")
-    @_derived
-    @_limit
-    @_offset
+    @_derived_option
+    @_limit_option
+    @_offset_option
     @reading_options
     def list_edges_command(as_json: bool, **options: Any) -> None:
         """List edges."""
@@ -141,7 +147,7 @@ def get_concept_command(as_json: bool, **options: Any) -> None:
 @click.option("--type", help="Its new type.")
 @click.option("--description", help="Its new description.")
 @scopes_option
-@_promote
+@_promote_option
 def update_concept_command(as_json: bool, **options: Any) -> None:
     """Propose a new version of a concept that was added."""
     session = open_with_lens(options)
@@ -164,7 +170,7 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
 @edge_group.subcommand(
     "get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry"
 )
-@_which
+@_edge_argument
 @reading_options
 def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Show an edge, by its entry or by its ends and relation."""
@@ -174,13 +180,13 @@ def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> N
 
 
 @edge_group.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
-@_which
+@_edge_argument
 @click.option("--from", "source", metavar="NAME", help="Its new source.")
 @click.option("--to", "target", metavar="NAME", help="Its new target.")
 @click.option("--rel", "relation", help="Its new relation.")
 @click.option("--weight", type=float, help="Its new weight.")
 @scopes_option
-@_promote
+@_promote_option
 def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Propose a new version of an edge that was added."""
     session = open_with_lens(options)
@@ -189,7 +195,7 @@ def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -
 
 
 @edge_group.subcommand("delete", "brainconnect edge delete claim_7")
-@_which
+@_edge_argument
 @scopes_option
 def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Archive an edge that was added.

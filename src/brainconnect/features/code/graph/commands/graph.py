@@ -22,7 +22,9 @@ from brainconnect.features.code.graph.commands.shared import (
 from brainconnect.features.code.graph.operations.read import graph_summary, neighbors
 from brainconnect.features.code.graph.records import GraphSummary, Neighborhood
 
-_most = click.option("--limit", default=50, show_default=True, help="The most concepts, to 200.")
+_limit_option = click.option(
+    "--limit", default=50, show_default=True, help="The most concepts, to 200."
+)
 
 
 @group("graph", "brainconnect graph summary")
@@ -47,7 +49,7 @@ def summary_command(as_json: bool, **options: Any) -> None:
 )
 @click.argument("name")
 @click.option("--depth", default=1, show_default=True, help="Steps from it, to 4.")
-@_most
+@_limit_option
 @reading_options
 def neighbors_command(as_json: bool, **options: Any) -> None:
     """List the edges in and out of a concept.
@@ -76,7 +78,7 @@ def neighbors_command(as_json: bool, **options: Any) -> None:
 )
 @click.option("--center", "name", metavar="NAME", help="Default: the best connected concepts.")
 @click.option("--depth", default=1, show_default=True, help="Steps from the centre, to 4.")
-@_most
+@_limit_option
 @reading_options
 def viz_command(as_json: bool, form: str, **options: Any) -> None:
     """Draw a part of the graph."""

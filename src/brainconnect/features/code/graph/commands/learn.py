@@ -21,15 +21,19 @@ from brainconnect.features.code.graph.operations.ask import embed_concepts
 from brainconnect.features.code.graph.operations.learn import learn, prune, unlearn
 from brainconnect.features.code.graph.records import Learned, Pruned
 
-_path = click.argument("path", default=".", type=click.Path(readable=False))
-_scope = scope_option("--scope", help="Default: its repository, or outside one project:FOLDER.")
-_dry_run = click.option("--dry-run", is_flag=True, help="List the files, and change nothing.")
+_path_argument = click.argument("path", default=".", type=click.Path(readable=False))
+_code_scope_option = scope_option(
+    "--scope", help="Default: its repository, or outside one project:FOLDER."
+)
+_dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="List the files, and change nothing."
+)
 
 
 @command("learn", "brainconnect learn\nbrainconnect learn ../billing --no-embed")
-@_path
-@_scope
-@_dry_run
+@_path_argument
+@_code_scope_option
+@_dry_run_option
 @click.option("--embed/--no-embed", default=True, help="Let `ask` find concepts by meaning too.")
 def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
     """Parse a repository's code, so that `ask` can search it.
@@ -51,9 +55,9 @@ def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
 
 
 @command("prune", "brainconnect prune --dry-run\nbrainconnect prune --all --scope project:django")
-@_path
-@_scope
-@_dry_run
+@_path_argument
+@_code_scope_option
+@_dry_run_option
 @click.option("--all", "everything", is_flag=True, help="Drop all that was parsed into the scope.")
 def prune_command(as_json: bool, path: str, everything: bool, **options: Any) -> None:
     """Drop what was learned from files that are gone.

@@ -19,7 +19,7 @@ from brainconnect.features.code.graph.operations.shared import (
 )
 from brainconnect.features.code.graph.records import Concept
 
-_DERIVED = "is derived from code; change the code and run `brainconnect learn`"
+_IS_DERIVED = "is derived from code; change the code and run `brainconnect learn`"
 
 
 @operation("propose", "writes")
@@ -43,7 +43,7 @@ def update_concept(
     graph = _load_with_proposals(session, scopes)
     concept = graph.require_concept(check_name(name))
     if concept.origin == "derived" and new_name is not None:
-        raise InvalidRequest(f"{concept.id} {_DERIVED}.")
+        raise InvalidRequest(f"{concept.id} {_IS_DERIVED}.")
     statements = _prefer_promoted(_require_statements(graph, concept))
     type_count = sum(isinstance(statement, ConceptStatement) for statement in statements.values())
     is_type_unclear = type is not None and type_count != 1
@@ -107,7 +107,7 @@ def delete_concept(
     if type is None:
         if concept.origin == "derived":
             raise InvalidRequest(
-                f"{concept.id} {_DERIVED}, or drop a type that was added to it with --type."
+                f"{concept.id} {_IS_DERIVED}, or drop a type that was added to it with --type."
             )
         return _archive_entries(session, statements)
     unwanted_type = check_name(type, "type").casefold()
@@ -154,7 +154,9 @@ def _require_statements(graph: ConceptGraph, concept: Concept) -> dict[str, Grap
     if statements:
         return statements
     if concept.origin == "derived":
-        raise InvalidRequest(f"{concept.id} {_DERIVED}, or give it a type with `concept create`.")
+        raise InvalidRequest(
+            f"{concept.id} {_IS_DERIVED}, or give it a type with `concept create`."
+        )
     refs = [*concept.claims, *(edge.claim or "" for edge in graph.edges_at(concept.id))]
     raise _part_of_fact_error(refs[0])
 

@@ -40,8 +40,8 @@ from brainconnect.features.code.lenses.records import (
     parse_lens_scope,
 )
 
-_name = click.argument("name", required=False)
-_into = click.option("--lens", "name", metavar="NAME", help="Default: your active lens.")
+_name_argument = click.argument("name", required=False)
+_lens_option = click.option("--lens", "name", metavar="NAME", help="Default: your active lens.")
 
 
 @group("lens", "brainconnect lens create privacy\nbrainconnect lens use privacy")
@@ -91,7 +91,7 @@ def list_lenses_command(as_json: bool) -> None:
 
 
 @lens_group.subcommand("show", "brainconnect lens show privacy")
-@_name
+@_name_argument
 def show_command(name: str | None, as_json: bool) -> None:
     """Show a lens's vocabulary and rules.
 
@@ -140,7 +140,7 @@ def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_jso
 
 
 @lens_group.subcommand("export", "brainconnect lens export privacy > privacy.yml")
-@_name
+@_name_argument
 def export_command(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
     session = open_session()
@@ -150,7 +150,7 @@ def export_command(name: str | None, as_json: bool) -> None:
 
 
 @lens_group.subcommand("stats", "brainconnect lens stats --candidates")
-@_name
+@_name_argument
 @click.option("--candidates", is_flag=True, help="Only the terms outside the vocabulary.")
 def stats_command(name: str | None, candidates: bool, as_json: bool) -> None:
     """Count the types and relations that a lens's entries use."""
@@ -164,7 +164,7 @@ def stats_command(name: str | None, candidates: bool, as_json: bool) -> None:
 @lens_group.subcommand(
     "bless", 'brainconnect lens bless --type Queue --description "Holds work for later"'
 )
-@_into
+@_lens_option
 @click.option("--type", "kind", metavar="TYPE", help="A type to add.")
 @click.option("--rel", metavar="RELATION", help="A relation to add.")
 @click.option("--description", default="", help="What it means.")

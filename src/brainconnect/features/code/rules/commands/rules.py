@@ -42,16 +42,20 @@ _EXAMPLE = (
     "brainconnect rule create layers --file layers.dl"
 )
 
-_scopes = scope_option(
+_scopes_option = scope_option(
     "--scope", "scopes", multiple=True, help="Default: this repository and the active lens."
 )
-_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
-_rules = click.option(
+_target_scope_option = scope_option(
+    "--scope", help="Default: the active lens, else this repository."
+)
+_rules_option = click.option(
     "--rule", "rules", multiple=True, metavar="NAME", help="Only this rule. Repeat it for more."
 )
-_limit = click.option("--limit", type=int, help="Violations to list for a rule. Default: 50.")
-_named = click.argument("named", metavar="NAME", required=False)
-_name = click.option("--name", metavar="NAME", help="The same as the argument.")
+_limit_option = click.option(
+    "--limit", type=int, help="Violations to list for a rule. Default: 50."
+)
+_name_argument = click.argument("named", metavar="NAME", required=False)
+_name_option = click.option("--name", metavar="NAME", help="The same as the argument.")
 
 
 @group("rule", "brainconnect rule list")
@@ -60,12 +64,12 @@ def rule_group() -> None:
 
 
 @rule_group.subcommand("create", _EXAMPLE)
-@_named
-@_name
+@_name_argument
+@_name_option
 @click.option("--description", help="What it demands, in a sentence.")
 @click.option("--body", help="The Datalog; - reads standard input.")
 @click.option("--file", type=click.File("rb"), help="A file that holds the Datalog.")
-@_scope
+@_target_scope_option
 def create_command(
     as_json: bool,
     named: str | None,
@@ -91,7 +95,7 @@ def create_command(
 
 
 @rule_group.subcommand("list", "brainconnect rule list")
-@_scopes
+@_scopes_option
 def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
     session = open_session()
@@ -100,9 +104,9 @@ def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
 
 
 @rule_group.subcommand("get", "brainconnect rule get cycles")
-@_named
-@_name
-@_scopes
+@_name_argument
+@_name_option
+@_scopes_option
 def get_command(
     as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]
 ) -> None:
@@ -114,10 +118,10 @@ def get_command(
 
 
 @rule_group.subcommand("query", "brainconnect rule query orphans")
-@_named
-@_name
-@_scopes
-@_limit
+@_name_argument
+@_name_option
+@_scopes_option
+@_limit_option
 def query_command(
     as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...], limit: int | None
 ) -> None:
@@ -130,9 +134,9 @@ def query_command(
 
 
 @rule_group.subcommand("delete", "brainconnect rule delete unowned")
-@_named
-@_name
-@_scope
+@_name_argument
+@_name_option
+@_target_scope_option
 def delete_command(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
     """Archive a rule."""
     name = _require_one_name(named, name)
@@ -141,9 +145,9 @@ def delete_command(as_json: bool, named: str | None, name: str | None, scope: st
 
 
 @command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
-@_rules
-@_scopes
-@_limit
+@_rules_option
+@_scopes_option
+@_limit_option
 def verify_command(
     as_json: bool, rules: tuple[str, ...], scopes: tuple[str, ...], limit: int | None
 ) -> None:
@@ -163,7 +167,7 @@ def verify_command(
     "pr-verify", "brainconnect pr-verify\nbrainconnect pr-verify --base main --format markdown"
 )
 @click.option("--base", metavar="REF", help="Default: the pull request's target, else main.")
-@_rules
+@_rules_option
 @click.option("--path", type=click.Path(readable=False), help="Only the changes in this folder.")
 @click.option("--dry-run", is_flag=True, help="List the changes, and check nothing.")
 @click.option(
