@@ -59,7 +59,7 @@ def project(home, tmp_path, monkeypatch):
 def add(client, reach="user", url=None):
     """Without the round trip, which takes a process."""
     connection = ClientSetup(client, reach)
-    return connection.add(connection.remote(url))
+    return connection.add(connection.choose_server(url))
 
 
 def remove(client, reach="user"):
@@ -297,7 +297,7 @@ def test_no_clients_file_holds_a_token_and_a_wrong_one_changes_nothing(brain, ho
         monkeypatch.delenv("BRAINCONNECT_TOKEN")
         assert {file.action for file in add("codex", url=server.url).files} == {"unchanged"}
         assert {file.action for file in add("codex").files} == {"unchanged"}
-        assert ClientSetup("codex", "user").remote("https://other.example").token == ""
+        assert ClientSetup("codex", "user").choose_server("https://other.example").token == ""
     remove("codex")
     assert holding(token) == []
 

@@ -1,4 +1,4 @@
-"""Plans a client's set-up or its removal, carries it out, and tries the result."""
+"""Connects a client or disconnects it: plans the changes, writes them, and tries the result."""
 
 import hashlib
 import re
@@ -13,256 +13,315 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
-from brainconnect.features.setup import clients, launch
+from brainconnect.features.setup import entries
 from brainconnect.features.setup.client_file import ClientFile, Table, write_client_file
-from brainconnect.features.setup.clients import Reach
-from brainconnect.features.setup.entries import (
-    is_our_command,
-    is_our_server,
-    our_hooks,
-    put_hooks,
-    put_server,
-    remove_hooks,
-    remove_server,
-    server_entry,
+from brainconnect.features.setup.clients import ConfigScope, find_layout
+from brainconnect.features.setup.launch import (
+    DATABASE,
+    LEDGER_VARIABLES,
+    PROGRAM_NAME,
+    Launch,
+    make_pinned_launch,
+    make_portable_launch,
 )
-from brainconnect.features.setup.launch import NAME, Launch
 from brainconnect.features.setup.records import FileChange, RoundTrip, SetUp
 
 
 class ClientSetup:
     """One client in one scope. Every file is read and checked before any is written."""
 
-    def __init__(self, client: str, reach: Reach, home: str | None = None) -> None:
-        self._client, self._reach, self._named_home = client, reach, home
+    def __init__(self, client: str, scope: ConfigScope, home: str | None = None) -> None:
+        self._client = client
+        self._scope = scope
+        # What `--home` gave, if anything.
+        self._named_home = home
         self._project = workspace.repository_root(Path()) or Path.cwd()
-        self._layout = layout = clients.find_layout(client, reach, self._project)
-        if reach == "project" and self._project == Path.home().resolve():
+        layout = find_layout(client, scope, self._project)
+        self._layout = layout
+        if scope == "project" and self._project == Path.home().resolve():
             raise InvalidRequest("Your home folder is no project; go to one, or use --scope user.")
         self._home = config.load(home, None).home
-        self._servers = self._open(layout.servers)
-        self._hooks = self._open(layout.hooks) if layout.hooks else None
+        self._servers_file = self._open(layout.servers)
+        self._hooks_file = self._open(layout.hooks) if layout.hooks else None
+        # Claude Code's settings in the scopes around this one. They are only read.
         self._wider_settings = [self._open(path) for path in layout.settings[:-1]]
         self._notes: list[str] = []
 
-    def remote(self, url: str | None) -> RemoteSettings | None:
-        """The server to use, if any. Its address and token default to those of the last time."""
-        earlier = self._earlier()
-        was_url = earlier.get("BRAINCONNECT_URL")
-        if not (remote := config.load_remote(None, url, None, False)):
+    def choose_server(self, url: str | None) -> RemoteSettings | None:
+        """Return the server to use, if any. Its address and token default to those of last time."""
+        earlier = self._read_earlier_variables()
+        earlier_url = earlier.get("BRAINCONNECT_URL")
+        remote = config.load_remote(None, url, None, False)
+        if not remote:
             allow_http = "BRAINCONNECT_ALLOW_HTTP" in earlier
-            if not (remote := config.load_remote(None, was_url, None, allow_http)):
-                self._refuse_another_ledger(earlier)
-                return None
+            remote = config.load_remote(None, earlier_url, None, allow_http)
+        if not remote:
+            self._refuse_another_ledger(earlier)
+            return None
         address = remote.url.rstrip("/").removesuffix("/mcp")
         if not config.is_server_url(address) or "/mcp/" in address:
             raise InvalidRequest(
                 "The URL must be just the server's address, such as https://brain.example.com; "
                 "the token goes in BRAINCONNECT_TOKEN."
             )
-        if not remote.token and was_url == address and self._secret_file.exists():
+        if not remote.token and earlier_url == address and self._secret_file.exists():
             remote = replace(remote, token=self._secret_file.read_text("utf-8").strip())
         return replace(remote, url=address)
 
-    def _earlier(self) -> dict[str, str]:
-        """The variables by which our entry, or with the plugin our statusline, names its ledger."""
-        entry = self._servers.get(*self._layout.servers_keys, NAME)
-        if is_our_server(entry):
-            in_file = {launch.DATABASE: ""} if "--db-file" in entry["args"] else {}
-            return in_file | dict(entry.get("env") or {})
-        line: Any = self._hooks and self._hooks.get("statusLine")
-        named = re.search(r" --url (\S+)", line["command"] if is_our_command(line) else "")
-        return {"BRAINCONNECT_URL": named[1].strip("'")} if named else {}
-
-    def _refuse_another_ledger(self, earlier: dict[str, str]) -> None:
-        """A shell that lacks a variable must not quietly move an agent to an empty memory."""
-        now = launch.make_portable_launch(self._named_home, None)
-        for name in ("BRAINCONNECT_HOME", launch.DATABASE):
-            if name in earlier and name not in {*now.environment, *now.secrets}:
-                raise InvalidRequest(
-                    f"{self._client} was set up with {name}, which is not set now; set it, or to "
-                    "move to the default ledger, run this with --remove first."
-                )
-
     def add(self, remote: RemoteSettings | None, *, dry_run: bool = False) -> SetUp:
-        if self._reach == "project":
-            started = launch.make_portable_launch(self._named_home, remote)
+        """Put our server, hooks and statusline in the client's files."""
+        if self._scope == "project":
+            launch = make_portable_launch(self._named_home, remote)
         else:
-            started = launch.make_pinned_launch(self._named_home, remote, self._secret_file)
+            launch = make_pinned_launch(self._named_home, remote, self._secret_file)
         uses_plugin = self._has_plugin()
         if uses_plugin:
-            self._take_out()
+            # The plugin brings its own, and both would run.
+            self._remove_server_and_hooks()
         else:
-            self._put_in(started)
-        self._put_statusline(started)
-        self._note_pitfalls(started, uses_plugin)
+            self._put_server_and_hooks(launch)
+        self._put_statusline(launch)
+        self._note_pitfalls(launch, uses_plugin)
         self._check_files()
         if dry_run:
-            return self._carry_out(dry_run=True)
+            return self._save_files(dry_run=True)
         if remote:
             self._check_token(remote)
-        if started.secret_file and started.secrets:
-            [secret] = started.secrets.values()
-            write_client_file(self._own_folder() / started.secret_file.name, secret, 0o600)
-        report = self._carry_out()
-        if not started.secrets:
+        if launch.secret_file and launch.secrets:
+            [secret] = launch.secrets.values()
+            write_client_file(self._make_private_folder() / launch.secret_file.name, secret, 0o600)
+        report = self._save_files()
+        if not launch.secrets:
             self._secret_file.unlink(missing_ok=True)
         return replace(report, next_step=self._layout.next_step)
 
-    def round_trip(self, remote: RemoteSettings | None) -> RoundTrip:
-        """Start the server from the entry that is now on disk, or as the plugin does."""
-        from brainconnect.features.setup.round_trip import round_trip
+    def try_server(self, remote: RemoteSettings | None) -> RoundTrip:
+        """Start the server from the entry now on disk, or as the plugin does, and call a tool."""
+        # Slow to load: the MCP SDK.
+        from brainconnect.features.setup.round_trip import run_round_trip
 
-        started = launch.make_portable_launch(self._named_home, remote)
+        launch = make_portable_launch(self._named_home, remote)
         if self._has_plugin():
-            entry = server_entry(self._layout, replace(started, program=(NAME,)))
+            entry = entries.make_server_entry(
+                self._layout, replace(launch, program=(PROGRAM_NAME,))
+            )
         else:
-            entry = self._open(self._layout.servers).get(*self._layout.servers_keys, NAME)
+            entry = self._get_server_entry(self._open(self._layout.servers))
         try:
-            return round_trip(entry, self._project, started.secrets)
+            return run_round_trip(entry, self._project, launch.secrets)
         except BackendError as failure:
             raise BackendError(
                 f"{self._client} is configured, but the server does not work yet. {failure}"
             ) from None
 
     def remove(self, *, dry_run: bool = False) -> SetUp:
-        self._take_out()
-        if self._hooks and is_our_command(self._hooks.get("statusLine")):
-            self._hooks.remove("statusLine")
-        if self._servers.get(*self._layout.servers_keys, NAME):
+        """Take out of the client's files all that `add` put in, and delete the stored secret."""
+        self._remove_server_and_hooks()
+        if self._hooks_file and entries.is_our_command(self._hooks_file.get("statusLine")):
+            self._hooks_file.remove("statusLine")
+        if self._get_server_entry(self._servers_file):
             self._notes.append(
-                f"The server named {NAME} is not one that setup writes, so it stays."
+                f"The server named {PROGRAM_NAME} is not one that setup writes, so it stays."
             )
         if self._has_plugin():
-            self._notes.append(f"The plugin stays; `claude plugin uninstall {NAME}` removes it.")
+            self._notes.append(
+                f"The plugin stays; `claude plugin uninstall {PROGRAM_NAME}` removes it."
+            )
         self._check_files()
-        report = self._carry_out(dry_run=dry_run)
+        report = self._save_files(dry_run=dry_run)
         if not dry_run:
             self._secret_file.unlink(missing_ok=True)
         return replace(report, removed=True)
 
-    def _put_in(self, started: Launch) -> None:
-        put_server(self._servers, self._layout, server_entry(self._layout, started))
-        if self._hooks:
-            put_hooks(self._hooks, self._layout, started, self._client)
+    @property
+    def _files(self) -> list[ClientFile]:
+        """The files that may be changed."""
+        return [file for file in (self._servers_file, self._hooks_file) if file]
 
-    def _take_out(self) -> None:
-        remove_server(self._servers, self._layout)
-        if self._hooks:
-            remove_hooks(self._hooks, self._layout)
+    @property
+    def _settings_files(self) -> list[ClientFile]:
+        """The files that may hold settings for this scope, widest first."""
+        return [file for file in (*self._wider_settings, self._hooks_file) if file]
 
-    def _put_statusline(self, started: Launch) -> None:
-        if not (self._hooks and self._layout.settings):
-            return
-        line = self._setting("statusLine")
-        if line is None or is_our_command(line):
-            ours = {"type": "command", "command": started.shell_command("statusline")}
-            self._hooks.table("statusLine").update(ours)
-        else:
-            self._notes.append(f"Your statusline stays; `{NAME} statusline` prints ours.")
+    @property
+    def _secret_file(self) -> Path:
+        """Where the token or the database's URL is kept. Each server entry has its own."""
+        entry_location = repr((self._layout.servers, self._layout.servers_keys)).encode()
+        name = f"{self._client}-{hashlib.sha256(entry_location).hexdigest()[:8]}.secret"
+        return self._home / "clients" / name
 
-    def _setting(self, *keys: str) -> Any:
-        """One of Claude Code's settings, from the narrowest file that has it."""
-        narrowest_first = [*filter(None, [self._hooks]), *reversed(self._wider_settings)]
-        return next((v for one in narrowest_first if (v := one.get(*keys)) is not None), None)
+    def _open(self, path: Path) -> ClientFile:
+        return ClientFile(path, has_comments=self._layout.has_comments)
+
+    def _get_server_entry(self, file: ClientFile) -> Any:
+        return file.get(*self._layout.servers_keys, PROGRAM_NAME)
+
+    def _get_setting(self, *keys: str) -> Any:
+        """Return one of Claude Code's settings, from the narrowest file that has it."""
+        for file in reversed(self._settings_files):
+            value = file.get(*keys)
+            if value is not None:
+                return value
+        return None
 
     def _has_plugin(self) -> bool:
-        listed = [one.get("enabledPlugins") for one in [*self._wider_settings, self._hooks] if one]
-        names = {name for plugins in listed if isinstance(plugins, dict) for name in plugins}
-        ours = (name for name in names if name.startswith(f"{NAME}@"))
-        return any(self._setting("enabledPlugins", name) for name in ours)
+        """Return whether our Claude Code plugin is enabled, from any marketplace."""
+        names: set[str] = set()
+        for file in self._settings_files:
+            plugins = file.get("enabledPlugins")
+            if isinstance(plugins, dict):
+                names.update(name for name in plugins if name.startswith(f"{PROGRAM_NAME}@"))
+        return any(self._get_setting("enabledPlugins", name) for name in names)
 
-    def _note_pitfalls(self, started: Launch, uses_plugin: bool) -> None:
-        is_shared, named = self._reach == "project", [*started.environment, *started.secrets]
-        ledger = " and ".join(name for name in named if name in launch.LEDGER_VARIABLES)
-        paths = [started.program[0], *started.environment.values()]
-        pitfalls = {
-            "The plugin is enabled and brings the server and the hooks, so only the statusline is "
-            "set here. That and this check use the ledger that setup was given (see --url); the "
-            "plugin uses the `url` and `token` that you set with /plugin configure.": uses_plugin,
-            "The hooks are in a wider scope too, and both sets will run; take one out with "
-            "--remove.": not uses_plugin and any(map(our_hooks, self._wider_settings)),
-            "`disableAllHooks` is set, so no hook will run.": self._setting("disableAllHooks"),
-            f"A project's files hold no secret, so export {' and '.join(started.secrets)} where "
-            "the client starts.": is_shared and started.secrets,
-            "These files name paths of this machine; check them before you commit.": is_shared
-            and any(Path(one).is_absolute() for one in paths),
-            "The agent's own shell commands use this ledger only if you export "
-            f"{ledger} where the client starts.": ledger and self._hooks and not is_shared,
-        }
-        self._notes += [note for note, applies in pitfalls.items() if applies]
+    def _read_earlier_variables(self) -> dict[str, str]:
+        """Return the variables by which an earlier setup named its ledger."""
+        entry = self._get_server_entry(self._servers_file)
+        if entries.is_our_server(entry):
+            in_secret_file = {DATABASE: ""} if "--db-file" in entry["args"] else {}
+            return in_secret_file | dict(entry.get("env") or {})
+        # With the plugin there is no entry, and only our statusline tells.
+        statusline: Any = self._hooks_file.get("statusLine") if self._hooks_file else None
+        if not entries.is_our_command(statusline):
+            return {}
+        match = re.search(r" --url (\S+)", statusline["command"])
+        return {"BRAINCONNECT_URL": match[1].strip("'")} if match else {}
+
+    def _refuse_another_ledger(self, earlier: dict[str, str]) -> None:
+        """Refuse if this shell lacks a variable that named the ledger last time.
+
+        Going on would quietly move the agent to an empty memory.
+        """
+        launch = make_portable_launch(self._named_home, None)
+        for name in ("BRAINCONNECT_HOME", DATABASE):
+            if name in earlier and name not in {*launch.environment, *launch.secrets}:
+                raise InvalidRequest(
+                    f"{self._client} was set up with {name}, which is not set now; set it, or to "
+                    "move to the default ledger, run this with --remove first."
+                )
+
+    def _put_server_and_hooks(self, launch: Launch) -> None:
+        entry = entries.make_server_entry(self._layout, launch)
+        entries.put_server(self._servers_file, self._layout, entry)
+        if self._hooks_file:
+            entries.put_hooks(self._hooks_file, self._layout, launch, self._client)
+
+    def _remove_server_and_hooks(self) -> None:
+        entries.remove_server(self._servers_file, self._layout)
+        if self._hooks_file:
+            entries.remove_hooks(self._hooks_file, self._layout)
+
+    def _put_statusline(self, launch: Launch) -> None:
+        """Set Claude Code's statusline, unless the person has one of their own."""
+        if not (self._hooks_file and self._layout.settings):
+            return
+        statusline = self._get_setting("statusLine")
+        if statusline is None or entries.is_our_command(statusline):
+            ours = {"type": "command", "command": launch.shell_command("statusline")}
+            self._hooks_file.ensure_table("statusLine").update(ours)
+        else:
+            self._notes.append(f"Your statusline stays; `{PROGRAM_NAME} statusline` prints ours.")
+
+    def _note_pitfalls(self, launch: Launch, uses_plugin: bool) -> None:
+        """Add a note for each thing that may keep this setup from working as expected."""
+        notes = self._notes
+        if uses_plugin:
+            notes.append(
+                "The plugin is enabled and brings the server and the hooks, so only the statusline "
+                "is set here. That and this check use the ledger that setup was given (see --url); "
+                "the plugin uses the `url` and `token` that you set with /plugin configure."
+            )
+        elif any(entries.find_our_hooks(file) for file in self._wider_settings):
+            notes.append(
+                "The hooks are in a wider scope too, and both sets will run; take one out with "
+                "--remove."
+            )
+        if self._get_setting("disableAllHooks"):
+            notes.append("`disableAllHooks` is set, so no hook will run.")
+        if self._scope == "project":
+            if launch.secrets:
+                notes.append(
+                    f"A project's files hold no secret, so export {' and '.join(launch.secrets)} "
+                    "where the client starts."
+                )
+            values = [launch.program[0], *launch.environment.values()]
+            if any(Path(value).is_absolute() for value in values):
+                notes.append(
+                    "These files name paths of this machine; check them before you commit."
+                )
+        elif self._hooks_file:
+            names = [*launch.environment, *launch.secrets]
+            if ledger_names := [name for name in names if name in LEDGER_VARIABLES]:
+                notes.append(
+                    "The agent's own shell commands use this ledger only if you export "
+                    f"{' and '.join(ledger_names)} where the client starts."
+                )
 
     def _check_token(self, remote: RemoteSettings) -> None:
+        """Refuse a token that cannot recall, and add a note for one that can promote."""
         with Session(
             self._home, url=remote.url, token=remote.token, allow_http=remote.allow_http
         ) as session:
             role = whoami(session).role
-        advice = f"`{NAME} token create NAME --role agent` makes one for an agent"
+        advice = f"`{PROGRAM_NAME} token create NAME --role agent` makes one for an agent"
         if "read" not in ROLES[role]:
             raise InvalidRequest(f"A {role}'s token cannot recall; {advice}.")
         if "review" in ROLES[role]:
             self._notes.append(f"This token can promote, and an agent could read it; {advice}.")
 
     def _check_files(self) -> None:
+        """Refuse now if any changed file cannot be edited or written, so that none is half done."""
         for file in self._files:
             if file.is_changed:
-                file.new_text()
+                file.make_text()
                 file.require_writable()
 
-    def _carry_out(self, *, dry_run: bool = False) -> SetUp:
-        """Saves the files, unless it is a dry run."""
+    def _save_files(self, *, dry_run: bool = False) -> SetUp:
+        """Save the changed files, unless it is a dry run, and return the report."""
         return SetUp(
             client=self._client,
-            scope=self._reach,
+            scope=self._scope,
             dry_run=dry_run,
             removed=False,
-            files=tuple(self._saved(file, dry_run) for file in self._files),
+            files=tuple(self._save_file(file, dry_run) for file in self._files),
             round_trip=None,
             notes=tuple(self._notes),
             next_step=None,
         )
 
-    def _saved(self, file: ClientFile, dry_run: bool) -> FileChange:
+    def _save_file(self, file: ClientFile, dry_run: bool) -> FileChange:
         change = FileChange(
-            path=str(file.path), action="unchanged", entries=self._ours_in(file), backup=None
+            path=str(file.path), action="unchanged", entries=self._list_ours(file), backup=None
         )
         if not file.is_changed:
             return change
-        change = replace(change, action="updated" if file.exists else "created")
         if file.is_emptied():
             change = replace(change, action="deleted")
+        else:
+            change = replace(change, action="updated" if file.exists else "created")
         if dry_run:
             return change
+        backup_folder = file.path.parent
         # A backup in a working tree could be committed.
-        is_in_project = self._reach != "user" and file.path.is_relative_to(self._project)
-        backups = self._own_folder() if is_in_project and file.exists else file.path.parent
-        backup = file.save(backups, 0o644 if self._reach == "project" else 0o600)
+        if file.exists and self._scope != "user" and file.path.is_relative_to(self._project):
+            backup_folder = self._make_private_folder()
+        backup = file.save(backup_folder, 0o644 if self._scope == "project" else 0o600)
         return replace(change, backup=str(backup) if backup else None)
 
-    def _ours_in(self, file: ClientFile) -> Table:
-        server: Any = file.get(*self._layout.servers_keys, NAME) if file is self._servers else None
-        line = file.get("statusLine")
-        entries = {
-            "server": is_our_server(server) and [server["command"], *server["args"]],
-            "hooks": our_hooks(file),
-            "statusline": is_our_command(line) and line["command"],
-        }
-        return {name: value for name, value in entries.items() if value}
+    def _list_ours(self, file: ClientFile) -> Table:
+        """Return the commands of ours that a file has, for the report."""
+        ours: Table = {}
+        server = self._get_server_entry(file)
+        if file is self._servers_file and entries.is_our_server(server):
+            ours["server"] = [server["command"], *server["args"]]
+        if hooks := entries.find_our_hooks(file):
+            ours["hooks"] = hooks
+        statusline = file.get("statusLine")
+        if entries.is_our_command(statusline):
+            ours["statusline"] = statusline["command"]
+        return ours
 
-    def _open(self, path: Path) -> ClientFile:
-        return ClientFile(path, has_comments=self._layout.has_comments)
-
-    def _own_folder(self) -> Path:
+    def _make_private_folder(self) -> Path:
+        """Make and return the folder in the home for secrets, and for backups of project files."""
         for folder in (self._home, self._secret_file.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._secret_file.parent
-
-    @property
-    def _files(self) -> list[ClientFile]:
-        return [file for file in (self._servers, self._hooks) if file]
-
-    @property
-    def _secret_file(self) -> Path:
-        entry = repr((self._layout.servers, self._layout.servers_keys)).encode()
-        name = f"{self._client}-{hashlib.sha256(entry).hexdigest()[:8]}.secret"
-        return self._home / "clients" / name

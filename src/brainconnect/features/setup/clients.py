@@ -10,8 +10,9 @@ from typing import Any, Literal
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.hooks.events import EDITING_TOOLS
 
-Reach = Literal["user", "project", "local"]
-REACHES: tuple[Reach, ...] = ("user", "project", "local")
+# Whom the configuration is for: you everywhere, everyone in a project, or you in one project.
+ConfigScope = Literal["user", "project", "local"]
+CONFIG_SCOPES: tuple[ConfigScope, ...] = ("user", "project", "local")
 
 # The client's name for an event, and ours.
 _EVENTS = {
@@ -24,83 +25,99 @@ _EVENTS = {
 
 @dataclass(frozen=True)
 class ClientLayout:
+    """One client's files in one scope, and how our entries are written in them."""
+
+    # The file that lists MCP servers, and the keys under which it does.
     servers: Path
     servers_keys: tuple[str, ...] = ("mcpServers",)
+    # What this client needs in a server's entry, and in its arguments, besides the usual.
     server_fields: Mapping[str, Any] = field(default_factory=dict)
     server_arguments: tuple[str, ...] = ()
     # How an entry refers to a variable. With none, it lists the names to pass on.
-    reference: str | None = "${%s}"
+    variable_format: str | None = "${%s}"
+    # Whether the client reads JSON with comments.
     has_comments: bool = False
+    # The file that lists hooks, and our name for each of the client's events that we handle.
     hooks: Path | None = None
     events: Mapping[str, str] = field(default_factory=dict)
     # The tools that our hook runs before, for a client whose handlers are in groups with a matcher.
     watched_tools: str | None = None
+    # What the hooks' file needs at its top level.
     hooks_fields: Mapping[str, Any] = field(default_factory=dict)
-    # Follows each hook's command. The program may be missing, or another may have its name, and
-    # Copilot takes any status but 0 for a denial. Ours deny in their output, and exit with 0.
-    # Windows PowerShell has no `||`.
+    # Follows each hook's command, so that it blocks nothing for a colleague who lacks the program,
+    # or has another of that name. Copilot takes any status but 0 for a denial; ours deny in their
+    # output, and exit with 0. Windows PowerShell has no `||`.
     hook_ending: str = "; exit 0"
     # Claude Code's settings that apply here, widest first. They have its statusline and plugins.
     settings: tuple[Path, ...] = ()
     next_step: str = ""
 
 
-def _claude_code(reach: Reach, project: Path) -> ClientLayout:
-    moved = _folder("CLAUDE_CONFIG_DIR")
-    state = (moved or Path.home()) / ".claude.json"
-    settings = (
-        (moved or Path.home() / ".claude") / "settings.json",
-        project / ".claude" / "settings.json",
-        project / ".claude" / "settings.local.json",
-    )[: REACHES.index(reach) + 1]
-    within = ("projects", _main_checkout(project).as_posix()) if reach == "local" else ()
+def _lay_out_claude_code(scope: ConfigScope, project: Path) -> ClientLayout:
+    config_folder = _read_folder_variable("CLAUDE_CONFIG_DIR")
+    servers = (config_folder or Path.home()) / ".claude.json"
+    servers_keys: tuple[str, ...] = ("mcpServers",)
+    settings = [(config_folder or Path.home() / ".claude") / "settings.json"]
+    next_step = "Start a new Claude Code session."
+    if scope == "project":
+        servers = project / ".mcp.json"
+        settings.append(project / ".claude" / "settings.json")
+        next_step = "Start a new Claude Code session, and approve the project's server."
+    elif scope == "local":
+        servers_keys = ("projects", _find_main_checkout(project).as_posix(), "mcpServers")
+        settings.append(project / ".claude" / "settings.json")
+        settings.append(project / ".claude" / "settings.local.json")
     return ClientLayout(
-        servers=project / ".mcp.json" if reach == "project" else state,
-        servers_keys=(*within, "mcpServers"),
+        servers=servers,
+        servers_keys=servers_keys,
         server_fields={"type": "stdio"},
         hooks=settings[-1],
         events=_EVENTS | {"SessionEnd": "session-end"},
         watched_tools="|".join(("Bash", "PowerShell", *EDITING_TOOLS)),
-        settings=settings,
-        next_step="Start a new Claude Code session"
-        + (", and approve the project's server." if reach == "project" else "."),
+        settings=tuple(settings),
+        next_step=next_step,
     )
 
 
-def _claude_desktop(_reach: Reach, _project: Path) -> ClientLayout:
+def _lay_out_claude_desktop(_scope: ConfigScope, _project: Path) -> ClientLayout:
     # The Microsoft Store's build keeps a copy of its own, and reads only that.
-    packaged = (_folder("LOCALAPPDATA") or Path.home()).glob("Packages/Claude_*/LocalCache/Roaming")
+    local_data = _read_folder_variable("LOCALAPPDATA") or Path.home()
+    store_folders = local_data.glob("Packages/Claude_*/LocalCache/Roaming")
+    folder = next(store_folders, _find_application_data())
     return ClientLayout(
-        servers=next(packaged, _application_data()) / "Claude" / "claude_desktop_config.json",
+        servers=folder / "Claude" / "claude_desktop_config.json",
         next_step="Quit Claude Desktop and open it again.",
     )
 
 
-def _codex(reach: Reach, project: Path) -> ClientLayout:
-    own = _folder("CODEX_HOME") or Path.home() / ".codex"
-    folder = own if reach == "user" else project / ".codex"
+def _lay_out_codex(scope: ConfigScope, project: Path) -> ClientLayout:
+    if scope == "user":
+        folder = _read_folder_variable("CODEX_HOME") or Path.home() / ".codex"
+        first_steps = "Start Codex"
+    else:
+        folder = project / ".codex"
+        first_steps = "Start Codex, trust the project"
     return ClientLayout(
         servers=folder / "config.toml",
         servers_keys=("mcp_servers",),
-        reference=None,
+        variable_format=None,
         hooks=folder / "hooks.json",
         events=_EVENTS,
         watched_tools="Bash",
         # On Windows it may use cmd.exe, which has no `;`.
-        hook_ending=" || exit 0" if reach == "project" else "",
-        next_step="Start Codex" + ", trust the project" * (reach != "user") + " and trust the "
-        "hooks under /hooks: it runs none until you do.",
+        hook_ending=" || exit 0" if scope == "project" else "",
+        next_step=f"{first_steps} and trust the hooks under /hooks: it runs none until you do.",
     )
 
 
-def _cursor(reach: Reach, project: Path) -> ClientLayout:
-    folder = (Path.home() if reach == "user" else project) / ".cursor"
+def _lay_out_cursor(scope: ConfigScope, project: Path) -> ClientLayout:
+    folder = (Path.home() if scope == "user" else project) / ".cursor"
     return ClientLayout(
         servers=folder / "mcp.json",
         server_fields={"type": "stdio"},
         # It need not start a server in the open folder, from which the default scope comes.
         server_arguments=("--workspace", "${workspaceFolder}"),
-        reference="${env:%s}",
+        variable_format="${env:%s}",
         has_comments=True,
         hooks=folder / "hooks.json",
         events={"sessionStart": "session-start", "beforeShellExecution": "pre-tool-use"},
@@ -109,55 +126,63 @@ def _cursor(reach: Reach, project: Path) -> ClientLayout:
     )
 
 
-def _vscode(reach: Reach, project: Path) -> ClientLayout:
-    is_own = reach == "user"
-    folder = _application_data() / "Code" / "User" if is_own else project / ".vscode"
-    hooks = Path.home() / ".copilot" if is_own else project / ".github"
+def _lay_out_vscode(scope: ConfigScope, project: Path) -> ClientLayout:
+    if scope == "user":
+        folder = _find_application_data() / "Code" / "User"
+        copilot_folder = Path.home() / ".copilot"
+    else:
+        folder = project / ".vscode"
+        copilot_folder = project / ".github"
     return ClientLayout(
         servers=folder / "mcp.json",
         servers_keys=("servers",),
         server_fields={"type": "stdio"},
-        reference="${env:%s}",
+        variable_format="${env:%s}",
         has_comments=True,
-        hooks=hooks / "hooks" / "brainconnect.json",
+        hooks=copilot_folder / "hooks" / "brainconnect.json",
         events={name: _EVENTS[name] for name in ("SessionStart", "PreToolUse")},
         next_step="In VS Code, run `MCP: List Servers` and start brainconnect.",
     )
 
 
-CLIENTS: dict[str, tuple[Callable[[Reach, Path], ClientLayout], tuple[Reach, ...]]] = {
-    "claude-code": (_claude_code, REACHES),
-    "claude-desktop": (_claude_desktop, ("user",)),
-    "codex": (_codex, ("user", "project")),
-    "cursor": (_cursor, ("user", "project")),
-    "vscode": (_vscode, ("user", "project")),
+# For each client: the function that gives its layout, and the scopes that it has.
+CLIENTS: dict[str, tuple[Callable[[ConfigScope, Path], ClientLayout], tuple[ConfigScope, ...]]] = {
+    "claude-code": (_lay_out_claude_code, CONFIG_SCOPES),
+    "claude-desktop": (_lay_out_claude_desktop, ("user",)),
+    "codex": (_lay_out_codex, ("user", "project")),
+    "cursor": (_lay_out_cursor, ("user", "project")),
+    "vscode": (_lay_out_vscode, ("user", "project")),
 }
 
 
-def find_layout(client: str, reach: Reach, project: Path) -> ClientLayout:
-    make, reaches = CLIENTS[client]
-    if reach not in reaches:
-        raise InvalidRequest(f"{client} has no {reach} scope; use --scope {' or '.join(reaches)}.")
-    return make(reach, project)
+def find_layout(client: str, scope: ConfigScope, project: Path) -> ClientLayout:
+    """Return a client's layout on this machine, or refuse a scope that the client lacks."""
+    lay_out, scopes = CLIENTS[client]
+    if scope not in scopes:
+        raise InvalidRequest(f"{client} has no {scope} scope; use --scope {' or '.join(scopes)}.")
+    return lay_out(scope, project)
 
 
-def _main_checkout(project: Path) -> Path:
-    """Claude Code files a linked worktree's servers under the checkout that it belongs to."""
-    if not (link := project / ".git").is_file():
+def _find_main_checkout(project: Path) -> Path:
+    """Return a linked worktree's main checkout, under which Claude Code files its servers."""
+    git_file = project / ".git"
+    if not git_file.is_file():
         return project
-    own = project / os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip()
-    is_worktree = own.parent.name == "worktrees" and own.parent.parent.name == ".git"
-    return own.parents[2].resolve() if is_worktree else project
+    # In a worktree it reads "gitdir: CHECKOUT/.git/worktrees/NAME".
+    git_folder = project / os.fsdecode(git_file.read_bytes()).removeprefix("gitdir:").strip()
+    is_worktree = git_folder.parent.name == "worktrees" and git_folder.parent.parent.name == ".git"
+    return git_folder.parents[2].resolve() if is_worktree else project
 
 
-def _folder(variable: str) -> Path | None:
-    named = os.environ.get(variable)
-    return Path(named).expanduser().absolute() if named else None
+def _read_folder_variable(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().absolute() if value else None
 
 
-def _application_data() -> Path:
-    places = {
-        "darwin": Path.home() / "Library" / "Application Support",
-        "win32": _folder("APPDATA") or Path.home() / "AppData" / "Roaming",
-    }
-    return places.get(sys.platform) or _folder("XDG_CONFIG_HOME") or Path.home() / ".config"
+def _find_application_data() -> Path:
+    """Return the folder where desktop applications keep their settings on this system."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    if sys.platform == "win32":
+        return _read_folder_variable("APPDATA") or Path.home() / "AppData" / "Roaming"
+    return _read_folder_variable("XDG_CONFIG_HOME") or Path.home() / ".config"

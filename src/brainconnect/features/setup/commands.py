@@ -1,16 +1,17 @@
-"""`setup`: connects a coding agent."""
+"""The `setup` command, which connects a coding agent."""
 
 import shlex
 from dataclasses import replace
+from typing import Any
 
 import click
 
 from brainconnect.core.terminal.command import command, get_chosen_home, is_interactive
 from brainconnect.core.terminal.output import print_result, say, warn
-from brainconnect.features.setup.clients import CLIENTS, REACHES, Reach
+from brainconnect.features.setup.clients import CLIENTS, CONFIG_SCOPES, ConfigScope
 from brainconnect.features.setup.records import FileChange, SetUp
 
-_PLANNED = {"created": "Would create", "updated": "Would update", "deleted": "Would delete"}
+_DRY_RUN_VERBS = {"created": "Would create", "updated": "Would update", "deleted": "Would delete"}
 
 
 @command(
@@ -22,15 +23,14 @@ _PLANNED = {"created": "Would create", "updated": "Would update", "deleted": "Wo
 @click.option("--url", metavar="URL", help="A team's server. Its token is $BRAINCONNECT_TOKEN.")
 @click.option(
     "--scope",
-    "reach",
-    type=click.Choice(REACHES),
+    type=click.Choice(CONFIG_SCOPES),
     default="user",
     help="user (default): you, everywhere. project: files to commit. local: you, in this project.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
 def setup_command(
-    client: str, url: str | None, reach: Reach, dry_run: bool, remove: bool, as_json: bool
+    client: str, url: str | None, scope: ConfigScope, dry_run: bool, remove: bool, as_json: bool
 ) -> None:
     """Connect a coding agent, such as Claude Code or Codex.
 
@@ -40,49 +40,55 @@ def setup_command(
     backup, is safe to repeat, and ends by starting the server as the client would and calling a
     tool.
     """
+    # Slow to load: tomlkit, which `--help` does not need.
     from brainconnect.features.setup.client_setup import ClientSetup
 
     if url is not None and not url.strip():
         raise click.BadParameter("It is empty; give the server's address.", param_hint="--url")
-    connection = ClientSetup(client, reach, get_chosen_home())
+    setup = ClientSetup(client, scope, get_chosen_home())
     if remove:
-        print_result(connection.remove(dry_run=dry_run), as_json, _show)
+        print_result(setup.remove(dry_run=dry_run), as_json, _show_report)
         return
-    remote = connection.remote(url)
+    remote = setup.choose_server(url)
     if remote and not remote.token and not dry_run and is_interactive():
         token = click.prompt("Token", default="", show_default=False, hide_input=True, err=True)
         remote = replace(remote, token=token.strip())
-    done = connection.add(remote, dry_run=dry_run)
+    report = setup.add(remote, dry_run=dry_run)
     if not dry_run:
-        done = replace(done, round_trip=connection.round_trip(remote))
-    print_result(done, as_json, _show)
+        report = replace(report, round_trip=setup.try_server(remote))
+    print_result(report, as_json, _show_report)
 
 
-def _show(done: SetUp) -> None:
-    if done.removed and all(file.action == "unchanged" for file in done.files):
-        say(f"{done.client} has nothing of ours in the {done.scope} scope.")
+def _show_report(report: SetUp) -> None:
+    if report.removed and all(file.action == "unchanged" for file in report.files):
+        say(f"{report.client} has nothing of ours in the {report.scope} scope.")
     else:
-        for file in done.files:
-            _show_file(file, done.dry_run)
-    if tried := done.round_trip:
-        say(
-            f"The server started, offered {tried.tools} tools and answered {tried.tool}.",
-            fg="green",
-        )
-    warn(done.notes, "note")
-    if done.next_step:
-        say(done.next_step)
+        for file in report.files:
+            _show_file(file, report.dry_run)
+    if trip := report.round_trip:
+        say(f"The server started, offered {trip.tools} tools and answered {trip.tool}.", fg="green")
+    warn(report.notes, "note")
+    if report.next_step:
+        say(report.next_step)
 
 
 def _show_file(file: FileChange, dry_run: bool) -> None:
-    verb = _PLANNED.get(file.action) if dry_run else None
-    held = f": {', '.join(file.entries)}" * bool(file.entries)
-    say(f"{verb or file.action.capitalize()} {file.path}{held}")
+    verb = file.action.capitalize()
+    if dry_run:
+        verb = _DRY_RUN_VERBS.get(file.action, verb)
+    contents = f": {', '.join(file.entries)}" if file.entries else ""
+    say(f"{verb} {file.path}{contents}")
     if file.backup:
         say(f"backup: {file.backup}", indent=2, dim=True)
     if dry_run:
-        server, hooks = file.entries.get("server"), file.entries.get("hooks", {})
-        commands = {"server": server and shlex.join(map(str, server)), **hooks}
-        for name, line in (commands | {"statusline": file.entries.get("statusline")}).items():
-            if line:
-                say(f"{name}: {line}", indent=2, dim=True)
+        _show_commands(file.entries)
+
+
+def _show_commands(entries: dict[str, Any]) -> None:
+    """Print each command that the client would run."""
+    if server := entries.get("server"):
+        say(f"server: {shlex.join(map(str, server))}", indent=2, dim=True)
+    for event, hook in entries.get("hooks", {}).items():
+        say(f"{event}: {hook}", indent=2, dim=True)
+    if statusline := entries.get("statusline"):
+        say(f"statusline: {statusline}", indent=2, dim=True)

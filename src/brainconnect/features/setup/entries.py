@@ -1,120 +1,162 @@
-"""Puts our entries among a client's others, and takes only ours out again."""
+"""Puts our server and hooks among a client's others, and takes only ours out again."""
 
 import re
 from typing import Any
 
 from brainconnect.features.setup.client_file import ClientFile, Table
 from brainconnect.features.setup.clients import ClientLayout
-from brainconnect.features.setup.launch import LEDGER_VARIABLES, NAME, Launch
+from brainconnect.features.setup.launch import LEDGER_VARIABLES, PROGRAM_NAME, Launch
 
+# One word of a shell command, with any quotes, and with no operator or substitution outside them.
 _WORD = r"""(?>(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")+)"""
-_PROGRAM = rf"(?:{_WORD}(?:(?<={NAME})|(?<={NAME}')|(?<={NAME}\.exe)|(?<={NAME}\.exe')))"
-_MODULE = rf"{_WORD}(?: -P)? -m {NAME}"
+# A word that ends with our program's name.
+_SCRIPT = (
+    rf"(?:{_WORD}(?:(?<={PROGRAM_NAME})|(?<={PROGRAM_NAME}')"
+    rf"|(?<={PROGRAM_NAME}\.exe)|(?<={PROGRAM_NAME}\.exe')))"
+)
+_PYTHON_MODULE = rf"{_WORD}(?: -P)? -m {PROGRAM_NAME}"
 # One plain run of ours. A line in which the person has combined it with more is theirs.
 _OUR_COMMAND = re.compile(
-    rf"(?i)(?:\w+={_WORD} )*(?:{_PROGRAM}|{_MODULE}) (?:hook|statusline)(?: {_WORD})*"
+    rf"(?i)(?:\w+={_WORD} )*(?:{_SCRIPT}|{_PYTHON_MODULE}) (?:hook|statusline)(?: {_WORD})*"
     r"(?:; exit 0| \|\| exit [01])?"
 )
-_MODES = ("--read-only", "--review")
-_HOOK_SECONDS = 10
+# Flags that a person may have added to our server's arguments.
+_MODE_FLAGS = ("--read-only", "--review")
+_HOOK_TIMEOUT_SECONDS = 10
 
 
-def server_entry(layout: ClientLayout, launch: Launch) -> Table:
+def make_server_entry(layout: ClientLayout, launch: Launch) -> Table:
+    """Return our MCP server's entry in a client's shape. It names any secret, and holds none."""
     entry = {
         **layout.server_fields,
         "command": launch.program[0],
         "args": [*launch.server_arguments(), *layout.server_arguments],
     }
     environment = dict(launch.environment)
-    if inherited := [] if launch.secret_file else list(launch.secrets):
-        if layout.reference:
-            environment |= {name: layout.reference % name for name in inherited}
+    if launch.secrets and not launch.secret_file:
+        if layout.variable_format:
+            environment |= {name: layout.variable_format % name for name in launch.secrets}
         else:
-            entry["env_vars"] = inherited
-    return entry | ({"env": environment} if environment else {})
+            entry["env_vars"] = list(launch.secrets)
+    if environment:
+        entry["env"] = environment
+    return entry
 
 
 def is_our_server(entry: Any) -> bool:
-    if not (isinstance(entry, dict) and isinstance(arguments := entry.get("args"), list)):
+    """Return whether a server's entry runs our `mcp serve`."""
+    if not (isinstance(entry, dict) and isinstance(entry.get("args"), list)):
         return False
-    words = " ".join(map(str, [entry.get("command"), *arguments])).lower()
-    return NAME in words and " mcp serve" in words
+    command = " ".join(map(str, [entry.get("command"), *entry["args"]])).lower()
+    return PROGRAM_NAME in command and " mcp serve" in command
 
 
 def put_server(file: ClientFile, layout: ClientLayout, entry: Table) -> None:
-    """What the person added to an earlier entry of ours stays: other fields, variables, a mode."""
-    servers = file.table(*layout.servers_keys)
-    if (earlier := servers.get(NAME)) is None:
-        servers[NAME] = entry
+    """Add or update our server's entry.
+
+    What the person added to an earlier one stays: other fields, other variables and a mode flag.
+    """
+    servers = file.ensure_table(*layout.servers_keys)
+    earlier = servers.get(PROGRAM_NAME)
+    if earlier is None:
+        servers[PROGRAM_NAME] = entry
         return
     if not is_our_server(earlier):
-        raise file.mistake(f"another server is named {NAME}, and has to be renamed or removed")
-    theirs = file.table(*layout.servers_keys, NAME, "env").items()
-    passed_on = [name for name in earlier.get("env_vars", ()) if name not in LEDGER_VARIABLES]
+        raise file.make_error(
+            f"another server is named {PROGRAM_NAME}, and has to be renamed or removed"
+        )
+    earlier_env = file.ensure_table(*layout.servers_keys, PROGRAM_NAME, "env")
+    their_env = {name: value for name, value in earlier_env.items() if name not in LEDGER_VARIABLES}
+    their_names = [name for name in earlier.get("env_vars", ()) if name not in LEDGER_VARIABLES]
     merged = earlier | entry
-    merged["args"] = entry["args"] + [word for word in earlier["args"] if word in _MODES]
-    merged["env"] = {k: v for k, v in theirs if k not in LEDGER_VARIABLES} | entry.get("env", {})
-    merged["env_vars"] = passed_on + entry.get("env_vars", [])
-    servers[NAME] = {k: v for k, v in merged.items() if v or k not in ("env", "env_vars")}
+    merged["args"] = entry["args"] + [word for word in earlier["args"] if word in _MODE_FLAGS]
+    merged["env"] = their_env | entry.get("env", {})
+    merged["env_vars"] = their_names + entry.get("env_vars", [])
+    for key in ("env", "env_vars"):
+        if not merged[key]:
+            del merged[key]
+    servers[PROGRAM_NAME] = merged
 
 
 def remove_server(file: ClientFile, layout: ClientLayout) -> None:
-    if is_our_server(file.get(*layout.servers_keys, NAME)):
-        file.remove(*layout.servers_keys, NAME)
+    """Take out our server's entry. Another server that has its name stays."""
+    if is_our_server(file.get(*layout.servers_keys, PROGRAM_NAME)):
+        file.remove(*layout.servers_keys, PROGRAM_NAME)
 
 
 def is_our_command(handler: Any) -> bool:
+    """Return whether a hook's handler, or a statusline, runs our program and nothing else."""
     command = handler.get("command") if isinstance(handler, dict) else None
     return isinstance(command, str) and bool(_OUR_COMMAND.fullmatch(command))
 
 
-def our_hooks(file: ClientFile) -> dict[str, str]:
-    """Our command for each event that has one."""
-    events = hooks.items() if isinstance(hooks := file.get("hooks"), dict) else ()
-    return {event: one["command"] for event, listed in events for one in _our_handlers(listed)}
+def find_our_hooks(file: ClientFile) -> dict[str, str]:
+    """Return our command for each event that has one."""
+    hooks = file.get("hooks")
+    if not isinstance(hooks, dict):
+        return {}
+    return {
+        event: handler["command"]
+        for event, handlers in hooks.items()
+        for handler in _find_our_handlers(handlers)
+    }
 
 
 def put_hooks(file: ClientFile, layout: ClientLayout, launch: Launch, client: str) -> None:
+    """Add our handler for each event, or update the command of one that is there."""
     for name, value in layout.hooks_fields.items():
         file.data.setdefault(name, value)
-    for event, ours in layout.events.items():
-        if not isinstance(listed := file.table("hooks").setdefault(event, []), list):
-            raise file.mistake(f"`{event}` must be a list")
-        command = launch.shell_command("hook", ours, "--client", client) + layout.hook_ending
-        if earlier := _our_handlers(listed):
-            for one in earlier:
-                one["command"] = command
-            continue
-        handler = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
-        matcher = {"matcher": layout.watched_tools} if ours == "pre-tool-use" else {}
-        listed.append(matcher | {"hooks": [handler]} if layout.watched_tools else handler)
+    for event, our_event in layout.events.items():
+        handlers = file.ensure_table("hooks").setdefault(event, [])
+        if not isinstance(handlers, list):
+            raise file.make_error(f"`{event}` must be a list")
+        command = launch.shell_command("hook", our_event, "--client", client) + layout.hook_ending
+        if earlier := _find_our_handlers(handlers):
+            for handler in earlier:
+                handler["command"] = command
+        else:
+            handlers.append(_make_handler(layout, our_event, command))
 
 
 def remove_hooks(file: ClientFile, layout: ClientLayout) -> None:
-    for event in (events := our_hooks(file)):
-        _strip(file.get("hooks", event))
+    """Take out our handlers, and whatever was there only to hold them."""
+    events = find_our_hooks(file)
+    for event in events:
+        _remove_our_handlers(file.get("hooks", event))
         if not file.get("hooks", event):
             file.remove("hooks", event)
     if events and file.data == layout.hooks_fields:
         file.data.clear()
 
 
-def _our_handlers(listed: Any) -> list[Table]:
-    """Those in a list of handlers, or of groups of them."""
-    found = []
-    for one in listed if isinstance(listed, list) else ():
-        if is_our_command(one):
-            found.append(one)
-        elif isinstance(one, dict):
-            found += _our_handlers(one.get("hooks"))
-    return found
+def _make_handler(layout: ClientLayout, our_event: str, command: str) -> Table:
+    """Return a handler that runs a command, inside a group if the client has groups."""
+    handler = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
+    if not layout.watched_tools:
+        return handler
+    if our_event == "pre-tool-use":
+        return {"matcher": layout.watched_tools, "hooks": [handler]}
+    return {"hooks": [handler]}
 
 
-def _strip(listed: list[Any]) -> None:
-    for one in list(listed):
-        if is_our_command(one):
-            listed.remove(one)
-        elif _our_handlers([one]):
-            _strip(one["hooks"])
-            if not one["hooks"]:
-                listed.remove(one)
+def _find_our_handlers(handlers: Any) -> list[Table]:
+    """Return ours among a list of handlers, or of groups of them."""
+    if not isinstance(handlers, list):
+        return []
+    ours = []
+    for item in handlers:
+        if is_our_command(item):
+            ours.append(item)
+        elif isinstance(item, dict):
+            ours += _find_our_handlers(item.get("hooks"))
+    return ours
+
+
+def _remove_our_handlers(handlers: list[Any]) -> None:
+    for item in list(handlers):
+        if is_our_command(item):
+            handlers.remove(item)
+        elif _find_our_handlers([item]):
+            _remove_our_handlers(item["hooks"])
+            if not item["hooks"]:
+                handlers.remove(item)

@@ -7,151 +7,185 @@ from typing import Any
 
 _STRING = r'"(?>(?:[^"\\\n]|\\.)*)"'
 _COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
+# A gap is any white space and comments between two tokens.
 _GAP = re.compile(rf"(?>(?:[ \t\r\n]++|{_COMMENT})*)")
+# In these two, group 1 is what to blank. Strings are matched too, so that they are passed over.
 _COMMENTS = re.compile(rf"{_STRING}|({_COMMENT})")
-_LAST_COMMAS = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
-_INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)
+_TRAILING_COMMAS = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
+_FIRST_INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)
 _DECODER = json.JSONDecoder()
 
+# The new value of each member that stays, by its index; and the keys and values to add.
+_Plan = tuple[dict[int, Any], list[tuple[str | None, Any]]]
 
-class Ambiguous(ValueError):
+
+class DuplicateKey(ValueError):
     """A key that has to change is there twice."""
-
-
-def loads(text: str) -> Any:
-    """Like `json.loads`, with comments and trailing commas. A file with no value is `{}`."""
-    plain = _plain(text)
-    return json.loads(plain) if plain.strip() else {}
-
-
-def rewrite(text: str, wanted: dict[str, Any]) -> str:
-    """`text`, changed as little as possible so that it holds `wanted`."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if not _plain(text).strip():
-        text = f"{text.rstrip()}{newline}{{}}{newline}".lstrip()
-    return _Editor(text, newline).document(wanted)
-
-
-def _plain(text: str) -> str:
-    """Standard JSON in which every value keeps its position."""
-
-    def blank(found: re.Match[str]) -> str:
-        return re.sub(r"[^\r\n]", " ", found[0]) if found[1] else found[0]
-
-    return _LAST_COMMAS.sub(blank, _COMMENTS.sub(blank, text))
 
 
 @dataclass
 class _Member:
-    """One of an object's or an array's, with the space and comments around it."""
+    """A member of an object or an item of an array, with the gaps around it."""
 
-    before: str
-    # For an object's: the key as written, up to the value.
+    gap_before: str
+    # In an object: the key as it is written, up to the value.
     label: str
     key: str | None
+    # Where the value is in the text.
     start: int
     end: int
     value: Any
-    after: str
+    # Between the value and its comma.
+    gap_after: str
+
+
+def loads(text: str) -> Any:
+    """Parse JSON that may have comments and trailing commas. A file with no value is `{}`."""
+    standard = _to_standard_json(text)
+    return json.loads(standard) if standard.strip() else {}
+
+
+def rewrite(text: str, wanted: dict[str, Any]) -> str:
+    """Return `text`, changed as little as possible so that it holds `wanted`."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if not _to_standard_json(text).strip():
+        text = f"{text.rstrip()}{newline}{{}}{newline}".lstrip()
+    return _Editor(text, newline).rewrite(wanted)
 
 
 class _Editor:
+    """Builds a new text from the pieces of an old one.
+
+    It parses a copy in standard JSON, in which everything has the same position as in the text.
+    """
+
     def __init__(self, text: str, newline: str) -> None:
-        self._text, self._plain, self._newline = text, _plain(text), newline
-        indented = _INDENT.search(self._plain)
-        self._step = indented[1] if indented else "  "
+        self._text = text
+        self._standard = _to_standard_json(text)
+        self._newline = newline
+        first_indent = _FIRST_INDENT.search(self._standard)
+        self._indent = first_indent[1] if first_indent else "  "
 
-    def document(self, wanted: Any) -> str:
-        start = self._skip(0)
-        value, end = _DECODER.raw_decode(self._plain, start)
-        return self._text[:start] + self._value(start, end, value, wanted) + self._text[end:]
+    def rewrite(self, wanted: Any) -> str:
+        """Return the whole new text."""
+        start = self._skip_gap(0)
+        value, end = _DECODER.raw_decode(self._standard, start)
+        return (
+            self._text[:start] + self._rewrite_value(start, end, value, wanted) + self._text[end:]
+        )
 
-    def _value(self, start: int, end: int, value: Any, wanted: Any) -> str:
+    def _rewrite_value(self, start: int, end: int, value: Any, wanted: Any) -> str:
+        """Return the new text of the value that lies from `start` to `end`."""
         if value == wanted:
             return self._text[start:end]
         line = self._text[self._text.rfind("\n", 0, start) + 1 : start]
         margin = line[: len(line) - len(line.lstrip())]
         if type(value) is not type(wanted) or not isinstance(value, dict | list):
-            return self._fresh(wanted, margin)
-        inside = self._inside(start, wanted, margin)
-        return self._text[start] + inside + self._text[end - 1]
+            return self._format_value(wanted, margin)
+        return (
+            self._text[start] + self._rewrite_members(start, wanted, margin) + self._text[end - 1]
+        )
 
-    def _inside(self, start: int, wanted: Any, margin: str) -> str:
-        members, closing, has_last_comma = self._members(start)
-        kept, added = _matched(members, wanted)
-        parts, comments = [], ""
-        for number, member in enumerate(members):
-            if number not in kept:
-                comments = self._joined(comments, member.before + member.after).rstrip()
+    def _rewrite_members(self, start: int, wanted: Any, margin: str) -> str:
+        """Return the new text between the brackets of the object or array that opens at `start`."""
+        members, last_gap, has_trailing_comma = self._parse_members(start)
+        plan = _plan_object if isinstance(wanted, dict) else _plan_array
+        kept, added = plan(members, wanted)
+        parts = []
+        # The comments around removed members, which move to the next gap.
+        comments = ""
+        for index, member in enumerate(members):
+            if index not in kept:
+                comments = self._join_gaps(comments, member.gap_before + member.gap_after).rstrip()
                 continue
-            value = self._value(member.start, member.end, member.value, kept[number])
-            parts.append(
-                self._joined(comments, member.before) + member.label + value + member.after
-            )
+            gap = self._join_gaps(comments, member.gap_before)
+            value = self._rewrite_value(member.start, member.end, member.value, kept[index])
+            parts.append(gap + member.label + value + member.gap_after)
             comments = ""
-        closing = self._joined(comments, closing)
-        inner = margin + self._step
-        for key, value in added:
+        last_gap = self._join_gaps(comments, last_gap)
+        inner_margin = margin + self._indent
+        for key, new_value in added:
+            gap = last_gap.rstrip() + self._newline + inner_margin
             label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "
-            parts.append(
-                closing.rstrip() + self._newline + inner + label + self._fresh(value, inner)
-            )
-            closing = self._newline + margin
-        if not parts and not closing.strip():
+            parts.append(gap + label + self._format_value(new_value, inner_margin))
+            last_gap = self._newline + margin
+        if not parts and not last_gap.strip():
             return ""
-        return ",".join(parts) + "," * (has_last_comma and bool(parts)) + closing
+        trailing_comma = "," if has_trailing_comma and parts else ""
+        return ",".join(parts) + trailing_comma + last_gap
 
-    def _members(self, start: int) -> tuple[list[_Member], str, bool]:
-        """Also what stands before the closing bracket, and whether a comma does."""
-        text, members, at = self._text, list[_Member](), start + 1
-        while text[first := self._skip(at)] not in "]}":
-            key, begins = None, first
+    def _parse_members(self, start: int) -> tuple[list[_Member], str, bool]:
+        """Return the members, the gap before the closing bracket, and whether a comma trails."""
+        text = self._text
+        members: list[_Member] = []
+        position = start + 1
+        while True:
+            member_start = self._skip_gap(position)
+            gap_before = text[position:member_start]
+            if text[member_start] in "]}":
+                return members, gap_before, bool(members)
+            key = None
+            value_start = member_start
             if text[start] == "{":
-                key, after_key = _DECODER.raw_decode(self._plain, first)
-                begins = self._skip(self._skip(after_key) + 1)
-            value, end = _DECODER.raw_decode(self._plain, begins)
-            has_comma = text[stop := self._skip(end)] == ","
-            after = text[end:stop] if has_comma else ""
+                key, key_end = _DECODER.raw_decode(self._standard, member_start)
+                colon = self._skip_gap(key_end)
+                value_start = self._skip_gap(colon + 1)
+            value, value_end = _DECODER.raw_decode(self._standard, value_start)
+            label = text[member_start:value_start]
+            next_token = self._skip_gap(value_end)
+            gap_after = text[value_end:next_token]
+            if text[next_token] != ",":
+                members.append(_Member(gap_before, label, key, value_start, value_end, value, ""))
+                return members, gap_after, False
             members.append(
-                _Member(text[at:first], text[first:begins], key, begins, end, value, after)
+                _Member(gap_before, label, key, value_start, value_end, value, gap_after)
             )
-            if not has_comma:
-                return members, text[end:stop], False
-            at = stop + 1
-        return members, text[at:first], bool(members)
+            position = next_token + 1
 
-    def _joined(self, comments: str, gap: str) -> str:
+    def _join_gaps(self, comments: str, gap: str) -> str:
         # A line comment must not swallow what follows it.
-        needs_break = comments and not gap.lstrip(" \t").startswith(("\r", "\n"))
-        return comments + self._newline * bool(needs_break) + gap
+        if comments and not gap.lstrip(" \t").startswith(("\r", "\n")):
+            return comments + self._newline + gap
+        return comments + gap
 
-    def _fresh(self, value: Any, margin: str) -> str:
-        written = json.dumps(value, ensure_ascii=False, indent=self._step)
-        return written.replace("\n", self._newline + margin)
+    def _format_value(self, value: Any, margin: str) -> str:
+        """Return a new value's text, in the file's own indentation and line ends."""
+        text = json.dumps(value, ensure_ascii=False, indent=self._indent)
+        return text.replace("\n", self._newline + margin)
 
-    def _skip(self, at: int) -> int:
-        gap = _GAP.match(self._text, at)
-        return gap.end() if gap else at
+    def _skip_gap(self, position: int) -> int:
+        gap = _GAP.match(self._text, position)
+        return gap.end() if gap else position
 
 
-def _matched(
-    members: list[_Member], wanted: Any
-) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
-    """The wanted value of each member that stays, by its number; and the members to add."""
-    if isinstance(wanted, dict):
-        last = {member.key: member for member in members}
-        for one in members:
-            if last[one.key] is not one and last[one.key].value != wanted.get(one.key):
-                raise Ambiguous(one.key)
-        kept = {
-            number: wanted[one.key] if last[one.key] is one else one.value
-            for number, one in enumerate(members)
-            if one.key in wanted
-        }
-        return kept, [(key, value) for key, value in wanted.items() if key not in last]
-    kept, left = {}, list(wanted)
-    for number, member in enumerate(members):
-        later = [one.value for one in members[number + 1 :]]
-        if left and (member.value == left[0] or left[0] not in later):
-            kept[number] = left.pop(0)
-    return kept, [(None, value) for value in left]
+def _to_standard_json(text: str) -> str:
+    """Return the text with spaces for its comments and trailing commas, so that nothing moves."""
+
+    def blank(match: re.Match[str]) -> str:
+        return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]
+
+    return _TRAILING_COMMAS.sub(blank, _COMMENTS.sub(blank, text))
+
+
+def _plan_object(members: list[_Member], wanted: Any) -> _Plan:
+    """Match an object's members by key. Of several with one key, only the last counts."""
+    last_by_key = {member.key: member for member in members}
+    kept = {}
+    for index, member in enumerate(members):
+        last = last_by_key[member.key]
+        if member is not last and last.value != wanted.get(member.key):
+            raise DuplicateKey(member.key)
+        if member.key in wanted:
+            kept[index] = wanted[member.key] if member is last else member.value
+    return kept, [(key, value) for key, value in wanted.items() if key not in last_by_key]
+
+
+def _plan_array(members: list[_Member], wanted: Any) -> _Plan:
+    """Match an array's items in order. One is dropped if the next wanted value is further on."""
+    kept = {}
+    remaining = list(wanted)
+    for index, member in enumerate(members):
+        later_values = [later.value for later in members[index + 1 :]]
+        if remaining and (member.value == remaining[0] or remaining[0] not in later_values):
+            kept[index] = remaining.pop(0)
+    return kept, [(None, value) for value in remaining]

@@ -13,16 +13,22 @@ from brainconnect.core import config
 from brainconnect.core.config.locations import find_database_in_environment
 from brainconnect.core.config.settings import RemoteSettings
 
-NAME = "brainconnect"
-TOKEN, DATABASE = "BRAINCONNECT_TOKEN", "BRAINCONNECT_DB"
+PROGRAM_NAME = "brainconnect"
+# The two variables that may hold a secret.
+TOKEN = "BRAINCONNECT_TOKEN"
+DATABASE = "BRAINCONNECT_DB"
 # The option of `mcp serve` that reads each secret from a file.
-SECRET_OPTIONS = {TOKEN: "--token-file", DATABASE: "--db-file"}
+_SECRET_OPTIONS = {TOKEN: "--token-file", DATABASE: "--db-file"}
+# The variables that a hook takes as options.
 _HOOK_OPTIONS = {"BRAINCONNECT_HOME": "--home", "BRAINCONNECT_URL": "--url"}
-LEDGER_VARIABLES = (*_HOOK_OPTIONS, *SECRET_OPTIONS, "BRAINCONNECT_ALLOW_HTTP")
+# Every variable that says which ledger to use.
+LEDGER_VARIABLES = (*_HOOK_OPTIONS, *_SECRET_OPTIONS, "BRAINCONNECT_ALLOW_HTTP")
 
 
 @dataclass(frozen=True)
 class Launch:
+    """The command and the variables with which a client starts this program."""
+
     program: tuple[str, ...]
     environment: dict[str, str]
     # Variables whose values no client's file may hold. There is one at most.
@@ -31,29 +37,33 @@ class Launch:
     secret_file: Path | None = None
 
     def server_arguments(self) -> list[str]:
+        """Return the arguments, after the executable, that start the MCP server."""
         arguments = [*self.program[1:], "mcp", "serve"]
-        for name in self.secrets if self.secret_file else ():
-            arguments += [SECRET_OPTIONS[name], str(self.secret_file)]
+        if self.secret_file:
+            for name in self.secrets:
+                arguments += [_SECRET_OPTIONS[name], str(self.secret_file)]
         return arguments
 
     def shell_command(self, *arguments: str) -> str:
-        """A hook's or the statusline's command."""
-        words, assignments = [Path(self.program[0]).as_posix(), *self.program[1:], *arguments], []
+        """Return a line for the shell that runs a hook or the statusline."""
+        words = [Path(self.program[0]).as_posix(), *self.program[1:], *arguments]
+        assignments = []
         for name, value in self.environment.items():
             if name in _HOOK_OPTIONS:
                 words += [_HOOK_OPTIONS[name], value]
             else:
                 assignments.append(f"{name}={shlex.quote(value)}")
         if self.secret_file:
-            read = f'"$(cat {shlex.quote(str(self.secret_file))})"'
-            assignments += [f"{name}={read}" for name in self.secrets]
+            read_secret = f'"$(cat {shlex.quote(str(self.secret_file))})"'
+            assignments += [f"{name}={read_secret}" for name in self.secrets]
         return " ".join([*assignments, shlex.join(words)])
 
 
 def make_portable_launch(home: str | None, remote: RemoteSettings | None) -> Launch:
-    """For a file that others share: it names the command as their PATH would find it."""
+    """Return a launch for a file that others share. It leaves their PATH to find the program."""
     settings = config.load(home, None)
-    environment, secrets = {}, {}
+    environment = {}
+    secrets = {}
     if home or os.environ.get("BRAINCONNECT_HOME"):
         environment["BRAINCONNECT_HOME"] = str(settings.home)
     if remote:
@@ -63,27 +73,35 @@ def make_portable_launch(home: str | None, remote: RemoteSettings | None) -> Lau
         if remote.allow_http:
             environment["BRAINCONNECT_ALLOW_HTTP"] = "1"
     elif find_database_in_environment():
-        is_file = isinstance(settings.database, Path)
-        (environment if is_file else secrets)[DATABASE] = str(settings.database)
-    return Launch((NAME,) if shutil.which(NAME) else _this_program(), environment, secrets)
+        if isinstance(settings.database, Path):
+            environment[DATABASE] = str(settings.database)
+        else:
+            # A PostgreSQL URL may hold a password.
+            secrets[DATABASE] = str(settings.database)
+    program = (PROGRAM_NAME,) if shutil.which(PROGRAM_NAME) else _find_this_program()
+    return Launch(program, environment, secrets)
 
 
 def make_pinned_launch(
     home: str | None, remote: RemoteSettings | None, secret_file: Path
 ) -> Launch:
-    """For this machine alone: it works with nothing from the shell's environment."""
-    shared = make_portable_launch(home, remote)
+    """Return a launch for this machine alone, which needs nothing from the shell's environment."""
+    portable = make_portable_launch(home, remote)
+    environment = dict(portable.environment)
+    # Where the server's certificate is, or else where the models are.
     needed = ["SSL_CERT_FILE"] if remote else ["HF_HOME", "HF_HUB_CACHE"]
-    carried = {name: os.environ[name] for name in needed if os.environ.get(name)}
-    source = Path(brainconnect.__file__).resolve().parent.parent
-    searched = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    if source in (Path(folder).resolve() for folder in searched):
-        carried["PYTHONPATH"] = str(source)
-    return Launch(_this_program(), shared.environment | carried, shared.secrets, secret_file)
+    environment |= {name: os.environ[name] for name in needed if os.environ.get(name)}
+    # This program may be running from a source folder, without being installed.
+    source_folder = Path(brainconnect.__file__).resolve().parent.parent
+    python_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if any(Path(folder).resolve() == source_folder for folder in python_path if folder):
+        environment["PYTHONPATH"] = str(source_folder)
+    return Launch(_find_this_program(), environment, portable.secrets, secret_file)
 
 
-def _this_program() -> tuple[str, ...]:
-    if script := shutil.which(NAME, path=sysconfig.get_path("scripts")):
+def _find_this_program() -> tuple[str, ...]:
+    """Return the command, with an absolute path, that runs this installation."""
+    if script := shutil.which(PROGRAM_NAME, path=sysconfig.get_path("scripts")):
         return (script,)
     # Without -P, a repository with a folder of this name would be run in our place.
-    return (sys.executable, "-P", "-m", NAME)
+    return (sys.executable, "-P", "-m", PROGRAM_NAME)

@@ -1,4 +1,4 @@
-"""What `setup` did to a client's configuration. The field names are public."""
+"""What `setup` did to a client's configuration. The field names are public, as in `--json`."""
 
 from typing import Any, Literal
 
@@ -7,6 +7,8 @@ from brainconnect.core.model.serialization import record
 
 @record
 class FileChange:
+    """What was done, or in a dry run would be done, to one of the client's files."""
+
     path: str
     action: Literal["created", "updated", "deleted", "unchanged"]
     # Our entries in it afterwards. The file's other content may hold secrets, and is left out.
@@ -16,6 +18,8 @@ class FileChange:
 
 @record
 class RoundTrip:
+    """A test in which the configured server started and answered a call of `tool`."""
+
     tool: str
     # How many tools the server offered.
     tools: int
@@ -23,6 +27,8 @@ class RoundTrip:
 
 @record
 class SetUp:
+    """The report of connecting a client, or of disconnecting it."""
+
     client: str
     scope: str
     dry_run: bool

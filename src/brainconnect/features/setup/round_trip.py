@@ -15,50 +15,66 @@ from brainconnect.features.setup.client_file import Table
 from brainconnect.features.setup.records import RoundTrip
 
 _TOOL = "brain_search"
-_PATIENCE_SECONDS = 60
-_REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)\}")
+_TIMEOUT_SECONDS = 60
+# A variable in an entry, as `${NAME}` or `${env:NAME}`.
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
 
 
-def round_trip(entry: Table, project: Path, exported: dict[str, str]) -> RoundTrip:
-    """`exported` is what the entry may take from the client's environment."""
-    variables = {**os.environ, **exported, "workspaceFolder": str(project)}
+def run_round_trip(entry: Table, project: Path, exported: dict[str, str]) -> RoundTrip:
+    """Start the server of a client's entry and call a tool, or raise `BackendError` with why not.
 
-    def expanded(value: object) -> str:
-        return _REFERENCE.sub(lambda found: variables.get(found[1], found[0]), str(value))
-
-    environment = {name: variables[name] for name in entry.get("env_vars", ()) if name in exported}
-    environment |= {name: expanded(value) for name, value in entry.get("env", {}).items()}
-    if Path(entry["command"]).is_absolute() and os.name == "posix":
-        # As bare as a desktop application's.
-        environment.setdefault("PATH", os.defpath)
-    server = StdioServerParameters(
-        command=entry["command"],
-        args=list(map(expanded, entry["args"])),
-        env=environment,
-        cwd=expanded(entry.get("cwd", project)),
-    )
+    `exported` is what the entry may take from the client's environment.
+    """
+    server = _make_server_parameters(entry, project, exported)
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            tools, reply = anyio.run(_call, server, log)
+            tool_count, reply = anyio.run(_call_tool, server, log)
         except Exception as error:
             log.seek(0)
-            said = [line for line in log.read().splitlines() if line.startswith("error: ")]
-            cause = error.strerror if isinstance(error, OSError) else None
-            raise BackendError(
-                said[-1].removeprefix("error: ")
-                if said
-                else f"`{entry['command']}` did not answer ({cause or 'no reply'}); "
-                "run it with `mcp serve` to see why."
-            ) from error
+            raise BackendError(_explain_failure(entry["command"], error, log.read())) from error
     if "error" in reply:
         raise BackendError(reply["error"])
-    return RoundTrip(tool=_TOOL, tools=tools)
+    return RoundTrip(tool=_TOOL, tools=tool_count)
 
 
-async def _call(server: StdioServerParameters, log: Any) -> tuple[int, Table]:
-    with anyio.fail_after(_PATIENCE_SECONDS):
+def _make_server_parameters(
+    entry: Table, project: Path, exported: dict[str, str]
+) -> StdioServerParameters:
+    """Return the entry's command and environment, with its variables filled in as a client does."""
+    variables = {**os.environ, **exported, "workspaceFolder": str(project)}
+
+    def expand(value: object) -> str:
+        return _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), str(value))
+
+    environment = {name: variables[name] for name in entry.get("env_vars", ()) if name in exported}
+    environment |= {name: expand(value) for name, value in entry.get("env", {}).items()}
+    if Path(entry["command"]).is_absolute() and os.name == "posix":
+        # A desktop application has no more than the system's default PATH.
+        environment.setdefault("PATH", os.defpath)
+    return StdioServerParameters(
+        command=entry["command"],
+        args=[expand(argument) for argument in entry["args"]],
+        env=environment,
+        cwd=expand(entry.get("cwd", project)),
+    )
+
+
+async def _call_tool(server: StdioServerParameters, log: Any) -> tuple[int, Table]:
+    """Return how many tools the server offers, and its reply to a search."""
+    with anyio.fail_after(_TIMEOUT_SECONDS):
         async with Client(stdio_client(server, errlog=log), mode="legacy") as client:
-            listed = await client.list_tools()
+            listing = await client.list_tools()
             # A word that no entry has, so that no entry counts as recalled.
             result = await client.call_tool(_TOOL, {"terms": f"setup{secrets.token_hex(6)}"})
-    return len(listed.tools), result.structured_content or {"error": f"{_TOOL} failed."}
+    return len(listing.tools), result.structured_content or {"error": f"{_TOOL} failed."}
+
+
+def _explain_failure(command: str, error: Exception, log: str) -> str:
+    """Return the last error that the server printed, or else what is known of its silence."""
+    printed = [line for line in log.splitlines() if line.startswith("error: ")]
+    if printed:
+        return printed[-1].removeprefix("error: ")
+    cause = error.strerror if isinstance(error, OSError) else None
+    return (
+        f"`{command}` did not answer ({cause or 'no reply'}); run it with `mcp serve` to see why."
+    )
