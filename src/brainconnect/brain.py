@@ -116,8 +116,8 @@ class Brain(Session):
     doctor = admin_operations.doctor
     reindex = admin_operations.reindex
 
-    restore = backups_operations.restore
     backup = backups_operations.backup
+    restore = backups_operations.restore
     transfer = backups_operations.transfer
 
     anchor = anchors_operations.anchor

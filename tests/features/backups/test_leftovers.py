@@ -32,7 +32,7 @@ def leftovers(brain):
 def test_the_copy_that_a_killed_command_left_goes_with_an_erasure(brain, home, call):
     store(brain, PRIVATE)
     brain.backup("kept")
-    run_until_killed(call, at="problems_in")
+    run_until_killed(call, at="find_ledger_problems")
     [folder] = [path for path in Path.cwd().rglob(".brainconnect-partial-*") if path.is_dir()]
     assert leftovers(brain).status == "warning" and str(folder) in leftovers(brain).message
 
@@ -53,7 +53,7 @@ def test_the_copy_of_a_backup_that_is_under_way_is_named_and_left(brain, home):
 
 
 @DIRECTLY
-@pytest.mark.parametrize("at", ["_clean_up", "scrub"])
+@pytest.mark.parametrize("at", ["_erase_from_files", "scrub"])
 def test_an_interrupted_erasure_is_finished_by_the_next(brain, home, at):
     draft_from(brain, "people.md", PRIVATE)
     brain.promote(1)

@@ -1,0 +1,1 @@
+"""Upkeep of an installation: `init`, `doctor`, `health`, `lint`, `reindex` and housekeeping."""

@@ -1,4 +1,4 @@
-"""Sweeps the whole ledger for what a person should look at."""
+"""The checks that `lint` makes of the ledger: facts that clash, and decisions that are overdue."""
 
 from collections.abc import Iterator
 
@@ -13,70 +13,79 @@ from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.wiki.records import LintFinding
 
 
-def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFinding]:
-    """Compare each promoted statement with its few nearest, a page to a transaction."""
-    seen: set[tuple[int, ...]] = set()
+def find_clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFinding]:
+    """Yield the pairs of promoted entries that conflict or are duplicates, and were never judged.
+
+    Each entry is compared with its few nearest, and each page of entries has its own transaction.
+    """
+    seen_pairs: set[tuple[int, ...]] = set()
     for ids in ledger.id_pages("Comparing", progress):
         with ledger.store.read() as tx:
             for entry in tx.entries_by_id(ids).values():
                 if entry.status == "promoted" and actor.sees(entry.scope):
-                    yield from _findings_about(tx, ledger, actor, entry, seen)
+                    yield from _find_clashes_with(tx, ledger, actor, entry, seen_pairs)
 
 
-def overdue(
+def find_overdue(
     tx: Transaction, actor: Actor, stale_days: int, contradiction_days: int
 ) -> Iterator[LintFinding]:
-    waiting = inbox.select_pending(actor)
-    limit = times.days_ago(stale_days)
+    """Yield the proposals and the open contradictions that have waited more than so many days."""
+    pending = inbox.select_pending(actor)
+    cutoff = times.days_ago(stale_days)
     for entry in tx.entries(
-        "oldest_entries", waiting, proposed_by=None, author=None, source_id=None, limit=NO_LIMIT
+        "oldest_entries", pending, proposed_by=None, author=None, source_id=None, limit=NO_LIMIT
     ):
-        if entry.recorded_at < limit:
+        if entry.recorded_at < cutoff:
             message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
             yield LintFinding("stale_candidate", message, (entry.id,))
-    for one in access.filter_contradictions(tx, actor, conflicts.list_open_contradictions(tx)):
-        opened = tx.events("events_of_contradictions", ids=[one.id])[0].at
-        if opened < times.days_ago(contradiction_days):
-            message = f"Contradiction {one.id} has been open since {opened[:10]}."
-            yield LintFinding("stale_contradiction", message, (one.claim_a, one.claim_b))
+    contradictions = conflicts.list_open_contradictions(tx)
+    for contradiction in access.filter_contradictions(tx, actor, contradictions):
+        opened_at = tx.events("events_of_contradictions", ids=[contradiction.id])[0].at
+        if opened_at < times.days_ago(contradiction_days):
+            message = f"Contradiction {contradiction.id} has been open since {opened_at[:10]}."
+            sides = (contradiction.claim_a, contradiction.claim_b)
+            yield LintFinding("stale_contradiction", message, sides)
 
 
-def open_found(journal: Journal, findings: list[LintFinding]) -> int:
-    """Open a contradiction for each conflict that still stands. Returns how many."""
+def open_contradictions(journal: Journal, findings: list[LintFinding]) -> int:
+    """Open a contradiction for each conflict that still stands, and return how many."""
     opened = 0
     for finding in findings:
-        if finding.check == "conflict":
-            first, second = (journal.tx.entry(entry_id) for entry_id in finding.entries)
-            in_charge = all(journal.actor.may_change(side.scope) for side in (first, second))
-            if (
-                in_charge
-                and state.can_contradict(first, second)
-                and not _was_judged(journal.tx, first, second)
-            ):
-                with journal.deciding(second.id):
-                    added = state.add_contradiction(journal, first, second, "open")
-                opened += added.status == "open"
+        if finding.check != "conflict":
+            continue
+        first, second = (journal.tx.entry(entry_id) for entry_id in finding.entries)
+        may_change_both = all(journal.actor.may_change(side.scope) for side in (first, second))
+        if (
+            may_change_both
+            and state.can_contradict(first, second)
+            and not _was_judged(journal.tx, first, second)
+        ):
+            with journal.deciding(second.id):
+                contradiction = state.add_contradiction(journal, first, second, "open")
+            if contradiction.status == "open":
+                opened += 1
     return opened
 
 
-def _findings_about(
-    tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen: set[tuple[int, ...]]
+def _find_clashes_with(
+    tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen_pairs: set[tuple[int, ...]]
 ) -> Iterator[LintFinding]:
-    near = conflicts.find_nearby(
+    """Yield one entry's clashes that are not yet in `seen_pairs`, and add them to it."""
+    nearby = conflicts.find_nearby(
         tx, ledger.searcher, entry, "promoted", within=actor.visible_scopes
     )
-    for other, (verdict, reason) in near:
+    for other, (verdict, reason) in nearby:
         pair = tuple(sorted((other.id, entry.id)))
-        if verdict == "related" or pair in seen or not state.can_conflict(entry, other):
+        if verdict == "related" or pair in seen_pairs or not state.can_conflict(entry, other):
             continue
-        seen.add(pair)
+        seen_pairs.add(pair)
         if not _was_judged(tx, entry, other):
             relation = "conflicts with" if verdict == "conflict" else "duplicates"
-            yield LintFinding(
-                verdict, mask_secrets(f"{entry.ref} {relation} {other.ref} ({reason})."), pair
-            )
+            message = mask_secrets(f"{entry.ref} {relation} {other.ref} ({reason}).")
+            yield LintFinding(verdict, message, pair)
 
 
-def _was_judged(tx: Transaction, one: Entry, other: Entry) -> bool:
-    known = tx.contradictions("contradictions_of", ids=[one.id])
-    return any(contradiction.other(one.id) == other.id for contradiction in known)
+def _was_judged(tx: Transaction, entry: Entry, other: Entry) -> bool:
+    """Return whether a contradiction between the two is on record, open or not."""
+    known = tx.contradictions("contradictions_of", ids=[entry.id])
+    return any(contradiction.other(entry.id) == other.id for contradiction in known)

@@ -1,9 +1,7 @@
-"""Moving the ledger, and keeping it in order."""
+"""The operations that set an installation up, check it and repair its indexes."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from brainconnect.core import config
 from brainconnect.core.ledger.counts import read_health
@@ -12,18 +10,17 @@ from brainconnect.core.model.errors import InvalidRequest, ModelUnavailable
 from brainconnect.core.model.reports import Check, Health, Progress, Reindexed
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.identity import whoami
-from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.session import Session
-from brainconnect.features.admin import doctor as admin_doctor
-from brainconnect.features.admin.lint import clashes, open_found, overdue
+from brainconnect.features.admin.doctor import run_checks
+from brainconnect.features.admin.lint import find_clashes, find_overdue, open_contradictions
 from brainconnect.features.admin.records import Diagnosis, Initialised, LintReport
+from brainconnect.features.wiki.checks import lint_wiki
 
 
-def _checking_the_repository(
-    session: Session, arguments: dict[str, Any], run: Callable[[dict[str, Any]], Diagnosis]
-) -> Diagnosis:
+def _add_repository_check(session: Session, arguments: Arguments, call_next: CallNext) -> Diagnosis:
     """Add a warning if this repository's memory is not all under its present name."""
-    diagnosis = run(arguments)
+    diagnosis: Diagnosis = call_next(arguments)
     if session.given_scopes:
         return diagnosis
     try:
@@ -41,6 +38,7 @@ def init(session: Session) -> Initialised:
     config.write_template(session.settings)
     warnings = []
     if session.remote:
+        # The server has the model, so only check that it answers to this token.
         whoami(session)
     else:
         try:
@@ -70,35 +68,27 @@ def lint(
     Nothing changes unless `open_conflicts` is set, which opens a contradiction for each.
     The wiki holds every scope, so a token that is limited to some is told nothing of it.
     """
-    from brainconnect.features import wiki
-
-    findings = list(clashes(session.ledger, session.actor, progress or ignore_progress))
+    actor = session.actor
+    settings = session.settings
+    progress = progress or ignore_progress
+    findings = list(find_clashes(session.ledger, actor, progress))
     with session.ledger.store.read() as tx:
-        findings += overdue(
-            tx, session.actor, session.settings.stale_days, session.settings.contradiction_days
-        )
-    queued = 0
+        findings += find_overdue(tx, actor, settings.stale_days, settings.contradiction_days)
+    opened = 0
     if open_conflicts:
-        with session.ledger.writing(session.actor) as journal:
-            queued = open_found(journal, findings)
+        with session.ledger.writing(actor) as journal:
+            opened = open_contradictions(journal, findings)
     # The wiki has everyone's pages, which a local process can read in the home anyway.
-    if session.actor.sees_everyone or not (session.actor.is_remote or session.actor.is_one_user):
-        home = session.settings.home
-        findings += wiki.findings(session.ledger, session.actor, home, progress or ignore_progress)
+    if actor.sees_everyone or not (actor.is_remote or actor.is_one_user):
+        findings += lint_wiki(session.ledger, actor, settings.home, progress)
     counts = Counter(finding.check for finding in findings)
-    return LintReport(findings=tuple(findings), counts=counts, queued=queued)
+    return LintReport(findings=tuple(findings), counts=counts, queued=opened)
 
 
-@operation("administer", "upkeep", _checking_the_repository)
+@operation("administer", "upkeep", at_client=_add_repository_check)
 def doctor(session: Session) -> Diagnosis:
     """Check the configuration, the database, the history, the sources, indexes and model."""
-    file, unknown = session.settings.config_file, session.settings.unknown_keys
-    if unknown:
-        configuration = Check("config", "warning", f"Not read in {file}: {', '.join(unknown)}.")
-    else:
-        found = f"{file} is valid." if file.exists() else "There is no file; defaults apply."
-        configuration = Check("config", "ok", found)
-    checks = (configuration, *admin_doctor.checks(session.ledger, session.settings.home))
+    checks = tuple(run_checks(session.ledger, session.settings))
     return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=checks)
 
 

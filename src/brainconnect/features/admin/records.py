@@ -1,4 +1,4 @@
-"""What the upkeep operations return. The field names are public."""
+"""What the admin operations return. The field names are those of `--json`, and are public."""
 
 from collections.abc import Mapping
 
@@ -9,6 +9,8 @@ from brainconnect.features.wiki.records import LintFinding
 
 @record
 class Initialised:
+    """Where `init` found or put the home, the configuration and the ledger."""
+
     home: str
     config: str
     database: str
@@ -17,7 +19,10 @@ class Initialised:
 
 @record
 class LintReport:
+    """What `lint` found."""
+
     findings: tuple[LintFinding, ...]
+    # How many findings each check has.
     counts: Mapping[str, int]
     # How many contradictions this run opened.
     queued: int
@@ -25,5 +30,7 @@ class LintReport:
 
 @record
 class Diagnosis:
+    """The results of `doctor`'s checks. It is `ok` if none failed, though some may warn."""
+
     ok: bool
     checks: tuple[Check, ...]

@@ -1,1 +1,4 @@
-"""The whole ledger in one file, and back again, while it stays in use."""
+"""Backing a ledger up to one file, restoring it, and copying it to another database.
+
+The ledger can stay in use during a backup or a restore.
+"""

@@ -1,11 +1,10 @@
-"""`backup` and `restore`."""
+"""The `backup`, `restore` and `transfer` commands."""
 
 import signal
 import sys
 
 import click
 
-from brainconnect.core import config
 from brainconnect.core.model.limits import format_size
 from brainconnect.core.terminal.command import (
     command,
@@ -28,7 +27,7 @@ def backup_command(path: str | None, as_json: bool) -> None:
     The ledger stays in use meanwhile. PATH is a new file, or a folder. Default: backups/ in the
     home.
     """
-    _tidy_up_when_stopped()
+    _exit_cleanly_on_sigterm()
     with progress_bars() as progress:
         result = backup(open_session(), path, progress=progress)
     print_result(result, as_json, _show_backed_up)
@@ -45,45 +44,24 @@ def restore_command(file: str, yes: bool, as_json: bool) -> None:
     What it replaces is backed up first. To restore from a git mirror, use `sync init REMOTE`.
     Servers may keep running. Tokens stay as they are now, and erased entries stay erased.
     """
-    _tidy_up_when_stopped()
-    rescue = UnopenedSession(get_chosen_home(), via="cli")
+    _exit_cleanly_on_sigterm()
+    session = UnopenedSession(get_chosen_home(), via="cli")
 
-    def attempt(replace: bool) -> Restored:
+    def run_restore(*, replace: bool) -> Restored:
         with progress_bars() as progress:
-            return restore(rescue, file, replace=replace, progress=progress)
+            return restore(session, file, replace=replace, progress=progress)
 
     try:
-        result = attempt(yes)
-    except WouldReplace as question:
+        result = run_restore(replace=yes)
+    except WouldReplace as refusal:
         if as_json or not is_interactive():
             raise
-        say(question.at_stake)
+        say(refusal.at_stake)
         click.confirm("Replace it? A copy of it is kept first.", abort=True)
-        result = attempt(True)
+        result = run_restore(replace=True)
     print_result(result, as_json, _show_restored)
-    if not as_json and (config.load(get_chosen_home(), None).home / "wiki").is_dir():
+    if not as_json and (session.settings.home / "wiki").is_dir():
         say(f"The wiki is as it was; bring it in line with `{command_prefix()} render`.")
-
-
-def _tidy_up_when_stopped() -> None:
-    """By default SIGTERM ends Python on the spot, which would leave a half-written copy."""
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-
-
-def _show_backed_up(done: BackedUp) -> None:
-    held = f"{pluralize(done.entries, 'entry', 'entries')} and {pluralize(done.events, 'event')}"
-    say(f"Backed up and verified {held} ({format_size(round(done.size, -5) or done.size)}).")
-    say(done.path)
-
-
-def _show_restored(done: Restored) -> None:
-    made = f", as of {done.made_at}" if done.made_at else ""
-    say(f"Restored {pluralize(done.entries, 'entry', 'entries')} to {done.target}{made}.")
-    if done.erased_again:
-        say(f"Erased since, and still erased: {', '.join(map(str, done.erased_again))}.")
-    if done.safety_backup:
-        say(f"What it replaced is in {done.safety_backup}")
-    warn(done.warnings)
 
 
 @command(
@@ -105,12 +83,36 @@ def transfer_command(to: str, as_json: bool) -> None:
         sys.exit(1)
 
 
+def _exit_cleanly_on_sigterm() -> None:
+    """Make SIGTERM run clean-up code. By default it would leave a half-written copy behind."""
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+
+
+def _show_backed_up(result: BackedUp) -> None:
+    # To the nearest 100 kB, unless that is 0.
+    size = format_size(round(result.size, -5) or result.size)
+    say(f"Backed up and verified {_describe_counts(result)} ({size}).")
+    say(result.path)
+
+
+def _show_restored(result: Restored) -> None:
+    as_of = f", as of {result.made_at}" if result.made_at else ""
+    say(f"Restored {pluralize(result.entries, 'entry', 'entries')} to {result.target}{as_of}.")
+    if result.erased_again:
+        say(f"Erased since, and still erased: {', '.join(map(str, result.erased_again))}.")
+    if result.safety_backup:
+        say(f"What it replaced is in {result.safety_backup}")
+    warn(result.warnings)
+
+
 def _show_transferred(result: Transferred) -> None:
-    copied = (
-        f"{pluralize(result.entries, 'entry', 'entries')} and {pluralize(result.events, 'event')}"
-    )
-    say(f"Copied {copied} from {result.source} to {result.target}.", bold=True)
+    say(f"Copied {_describe_counts(result)} from {result.source} to {result.target}.", bold=True)
     say("Verified: the rows read back as sent, and the history's hash chain holds.")
     warn(result.warnings, "error")
     if not result.warnings:
         say("Next: set BRAINCONNECT_DB, or [paths] db, to the copy.")
+
+
+def _describe_counts(result: BackedUp | Transferred) -> str:
+    entries = pluralize(result.entries, "entry", "entries")
+    return f"{entries} and {pluralize(result.events, 'event')}"

@@ -1,10 +1,11 @@
-"""Making a backup: one file from one snapshot of either database, made while others write."""
+"""Makes a backup: one SQLite file, from one snapshot of either database, while others write."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from brainconnect.core.ledger.history_check import find_history_problems
 from brainconnect.core.ledger.journal import read_chain_head
@@ -21,13 +22,21 @@ from brainconnect.features.backups.transfer import copy_rows, is_used
 from brainconnect.features.erasure import erasure_log
 from brainconnect.features.erasure.backup_search import clear_leftovers
 
-SUFFIX = ".backup"
+BACKUP_SUFFIX = ".backup"
 
 
-def back_up(
+class LedgerSize(NamedTuple):
+    """How many entries and events a ledger has, and the hash of its last event."""
+
+    entries: int
+    events: int
+    head: str
+
+
+def create_backup(
     store: Store, home: Path, path: Path, progress: Progress, *, is_folder: bool
 ) -> BackedUp:
-    """Write a verified backup to a new file: `path`, or one that is named by the time in it."""
+    """Write a verified backup to the new file `path` or, if that is a folder, to a file in it."""
     with store.read() as tx:
         if not is_used(tx):
             raise InvalidRequest(
@@ -38,59 +47,60 @@ def back_up(
         raise backup_file.name_taken_error(path)
     clear_leftovers(home)
     with make_scratch_folder(path if is_folder else path.parent, home) as scratch:
-        file, made_at = scratch / "ledger.db", times.now()
-        _snapshot(store, file, progress)
+        file = scratch / "ledger.db"
+        made_at = times.now()
+        _write_snapshot(store, file, progress)
         progress("Verifying", 0, 1)
-        with closing(SqliteStore(file)) as copied:
-            if problems := problems_in(copied):
-                raise BackendError(
-                    f"No backup was made: in {store.location}, {'; '.join(problems)}. "
-                    "See `brainconnect doctor`, and keep your earlier backups."
-                )
-            with copied.read() as tx:
-                entries, events, head = extent(tx)
-                has_erased_text = bool(erasure_log.read_unfinished(tx))
-            # A copy of the pages includes their freed space.
-            if has_erased_text:
-                copied.scrub()
+        size = _verify_snapshot(file, store.location)
         backup_file.finish_backup(file, made_at)
         progress("Verifying", 1, 1)
         if is_folder:
-            path = publish_in(path, file, "ledger", made_at)
+            path = move_into_folder(file, path, "ledger", made_at)
         else:
             backup_file.move_into_place(file, path)
     return BackedUp(
         path=str(path),
         source=store.location,
         made_at=made_at,
-        entries=entries,
-        events=events,
-        head=head,
+        entries=size.entries,
+        events=size.events,
+        head=size.head,
         size=path.stat().st_size,
         verified=True,
     )
 
 
-def keep_before_restore(store: Store, folder: Path, progress: Progress) -> Path:
-    """Not verified: a ledger that fails its checks is the one most likely to be replaced."""
+def create_safety_backup(store: Store, folder: Path, progress: Progress) -> Path:
+    """Back up a ledger that a restore is about to replace, as `before-restore-TIME.backup`.
+
+    It is not verified: a ledger that fails its checks is the one most likely to be replaced.
+    """
     with make_scratch_folder(folder) as scratch:
-        file, made_at = scratch / "ledger.db", times.now()
-        _snapshot(store, file, progress)
+        file = scratch / "ledger.db"
+        made_at = times.now()
+        _write_snapshot(store, file, progress)
         backup_file.finish_backup(file, made_at)
-        return publish_in(folder, file, "before-restore", made_at)
+        return move_into_folder(file, folder, "before-restore", made_at)
 
 
-def publish_in(folder: Path, file: Path, stem: str, made_at: str, suffix: str = SUFFIX) -> Path:
-    moment = made_at.replace(":", "")
-    for number in count(1):
-        path = folder / f"{stem}-{moment}{f'_{number}' if number > 1 else ''}{suffix}"
-        with suppress(StateConflict):
+def move_into_folder(
+    file: Path, folder: Path, prefix: str, made_at: str, suffix: str = BACKUP_SUFFIX
+) -> Path:
+    """Move a file to `PREFIX-TIME` in a folder, with a number if that is taken. Return its path."""
+    stem = f"{prefix}-{made_at.replace(':', '')}"
+    path = folder / f"{stem}{suffix}"
+    number = 1
+    while True:
+        try:
             backup_file.move_into_place(file, path)
-            break
-    return path
+            return path
+        except StateConflict:
+            number += 1
+            path = folder / f"{stem}_{number}{suffix}"
 
 
-def problems_in(store: Store) -> list[str]:
+def find_ledger_problems(store: Store) -> list[str]:
+    """Return up to three faults in a database's tables or, if those are sound, in its history."""
     try:
         if problems := store.integrity_problems():
             return problems[:3]
@@ -100,17 +110,39 @@ def problems_in(store: Store) -> list[str]:
         return ["the database is damaged"]
 
 
-def extent(tx: Transaction) -> tuple[int, int, str]:
-    """How many entries and events there are, and the last event's hash."""
-    return tx.value("count_entries"), *read_chain_head(tx)
+def measure_ledger(tx: Transaction) -> LedgerSize:
+    """Count a ledger's entries and events."""
+    return LedgerSize(tx.value("count_entries"), *read_chain_head(tx))
 
 
-def _snapshot(store: Store, file: Path, progress: Progress) -> None:
+def _write_snapshot(store: Store, file: Path, progress: Progress) -> None:
+    """Copy the ledger to a SQLite file: page by page from SQLite, and otherwise row by row."""
     advance = partial(progress, "Backing up")
     if isinstance(store, SqliteStore):
         advance(0, 1)
         store.copy_to(file)
         advance(1, 1)
         return
-    with closing(SqliteStore(file)) as copied, store.read() as old, copied.write() as new:
-        copy_rows(store, old, copied, new, advance)
+    with (
+        closing(SqliteStore(file)) as snapshot,
+        store.read() as source_tx,
+        snapshot.write() as target_tx,
+    ):
+        copy_rows(store, source_tx, snapshot, target_tx, advance)
+
+
+def _verify_snapshot(file: Path, source_location: str) -> LedgerSize:
+    """Refuse a snapshot that has faults, clear it of erased text, and return its size."""
+    with closing(SqliteStore(file)) as snapshot:
+        if problems := find_ledger_problems(snapshot):
+            raise BackendError(
+                f"No backup was made: in {source_location}, {'; '.join(problems)}. "
+                "See `brainconnect doctor`, and keep your earlier backups."
+            )
+        with snapshot.read() as tx:
+            size = measure_ledger(tx)
+            has_unfinished_erasure = bool(erasure_log.read_unfinished(tx))
+        # A copy of the pages includes their freed space, where such an erasure's text still is.
+        if has_unfinished_erasure:
+            snapshot.scrub()
+    return size

@@ -1,4 +1,4 @@
-"""What `backup` and `restore` return. The field names are those of `--json`, and are public."""
+"""What `backup`, `restore` and `transfer` return. The field names are public, as in `--json`."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from brainconnect.core.model.serialization import record
 
 @record
 class BackedUp:
-    """`head` is the hash of the last event, and `size` the file's in bytes."""
+    """A backup that was made. `head` is the hash of the last event, and `size` is in bytes."""
 
     path: str
     source: str
@@ -22,7 +22,10 @@ class BackedUp:
 
 @record
 class Restored:
-    """`entries`, `events` and `head` are the backup's. The restore adds events after them."""
+    """A restore that was done. `entries`, `events` and `head` are the backup's.
+
+    The restore adds events after them.
+    """
 
     path: str
     target: str
@@ -38,23 +41,25 @@ class Restored:
     warnings: tuple[str, ...]
 
 
-class WouldReplace(StateConflict):
-    """The ledger is not empty, and nobody has said that it may be replaced."""
-
-    def __init__(self, at_stake: str) -> None:
-        super().__init__(f"{at_stake} To replace it, add --yes; a copy of it is kept first.")
-        self.at_stake = at_stake
-
-
 @record
 class Transferred:
-    """`head` is the hash of the last event, the same in both. `rows` counts each table's."""
+    """A copy to another database. `head` is the hash of the last event, the same in both."""
 
     source: str
     target: str
     entries: int
     events: int
     head: str
+    # How many rows of each table were copied.
     rows: Mapping[str, int]
     verified: bool
     warnings: tuple[str, ...]
+
+
+class WouldReplace(StateConflict):
+    """The ledger is not empty, and nobody has said that it may be replaced."""
+
+    def __init__(self, at_stake: str) -> None:
+        super().__init__(f"{at_stake} To replace it, add --yes; a copy of it is kept first.")
+        # What would be replaced, in sentences for a prompt.
+        self.at_stake = at_stake

@@ -1,4 +1,4 @@
-"""Copies a whole ledger into an empty database of either kind, and proves the copy."""
+"""Copies a whole ledger into an empty database of either kind, and verifies the copy."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
@@ -50,48 +50,58 @@ TABLES = (
     "anchors",
     "sightings",
 )
+# For the progress bar: one step a table, one for the keyword index, two for the vectors, and one
+# for the statistics.
 _STEPS = len(TABLES) + 4
 
 
 @dataclass
-class _Tally:
-    """Sums up rows in a way that does not depend on their order."""
+class _Checksum:
+    """A count and a digest of rows, which do not depend on the rows' order."""
 
     count: int = 0
     digest: int = 0
 
-    def passing(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def add(self, row: Row) -> None:
+        """Count one row."""
+        self.count += 1
+        self.digest += int.from_bytes(hashlib.sha256(ascii(row).encode()).digest())
+
+    def track(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Yield the rows, counting each as it passes."""
         for row in rows:
-            self.count += 1
-            self.digest += int.from_bytes(hashlib.sha256(ascii(row).encode()).digest())
+            self.add(row)
             yield row
 
-    @classmethod
-    def of(cls, rows: Iterable[Row]) -> "_Tally":
-        tally = cls()
-        for _ in tally.passing(rows):
-            pass
-        return tally
 
+def transfer_ledger(source: Store, target: Store, progress: Progress) -> Transferred:
+    """Copy one snapshot of a ledger in one transaction, so that a failure leaves the target empty.
 
-def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
-    """One snapshot goes over in one transaction, so a failure leaves the target empty."""
-    with source.read() as old, target.write() as new:
-        _refuse_used(new, target)
-        if problems := list(islice(find_history_problems(old), 3)):
+    Before it commits, it compares every table but the audit log, and checks the hash chain.
+    """
+    with source.read() as source_tx, target.write() as target_tx:
+        if is_used(target_tx):
+            raise StateConflict(
+                f"{target.location} already holds entries or tokens, and was left untouched; "
+                "transfer to an empty database."
+            )
+        if problems := list(islice(find_history_problems(source_tx), 3)):
             raise BackendError(
                 f"Nothing was copied: in {source.location}, {'; '.join(problems)}. "
                 "See `brainconnect doctor`."
             )
-        rows = copy_rows(source, old, target, new, partial(progress, "Transferring"))
-        _require(not any(find_history_problems(new)), "history")
-        events, head = read_chain_head(new)
-    with source.read() as old:
-        missed = read_chain_head(old)[0] - events
-    late = (
-        f"The ledger was written to during the transfer, and the copy lacks the last {missed} "
-        "events; stop its writers, and transfer again to a new database."
-    )
+        rows = copy_rows(source, source_tx, target, target_tx, partial(progress, "Transferring"))
+        if any(find_history_problems(target_tx)):
+            raise _mismatch_error("history")
+        events, head = read_chain_head(target_tx)
+    with source.read() as source_tx:
+        events_now, _ = read_chain_head(source_tx)
+    warnings = []
+    if missed := events_now - events:
+        warnings.append(
+            f"The ledger was written to during the transfer, and the copy lacks the last {missed} "
+            "events; stop its writers, and transfer again to a new database."
+        )
     return Transferred(
         source=source.location,
         target=target.location,
@@ -100,72 +110,84 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
         head=head,
         rows=rows,
         verified=True,
-        warnings=(late,) if missed else (),
+        warnings=tuple(warnings),
     )
 
 
 def copy_rows(
     source: Store,
-    old: Transaction,
+    source_tx: Transaction,
     target: Store,
-    new: Transaction,
+    target_tx: Transaction,
     advance: Callable[[int, int], None],
 ) -> dict[str, int]:
     """Fill an empty ledger, read each table back, and return how many rows each was sent."""
-    rows = {}
+    row_counts = {}
     for step, table in enumerate(TABLES):
         advance(step, _STEPS)
-        columns = old.columns(table)
-        # A target that was only looked at already has lines in its audit log.
-        expected = _Tally.of(new.stream(table, columns))
-        already_there = expected.count
-        new.load(table, columns, expected.passing(old.stream(table, columns)))
-        rows[table] = expected.count - already_there
-        if table != "calls":
-            _require(_Tally.of(new.stream(table, columns)) == expected, table)
-    new.run_many("set_meta", _settings(old))
+        row_counts[table] = _copy_table(source_tx, target_tx, table)
+    target_tx.run_many("set_meta", _read_meta(source_tx))
     advance(len(TABLES), _STEPS)
-    texts = (entry for page in old.entry_pages() for entry in page if entry.status != "erased")
-    target.index.put_terms(new, ((entry.id, index_terms(entry.text)) for entry in texts))
+    # The two databases index text differently, so the keyword index is built again.
+    entries = chain.from_iterable(source_tx.entry_pages())
+    terms = ((entry.id, index_terms(entry.text)) for entry in entries if entry.status != "erased")
+    target.index.put_terms(target_tx, terms)
     advance(len(TABLES) + 1, _STEPS)
-    rows["vectors"] = _copy_vectors(source, old, target, new)
+    row_counts["vectors"] = _copy_vectors(source, source_tx, target, target_tx)
     advance(len(TABLES) + 3, _STEPS)
-    new.refresh_statistics()
+    target_tx.refresh_statistics()
     advance(_STEPS, _STEPS)
-    return rows
+    return row_counts
 
 
 def is_used(tx: Transaction) -> bool:
+    """Return whether a ledger has any event or source."""
     return bool(tx.rows("last_event") or tx.value("next_source_id") > 1)
 
 
-def _refuse_used(new: Transaction, target: Store) -> None:
-    if is_used(new):
-        raise StateConflict(
-            f"{target.location} already holds entries or tokens, and was left untouched; "
-            "transfer to an empty database."
-        )
+def _copy_table(source_tx: Transaction, target_tx: Transaction, table: str) -> int:
+    """Copy a table, verify it unless it is the audit log, and return how many rows were sent."""
+    columns = source_tx.columns(table)
+    # A target that was only looked at already has lines in its audit log.
+    expected = _sum_rows(target_tx.stream(table, columns))
+    already_there = expected.count
+    target_tx.load(table, columns, expected.track(source_tx.stream(table, columns)))
+    if table != "calls" and _sum_rows(target_tx.stream(table, columns)) != expected:
+        raise _mismatch_error(table)
+    return expected.count - already_there
 
 
-def _settings(old: Transaction) -> list[dict[str, str]]:
-    rows = old.stream("meta", ("name", "value"))
+def _read_meta(tx: Transaction) -> list[dict[str, str]]:
+    """Return the rows of `meta`, without `generation`, which belongs to one database's caches."""
+    rows = tx.stream("meta", ("name", "value"))
     return [{"name": name, "value": value} for name, value in rows if name != "generation"]
 
 
-def _copy_vectors(source: Store, old: Transaction, target: Store, new: Transaction) -> int:
-    vectors, sent = source.index.all_vectors(old), _Tally()
-    target.index.invalidate_caches(new)
+def _copy_vectors(
+    source: Store, source_tx: Transaction, target: Store, target_tx: Transaction
+) -> int:
+    """Copy and verify the entries' vectors, and return how many there are."""
+    vectors = source.index.all_vectors(source_tx)
+    sent = _Checksum()
+    target.index.invalidate_caches(target_tx)
     if first := next(vectors, None):
-        target.index.put_vectors(new, sent.passing(chain([first], vectors)))
-        # A graph is built much faster over all the rows than one row at a time.
-        target.index.prepare_vector_index(new, len(first[1]))
-    _require(_Tally.of(target.index.all_vectors(new)) == sent, "vectors")
+        target.index.put_vectors(target_tx, sent.track(chain([first], vectors)))
+        # A vector index is built much faster over all the rows than one row at a time.
+        target.index.prepare_vector_index(target_tx, len(first[1]))
+    if _sum_rows(target.index.all_vectors(target_tx)) != sent:
+        raise _mismatch_error("vectors")
     return sent.count
 
 
-def _require(is_same: bool, what: str) -> None:
-    if not is_same:
-        raise BackendError(
-            f"The copy's {what} did not read back as sent, so it was dropped and the ledger is "
-            "as it was; check the target's disk and try again."
-        )
+def _sum_rows(rows: Iterable[Row]) -> _Checksum:
+    checksum = _Checksum()
+    for row in rows:
+        checksum.add(row)
+    return checksum
+
+
+def _mismatch_error(part: str) -> BackendError:
+    return BackendError(
+        f"The copy's {part} did not read back as sent, so it was dropped and the ledger is "
+        "as it was; check the target's disk and try again."
+    )

@@ -1,1 +1,1 @@
-"""The parts of erasing: what an entry cites, what else quotes it, and the record of what went."""
+"""Erasing an entry's text for good: from the ledger, from what quotes it, and from our files."""

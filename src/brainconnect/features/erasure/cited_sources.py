@@ -1,64 +1,82 @@
-"""Finds an entry's copies in the stored sources that it came from."""
+"""Finds an entry's text in the stored sources that it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.ledger import versions
 from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.quotation import Quotation, Span, find_words
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.erasure.places import Source, read_sources
+from brainconnect.features.erasure.places import SourceRow, read_sources
 from brainconnect.features.erasure.redaction import black_out
 
-# In other imported files, an entry's tags and data may be apart from its text.
-_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+# Only these imported files can lose a passage and keep the rest. In other formats, an entry's tags
+# and data may lie apart from its text.
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 
 
-class Copy(NamedTuple):
-    source: Source
+class Origin(NamedTuple):
+    """A stored source that an entry was taken from."""
+
+    source: SourceRow
     # Where the entry is in it. With none, the whole source has to go.
     spans: list[Span]
 
 
-def find_copies(tx: Transaction, entry: Entry) -> list[Copy]:
-    """The sources that the entry was taken from, and the other versions of them that have it."""
-    found = {}
-    for citation in tx.citations([entry.id])[entry.id]:
+def find_origins(tx: Transaction, entry: Entry) -> list[Origin]:
+    """Return the sources that an entry was taken from, and their other versions that hold it."""
+    origins = {}
+    for citation in _read_citations(tx, entry.id):
         for cited in read_sources(tx, [citation.source_id], besides=entry.id):
             if not _is_origin(cited, entry, citation):
                 continue
-            wordings = _wordings(tx, entry, citation)
-            for source in (cited, *_versions_holding(tx, cited, entry, wordings)):
-                found[source.id] = Copy(source, _locate(tx, source, entry, wordings))
-    return [found[source_id] for source_id in sorted(found)]
+            wordings = _list_wordings(tx, entry, citation)
+            for source in (cited, *_find_versions_holding(tx, cited, entry, wordings)):
+                origins[source.id] = Origin(source, _find_spans_to_cut(tx, source, entry, wordings))
+    return [origins[source_id] for source_id in sorted(origins)]
 
 
-def find_blanked(tx: Transaction, entry_id: int) -> list[Source]:
-    """The sources of an erased entry, and the other versions of them, whose text is gone."""
-    ids = [citation.source_id for citation in tx.citations([entry_id])[entry_id]]
-    ids += [version for one in ids for (version,) in tx.rows("other_versions_of_source", id=one)]
+def find_blanked_sources(tx: Transaction, entry_id: int) -> list[SourceRow]:
+    """Return those of an erased entry's sources, and of their other versions, that have no text."""
+    cited_ids = [citation.source_id for citation in _read_citations(tx, entry_id)]
+    ids = list(cited_ids)
+    for source_id in cited_ids:
+        ids += _read_other_version_ids(tx, source_id)
     return [source for source in read_sources(tx, ids) if source.content is None]
 
 
-def own_words(tx: Transaction, entry: Entry) -> str:
-    """The entry's text as others would quote it, without the headings that an import added."""
-    passages = (_without_headings(entry.text, one) for one in tx.citations([entry.id])[entry.id])
-    return next(filter(None, passages), entry.text)
+def read_quotable_text(tx: Transaction, entry: Entry) -> str:
+    """Return the entry's text as others would quote it: without headings that an import added."""
+    for citation in _read_citations(tx, entry.id):
+        if passage := _strip_headings(entry.text, citation):
+            return passage
+    return entry.text
 
 
-def _without_headings(text: str, citation: Citation) -> str | None:
-    """The passage alone, if an import put its title and headings before it."""
+def _read_citations(tx: Transaction, entry_id: int) -> Sequence[Citation]:
+    return tx.citations([entry_id])[entry_id]
+
+
+def _read_other_version_ids(tx: Transaction, source_id: int) -> list[int]:
+    return [version_id for (version_id,) in tx.rows("other_versions_of_source", id=source_id)]
+
+
+def _strip_headings(text: str, citation: Citation) -> str | None:
+    """Return the passage alone if an import put its title and headings before it, or else None."""
     if not citation.location:
         return None
     if citation.heading and text.startswith(f"{citation.heading}: "):
         return text.removeprefix(f"{citation.heading}: ")
-    before, _, passage = text.partition(": ")
-    headings = find_words(f"{citation.title or ''} {citation.heading or ''}")
-    return passage if passage and find_words(before) <= headings else None
+    prefix, _, passage = text.partition(": ")
+    heading_words = find_words(f"{citation.title or ''} {citation.heading or ''}")
+    return passage if passage and find_words(prefix) <= heading_words else None
 
 
-def _is_origin(source: Source, entry: Entry, citation: Citation) -> bool:
-    """Any proposer may name any source as its own, which must not be enough to erase that."""
+def _is_origin(source: SourceRow, entry: Entry, citation: Citation) -> bool:
+    """Return whether the entry really came from a source that it cites.
+
+    Any proposer may cite any source, which must not be enough to have that source erased.
+    """
     if citation.evidence_type in ("extracted", "quoted") or source.is_capture:
         return True
     if Quotation(entry.text).is_in(source.content or ""):
@@ -67,41 +85,54 @@ def _is_origin(source: Source, entry: Entry, citation: Citation) -> bool:
     return citation.evidence_type == "derived" and citation.pointer is not None
 
 
-def _wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Quotation]:
-    """The ways in which the source may have the entry."""
+def _list_wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Quotation]:
+    """Return each wording in which the cited source may hold the entry."""
     texts = [entry.text]
     if citation.evidence_type == "derived":
-        texts += [one.text for one in versions.find_other_versions(tx, entry) if one.id < entry.id]
-    texts += [passage for text in texts if (passage := _without_headings(text, citation))]
+        other_versions = versions.find_other_versions(tx, entry)
+        texts += [version.text for version in other_versions if version.id < entry.id]
+    without_headings = [_strip_headings(text, citation) for text in texts]
+    texts += [text for text in without_headings if text]
     if citation.evidence_type in ("extracted", "derived") and citation.pointer:
         texts.append(citation.pointer)
     return [Quotation(text) for text in texts]
 
 
-def _versions_holding(
-    tx: Transaction, cited: Source, entry: Entry, wordings: list[Quotation]
-) -> Iterator[Source]:
-    # Links and tables are not quotations of what is imported from them, so words are compared too.
+def _find_versions_holding(
+    tx: Transaction, cited: SourceRow, entry: Entry, wordings: list[Quotation]
+) -> Iterator[SourceRow]:
+    """Yield the other versions of a cited source that hold the entry too."""
+    # What is imported from a link or a table is not a quotation of it, so words are compared too.
     words = find_words(entry.text)
     if cited.content:
         words &= find_words(cited.content)
-    if cited.text_hash is not None and any(one.is_in(cited.content or "") for one in wordings):
+    if cited.is_document and _quotes_any(cited.content or "", wordings):
         # A document may be the only copy, and must not go for having the same words elsewhere.
         words = set()
-    for (version_id,) in tx.rows("other_versions_of_source", id=cited.id):
+    for version_id in _read_other_version_ids(tx, cited.id):
         for version in read_sources(tx, [version_id]):
             text = version.content or ""
-            if any(one.is_in(text) for one in wordings) or (words and words <= find_words(text)):
+            if _quotes_any(text, wordings) or (words and words <= find_words(text)):
                 yield version
 
 
-def _locate(tx: Transaction, source: Source, entry: Entry, wordings: list[Quotation]) -> list[Span]:
-    """Where the entry is in a source. It is empty unless that is certain and the rest is of use."""
+def _quotes_any(text: str, wordings: list[Quotation]) -> bool:
+    return any(wording.is_in(text) for wording in wordings)
+
+
+def _find_spans_to_cut(
+    tx: Transaction, source: SourceRow, entry: Entry, wordings: list[Quotation]
+) -> list[Span]:
+    """Return where the entry is in a source, or nothing if the whole source has to go.
+
+    The rest is kept only if the entry's place is certain and what remains is of use.
+    """
     content = source.content or ""
-    spans = [span for one in wordings for span in one.find_spans(content)]
-    if source.text_hash is None:
+    spans = [span for wording in wordings for span in wording.find_spans(content)]
+    if not source.is_document:
         # It is kept only as evidence, and an imported file is still where it was.
         is_shared = tx.rows("cited_by_another", id=source.id, entry_id=entry.id)
-        if not (is_shared and source.location.lower().endswith(_MARKDOWN)):
+        if not (is_shared and source.location.lower().endswith(_MARKDOWN_SUFFIXES)):
             return []
-    return sorted(set(spans)) if find_words(black_out(content, spans)) else []
+    has_words_left = bool(find_words(black_out(content, spans)))
+    return sorted(set(spans)) if has_words_left else []

@@ -1,5 +1,7 @@
 """The `erase` command."""
 
+from collections.abc import Sequence
+
 import click
 
 from brainconnect.core.model.display import to_one_line
@@ -24,28 +26,27 @@ def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json:
 
     The stored sources that it came from go too. Other sources and notes that quote it are listed.
     """
-    if not (yes or dry_run) and (as_json or not is_interactive()):
+    must_confirm = not (yes or dry_run)
+    if must_confirm and (as_json or not is_interactive()):
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
     session = open_session()
-    if not (yes or dry_run):
+    if must_confirm:
         entry = claim(session, ref)
         say(f"{entry.id}: {to_one_line(entry.text, 200)}")
         _show_erased(erase(session, ref, everywhere=everywhere, dry_run=True))
         click.confirm("Erase it? This cannot be undone.", abort=True)
-    print_result(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
+    erased = erase(session, ref, everywhere=everywhere, dry_run=dry_run)
+    print_result(erased, as_json, _show_erased)
 
 
 def _show_erased(erased: Erased) -> None:
-    is_plan = erased.status == "planned"
-    say(f"{erased.id} would be erased." if is_plan else f"{erased.id} is erased.")
-    sections = {
-        "These would go with it:" if is_plan else "These went with it:": erased.removed,
-        "These quote it, and stay unless you erase it with --everywhere:": erased.quoted_in,
-    }
-    for heading, labels in sections.items():
-        if labels:
-            say(heading)
-            say("\n".join(to_one_line(label, 300) for label in labels), indent=2)
+    if erased.status == "planned":
+        say(f"{erased.id} would be erased.")
+        _show_list("These would go with it:", erased.removed)
+    else:
+        say(f"{erased.id} is erased.")
+        _show_list("These went with it:", erased.removed)
+    _show_list("These quote it, and stay unless you erase it with --everywhere:", erased.quoted_in)
     warn(f"The backup {path} still holds it; delete it." for path in erased.backups)
     warn(erased.warnings)
     warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
@@ -53,3 +54,9 @@ def _show_erased(erased: Erased) -> None:
         f"{ref} quotes it or is another version of it, and stays; check it."
         for ref in erased.other_entries
     )
+
+
+def _show_list(heading: str, labels: Sequence[str]) -> None:
+    if labels:
+        say(heading)
+        say("\n".join(to_one_line(label, 300) for label in labels), indent=2)

@@ -1,3 +1,5 @@
+-- Those statements that a `Place` names must keep their names: its stored key is made from them.
+
 -- name: erase_sightings
 DELETE FROM sightings WHERE anchor_id IN (SELECT id FROM anchors WHERE entry_id = :id);
 
@@ -57,7 +59,7 @@ SELECT {entry} FROM entries e WHERE e.id <> :id AND e.id IN (
 
 -- The sources that an entry cites, and those that might quote it.
 
--- A capture is its own source, which is as much another entry's as that entry's text is.
+-- The source of another entry's capture is that entry's very text, and so is left out.
 -- name: sources_to_search
 SELECT s.id, s.title, s.location, s.recorded_at, d.text_hash, s.content, d.about, coalesce(
     d.scope,
@@ -145,3 +147,17 @@ SELECT kind, scope, name, created_at, description, body FROM writeups ORDER BY k
 
 -- name: delete_writeup
 DELETE FROM writeups WHERE kind = :kind AND scope = :scope AND name = :name;
+
+-- The records of erasures, and the search of backups for what they removed.
+
+-- name: erasure_records
+SELECT value FROM meta WHERE substr(name, 1, 8) = 'erasure:' ORDER BY name;
+
+-- An entry's first event has a salted digest of its text, which tells it from any other entry
+-- that has had its id.
+-- name: first_events_of_erased
+SELECT v.entry_id, v.detail FROM entries e JOIN events v ON v.entry_id = e.id
+WHERE e.status = 'erased' AND replace(v.detail, '"digest"', '') <> v.detail;
+
+-- name: text_in_backup
+SELECT salt, text FROM entries WHERE id = :id AND text <> '';

@@ -1,4 +1,4 @@
-"""What `erase` reports. The field names are public."""
+"""What `erase` returns. The field names are those of `--json`, and are public."""
 
 from typing import Literal
 
@@ -11,8 +11,11 @@ class Erased:
 
     id: str
     status: Literal["erased", "planned"]
+    # The backups that still hold it.
     backups: tuple[str, ...]
+    # The files that it came from. Importing one again brings it back.
     files: tuple[str, ...]
+    # The entries that quote it or are other versions of it. They stay.
     other_entries: tuple[str, ...]
     # The sources, write-ups and so on that go with the entry.
     removed: tuple[str, ...] = ()

@@ -19,7 +19,9 @@ _BLACK = "█"
 
 
 def black_out(text: str, spans: Sequence[Span]) -> str:
-    pieces, position = [], 0
+    """Return the text with every character in the spans, but line breaks, replaced by a block."""
+    pieces = []
+    position = 0
     for start, end in sorted(spans):
         if end > position:
             start = max(start, position)
@@ -29,10 +31,11 @@ def black_out(text: str, spans: Sequence[Span]) -> str:
 
 
 def cut_source(tx: Transaction, source_id: int, spans: Sequence[Span]) -> None:
+    """Black the spans out of a stored source, and out of its passages if it is a document."""
     content = black_out(tx.value("source_text", id=source_id), spans)
-    if found := tx.documents("documents_by_id", ids=[source_id]):
+    if documents := tx.documents("documents_by_id", ids=[source_id]):
         tx.run("set_source_text", id=source_id, content=content, hash=None)
-        _cut_document(tx, found[0], content)
+        _cut_document(tx, documents[0], content)
         return
     # Two versions of a file may now read the same, and no two may have one hash.
     while tx.rows("source_with_same_hash", id=source_id, hash=hash_content(content)):
@@ -43,31 +46,32 @@ def cut_source(tx: Transaction, source_id: int, spans: Sequence[Span]) -> None:
 def drop_summary(tx: Transaction, source_id: int) -> None:
     """Remove what a model said of a document."""
     for document in tx.documents("documents_by_id", ids=[source_id]):
-        _set_hashes(tx, document, document.hashes_since_cut)
+        _reset_about(tx, document, document.hashes_since_cut)
 
 
 def _cut_document(tx: Transaction, document: Document, content: str) -> None:
-    changed, position = {}, 0
-    for passage in passages.read_passages(
-        tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT
-    ):
+    """Bring all that was made from a document in line with its redacted `content`."""
+    changed_texts = {}
+    position = 0
+    stored = passages.read_passages(tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT)
+    for passage in stored:
         text = content[position : position + len(passage.text)]
         position += len(text)
         if text != passage.text:
-            changed[passage.id] = text
-    tx.run("drop_terms_of_passages", ids=list(changed))
-    for passage_id, text in changed.items():
+            changed_texts[passage.id] = text
+    tx.run("drop_terms_of_passages", ids=list(changed_texts))
+    for passage_id, text in changed_texts.items():
         tx.run("set_passage_text", id=passage_id, text=text)
         terms = hash_passage_terms(text)
         tx.run_many("add_passage_term", ({"term": term, "id": passage_id} for term in terms))
     # An original cannot be cut, and a summary or an escalation may have the passage in other words.
     for statement in ("drop_original", "forget_original", "drop_escalations_of"):
         tx.run(statement, id=document.id)
-    _set_hashes(
-        tx, document, [*(document.hashes_since_cut or [document.hash]), hash_content(content)]
-    )
+    earlier_hashes = document.hashes_since_cut or [document.hash]
+    _reset_about(tx, document, [*earlier_hashes, hash_content(content)])
 
 
-def _set_hashes(tx: Transaction, document: Document, hashes: Sequence[str]) -> None:
+def _reset_about(tx: Transaction, document: Document, hashes: Sequence[str]) -> None:
+    """Empty a document's `about` of all but the hashes that its text has had since it was cut."""
     about = {document.cut_key: hashes} if hashes else {}
     tx.run("set_document_about", id=document.id, about=json.dumps(about))

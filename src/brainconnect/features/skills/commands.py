@@ -1,4 +1,4 @@
-"""`skill`: instructions for agents, made of trusted facts and approved by a person."""
+"""The `skill` commands: instructions for agents, made of trusted facts and approved by a person."""
 
 import os
 import tempfile
@@ -58,6 +58,7 @@ _description_option = click.option(
 
 
 def _fact_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose a skill's facts."""
     for option in (
         click.option("--limit", default=12, show_default=True, help="The most facts for --query."),
         scope_option("--scope", help="Where to look. Alone, it takes every fact there."),
@@ -86,9 +87,8 @@ def skill_group() -> None:
 @_tools_option
 def new_command(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Draft a skill from trusted facts, with no model."""
-    print_result(
-        new_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill
-    )
+    result = new_skill(open_session(), name, claims=_split_refs(claims), **options)
+    print_result(result, as_json, _show_skill)
 
 
 @skill_group.subcommand("list", "brainconnect skill list")
@@ -106,8 +106,8 @@ def list_skills_command(status: str, as_json: bool) -> None:
 @click.option("--plain", is_flag=True, help="Print only the SKILL.md.")
 def show_command(name: str, version: int | None, plain: bool, as_json: bool) -> None:
     """Show a skill's text, the facts behind it and its versions."""
-    found = skill(open_session(), name, version=version)
-    print_result(found, as_json, _show_plain if plain else _show_skill)
+    result = skill(open_session(), name, version=version)
+    print_result(result, as_json, _show_plain if plain else _show_skill)
 
 
 @skill_group.subcommand(
@@ -136,10 +136,10 @@ def edit_command(
     It then needs approval again. With --claim, it rests on those facts in place of its own.
     """
     changes: dict[str, Any] = {
-        "body": body and read_text_argument((), body, "body"),
+        "body": read_text_argument((), body, "body") if body else body,
         "description": description,
         "allowed_tools": allowed_tools or None,
-        "claims": _refs(claims) or None,
+        "claims": _split_refs(claims) or None,
     }
     has_changes = any(value is not None for value in changes.values())
     if file is not None and has_changes:
@@ -150,7 +150,7 @@ def edit_command(
     elif has_changes:
         edited = edit_skill(session, name, **changes)
     else:
-        edited = _in_editor(session, name)
+        edited = _edit_in_editor(session, name)
     print_result(edited, as_json, _show_skill)
 
 
@@ -164,9 +164,8 @@ def rebuild_command(name: str, claims: tuple[str, ...], as_json: bool, **options
     It then needs approval again. A fact's successor takes its place, and a fact with none is
     dropped. Choosing other facts writes the body anew.
     """
-    print_result(
-        rebuild_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill
-    )
+    result = rebuild_skill(open_session(), name, claims=_split_refs(claims), **options)
+    print_result(result, as_json, _show_skill)
 
 
 @skill_group.subcommand("approve", "brainconnect skill approve releasing")
@@ -175,32 +174,33 @@ def rebuild_command(name: str, claims: tuple[str, ...], as_json: bool, **options
 @yes_option("Do not ask, even at a terminal.")
 @reason_option("note", "Kept with the version.")
 @reviewer_option
-def approve_command(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
+def approve_command(name: str, seal: str | None, yes: bool, as_json: bool, **options: Any) -> None:
     """Approve the text shown.
 
     It becomes a version, and is written to the home.
     """
     session = open_session()
-    told: tuple[str, ...] = ()
+    already_warned: tuple[str, ...] = ()
     if seal is None:
-        shown = skill(session, name)
-        seal = shown.seal
-        if not (as_json or shown.drift):
-            say(shown.document)
-            warn(told := shown.warnings)
+        latest = skill(session, name)
+        seal = latest.seal
+        # A drifted skill will be refused, so there is no point in showing it.
+        if not (as_json or latest.drift):
+            say(latest.document)
+            warn(latest.warnings)
+            already_warned = latest.warnings
             if is_interactive() and not yes:
-                click.confirm(f"Approve {shown.name}?", abort=True)
-    result = approve_skill(session, name, seal, **credit)
-    print_result(result, as_json, lambda done: _show_files(done, "is approved", told))
+                click.confirm(f"Approve {latest.name}?", abort=True)
+    result = approve_skill(session, name, seal, **options)
+    print_result(result, as_json, lambda files: _show_files(files, "is approved", already_warned))
 
 
 @skill_group.subcommand("install", "brainconnect skill install releasing")
 @click.argument("name")
 def install_command(name: str, as_json: bool) -> None:
     """Put the last approved version in ~/.claude/skills."""
-    print_result(
-        install_skill(open_session(), name), as_json, lambda done: _show_files(done, "is installed")
-    )
+    result = install_skill(open_session(), name)
+    print_result(result, as_json, lambda files: _show_files(files, "is installed"))
 
 
 @skill_group.subcommand("uninstall", "brainconnect skill uninstall releasing")
@@ -208,87 +208,96 @@ def install_command(name: str, as_json: bool) -> None:
 def uninstall_command(name: str, as_json: bool) -> None:
     """Remove this machine's copies of a skill."""
     result = uninstall_skill(open_session(), name)
-    print_result(result, as_json, lambda done: _show_files(done, "is uninstalled"))
+    print_result(result, as_json, lambda files: _show_files(files, "is uninstalled"))
 
 
 @skill_group.subcommand("archive", "brainconnect skill archive releasing")
 @click.argument("name")
 def archive_command(name: str, as_json: bool) -> None:
     """Take a skill out of use, until it is approved again."""
-    print_result(
-        archive_skill(open_session(), name), as_json, lambda done: _show_files(done, "is archived")
-    )
+    result = archive_skill(open_session(), name)
+    print_result(result, as_json, lambda files: _show_files(files, "is archived"))
 
 
-def _refs(claims: tuple[str, ...]) -> list[str]:
-    return [ref for given in claims for ref in given.replace(",", " ").split() or [given]]
+def _split_refs(claims: tuple[str, ...]) -> list[str]:
+    """Split each `--claim` at commas and spaces. An empty one is kept, so that it is refused."""
+    refs = []
+    for option in claims:
+        refs += option.replace(",", " ").split() or [option]
+    return refs
 
 
-def _in_editor(session: Session, name: str) -> Skill:
+def _edit_in_editor(session: Session, name: str) -> Skill:
+    """Edit a skill in the person's editor. If the edit is refused, their text is kept in a file."""
     if not (is_interactive() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise InvalidRequest("There is no terminal for an editor; give --file or --body.")
     before = skill(session, name)
-    typed = click.edit(before.document, extension=".md", require_save=False) or ""
+    document = click.edit(before.document, extension=".md", require_save=False) or ""
     try:
-        return edit_skill(session, name, document=typed, seal=before.seal)
+        return edit_skill(session, name, document=document, seal=before.seal)
     except BrainError:
-        with tempfile.NamedTemporaryFile(prefix=f"{before.name}-", suffix=".md", delete=False) as f:
-            f.write(typed.encode())
-        warn([f"Your text is in {f.name}; take it from there with --file."])
+        prefix = f"{before.name}-"
+        with tempfile.NamedTemporaryFile(prefix=prefix, suffix=".md", delete=False) as file:
+            file.write(document.encode())
+        warn([f"Your text is in {file.name}; take it from there with --file."])
         raise
 
 
-def _show_list(skills: list[SkillSummary]) -> None:
+def _show_list(summaries: list[SkillSummary]) -> None:
     rows = [
         (
-            one.name,
-            one.status,
-            one.version or None,
-            one.installed_version,
-            "drifted" if one.drift else None,
-            one.claims,
-            one.scope,
-            to_one_line(one.description, 60),
+            summary.name,
+            summary.status,
+            summary.version or None,
+            summary.installed_version,
+            "drifted" if summary.drift else None,
+            summary.claims,
+            summary.scope,
+            to_one_line(summary.description, 60),
         )
-        for one in skills
+        for summary in summaries
     ]
     heading = ("Name", "Status", "Version", "Installed", "Drift", "Facts", "Scope", "Description")
     print_table(heading, rows, f"No skills. Make one with `{command_prefix()} skill new NAME`.")
-    for one in (one for one in skills if one.installed):
-        if one.drift or one.status == "archived":
-            step = f"`{command_prefix()} skill uninstall {one.name}`"
-            warn([f"Agents still read {one.name}; renew it, or run {step}."])
-        elif one.outdated:
-            step = f"`{command_prefix()} skill install {one.name}`"
-            warn([f"The installed {one.name} is not as last approved; run {step}."])
+    for summary in summaries:
+        if not summary.installed:
+            continue
+        if summary.drift or summary.status == "archived":
+            step = f"`{command_prefix()} skill uninstall {summary.name}`"
+            warn([f"Agents still read {summary.name}; renew it, or run {step}."])
+        elif summary.outdated:
+            step = f"`{command_prefix()} skill install {summary.name}`"
+            warn([f"The installed {summary.name} is not as last approved; run {step}."])
 
 
-def _show_plain(found: Skill) -> None:
-    click.echo(found.document, nl=False)
-    warn(found.warnings)
+def _show_plain(result: Skill) -> None:
+    click.echo(result.document, nl=False)
+    warn(result.warnings)
 
 
-def _show_skill(found: Skill) -> None:
-    state = f"version {found.version}" if found.version else "not approved"
-    drift = found.drift and "drifted"
-    seal = found.seal and f"seal {found.seal}"
-    say(join_parts(found.name, found.status, state, drift, found.scope, seal), bold=True)
+def _show_skill(result: Skill) -> None:
+    state = f"version {result.version}" if result.version else "not approved"
+    drift = "drifted" if result.drift else ""
+    seal = f"seal {result.seal}" if result.seal else ""
+    say(join_parts(result.name, result.status, state, drift, result.scope, seal), bold=True)
     say()
-    say_in_full(found.document, indent=2)
-    say(f"Rests on {pluralize(len(found.facts), 'fact')}", bold=True)
-    for fact in found.facts:
+    say_in_full(result.document, indent=2)
+    say(f"Rests on {pluralize(len(result.facts), 'fact')}", bold=True)
+    for fact in result.facts:
         say(join_parts(fact.id, fact.change, to_one_line(fact.text or "", 70)), indent=2)
-    for one in found.versions:
-        approved = f"approved by {one.approved_by} at {one.approved_at}"
-        say(join_parts(f"Version {one.version}", approved, one.note and to_one_line(one.note)))
-    warn(found.warnings)
-    if found.status == "draft" and not found.withheld:
-        say(f"Next: `{command_prefix()} skill approve {found.name}`.")
+    for version in result.versions:
+        approved = f"approved by {version.approved_by} at {version.approved_at}"
+        say(join_parts(f"Version {version.version}", approved, to_one_line(version.note or "")))
+    warn(result.warnings)
+    if result.status == "draft" and not result.withheld:
+        say(f"Next: `{command_prefix()} skill approve {result.name}`.")
 
 
-def _show_files(done: SkillFiles, outcome: str, told: tuple[str, ...] = ()) -> None:
-    say(f"{done.name}{f' version {done.version}' if done.version else ''} {outcome}.")
-    for verb, paths in (("Wrote", done.written), ("Removed", done.removed)):
-        for path in paths:
-            say(f"{verb} {path}")
-    warn(one for one in done.warnings if one not in told)
+def _show_files(result: SkillFiles, outcome: str, already_warned: tuple[str, ...] = ()) -> None:
+    version = f" version {result.version}" if result.version else ""
+    say(f"{result.name}{version} {outcome}.")
+    for path in result.written:
+        say(f"Wrote {path}")
+    for path in result.removed:
+        say(f"Removed {path}")
+    warn(warning for warning in result.warnings if warning not in already_warned)

@@ -1,4 +1,4 @@
-"""The facts behind a skill: whether they still hold, and who may see them."""
+"""The facts behind a skill: choosing them, and checking whether they still hold."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -21,20 +21,147 @@ from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.skills.markdown import with_item_replaced
-from brainconnect.features.skills.records import MISSING_FACT, MOST_FACTS, Wording
+from brainconnect.features.skills import markdown
+from brainconnect.features.skills.records import MAX_FACTS, MISSING_FACT, Wording
 
 # The share of the best match's score that another match needs.
-_CLOSE = 0.4
+_MIN_SHARE_OF_BEST_SCORE = 0.4
 
 
-def trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
-    """Those that recall would give now, as it would give them."""
-    now = Selection(statuses=("promoted",), valid_at=times.now())
-    return {one.entry.id: one.entry for one in read_visible(tx, sorted(ids), now)}
+class FactRequest(NamedTuple):
+    """Which facts the caller wants in a skill."""
+
+    claims: Sequence[Ref]
+    query: SearchQuery | None
+    tags: tuple[str, ...]
+    # The scope that the caller named, if any.
+    named_scope: str | None
+    # Where a query or a tag looks, besides global.
+    search_scope: str
+    # The most facts that a query brings.
+    limit: int
 
 
-def why_not_trusted(tx: Transaction, entry: Entry) -> str:
+class ChosenFacts(NamedTuple):
+    """The facts for a skill, and the scope that they give it."""
+
+    scope: str
+    ids: list[int]
+
+
+def choose_facts(
+    tx: Transaction, searcher: Searcher, actor: Actor, request: FactRequest
+) -> ChosenFacts:
+    """Return the facts that are named and those that match. A scope alone matches all of its."""
+    facts = {fact.id: fact for fact in require_trusted_facts(tx, actor, request.claims)}
+    if request.query or request.tags or not facts:
+        facts |= {fact.id: fact for fact in _find_matching_facts(tx, searcher, request)}
+    return ChosenFacts(require_one_scope(list(facts.values()), request.named_scope), sorted(facts))
+
+
+def require_trusted_facts(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
+    """Return the entries with these refs, or refuse if any is not trusted now."""
+    _require_within_limit(len(refs))
+    entries = [access.get_entry(tx, actor, ref) for ref in refs]
+    trusted = read_trusted(tx, (entry.id for entry in entries))
+    for entry in entries:
+        if entry.id not in trusted:
+            raise StateConflict(
+                f"{entry.ref} is {_explain_untrusted(tx, entry)}, and a skill rests on "
+                "trusted facts only; leave it out, or review it first."
+            )
+    return list(trusted.values())
+
+
+def require_one_scope(facts: Sequence[Entry], named_scope: str | None) -> str:
+    """Return the scope of a skill with these facts, or refuse if they would give it several."""
+    _require_within_limit(len(facts))
+    scopes = sorted({named_scope or GLOBAL, *(fact.scope for fact in facts)} - {GLOBAL})
+    if named_scope == GLOBAL and len(scopes) == 1:
+        scopes = [GLOBAL, *scopes]
+    if len(scopes) > 1:
+        raise InvalidRequest(
+            f"A skill belongs to one scope and may also quote global facts, but this one would "
+            f"span {' and '.join(scopes)}; make one for each."
+        )
+    return scopes[0] if scopes else GLOBAL
+
+
+def find_librarian_draft(tx: Transaction, actor: Actor, name: str, scope: str | None) -> Writeup:
+    """Return the librarian's draft of a skill, or refuse if it is missing, ambiguous or stale."""
+    drafts = [
+        writeup
+        for writeup in writeups.list_writeups(tx, actor)
+        if writeup.kind == "skill" and writeup.name == name and scope in (None, writeup.scope)
+    ]
+    if not drafts:
+        raise NotFound(
+            f"The librarian has drafted no skill {quote_start(name)}; see `brainconnect writeups`."
+        )
+    if len(drafts) > 1:
+        scopes = ", ".join(draft.scope for draft in drafts)
+        raise InvalidRequest(f"There is a draft of that name in {scopes}; choose with --scope.")
+    if drafts[0].stale:
+        raise StateConflict(
+            "A fact behind that draft is no longer trusted; run `brainconnect-librarian "
+            "synthesize` for a new one."
+        )
+    return drafts[0]
+
+
+def read_trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
+    """Return, by id, those of the entries that recall would give now, as it would give them."""
+    current = Selection(statuses=("promoted",), valid_at=times.now())
+    return {hit.entry.id: hit.entry for hit in read_visible(tx, sorted(ids), current)}
+
+
+def find_drift(tx: Transaction, wording: Wording) -> dict[int, str]:
+    """Return, by id, what has become of each fact that has changed since a wording was made."""
+    trusted = read_trusted(tx, wording.basis)
+    changes = {}
+    for entry_id, scope in wording.basis.items():
+        if entry_id == MISSING_FACT:
+            changes[entry_id] = "missing"
+        elif entry_id not in trusted:
+            changes[entry_id] = _explain_untrusted(tx, tx.entry(entry_id))
+        elif trusted[entry_id].scope != scope:
+            changes[entry_id] = "rescoped"
+    return changes
+
+
+def find_required_scopes(tx: Transaction, scope: str, wordings: Sequence[Wording]) -> set[str]:
+    """Return the scopes that a reader needs: the skill's own, and those that its facts are in now.
+
+    A skill quotes its facts, so it must not show one to somebody who could not recall it.
+    """
+    facts = tx.entries_by_id({entry_id for wording in wordings for entry_id in wording.basis})
+    return {scope, *(fact.scope for fact in facts.values() if fact.status != "erased")}
+
+
+def find_failed_scan(
+    tx: Transaction, wording: Wording, *, with_engines: bool = True
+) -> Screen | None:
+    """Scan a wording, and return the scan if it finds it unsafe.
+
+    A fact for which a person overrode the scan is left out, so that the override holds here too.
+    """
+    body = wording.body
+    for fact in tx.entries_by_id(wording.basis).values():
+        if fact.overridden:
+            body = markdown.replace_fact_item(body, mask_secrets(fact.text), "-") or body
+
+    def scan(screen: Screen) -> None:
+        screen.text(body)
+        screen.field((wording.description, wording.allowed_tools))
+
+    inspection = run_optional_engines(scan) if with_engines else None
+    screen = Screen("memory_promotion", inspection=inspection)
+    scan(screen)
+    return screen if screen.is_unsafe else None
+
+
+def _explain_untrusted(tx: Transaction, entry: Entry) -> str:
+    """Return a word or two for why recall does not give an entry, such as "superseded"."""
     now = times.now()
     if entry.status != "promoted":
         return entry.status
@@ -45,146 +172,41 @@ def why_not_trusted(tx: Transaction, entry: Entry) -> str:
     return "disputed" if entry.id in find_open_contradictions(tx, [entry.id]) else "withheld"
 
 
-def changes(tx: Transaction, wording: Wording) -> dict[int, str]:
-    """What has become of each fact that is not as it was when the wording was made."""
-    holding, found = trusted(tx, wording.basis), {}
-    for entry_id, scope in wording.basis.items():
-        if entry_id == MISSING_FACT:
-            found[entry_id] = "missing"
-        elif entry_id not in holding:
-            found[entry_id] = why_not_trusted(tx, tx.entry(entry_id))
-        elif holding[entry_id].scope != scope:
-            found[entry_id] = "rescoped"
-    return found
-
-
-def scopes_behind(tx: Transaction, scope: str, wordings: Sequence[Wording]) -> set[str]:
-    """A skill quotes its facts, so reading it takes the scopes that they are in now."""
-    facts = tx.entries_by_id({entry_id for one in wordings for entry_id in one.basis})
-    return {scope, *(fact.scope for fact in facts.values() if fact.status != "erased")}
-
-
-def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> Screen | None:
-    """The scan that stops a wording, if it does. A person's override of a fact holds here too."""
-    body = wording.body
-    for fact in tx.entries_by_id(wording.basis).values():
-        if fact.overridden and (without := with_item_replaced(body, mask_secrets(fact.text), "-")):
-            body = without
-
-    def through(screen: Screen) -> Screen:
-        screen.text(body)
-        screen.field((wording.description, wording.allowed_tools))
-        return screen
-
-    inspection = run_optional_engines(through) if with_engines else None
-    screen = through(Screen("memory_promotion", inspection=inspection))
-    return screen if screen.is_unsafe else None
-
-
-class Wanted(NamedTuple):
-    claims: Sequence[Ref]
-    query: SearchQuery | None
-    tags: tuple[str, ...]
-    # As the caller named it, if they did.
-    scope: str | None
-    # Where a query or a tag looks, besides global.
-    searched: str
-    limit: int
-
-
-class Chosen(NamedTuple):
-    scope: str
-    ids: list[int]
-
-
-def choose(tx: Transaction, searcher: Searcher, actor: Actor, wanted: Wanted) -> Chosen:
-    """Those named, and those that match. A scope alone stands for all of its facts."""
-    facts = {fact.id: fact for fact in by_ref(tx, actor, wanted.claims)}
-    if wanted.query or wanted.tags or not facts:
-        facts |= {fact.id: fact for fact in _matching(tx, searcher, wanted)}
-    return Chosen(scope_for(list(facts.values()), wanted.scope), sorted(facts))
-
-
-def by_ref(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
-    _require_few(len(refs))
-    entries = [access.get_entry(tx, actor, ref) for ref in refs]
-    holding = trusted(tx, (entry.id for entry in entries))
-    for entry in entries:
-        if entry.id not in holding:
-            raise StateConflict(
-                f"{entry.ref} is {why_not_trusted(tx, entry)}, and a skill rests on "
-                "trusted facts only; leave it out, or review it first."
-            )
-    return list(holding.values())
-
-
-def scope_for(facts: Sequence[Entry], named: str | None) -> str:
-    _require_few(len(facts))
-    scopes = sorted({named or GLOBAL, *(fact.scope for fact in facts)} - {GLOBAL})
-    if len(scopes) > 1 or (named == GLOBAL and scopes):
-        raise InvalidRequest(
-            f"A skill belongs to one scope and may also quote global facts, but this one would "
-            f"span {' and '.join(scopes if len(scopes) > 1 else [GLOBAL, *scopes])}; "
-            "make one for each."
-        )
-    return scopes[0] if scopes else GLOBAL
-
-
-def librarians_draft(tx: Transaction, actor: Actor, name: str, scope: str | None) -> Writeup:
-    found = [
-        one
-        for one in writeups.list_writeups(tx, actor)
-        if (one.kind, one.name) == ("skill", name) and scope in (None, one.scope)
-    ]
-    if not found:
-        raise NotFound(
-            f"The librarian has drafted no skill {quote_start(name)}; see `brainconnect writeups`."
-        )
-    if len(found) > 1:
-        scopes = ", ".join(one.scope for one in found)
-        raise InvalidRequest(f"There is a draft of that name in {scopes}; choose with --scope.")
-    if found[0].stale:
-        raise StateConflict(
-            "A fact behind that draft is no longer trusted; run `brainconnect-librarian "
-            "synthesize` for a new one."
-        )
-    return found[0]
-
-
-def _matching(tx: Transaction, searcher: Searcher, wanted: Wanted) -> list[Entry]:
-    is_narrowed = wanted.query or wanted.tags
-    scopes = tuple(dict.fromkeys([wanted.searched, *([GLOBAL] if is_narrowed else [])]))
+def _find_matching_facts(tx: Transaction, searcher: Searcher, request: FactRequest) -> list[Entry]:
+    scopes = [request.search_scope]
+    if (request.query or request.tags) and request.search_scope != GLOBAL:
+        scopes.append(GLOBAL)
     selection = Selection(
         statuses=("promoted",),
-        scopes=scopes,
+        scopes=tuple(scopes),
         kinds=STATEMENT_KINDS,
-        tags=wanted.tags or None,
+        tags=request.tags or None,
         valid_at=times.now(),
     )
-    if wanted.query:
-        rank = partial(searcher.rank, tx, searcher.check_query(tx, wanted.query), selection)
-        found = visibility.find_visible(tx, rank, selection, wanted.limit)[0]
+    if request.query:
+        rank = partial(searcher.rank, tx, searcher.check_query(tx, request.query), selection)
+        hits = visibility.find_visible(tx, rank, selection, request.limit)[0]
         # Search always has a best few, however little they have to do with the query.
-        found = [
-            one
-            for one in found
-            if not found[0].ranked.weak and one.ranked.score >= _CLOSE * found[0].ranked.score
-        ]
+        if hits and not hits[0].ranked.weak:
+            min_score = _MIN_SHARE_OF_BEST_SCORE * hits[0].ranked.score
+            hits = [hit for hit in hits if hit.ranked.score >= min_score]
+        else:
+            hits = []
     else:
-        found = visibility.find_visible(
-            tx, make_weight_ranker(tx, selection), selection, MOST_FACTS + 1
-        )[0]
-    if not found:
+        # One more than the limit, so that too many are refused and not silently cut.
+        ranker = make_weight_ranker(tx, selection)
+        hits = visibility.find_visible(tx, ranker, selection, MAX_FACTS + 1)[0]
+    if not hits:
         raise NotFound(
             f"No trusted fact in {' or '.join(scopes)} matches; try other words, tags or --scope, "
             "or see `brainconnect claims list`."
         )
-    return [one.entry for one in found]
+    return [hit.entry for hit in hits]
 
 
-def _require_few(count: int) -> None:
-    if count > MOST_FACTS:
+def _require_within_limit(fact_count: int) -> None:
+    if fact_count > MAX_FACTS:
         raise InvalidRequest(
-            f"That is over the limit of {MOST_FACTS} facts for a skill; narrow it with --tag or "
+            f"That is over the limit of {MAX_FACTS} facts for a skill; narrow it with --tag or "
             "--query."
         )

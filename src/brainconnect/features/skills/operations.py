@@ -1,7 +1,10 @@
-"""The ledger's part of skills, which also works through a server."""
+"""The operations on skills.
+
+Those marked `local` read or write files on the caller's machine. The others touch only the ledger,
+and so also run on a server.
+"""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from brainconnect.core import config
 from brainconnect.core.config.file import absolute_path
@@ -15,41 +18,46 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.librarian.records import Writeup
+from brainconnect.features.skills import files, markdown, revisions, views
+from brainconnect.features.skills.facts import (
+    ChosenFacts,
+    FactRequest,
+    choose_facts,
+    find_librarian_draft,
+)
 from brainconnect.features.skills.records import (
-    MOST_FACTS,
+    MAX_FACTS,
     SKILL_STATUSES,
     Skill,
     SkillFiles,
     SkillSummary,
     Wording,
-    checked_name,
+    parse_skill_name,
 )
-
-if TYPE_CHECKING:
-    from brainconnect.features.skills.facts import Chosen
 
 
 @operation("read", "reads")
 def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]:
     """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
-    from brainconnect.features.skills.views import summaries
-
-    wanted = None if status is None else text.parse_choice(status, "status", SKILL_STATUSES)
+    if status is not None:
+        status = text.parse_choice(status, "status", SKILL_STATUSES)
     with session.ledger.store.read() as tx:
-        return [one for one in summaries(tx, session.actor) if wanted in (None, one.status)]
+        summaries = views.summarize_skills(tx, session.actor)
+        return [summary for summary in summaries if status in (None, summary.status)]
 
 
 @operation("read", "reads")
 def skill(session: Session, name: str, *, version: int | None = None) -> Skill:
     """A skill with its facts and versions: the latest wording, or an approved `version`."""
-    from brainconnect.features.skills.views import named, shown
-
-    version = None if version is None else require_count(version, "version", None)
+    if version is not None:
+        version = require_count(version, "version", None)
     with session.ledger.store.read() as tx:
-        found = shown(tx, session.actor, named(tx, session.actor, name), version)
+        stored = views.get_skill(tx, session.actor, name)
+        result = views.build_skill(tx, session.actor, stored, version)
     if not session.actor.may("review"):
-        make_recall_logger(session, "skill")(fact.id for fact in found.facts if fact.text)
-    return found
+        log_recalled = make_recall_logger(session, "skill")
+        log_recalled(fact.id for fact in result.facts if fact.text)
+    return result
 
 
 # This and `rebuild_skill` search before they write, so they are not one transaction.
@@ -72,27 +80,26 @@ def new_skill(
     It takes the `claims`, and the facts that match a `query` (its best `limit`) or `tags`.
     A `scope` alone stands for all of its facts.
     """
-    from brainconnect.features.skills import facts, revisions, views
-
-    name, claims, tags = checked_name(name), as_list(claims), as_list(tags)
-    source: Chosen | Writeup | None
+    name = parse_skill_name(name)
+    claims = as_list(claims)
+    tags = as_list(tags)
+    source: ChosenFacts | Writeup | None
     if from_draft is None:
-        source = _facts_for_skill(session, claims, query, tags, scope, limit)
+        source = _choose_facts(session, claims, query, tags, scope, limit)
     elif claims or tags or query is not None:
         raise InvalidRequest("A draft brings its own facts; leave out --claim, --query, --tag.")
     else:
+        named_scope = _parse_named_scope(session, scope)
         with session.ledger.store.read() as tx:
-            source = facts.librarians_draft(
-                tx, session.actor, from_draft, _skill_scope(session, scope)
-            )
+            source = find_librarian_draft(tx, session.actor, from_draft, named_scope)
     if source is None:
         raise InvalidRequest(
             "Say which facts the skill is made of, with --claim, --query, --tag or --scope; "
             "or start --from-draft."
         )
     with session.ledger.writing(session.actor) as journal:
-        made = revisions.create(journal, name, source, description, as_list(allowed_tools))
-        return views.shown(journal.tx, session.actor, made)
+        draft = revisions.create(journal, name, source, description, as_list(allowed_tools))
+        return views.build_skill(journal.tx, session.actor, draft)
 
 
 @operation("review", "writes")
@@ -111,25 +118,26 @@ def edit_skill(
 
     `document` is a whole SKILL.md, and `claims` are the facts that it rests on from now on.
     """
-    from brainconnect.features.skills import markdown, revisions, views
-
     if document is not None and body is not None:
         raise InvalidRequest("Give the whole SKILL.md or its body, but not both.")
     tools = None if allowed_tools is None else tuple(as_list(allowed_tools))
     if document is not None:
-        described, body, listed = markdown.parse_document(name, document)
-        description = described if description is None else description
-        tools = listed if tools is None else tools
+        parsed = markdown.parse_document(name, document)
+        body = parsed.body
+        if description is None:
+            description = parsed.description
+        if tools is None:
+            tools = parsed.allowed_tools
     with session.ledger.writing(session.actor) as journal:
-        old = revisions.governed(journal, name, seal)
+        old = revisions.get_skill_to_change(journal, name, seal)
         wording = Wording(
-            old.wording.description if description is None else description,
-            old.wording.body if body is None else body,
-            old.wording.allowed_tools if tools is None else tools,
-            old.wording.basis,
+            description=old.wording.description if description is None else description,
+            body=old.wording.body if body is None else body,
+            allowed_tools=old.wording.allowed_tools if tools is None else tools,
+            basis=old.wording.basis,
         )
         edited = revisions.edit(journal, old, wording, as_list(claims))
-        return views.shown(journal.tx, session.actor, edited)
+        return views.build_skill(journal.tx, session.actor, edited)
 
 
 @operation("review", "upkeep")
@@ -148,17 +156,15 @@ def rebuild_skill(
 
     With `afresh`, or with other facts chosen as for `new_skill`, the body is written anew.
     """
-    from brainconnect.features.skills import revisions, views
-
     with session.ledger.store.read() as tx:
-        own = views.named(tx, session.actor, name).scope
-    chosen = _facts_for_skill(session, as_list(claims), query, as_list(tags), scope, limit, own)
+        own_scope = views.get_skill(tx, session.actor, name).scope
+    chosen = _choose_facts(session, as_list(claims), query, as_list(tags), scope, limit, own_scope)
     with session.ledger.writing(session.actor) as journal:
-        old = revisions.governed(journal, name)
+        old = revisions.get_skill_to_change(journal, name)
         new = revisions.rebuild(journal, old, chosen, afresh=afresh)
-        shown = views.shown(journal.tx, session.actor, new)
-        told = views.facts_exchanged(journal.tx, old.wording, new.wording)
-    return replace(shown, warnings=(*told, *shown.warnings))
+        result = views.build_skill(journal.tx, session.actor, new)
+        fact_changes = views.describe_fact_changes(journal.tx, old.wording, new.wording)
+    return replace(result, warnings=(*fact_changes, *result.warnings))
 
 
 @operation("review", "writes")
@@ -166,73 +172,24 @@ def add_skill_version(
     session: Session, name: str, seal: str, *, note: str | None = None, reviewer: str | None = None
 ) -> Skill:
     """Approve the wording that has this seal. `approve_skill` also writes its file."""
-    from brainconnect.features.skills import revisions, views
-
     seal = text.require_text(seal, "seal", limits.LABEL_BYTES)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
-        approved = revisions.approve(journal, revisions.governed(journal, name, seal))
-        return views.shown(journal.tx, session.actor, approved)
+        approved = revisions.approve(journal, revisions.get_skill_to_change(journal, name, seal))
+        return views.build_skill(journal.tx, session.actor, approved)
 
 
 @operation("review", "writes")
 def withdraw_skill(session: Session, name: str) -> Skill:
     """Mark a skill as archived. `archive_skill` also removes its files."""
-    from brainconnect.features.skills import revisions, views
-
     with session.ledger.writing(session.actor) as journal:
-        archived = revisions.archive(journal, revisions.governed(journal, name))
-        return views.shown(journal.tx, session.actor, archived)
-
-
-def _skill_scope(session: Session, scope: str | Scope | None) -> str | None:
-    return None if scope is None else session.actor.require_scope(parse_scope(scope))
-
-
-def _facts_for_skill(
-    session: Session,
-    claims: list[Ref],
-    query: str | None,
-    tags: list[str],
-    scope: str | Scope | None,
-    limit: int,
-    own_scope: str | None = None,
-) -> "Chosen | None":
-    from brainconnect.features.skills.facts import Wanted, choose
-
-    named = _skill_scope(session, scope)
-    if not (claims or tags or named or query is not None):
-        return None
-    searched = named or own_scope or (session.default_scope if query or tags else GLOBAL)
-    words = query is not None and mask_secrets(
-        text.require_text(query, "query", limits.QUERY_BYTES)
-    )
-    # Search's memory must not be used inside a write, so the write checks the facts again.
-    searcher = session.ledger.searcher
-    wanted = Wanted(
-        claims=claims,
-        query=searcher.prepare(words, "hybrid") if words else None,
-        tags=parse_tag_filter(tags),
-        scope=named,
-        searched=searched if session.actor.sees(searched) else GLOBAL,
-        limit=require_count(limit, "limit", MOST_FACTS),
-    )
-    with session.ledger.store.read() as tx:
-        return choose(tx, searcher, session.actor, wanted)
+        archived = revisions.archive(journal, revisions.get_skill_to_change(journal, name))
+        return views.build_skill(journal.tx, session.actor, archived)
 
 
 @operation("read", "local")
 def list_skills(session: Session, *, status: str | None = None) -> list[SkillSummary]:
     """Like `skills`, and say which are installed on this machine."""
-    from brainconnect.features.skills.files import installed
-
-    def as_here(one: SkillSummary) -> SkillSummary:
-        copy = installed(one.name)
-        if (version := copy.version_of(one.uid)) is None:
-            return one
-        is_current = copy.has(one.sha256)
-        return replace(one, installed=True, installed_version=version, outdated=not is_current)
-
-    return list(map(as_here, skills(session, status=status)))
+    return [_add_installed_state(summary) for summary in skills(session, status=status)]
 
 
 @operation("review", "local")
@@ -240,61 +197,61 @@ def approve_skill(
     session: Session, name: str, seal: str, *, note: str | None = None, reviewer: str | None = None
 ) -> SkillFiles:
     """Approve the wording that has this seal, and write it to the home's `.claude/skills`."""
-    from brainconnect.features.skills import files
-
-    copy = files.in_home(session.settings.home, checked_name(name))
-    copy.require_room(skill(session, name))
+    in_home = files.locate_home_copy(session.settings.home, parse_skill_name(name))
+    in_home.require_no_obstacle(skill(session, name))
     approved = add_skill_version(session, name, seal, note=note, reviewer=reviewer)
-    written, warnings = copy.write(approved), list(approved.warnings)
-    in_use = files.installed(approved.name)
-    if in_use.version_of(approved.uid) and not in_use.holds(approved):
+    written = in_home.write(approved)
+    warnings = list(approved.warnings)
+    installed = files.locate_installed_copy(approved.name)
+    if installed.read_version(approved.uid) and not installed.holds(approved):
         warnings.append(
             f"An older version is installed; run `brainconnect skill install {approved.name}`."
         )
     return SkillFiles(
-        name=approved.name, version=approved.version, written=(written,), warnings=(*warnings,)
+        name=approved.name, version=approved.version, written=(written,), warnings=tuple(warnings)
     )
 
 
 @operation("read", "local")
 def install_skill(session: Session, name: str) -> SkillFiles:
     """Write the last approved version, from the ledger, to Claude Code's own skills folder."""
-    from brainconnect.features.skills import files
-
     latest = skill(session, name)
     name = latest.name
     if not latest.versions:
         raise StateConflict(
             f"{name} is not approved; read it and run `brainconnect skill approve {name}`."
         )
-    last = latest.versions[-1].version
-    approved = latest if latest.version == last else skill(session, name, version=last)
+    version = latest.versions[-1].version
+    has_waiting_edit = latest.version != version
+    approved = skill(session, name, version=version) if has_waiting_edit else latest
     if approved.withheld:
-        is_mended = not latest.withheld
+        if latest.withheld:
+            raise StateConflict(approved.warnings[0])
         raise StateConflict(
-            f"Version {last} of {name} no longer holds; run `brainconnect skill approve "
+            f"Version {version} of {name} no longer holds; run `brainconnect skill approve "
             f"{name}` for the wording that waits."
-            if is_mended
-            else approved.warnings[0]
         )
-    target, own = files.installed(name), files.in_home(session.settings.home, name)
-    target.require_room(approved)
-    written, warnings = [target.write(approved)], list(approved.warnings)
-    if obstacle := own.obstacle(approved):
+
+    installed = files.locate_installed_copy(name)
+    installed.require_no_obstacle(approved)
+    written = [installed.write(approved)]
+    warnings = list(approved.warnings)
+    in_home = files.locate_home_copy(session.settings.home, name)
+    if obstacle := in_home.find_obstacle(approved):
         warnings.append(f"The ledger's text was installed, and not this: {obstacle}")
-    elif own.version_of(approved.uid) != last or not own.holds(approved):
-        written.append(own.write(approved))
-    if approved is not latest:
-        warnings.append(f"An edit waits for approval; this is version {last}, without it.")
+    elif in_home.read_version(approved.uid) != version or not in_home.holds(approved):
+        written.append(in_home.write(approved))
+    if has_waiting_edit:
+        warnings.append(f"An edit waits for approval; this is version {version}, without it.")
     if approved.scope != GLOBAL:
         warnings.append(f"It is about {approved.scope}, but every project will see it.")
-    return SkillFiles(name=name, version=last, written=(*written,), warnings=(*warnings,))
+    return SkillFiles(name=name, version=version, written=tuple(written), warnings=tuple(warnings))
 
 
 @operation("read", "local")
 def uninstall_skill(session: Session, name: str) -> SkillFiles:
     """Remove this machine's copies of a skill. One that was changed by hand stays."""
-    result = _remove_copies(session, checked_name(name), None)
+    result = _remove_copies(session, parse_skill_name(name), None)
     if not result.removed:
         if result.warnings:
             raise StateConflict(result.warnings[0])
@@ -312,28 +269,77 @@ def archive_skill(session: Session, name: str) -> SkillFiles:
 @operation("review", "local")
 def edit_skill_from(session: Session, name: str, path: config.PathLike) -> Skill:
     """Take a SKILL.md as an edit. A copy that we wrote then gets its approved text back."""
-    from brainconnect.features.skills import files
-
     file = absolute_path(path)
-    edited = edit_skill(session, name, document=files.read(file))
-    for copy in files.copies(session.settings.home, edited.name):
+    edited = edit_skill(session, name, document=files.read_skill_file(file))
+    for copy in files.locate_copies(session.settings.home, edited.name):
         # After a restore, the file may be of a version that the ledger no longer has.
-        version = min(copy.version_of(edited.uid) or 0, len(edited.versions))
+        version = min(copy.read_version(edited.uid) or 0, len(edited.versions))
         if version and copy.file.samefile(file):
             copy.write(skill(session, name, version=version))
-            told = f"{copy.file} is version {version} until the edit is approved."
-            edited = replace(edited, warnings=(*edited.warnings, told))
+            warning = f"{copy.file} is version {version} until the edit is approved."
+            edited = replace(edited, warnings=(*edited.warnings, warning))
     return edited
 
 
-def _remove_copies(session: Session, name: str, uid: str | None) -> SkillFiles:
-    from brainconnect.features.skills.files import copies
+def _parse_named_scope(session: Session, scope: str | Scope | None) -> str | None:
+    return None if scope is None else session.actor.require_scope(parse_scope(scope))
 
-    removed, left = [], []
-    for copy in copies(session.settings.home, name):
-        if (mark := copy.mark) and uid in (None, mark.uid):
+
+def _choose_facts(
+    session: Session,
+    claims: list[Ref],
+    query: str | None,
+    tags: list[str],
+    scope: str | Scope | None,
+    limit: int,
+    own_scope: str | None = None,
+) -> ChosenFacts | None:
+    """Return the facts that the arguments choose, or None if they ask for none.
+
+    Search's caches must not be used inside a write, so this only reads, and the write checks the
+    facts again. `own_scope` is that of a skill which is being rebuilt.
+    """
+    named_scope = _parse_named_scope(session, scope)
+    if not (claims or tags or named_scope or query is not None):
+        return None
+    search_scope = named_scope or own_scope
+    if not search_scope:
+        search_scope = session.default_scope if query or tags else GLOBAL
+    searcher = session.ledger.searcher
+    search_query = None
+    if query is not None:
+        words = mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
+        search_query = searcher.prepare(words, "hybrid")
+    request = FactRequest(
+        claims=claims,
+        query=search_query,
+        tags=parse_tag_filter(tags),
+        named_scope=named_scope,
+        search_scope=search_scope if session.actor.sees(search_scope) else GLOBAL,
+        limit=require_count(limit, "limit", MAX_FACTS),
+    )
+    with session.ledger.store.read() as tx:
+        return choose_facts(tx, searcher, session.actor, request)
+
+
+def _add_installed_state(summary: SkillSummary) -> SkillSummary:
+    installed = files.locate_installed_copy(summary.name)
+    version = installed.read_version(summary.uid)
+    if version is None:
+        return summary
+    is_current = installed.has_hash(summary.sha256)
+    return replace(summary, installed=True, installed_version=version, outdated=not is_current)
+
+
+def _remove_copies(session: Session, name: str, uid: str | None) -> SkillFiles:
+    """Remove the copies that we wrote of a skill. With no `uid`, another ledger's go too."""
+    removed = []
+    warnings = []
+    for copy in files.locate_copies(session.settings.home, name):
+        marker = copy.read_marker()
+        if marker and uid in (None, marker.uid):
             if copy.remove():
                 removed.append(str(copy.file))
             else:
-                left.append(f"{copy.file} has been changed by hand; delete it yourself.")
-    return SkillFiles(name=name, removed=(*removed,), warnings=(*left,))
+                warnings.append(f"{copy.file} has been changed by hand; delete it yourself.")
+    return SkillFiles(name=name, removed=tuple(removed), warnings=tuple(warnings))

@@ -1,4 +1,4 @@
-"""Skills: what is kept of one, what callers are shown, and how one travels between ledgers."""
+"""A skill as it is stored, as callers are shown it, and as it is exported."""
 
 import re
 from collections.abc import Mapping
@@ -13,19 +13,19 @@ from brainconnect.core.model.text import parse_label, quote_start
 SkillStatus = Literal["draft", "approved", "archived"]
 SKILL_STATUSES: tuple[SkillStatus, ...] = get_args(SkillStatus)
 
-MOST_FACTS = 200
-DESCRIPTION_CHARACTERS = 1_024
+MAX_FACTS = 200
+MAX_DESCRIPTION_CHARACTERS = 1_024
 # Stands for a fact that stayed behind when its skill was imported. No entry has this id.
 MISSING_FACT = 0
 
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_NAME_CHARACTERS = 64
-# brainconnect-ai's own skill, and what Windows does not allow as a folder.
-_RESERVED = re.compile(r"wiki-maintainer|con|prn|aux|nul|(?:com|lpt)[0-9]")
+_MAX_NAME_CHARACTERS = 64
+# A name that another program's skill has, and those that Windows does not allow for a folder.
+_RESERVED_NAME = re.compile(r"wiki-maintainer|con|prn|aux|nul|(?:com|lpt)[0-9]")
 
 
 class Wording(NamedTuple):
-    """All that an approval vouches for."""
+    """A skill's text and the facts behind it: all that an approval vouches for."""
 
     description: str
     body: str
@@ -35,6 +35,8 @@ class Wording(NamedTuple):
 
 
 class Approval(NamedTuple):
+    """One approved version of a skill. Versions are numbered from 1."""
+
     version: int
     approved_by: str
     approved_at: str
@@ -43,7 +45,7 @@ class Approval(NamedTuple):
 
 
 class StoredSkill(NamedTuple):
-    """Its `wording` is the latest. That is the last approval's, unless it is a draft."""
+    """A skill as the ledger keeps it, whoever may see it."""
 
     id: int
     uid: str
@@ -53,16 +55,20 @@ class StoredSkill(NamedTuple):
     created_by: str
     created_at: str
     updated_at: str
+    # The latest. It is the last approval's, unless the skill has been edited since.
     wording: Wording
     approvals: tuple[Approval, ...] = ()
 
     @property
     def wordings(self) -> tuple[Wording, ...]:
-        return (*(one.wording for one in self.approvals), self.wording)
+        """Every approved wording, and then the latest."""
+        return (*(approval.wording for approval in self.approvals), self.wording)
 
 
 @record
 class SkillSummary:
+    """A skill as one line of a list."""
+
     name: str
     status: SkillStatus
     # On this machine. A server cannot tell, and says false.
@@ -84,6 +90,8 @@ class SkillSummary:
 
 @record
 class SkillFact:
+    """A fact that a skill rests on."""
+
     id: str
     # Given while the fact is trusted.
     text: str | None
@@ -93,6 +101,8 @@ class SkillFact:
 
 @record
 class SkillVersion:
+    """Who approved a version of a skill, and when."""
+
     version: int
     approved_by: str
     approved_at: str
@@ -109,14 +119,14 @@ class Skill:
     status: SkillStatus
     version: int | None
     drift: bool
-    # No agent is given it: it has drifted, is archived or fails the scan. The first warning says.
+    # No agent gets it: it has drifted, is archived or fails the scan. The first warning says which.
     withheld: bool
     description: str
     body: str
     allowed_tools: tuple[str, ...]
     # The whole SKILL.md. Empty if the caller may not have the text.
     document: str
-    # Stands for all of the above. An approval takes it, and so binds to what was read.
+    # A hash of the wording. An approval takes it, and so applies only to what was read.
     seal: str
     facts: tuple[SkillFact, ...]
     versions: tuple[SkillVersion, ...]
@@ -136,6 +146,8 @@ class SkillFiles:
 
 @record
 class ExportedSkillVersion:
+    """An approved version in an `ExportedSkill`."""
+
     version: int
     description: str
     body: str
@@ -168,14 +180,14 @@ class ExportedSkill:
     updated_at: str | None = optional(None)
 
 
-def checked_name(value: str) -> str:
-    """A skill's name is also its folder's, on every system."""
+def parse_skill_name(value: str) -> str:
+    """Return a skill's name, or refuse one that could not name its folder on every system."""
     name = parse_label(value, "skill's name") or ""
-    if not _NAME.fullmatch(name) or len(name) > _NAME_CHARACTERS:
+    if not _NAME.fullmatch(name) or len(name) > _MAX_NAME_CHARACTERS:
         raise InvalidRequest(
-            f"{quote_start(name)} cannot name a skill; use up to {_NAME_CHARACTERS} lower-case letters "
-            "and digits, with hyphens between words, such as release-checklist."
+            f"{quote_start(name)} cannot name a skill; use up to {_MAX_NAME_CHARACTERS} lower-case "
+            "letters and digits, with hyphens between words, such as release-checklist."
         )
-    if _RESERVED.fullmatch(name):
+    if _RESERVED_NAME.fullmatch(name):
         raise InvalidRequest(f"The name {name} is reserved; choose another.")
     return name

@@ -1,4 +1,4 @@
-"""Skills as rows, and the checks on what goes into them."""
+"""Reads and writes the rows of skills, and checks the text that goes into them."""
 
 import json
 from collections import defaultdict
@@ -10,70 +10,86 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.records import (
-    DESCRIPTION_CHARACTERS,
+    MAX_DESCRIPTION_CHARACTERS,
     Approval,
     StoredSkill,
     Wording,
-    checked_name,
+    parse_skill_name,
 )
 
+# Both queries end with a wording's columns: description, body, allowed_tools and basis.
+_WORDING_COLUMNS = 4
 
-def kept(tx: Transaction, name: str | None = None) -> list[StoredSkill]:
-    """Every skill, or the one of that name, whoever may see it."""
-    rows = tx.rows("skills", name=name)
+
+def read_skills(tx: Transaction, name: str | None = None) -> list[StoredSkill]:
+    """Return every skill in order of name, or the one of that name, whoever may see it."""
+    skill_rows = tx.rows("skills", name=name)
     approvals: dict[int, list[Approval]] = defaultdict(list)
-    for row in tx.rows("skill_versions", ids=[row[0] for row in rows]):
-        approvals[row[0]].append(Approval._make([*row[1:-4], _wording(row)]))
-    found = (
-        StoredSkill._make([*row[:-4], _wording(row), tuple(approvals[row[0]])]) for row in rows
-    )
-    return sorted(found, key=lambda skill: skill.name)
+    for skill_id, *row in tx.rows("skill_versions", ids=[row[0] for row in skill_rows]):
+        approvals[skill_id].append(Approval._make(_group_wording(row)))
+    skills = [
+        StoredSkill._make([*_group_wording(row), tuple(approvals[row[0]])]) for row in skill_rows
+    ]
+    return sorted(skills, key=lambda skill: skill.name)
 
 
-def keep(tx: Transaction, skill: StoredSkill, approvals: Iterable[Approval] = ()) -> None:
-    """Write a skill, and those of its approvals that are new or changed."""
-    tx.run("put_skill", **skill._asdict(), **_columns(skill.wording))
-    for one in approvals:
-        tx.run("put_skill_version", skill_id=skill.id, **one._asdict(), **_columns(one.wording))
+def find_skills_resting_on(tx: Transaction, entry_id: int) -> list[StoredSkill]:
+    """Return the skills of which any wording, approved or not, rests on an entry."""
+    return [
+        skill
+        for skill in read_skills(tx)
+        if any(entry_id in wording.basis for wording in skill.wordings)
+    ]
 
 
-def storable_name(value: str) -> str:
-    name = checked_name(value)
+def save_skill(tx: Transaction, skill: StoredSkill, approvals: Iterable[Approval] = ()) -> None:
+    """Write a skill. `approvals` are those of its approvals that are new or changed."""
+    tx.run("put_skill", **skill._asdict(), **_to_columns(skill.wording))
+    for approval in approvals:
+        columns = approval._asdict() | _to_columns(approval.wording)
+        tx.run("put_skill_version", skill_id=skill.id, **columns)
+
+
+def parse_storable_name(value: str) -> str:
+    """Return the name for a new skill, or refuse one that is invalid or looks like a secret."""
+    name = parse_skill_name(value)
     if mask_secrets(name) != name:
         raise InvalidRequest("The skill's name looks like a secret; use a plain one.")
     return name
 
 
-def screened(wording: Wording) -> tuple[Wording, Screen]:
-    """The wording in its one spelling and with its secrets masked, and what the scan saw."""
-    description = " ".join(
-        text.clean_text(wording.description, "description", limits.NOTE_BYTES).split()
-    )
-    if len(description) > DESCRIPTION_CHARACTERS:
+def screen_wording(wording: Wording) -> tuple[Wording, Screen]:
+    """Return a wording as it may be stored, normalised and with secrets masked, and its scan."""
+    description = text.clean_text(wording.description, "description", limits.NOTE_BYTES)
+    description = " ".join(description.split())
+    if len(description) > MAX_DESCRIPTION_CHARACTERS:
         raise InvalidRequest(
-            f"The description is over the limit of {DESCRIPTION_CHARACTERS:,} characters; "
+            f"The description is over the limit of {MAX_DESCRIPTION_CHARACTERS:,} characters; "
             "shorten it."
         )
     body = text.clean_text(wording.body, "skill's body", limits.ENTRY_BYTES)
-    tools = tuple(filter(None, (text.parse_label(one, "tool") for one in wording.allowed_tools)))
+    labels = [text.parse_label(tool, "tool") for tool in wording.allowed_tools]
+    tools = tuple(label for label in labels if label)
     if len(tools) > limits.LABELS:
         raise InvalidRequest(f"A skill allows at most {limits.LABELS} tools; give fewer.")
 
-    def through(screen: Screen) -> Wording:
+    def scan(screen: Screen) -> Wording:
         return Wording(
             screen.field(description), screen.text(body), screen.field(tools), wording.basis
         )
 
-    screen = Screen("memory_candidate", inspection=run_optional_engines(through))
-    return through(screen), screen
+    screen = Screen("memory_candidate", inspection=run_optional_engines(scan))
+    return scan(screen), screen
 
 
-def _wording(row: Sequence[Any]) -> Wording:
-    description, body, tools, basis = row[-4:]
-    return Wording(description, body, tuple(json.loads(tools)), dict(json.loads(basis)))
+def _group_wording(row: Sequence[Any]) -> list[Any]:
+    """Return a row with its last columns made into one `Wording`."""
+    description, body, tools, basis = row[-_WORDING_COLUMNS:]
+    wording = Wording(description, body, tuple(json.loads(tools)), dict(json.loads(basis)))
+    return [*row[:-_WORDING_COLUMNS], wording]
 
 
-def _columns(wording: Wording) -> dict[str, str]:
+def _to_columns(wording: Wording) -> dict[str, str]:
     return {
         "description": wording.description,
         "body": wording.body,

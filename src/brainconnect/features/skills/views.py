@@ -9,7 +9,13 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import NotFound
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.skills import facts, markdown
+from brainconnect.features.skills import markdown
+from brainconnect.features.skills.facts import (
+    find_drift,
+    find_failed_scan,
+    find_required_scopes,
+    read_trusted,
+)
 from brainconnect.features.skills.records import (
     MISSING_FACT,
     Approval,
@@ -20,24 +26,29 @@ from brainconnect.features.skills.records import (
     SkillVersion,
     StoredSkill,
     Wording,
-    checked_name,
+    parse_skill_name,
 )
-from brainconnect.features.skills.storage import kept
+from brainconnect.features.skills.storage import read_skills
 
-_NAMED_CHANGES = 5
-
-
-def named(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
-    name = checked_name(name)
-    for skill in _in_view(tx, actor, name):
-        return skill
-    raise NotFound(f"There is no skill named {name}; see `brainconnect skill list`.")
+# How many changed facts a message names.
+_MAX_NAMED_CHANGES = 5
 
 
-def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
-    for skill in _in_view(tx, actor):
-        drift = any(facts.changes(tx, wording) for wording in _in_use(skill))
-        is_readable = actor.may("review") or not _held_back(tx, skill, skill.wording, drift)
+def get_skill(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
+    """Return a skill as far as the actor may see it, or raise `NotFound`."""
+    name = parse_skill_name(name)
+    skill = next(_read_visible_skills(tx, actor, name), None)
+    if skill is None:
+        raise NotFound(f"There is no skill named {name}; see `brainconnect skill list`.")
+    return skill
+
+
+def summarize_skills(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
+    """Yield a summary of each skill that the actor may see."""
+    for skill in _read_visible_skills(tx, actor):
+        drift = any(find_drift(tx, wording) for wording in _list_wordings_in_use(skill))
+        is_readable = actor.may("review") or not _explain_withheld(tx, skill, skill.wording, drift)
+        has_document = is_readable and bool(skill.approvals)
         yield SkillSummary(
             name=skill.name,
             status=skill.status,
@@ -47,25 +58,33 @@ def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
             scope=skill.scope,
             version=len(skill.approvals),
             uid=skill.uid,
-            sha256=digest_of(skill, skill.approvals[-1]) if skill.approvals and is_readable else "",
+            sha256=hash_version(skill, skill.approvals[-1]) if has_document else "",
         )
 
 
-def digest_of(skill: StoredSkill, approval: Approval) -> str:
-    return markdown.digest(markdown.document(skill.name, masked_wording(approval.wording)))
+def build_skill(
+    tx: Transaction, actor: Actor, skill: StoredSkill, version: int | None = None
+) -> Skill:
+    """Return the record of an approved version, or else of the latest wording.
 
-
-def shown(tx: Transaction, actor: Actor, skill: StoredSkill, version: int | None = None) -> Skill:
-    """An approved version of a skill that came from `named`, or else its latest wording."""
-    wording = skill.wording if version is None else _version(tx, actor, skill, version)
-    if version is None and skill.approvals and wording == skill.approvals[-1].wording:
-        version = len(skill.approvals)
-    changes = facts.changes(tx, wording)
-    held_back = _held_back(tx, skill, wording, bool(changes))
-    is_readable = actor.may("review") or not held_back
-    holding = facts.trusted(tx, wording.basis)
-    text = masked_wording(wording) if is_readable else Wording("", "", (), wording.basis)
-    why = drift_in_words(tx, skill.name, changes) if changes else held_back
+    `skill` must come from `get_skill`, which decides whether the actor may see it.
+    """
+    if version is None:
+        wording = skill.wording
+        if skill.approvals and wording == skill.approvals[-1].wording:
+            version = len(skill.approvals)
+    else:
+        wording = _get_version(tx, actor, skill, version)
+    changes = find_drift(tx, wording)
+    why_withheld = _explain_withheld(tx, skill, wording, bool(changes))
+    is_readable = actor.may("review") or not why_withheld
+    readable = mask_wording(wording) if is_readable else Wording("", "", (), wording.basis)
+    warnings = []
+    if changes:
+        warnings.append(describe_drift(tx, skill.name, changes))
+    elif why_withheld:
+        warnings.append(why_withheld)
+    warnings += markdown.describe_side_effects(readable)
     return Skill(
         name=skill.name,
         uid=skill.uid,
@@ -73,100 +92,114 @@ def shown(tx: Transaction, actor: Actor, skill: StoredSkill, version: int | None
         status=skill.status,
         version=version,
         drift=bool(changes),
-        withheld=bool(held_back),
-        description=text.description,
-        body=text.body,
-        allowed_tools=text.allowed_tools,
-        document=markdown.document(skill.name, text) if is_readable else "",
-        seal=seal(skill, wording) if actor.may("review") else "",
-        facts=tuple(
-            SkillFact(
-                id=_ref(tx, i),
-                text=holding[i].text if i in holding else None,
-                change=changes.get(i),
-            )
-            for i in wording.basis
-        ),
-        versions=tuple(
-            SkillVersion(
-                version=one.version,
-                approved_by=one.approved_by,
-                approved_at=one.approved_at,
-                # A note may quote any of that version's facts.
-                note=mask_note(one.note)
-                if actor.may("review") and _sees(tx, actor, skill.scope, one.wording)
-                else None,
-            )
-            for one in skill.approvals
-        ),
-        warnings=(*filter(None, [why]), *markdown.powers(text)),
+        withheld=bool(why_withheld),
+        description=readable.description,
+        body=readable.body,
+        allowed_tools=readable.allowed_tools,
+        document=markdown.format_document(skill.name, readable) if is_readable else "",
+        seal=make_seal(skill, wording) if actor.may("review") else "",
+        facts=_build_facts(tx, wording, changes),
+        versions=tuple(_build_version(tx, actor, skill, approval) for approval in skill.approvals),
+        warnings=tuple(warnings),
     )
 
 
-def seal(skill: StoredSkill, wording: Wording) -> str:
-    """It guards a reviewer against a change that they have not seen. It is no credential."""
-    sealed = [skill.uid, skill.scope, *wording[:-1], sorted(wording.basis.items())]
+def hash_version(skill: StoredSkill, approval: Approval) -> str:
+    """Return the hash of the SKILL.md that is written for an approved version."""
+    document = markdown.format_document(skill.name, mask_wording(approval.wording))
+    return markdown.hash_document(document)
+
+
+def make_seal(skill: StoredSkill, wording: Wording) -> str:
+    """Return a hash of a wording, with which a reviewer says what they have read.
+
+    It guards them against a change that they have not seen. It is no credential.
+    """
+    description, body, tools, basis = wording
+    sealed = [skill.uid, skill.scope, description, body, tools, sorted(basis.items())]
     return hashlib.sha256(json.dumps(sealed).encode()).hexdigest()[:20]
 
 
-def drift_in_words(tx: Transaction, name: str, changes: Mapping[int, str]) -> str:
-    told = [f"{_ref(tx, entry_id)} is {change}" for entry_id, change in changes.items()]
-    if len(told) > _NAMED_CHANGES:
-        told[_NAMED_CHANGES:] = [f"and {len(told) - _NAMED_CHANGES} more"]
+def mask_wording(wording: Wording) -> Wording:
+    """Return a wording with any secret in it masked."""
+    return wording._replace(
+        description=mask_secrets(wording.description),
+        body=mask_secrets(wording.body),
+        allowed_tools=tuple(map(mask_secrets, wording.allowed_tools)),
+    )
+
+
+def describe_drift(tx: Transaction, name: str, changes: Mapping[int, str]) -> str:
+    """Return a message that says which facts have changed, and what to do."""
+    phrases = [f"{_name_fact(tx, entry_id)} is {change}" for entry_id, change in changes.items()]
+    if len(phrases) > _MAX_NAMED_CHANGES:
+        phrases = [*phrases[:_MAX_NAMED_CHANGES], f"and {len(phrases) - _MAX_NAMED_CHANGES} more"]
     return (
-        f"{name} has drifted: {', '.join(told)}; run `brainconnect skill rebuild {name}`, "
+        f"{name} has drifted: {', '.join(phrases)}; run `brainconnect skill rebuild {name}`, "
         "and approve the result."
     )
 
 
-def facts_exchanged(tx: Transaction, old: Wording, new: Wording) -> list[str]:
-    ways = {"Dropped": old.basis.keys() - new.basis, "Added": new.basis.keys() - old.basis}
-    return [
-        f"{way} {', '.join(_ref(tx, entry_id) for entry_id in sorted(ids))}."
-        for way, ids in ways.items()
-        if ids
-    ]
+def describe_fact_changes(tx: Transaction, old: Wording, new: Wording) -> list[str]:
+    """Return a sentence for the facts that a new wording drops, and one for those that it adds."""
+    dropped = old.basis.keys() - new.basis.keys()
+    added = new.basis.keys() - old.basis.keys()
+    sentences = []
+    for verb, ids in (("Dropped", dropped), ("Added", added)):
+        if ids:
+            names = ", ".join(_name_fact(tx, entry_id) for entry_id in sorted(ids))
+            sentences.append(f"{verb} {names}.")
+    return sentences
 
 
-def _in_view(tx: Transaction, actor: Actor, name: str | None = None) -> Iterator[StoredSkill]:
-    for skill in kept(tx, name):
+def _read_visible_skills(
+    tx: Transaction, actor: Actor, name: str | None = None
+) -> Iterator[StoredSkill]:
+    """Yield the skills that the actor may see. Only a reviewer sees a wording that is a draft."""
+    for skill in read_skills(tx, name):
         if not actor.may("review"):
             if not skill.approvals:
                 continue
             status: SkillStatus = "archived" if skill.status == "archived" else "approved"
             skill = skill._replace(status=status, wording=skill.approvals[-1].wording)
-        if _sees(tx, actor, skill.scope, *_in_use(skill)):
+        if _may_see(tx, actor, skill.scope, *_list_wordings_in_use(skill)):
             yield skill
 
 
-def _in_use(skill: StoredSkill) -> list[Wording]:
-    """The latest wording, and the approved one that is installed meanwhile."""
-    approved = [one.wording for one in skill.approvals[-1:] if one.wording != skill.wording]
-    return [skill.wording, *approved]
+def _list_wordings_in_use(skill: StoredSkill) -> list[Wording]:
+    """Return the latest wording and, if that is a draft, the approved one that agents still get."""
+    wordings = [skill.wording]
+    if skill.approvals and skill.approvals[-1].wording != skill.wording:
+        wordings.append(skill.approvals[-1].wording)
+    return wordings
 
 
-def _sees(tx: Transaction, actor: Actor, scope: str, *wordings: Wording) -> bool:
-    return actor.sees_everyone or all(map(actor.sees, facts.scopes_behind(tx, scope, wordings)))
+def _may_see(tx: Transaction, actor: Actor, scope: str, *wordings: Wording) -> bool:
+    return actor.sees_everyone or all(map(actor.sees, find_required_scopes(tx, scope, wordings)))
 
 
-def _version(tx: Transaction, actor: Actor, skill: StoredSkill, version: int) -> Wording:
-    for one in skill.approvals if actor.may("review") else skill.approvals[-1:]:
-        if one.version == version and _sees(tx, actor, skill.scope, one.wording):
-            return one.wording
+def _get_version(tx: Transaction, actor: Actor, skill: StoredSkill, version: int) -> Wording:
+    """Return the wording of an approved version. Only a reviewer may have any but the last."""
+    approvals = skill.approvals if actor.may("review") else skill.approvals[-1:]
+    for approval in approvals:
+        if approval.version == version and _may_see(tx, actor, skill.scope, approval.wording):
+            return approval.wording
     raise NotFound(
         f"{skill.name} has no version {version}; see `brainconnect skill show {skill.name}`."
     )
 
 
-def _held_back(tx: Transaction, skill: StoredSkill, wording: Wording, drift: bool) -> str | None:
-    """Why no agent may be given this wording."""
+def _explain_withheld(
+    tx: Transaction, skill: StoredSkill, wording: Wording, has_drifted: bool
+) -> str | None:
+    """Return why no agent may be given this wording, or None if they may."""
     if skill.status == "archived":
         return (
             f"{skill.name} is archived; `brainconnect skill approve {skill.name}` brings it back."
         )
-    if drift:
+    if has_drifted:
         return f"{skill.name} has drifted."
-    if facts.unsafe(tx, wording, with_engines=False):
+    if find_failed_scan(tx, wording, with_engines=False):
         return (
             f"The safety scan finds a secret or an injected order in {skill.name}; "
             f"reword it with `brainconnect skill edit {skill.name}`."
@@ -174,12 +207,32 @@ def _held_back(tx: Transaction, skill: StoredSkill, wording: Wording, drift: boo
     return None
 
 
-def masked_wording(wording: Wording) -> Wording:
-    tools = tuple(map(mask_secrets, wording.allowed_tools))
-    return Wording(
-        mask_secrets(wording.description), mask_secrets(wording.body), tools, wording.basis
+def _build_facts(
+    tx: Transaction, wording: Wording, changes: Mapping[int, str]
+) -> tuple[SkillFact, ...]:
+    trusted = read_trusted(tx, wording.basis)
+    return tuple(
+        SkillFact(
+            id=_name_fact(tx, entry_id),
+            text=trusted[entry_id].text if entry_id in trusted else None,
+            change=changes.get(entry_id),
+        )
+        for entry_id in wording.basis
     )
 
 
-def _ref(tx: Transaction, entry_id: int) -> str:
+def _build_version(
+    tx: Transaction, actor: Actor, skill: StoredSkill, approval: Approval
+) -> SkillVersion:
+    # A note may quote any of that version's facts.
+    may_see_note = actor.may("review") and _may_see(tx, actor, skill.scope, approval.wording)
+    return SkillVersion(
+        version=approval.version,
+        approved_by=approval.approved_by,
+        approved_at=approval.approved_at,
+        note=mask_note(approval.note) if may_see_note else None,
+    )
+
+
+def _name_fact(tx: Transaction, entry_id: int) -> str:
     return "an imported fact" if entry_id == MISSING_FACT else tx.entry(entry_id).ref

@@ -1,7 +1,5 @@
-"""The wiki: an Obsidian vault of the trusted facts, in the home's `wiki/`."""
+"""The wiki: an Obsidian vault of the trusted facts, in the home's `wiki/`.
 
-from brainconnect.features.wiki.checks import findings
-from brainconnect.features.wiki.render import after_erase, digest, find_edited_pages, render
-from brainconnect.features.wiki.repository import commit
-
-__all__ = ["after_erase", "commit", "digest", "find_edited_pages", "findings", "render"]
+`facts` reads the ledger and files each fact under its `subjects`. `contents` turns those into
+pages, and `vault` writes the pages to disk. `repository` commits them to git.
+"""

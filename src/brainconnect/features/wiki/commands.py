@@ -1,4 +1,4 @@
-"""`render`, `project obsidian`, `digest` and `commit`."""
+"""The `render`, `project obsidian`, `digest` and `commit` commands."""
 
 import sys
 from collections.abc import Sequence
@@ -23,11 +23,12 @@ from brainconnect.core.terminal.output import (
     warn,
 )
 from brainconnect.features.wiki import operations
-from brainconnect.features.wiki.operations import commit, digest
 from brainconnect.features.wiki.records import Committed, Digested, FileProblem, Rendered
 
 
-def _rendering(name: str, example: str) -> Command:
+def _make_render_command(name: str, example: str) -> Command:
+    """Return the command that renders the wiki, which has two names."""
+
     @command(name, example)
     @click.option("--all", "rewrite", is_flag=True, help="Also write pages that have not changed.")
     def run(rewrite: bool, as_json: bool) -> None:
@@ -44,7 +45,7 @@ def _rendering(name: str, example: str) -> Command:
     return run
 
 
-render = _rendering("render", "brainconnect render")
+render = _make_render_command("render", "brainconnect render")
 
 
 @group("project", "brainconnect project obsidian")
@@ -52,7 +53,7 @@ def project_group() -> None:
     """Another name for `render`, as `project obsidian`."""
 
 
-project_group.add_command(_rendering("obsidian", "brainconnect project obsidian"))
+project_group.add_command(_make_render_command("obsidian", "brainconnect project obsidian"))
 
 
 @command("digest", "brainconnect digest --day 2025-06-01")
@@ -63,8 +64,8 @@ def digest_command(day: str | None, as_json: bool) -> None:
     The rest of the wiki is rendered too.
     """
     with progress_bars() as progress:
-        digested = digest(open_session(), day, progress=progress)
-    print_result(digested, as_json, lambda done: say(digest_summary(done)))
+        digested = operations.digest(open_session(), day, progress=progress)
+    print_result(digested, as_json, lambda result: say(summarize_digest(result)))
 
 
 @command("commit", 'brainconnect commit "Review of the week"')
@@ -74,44 +75,47 @@ def commit_command(words: tuple[str, ...], as_json: bool) -> None:
 
     Nothing is pushed.
     """
-    print_result(commit(open_session(), " ".join(words)), as_json, _show_committed)
+    print_result(operations.commit(open_session(), " ".join(words)), as_json, _show_committed)
 
 
-def render_summary(rendered: Rendered) -> str:
+def summarize_render(rendered: Rendered) -> str:
+    """Return one line that says what a render did."""
     return join_parts(
         f"{pluralize(rendered.facts, 'fact')} on {pluralize(rendered.pages, 'page')}",
         f"{len(rendered.rendered):,} written",
-        rendered.removed and f"{len(rendered.removed):,} removed",
-        rendered.kept and f"{len(rendered.kept):,} left alone",
+        f"{len(rendered.removed):,} removed" if rendered.removed else "",
+        f"{len(rendered.kept):,} left alone" if rendered.kept else "",
     )
 
 
-def digest_summary(digested: Digested) -> str:
+def summarize_digest(digested: Digested) -> str:
+    """Return one line that says where a digest is, and how many facts it has."""
     return f"{digested.path} has {pluralize(digested.facts, 'fact')}."
 
 
-def commit_summary(committed: Committed) -> str:
+def summarize_commit(committed: Committed) -> str:
+    """Return one line that says what was committed."""
     if not committed.commit:
         return "Nothing to commit."
     return f"Committed {pluralize(committed.files, 'file')} as {committed.commit[:12]}."
 
 
-def described(problems: Sequence[FileProblem]) -> list[str]:
-    return limit_lines([f"{one.path}: {one.reason}" for one in problems])
+def format_file_problems(problems: Sequence[FileProblem]) -> list[str]:
+    """Return a line for each of the first few problems."""
+    return limit_lines([f"{problem.path}: {problem.reason}" for problem in problems])
 
 
 def _show_rendered(rendered: Rendered) -> None:
-    say(f"{rendered.vault}: {render_summary(rendered)}")
+    say(f"{rendered.vault}: {summarize_render(rendered)}")
     if stale := rendered.needs_synthesis_review:
-        say(
-            f"{pluralize(len(stale), 'draft')} out of date: `{command_prefix(LIBRARIAN_COMMAND)} synthesize`."
-        )
+        step = f"`{command_prefix(LIBRARIAN_COMMAND)} synthesize`"
+        say(f"{pluralize(len(stale), 'draft')} out of date: {step}.")
     if not rendered.facts:
         say(f"Only trusted facts appear; promote some with `{command_prefix()} review`.")
-    warn(described(rendered.kept))
-    warn(described(rendered.failed), "error")
+    warn(format_file_problems(rendered.kept))
+    warn(format_file_problems(rendered.failed), "error")
 
 
 def _show_committed(committed: Committed) -> None:
-    say(f"{committed.repository}: {commit_summary(committed)}")
-    warn(described(committed.left_out), "left out")
+    say(f"{committed.repository}: {summarize_commit(committed)}")
+    warn(format_file_problems(committed.left_out), "left out")

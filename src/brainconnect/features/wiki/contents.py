@@ -1,8 +1,10 @@
-"""Every page that the vault should have, from one view of the ledger."""
+"""Every page that the vault should have, from one snapshot of the ledger.
+
+The same ledger gives the same bytes on SQLite and PostgreSQL.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple
 
 from brainconnect.core.ledger.journal import Ledger
@@ -11,20 +13,29 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.wiki import layout, markdown
+from brainconnect.features.wiki import markdown
 from brainconnect.features.wiki.facts import (
     OTHER_FACTS,
     PREFERENCE_SECTIONS,
     SECTIONS,
     UNCLASSIFIED,
-    Facts,
-    who,
+    TrustedFacts,
 )
-from brainconnect.features.wiki.history import History
-from brainconnect.features.wiki.layout import HOME, Page, page, subject_pages
-from brainconnect.features.wiki.subjects import FOLDERS, Fact, Subject, make_file_stem
+from brainconnect.features.wiki.history import HistorySections
+from brainconnect.features.wiki.layout import (
+    INDEX_LINK,
+    MAX_PAGE_BYTES,
+    WikiPage,
+    join_items,
+    make_link_list,
+    make_page,
+    make_subject_pages,
+    sum_sizes,
+)
+from brainconnect.features.wiki.subjects import SUBJECT_FOLDERS, Subject, WikiFact, make_file_stem
 
-_SECTION_BYTES = layout.PAGE_BYTES // 5
+_MAX_SECTION_BYTES = MAX_PAGE_BYTES // 5
+_DRAFTS_HEADING = "Drafts, not reviewed"
 _ABOUT = (
     "Every fact here was promoted, undisputed and valid when `brainconnect render` last "
     "ran. The line under it says where it came from. To correct one, "
@@ -32,158 +43,185 @@ _ABOUT = (
 )
 
 
-class Draft(NamedTuple):
-    page: Subject
+class DraftPage(NamedTuple):
+    """A write-up by the librarian, and the page that shows it."""
+
+    subject: Subject
     writeup: Writeup
 
 
-class Contents:
-    """`days` are those that have a digest."""
+class WikiContents:
+    """What the wiki shows of a ledger. `digest_days` are the days that get a digest."""
 
     def __init__(
-        self, ledger: Ledger, actor: Actor, days: Collection[str], progress: Progress
+        self, ledger: Ledger, actor: Actor, digest_days: Collection[str], progress: Progress
     ) -> None:
         with ledger.store.read() as tx:
-            self.facts = Facts(tx, progress)
-            self._history = History(tx)
+            self.facts = TrustedFacts(tx, progress)
+            self._history = HistorySections(tx)
             # There is one vault, so a token's scopes must not cut it down.
-            written = writeups.list_writeups(tx, replace(actor, scopes=()))
-            drafts = [_draft(one) for one in written if one.kind == "page" and _passes(one)]
-        self.drafts = sorted(drafts, key=lambda draft: draft.page.path)
-        self.digests = {day: Subject(f"digests/{day}", day) for day in sorted(days)}
+            drafts = [
+                _locate_draft(writeup)
+                for writeup in writeups.list_writeups(tx, replace(actor, scopes=()))
+                if writeup.kind == "page" and _passes_scan(writeup)
+            ]
+        self.drafts = sorted(drafts, key=lambda draft: draft.subject.path)
+        self.digests = {day: Subject(f"digests/{day}", day) for day in sorted(digest_days)}
         for fact in self.facts.all:
             if fact.promoted_on in self.digests:
                 self.digests[fact.promoted_on].facts.append(fact)
 
-    def pages(self) -> Iterator[Page]:
-        """They are made one at a time, since together they can be far larger than the facts."""
-        drafts_on: dict[Subject | None, list[str]] = {}
+    def make_pages(self) -> Iterator[WikiPage]:
+        """Yield the pages one at a time, since together they can be far larger than the facts."""
+        draft_links: dict[Subject | None, list[str]] = {}
         for draft in self.drafts:
             name = self.facts.subjects.names.get(draft.writeup.name.casefold())
-            about = name.page if name else None
-            drafts_on.setdefault(about, []).append(f"- {draft.page.link}")
-            yield _draft_page(draft, about)
-        for folder in FOLDERS:
-            for subject in self.facts.subjects.in_folder(folder):
-                links = "\n".join(drafts_on.get(subject, ()))
-                yield from subject_pages(subject, links and f"## Drafts, not reviewed\n\n{links}")
-        yield from self._digests()
-        yield from self._log()
-        yield from self._preferences()
-        yield from self._ledger()
-        yield from self._index()
+            topic = name.page if name else None
+            draft_links.setdefault(topic, []).append(f"- {draft.subject.link}")
+            yield _make_draft_page(draft, topic)
+        for folder in SUBJECT_FOLDERS:
+            for subject in self.facts.subjects.list_folder(folder):
+                footer = _make_footer(_DRAFTS_HEADING, draft_links.get(subject, []))
+                yield from make_subject_pages(subject, footer)
+        yield from self._make_digests()
+        yield from self._make_log()
+        yield from self._make_preferences()
+        yield from self._make_ledger()
+        yield from self._make_index()
 
-    def _index(self) -> Iterator[Page]:
+    def _make_index(self) -> Iterator[WikiPage]:
         blocks = ["[[ledger|Ledger]] · [[preferences|Preferences]] · [[log|Log]]", _ABOUT]
-        in_folder = self.facts.subjects.in_folder
-        listed = [(name, title, in_folder(name)) for name, title in FOLDERS.items()]
-        listed.append(("syntheses", "Drafts, not reviewed", [draft.page for draft in self.drafts]))
-        listed.append(("digests", "Digests", list(self.digests.values())))
-        for folder, title, subjects in listed:
+        folders = [
+            (folder, title, self.facts.subjects.list_folder(folder))
+            for folder, title in SUBJECT_FOLDERS.items()
+        ]
+        folders.append(("syntheses", _DRAFTS_HEADING, [draft.subject for draft in self.drafts]))
+        folders.append(("digests", "Digests", list(self.digests.values())))
+        for folder, title, subjects in folders:
             if subjects:
-                section, parts = layout.listing(folder, title, _index_lines(subjects))
-                blocks += [f"## {title}", section]
-                yield from parts
-        yield page("index", "Index", *blocks)
+                links, index_pages = make_link_list(folder, title, _make_index_lines(subjects))
+                blocks += [f"## {title}", links]
+                yield from index_pages
+        yield make_page("index", "Index", *blocks)
 
-    def _ledger(self) -> Iterator[Page]:
-        blocks, parts = _sectioned("ledger", SECTIONS, self.facts.all)
-        yield from parts
-        sources = _index_lines(self.facts.subjects.in_folder("sources"))
+    def _make_ledger(self) -> Iterator[WikiPage]:
+        blocks, section_pages = _lay_out_sections("ledger", SECTIONS, self.facts.all)
+        yield from section_pages
+        sources = _make_index_lines(self.facts.subjects.list_folder("sources"))
+        # `_make_index` yields the pages that a long list of sources links to.
+        source_links, _ = make_link_list("sources", SUBJECT_FOLDERS["sources"], sources)
         withheld = self.facts.withheld
-        yield page(
+        yield make_page(
             "ledger",
             "Ledger",
-            HOME,
-            *self._history.disputes(),
+            INDEX_LINK,
+            self._history.describe_disputes(),
             f"Withheld by the safety scan: {withheld:,}." if withheld else "",
             *blocks,
             "## Superseded facts",
-            self._history.superseded(),
+            self._history.describe_superseded(),
             "## Pending candidates",
-            self._history.pending(),
+            self._history.describe_pending(),
             "## Sources",
-            layout.listing("sources", FOLDERS["sources"], sources)[0] or "None.",
+            source_links or "None.",
         )
 
-    def _preferences(self) -> Iterator[Page]:
+    def _make_preferences(self) -> Iterator[WikiPage]:
         facts = self.facts.preferences
-        used = [name for name in PREFERENCE_SECTIONS if any(f.section == name for f in facts)]
-        blocks, parts = _sectioned("preferences", used, facts)
-        yield from parts
-        none = "None yet. Propose one with `brainconnect capture --kind preference`."
-        yield page("preferences", "Preferences", HOME, *(blocks or [none]))
+        in_use = {fact.section for fact in facts}
+        sections = [section for section in PREFERENCE_SECTIONS if section in in_use]
+        blocks, section_pages = _lay_out_sections("preferences", sections, facts)
+        yield from section_pages
+        if not blocks:
+            blocks = ["None yet. Propose one with `brainconnect capture --kind preference`."]
+        yield make_page("preferences", "Preferences", INDEX_LINK, *blocks)
 
-    def _log(self) -> Iterator[Page]:
-        days = self._history.days
-        months = [
-            (month, "\n".join(line for day in some for line in days[day]))
-            for month, some in groupby(days, lambda day: day[:7])
-        ]
-        for month, lines in months[:-1]:
-            yield page(f"log/{month}", f"Log of {month}", "Part of [[log|Log]]", lines)
-        earlier = " · ".join(f"[[log/{month}|{month}]]" for month, _ in months[:-1])
-        latest = months[-1][1] if months else "Nothing has been decided yet."
-        yield page("log", "Log", HOME, earlier and f"Earlier: {earlier}", latest)
+    def _make_log(self) -> Iterator[WikiPage]:
+        """Yield a page for each earlier month, and then `log.md`, which has the latest."""
+        lines_by_month: dict[str, list[str]] = {}
+        for day, lines in self._history.log_by_day.items():
+            lines_by_month.setdefault(day[:7], []).extend(lines)
+        latest = ["Nothing has been decided yet."]
+        if lines_by_month:
+            latest = lines_by_month.pop(max(lines_by_month))
+        for month, lines in lines_by_month.items():
+            title = f"Log of {month}"
+            yield make_page(f"log/{month}", title, "Part of [[log|Log]]", "\n".join(lines))
+        links = " · ".join(f"[[log/{month}|{month}]]" for month in lines_by_month)
+        earlier = f"Earlier: {links}" if links else ""
+        yield make_page("log", "Log", INDEX_LINK, earlier, "\n".join(latest))
 
-    def _digests(self) -> Iterator[Page]:
+    def _make_digests(self) -> Iterator[WikiPage]:
         for day, digest in self.digests.items():
-            promoted = "Below are the" if digest.facts else "There are no"
-            intro = f"{self._history.arrivals(day)} {promoted} facts of that day that still hold."
-            lines = "\n".join(self._history.days.get(day, ()))
-            titled = replace(digest, title=f"Digest of {day}", intro=intro)
-            yield from subject_pages(titled, lines and f"## Log\n\n{lines}")
+            additions = self._history.describe_additions(day)
+            opening = "Below are the" if digest.facts else "There are no"
+            intro = f"{additions} {opening} facts of that day that still hold."
+            subject = replace(digest, title=f"Digest of {day}", intro=intro)
+            footer = _make_footer("Log", self._history.log_by_day.get(day, []))
+            yield from make_subject_pages(subject, footer)
 
 
-def _sectioned(
-    folder: str, sections: Iterable[str], facts: list[Fact]
-) -> tuple[list[str], list[Page]]:
-    """A long section moves to pages of its own."""
-    blocks, parts = [], list[Page]()
+def _make_footer(heading: str, lines: list[str]) -> str:
+    return "\n".join([f"## {heading}", "", *lines]) if lines else ""
+
+
+def _lay_out_sections(
+    folder: str, sections: Iterable[str], facts: list[WikiFact]
+) -> tuple[list[str], list[WikiPage]]:
+    """Return a page's blocks of Markdown, and the pages in `folder` to which long sections move."""
+    blocks = []
+    pages: list[WikiPage] = []
     for section in sections:
-        some = [fact for fact in facts if fact.section == section]
-        if layout.size(some) <= _SECTION_BYTES:
-            body = layout.items(some) or "None."
+        section_facts = [fact for fact in facts if fact.section == section]
+        if sum_sizes(section_facts) <= _MAX_SECTION_BYTES:
+            body = join_items(section_facts) or "None."
         elif section == OTHER_FACTS:
             # Pages of their own would be a second copy of nearly the whole ledger.
-            body = f"There are too many for one page. The {HOME} has them by project and scope."
+            body = (
+                f"There are too many for one page. The {INDEX_LINK} has them by project and scope."
+            )
         else:
             name = section.lower().replace("/", " ").replace(" ", "-")
-            # A page that is one section needs no heading of another's within it.
-            plain = [fact._replace(section=OTHER_FACTS) for fact in some]
-            own = Subject(f"{folder}/{name}", section, facts=plain)
-            body = f"See {own.link}."
-            parts += subject_pages(own)
+            # The page is named for the section, so its facts go under the plain heading "Facts".
+            plain_facts = [fact._replace(section=OTHER_FACTS) for fact in section_facts]
+            subject = Subject(f"{folder}/{name}", section, facts=plain_facts)
+            body = f"See {subject.link}."
+            pages += make_subject_pages(subject)
         blocks += [f"## {section}", body]
-    return blocks, parts
+    return blocks, pages
 
 
-def _index_lines(subjects: list[Subject]) -> dict[str, str]:
+def _make_index_lines(subjects: list[Subject]) -> dict[str, str]:
+    """Return a list item for each subject, by its file name."""
     lines = {}
-    for one in subjects:
-        folder, _, name = one.path.partition("/")
-        category = markdown.phrase(one.category or UNCLASSIFIED, 80)
-        lines[name] = f"- {one.link}: {category}" if folder == "projects" else f"- {one.link}"
+    for subject in subjects:
+        folder, _, name = subject.path.partition("/")
+        lines[name] = f"- {subject.link}"
+        if folder == "projects":
+            lines[name] += f": {markdown.escape_phrase(subject.category or UNCLASSIFIED, 80)}"
     return lines
 
 
-def _passes(writeup: Writeup) -> bool:
+def _passes_scan(writeup: Writeup) -> bool:
     screen = Screen("memory_recall")
     screen.field((writeup.name, writeup.description, writeup.body))
     return not screen.is_unsafe
 
 
-def _draft(writeup: Writeup) -> Draft:
+def _locate_draft(writeup: Writeup) -> DraftPage:
+    """Give a write-up its page's path and title."""
     name = mask_secrets(writeup.name)
     key = f"{writeup.scope}\n{writeup.name}"
-    path = f"syntheses/{make_file_stem(key, shown=name)}"
-    return Draft(Subject(path, f"Draft on {name}, in {mask_secrets(writeup.scope)}"), writeup)
+    path = f"syntheses/{make_file_stem(key, label=name)}"
+    return DraftPage(Subject(path, f"Draft on {name}, in {mask_secrets(writeup.scope)}"), writeup)
 
 
-def _draft_page(draft: Draft, about: Subject | None) -> Page:
+def _make_draft_page(draft: DraftPage, topic: Subject | None) -> WikiPage:
+    """Return a page with the write-up inside a warning, and a link to the facts on its topic."""
     writeup = draft.writeup
     claims = ", ".join(f"claim_{number}" for number in writeup.claims)
-    origin = f"Written by {who(writeup.model)} on {writeup.created_at[:10]}, from {claims}."
+    model = markdown.escape_actor(writeup.model)
+    origin = f"Written by {model} on {writeup.created_at[:10]}, from {claims}."
     if writeup.stale:
         lines = [
             "[!warning] Draft, out of date",
@@ -192,9 +230,9 @@ def _draft_page(draft: Draft, about: Subject | None) -> Page:
         ]
     else:
         lines = ["[!warning] Draft: a model's prose, which nobody has reviewed", origin]
-        for part in f"{writeup.description}\n\n{writeup.body}".split("\n\n"):
-            if part.strip():
-                lines += ["", markdown.escape_paragraph(part, "> ")]
+        for paragraph in f"{writeup.description}\n\n{writeup.body}".split("\n\n"):
+            if paragraph.strip():
+                lines += ["", markdown.escape_paragraph(paragraph, "> ")]
     callout = "\n".join(f"> {line}".rstrip() for line in lines)
-    facts = f"The facts are in {about.link}." if about else ""
-    return page(draft.page.path, draft.page.title, HOME, callout, facts)
+    see_facts = f"The facts are in {topic.link}." if topic else ""
+    return make_page(draft.subject.path, draft.subject.title, INDEX_LINK, callout, see_facts)

@@ -2,7 +2,6 @@
 
 import re
 from bisect import insort
-from functools import lru_cache
 from operator import attrgetter
 
 from brainconnect.core.ledger.entities import find_entity_names
@@ -11,12 +10,11 @@ from brainconnect.core.model import times
 from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.names import mentions_name
 from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.wiki import markdown
-from brainconnect.features.wiki.subjects import Fact, Name, Subject, Subjects
+from brainconnect.features.wiki.subjects import MentionedName, Subject, SubjectIndex, WikiFact
 
 OTHER_FACTS = "Project facts"
 # A fact is under the first section that has its kind or one of its tags.
@@ -35,54 +33,55 @@ PREFERENCE_SECTIONS = {
     OTHER_PREFERENCES: frozenset[str](),
 }
 UNCLASSIFIED = "unclassified"
-_LINE = re.compile(r":([0-9]+)")
-_BATCH = 2_000
-_MOST_SOURCES = 10
+_LINE_NUMBER = re.compile(r":([0-9]+)")
+_BATCH_SIZE = 2_000
+_MAX_LISTED_SOURCES = 10
 
 
-class Facts:
+class TrustedFacts:
     """Every fact that is trusted, valid now and not withheld, in the order of their ids."""
 
     def __init__(self, tx: Transaction, progress: Progress) -> None:
-        self.all: list[Fact] = []
-        self.preferences: list[Fact] = []
-        self.subjects = Subjects()
+        self.all: list[WikiFact] = []
+        self.preferences: list[WikiFact] = []
+        self.subjects = SubjectIndex()
+        # How many facts the safety scan keeps out.
         self.withheld = 0
-        self._project_entries: list[tuple[Entry, Fact]] = []
+        self._project_entries: list[tuple[Entry, WikiFact]] = []
         current = Selection(statuses=("promoted",), valid_at=times.now())
         ids = [row[0] for row in tx.rows("wiki_promoted_ids", current)]
-        for start in range(0, len(ids), _BATCH):
-            offered = [Ranked(entry_id, {}) for entry_id in ids[start : start + _BATCH]]
-            sifted = filter_visible(tx, offered, current, len(offered), with_disputed=False)
-            self.withheld += sifted.withheld
-            for shown in sifted.shown:
-                self._add(shown.entry, shown.citations)
-            progress("Reading facts", start + len(offered), len(ids))
-        self.subjects.settle_names()
-        self._describe_projects()
+        for start in range(0, len(ids), _BATCH_SIZE):
+            batch = [Ranked(entry_id, {}) for entry_id in ids[start : start + _BATCH_SIZE]]
+            visible = filter_visible(tx, batch, current, len(batch), with_disputed=False)
+            self.withheld += visible.withheld
+            for hit in visible.shown:
+                self._add(hit.entry, hit.citations)
+            progress("Reading facts", start + len(batch), len(ids))
+        self.subjects.assign_name_pages()
+        self._file_project_entries()
 
     def _add(self, entry: Entry, citations: list[Citation]) -> None:
-        scope = self.subjects.of_scope(entry.scope)
-        tags = [self.subjects.of_tag(tag) for tag in entry.tags]
-        sources = [self.subjects.of_source(one) if one.location else None for one in citations]
-        about = " · ".join(
-            [
-                entry.ref,
-                scope.link,
-                *_standing(entry),
-                *_cited(citations, sources),
-                *(["tagged " + ", ".join(tag.link for tag in tags)] if tags else []),
-            ]
-        )
-        item = f"- {markdown.blocks(entry.text, '  ')}\n  - {about}"
-        marks = {entry.kind, *(tag.casefold() for tag in entry.tags)}
-        fact = Fact(
+        """Write an entry's list item, and file it under each of its subjects."""
+        scope = self.subjects.get_scope(entry.scope)
+        tags = [self.subjects.get_tag(tag) for tag in entry.tags]
+        sources = [
+            self.subjects.get_source(citation) if citation.location else None
+            for citation in citations
+        ]
+        provenance = [entry.ref, scope.link, *_describe_review(entry)]
+        if citations:
+            provenance.append(_describe_sources(citations, sources))
+        if tags:
+            provenance.append("tagged " + ", ".join(tag.link for tag in tags))
+        item = f"- {markdown.escape_blocks(entry.text, '  ')}\n  - {' · '.join(provenance)}"
+        labels = {entry.kind, *(tag.casefold() for tag in entry.tags)}
+        fact = WikiFact(
             id=entry.id,
             item=item,
             size=len(item.encode()),
-            section=_section(marks, SECTIONS, OTHER_FACTS),
+            section=_choose_section(labels, SECTIONS, OTHER_FACTS),
             promoted_on=(entry.reviewed_at or entry.recorded_at)[:10],
-            names=self._names(entry),
+            names=self._record_names(entry),
         )
         self.all.append(fact)
         for subject in {scope, *tags, *sources, *fact.names}:
@@ -90,76 +89,98 @@ class Facts:
                 subject.facts.append(fact)
         if entry.kind == "project":
             self._project_entries.append((entry, fact))
-        if "preference" in marks:
-            section = _section(marks, PREFERENCE_SECTIONS, OTHER_PREFERENCES)
+        if "preference" in labels:
+            section = _choose_section(labels, PREFERENCE_SECTIONS, OTHER_PREFERENCES)
             self.preferences.append(fact._replace(section=section))
 
-    def _describe_projects(self) -> None:
-        """A `project` entry goes on its project's page, and gives it a category."""
-        by_name = {_alike(one.scope): one for one in self.subjects.in_folder("projects")}
-        scopes = {one.scope for one in self.subjects.in_folder("projects")}
+    def _file_project_entries(self) -> None:
+        """Put each `project` entry on its project's page, and take the category from it."""
+        projects = self.subjects.list_folder("projects")
+        scopes = {project.scope for project in projects}
+        by_folded_scope = {_fold_scope(project.scope): project for project in projects}
         for entry, fact in self._project_entries:
-            project = self.subjects.of_scope(entry.scope)
+            project = self.subjects.get_scope(entry.scope)
             if not project.path.startswith("projects/"):
+                # It is in some other scope, so only its key says which project it is about.
                 if not entry.key:
                     continue
                 scope = f"project:{entry.key}"
-                if scope in scopes or _alike(scope) not in by_name:
-                    project = self.subjects.of_scope(scope)
+                if scope not in scopes and _fold_scope(scope) in by_folded_scope:
+                    project = by_folded_scope[_fold_scope(scope)]
                 else:
-                    project = by_name[_alike(scope)]
+                    project = self.subjects.get_scope(scope)
                 insort(project.facts, fact, key=attrgetter("id"))
-            given = entry.data.get("category")
-            category = given.strip() if isinstance(given, str) else next(iter(entry.tags), "")
+            category = _read_category(entry)
             if category and category.casefold() != UNCLASSIFIED:
                 project.category = category
 
-    def _names(self, entry: Entry) -> tuple[Name, ...]:
-        mentioned = find_entity_names(entry)
-        declared = _declared(entry)
-        if entry.kind == "contact" and (entry.key or mentioned):
-            declared[entry.key or mentioned[0].text] = "person"
+    def _record_names(self, entry: Entry) -> tuple[MentionedName, ...]:
+        """Return the names in an entry, and add what it tells of them to their records."""
+        mentions = find_entity_names(entry)
+        declared = _read_declared_entities(entry)
+        if entry.kind == "contact" and (entry.key or mentions):
+            declared[entry.key or mentions[0].text] = "person"
         people = {name.casefold() for name, kind in declared.items() if kind == "person"}
-        found: dict[str, Name] = {}
-        for spelled in declared:
-            name = found[spelled.casefold()] = self.subjects.name(spelled)
-            name.is_declared_thing |= name.key not in people
-        for one in mentioned:
-            name = found[one.text.casefold()] = self.subjects.name(one.text)
-            name.is_sure |= one.is_sure
-        for key, name in found.items():
-            name.is_person |= key in people
-            name.plain_mentions += key not in people
-        return tuple(found.values())
+        names: dict[str, MentionedName] = {}
+        for spelling in declared:
+            name = self.subjects.get_name(spelling)
+            names[name.key] = name
+            if name.key not in people:
+                name.is_declared_thing = True
+        for mention in mentions:
+            name = self.subjects.get_name(mention.text)
+            names[name.key] = name
+            if mention.is_sure:
+                name.is_sure = True
+        for name in names.values():
+            if name.key in people:
+                name.is_person = True
+            else:
+                name.plain_mentions += 1
+        return tuple(names.values())
 
 
-def _alike(scope: str) -> str:
-    """People give the key "Atlas Web" to what has the scope `project:atlas-web`."""
+def _fold_scope(scope: str) -> str:
+    """Ignore case and separators, so that the key "Atlas Web" finds `project:atlas-web`."""
     return re.sub(r"[\s_-]+", "-", scope.casefold())
 
 
-def _declared(entry: Entry) -> dict[str, object]:
-    """The kind of each entity that extraction declared. A reviewer saw only those in the text."""
-    listed = entry.data.get("entities")
-    return {
-        name: one.get("kind")
-        for one in (listed if isinstance(listed, list) else ())
-        if isinstance(one, dict) and isinstance(name := one.get("name"), str)
-        if name.strip() and mentions_name(entry.text, name)
-    }
+def _read_category(entry: Entry) -> str:
+    """Return the `category` in a project entry's data, or else its first tag."""
+    category = entry.data.get("category")
+    if isinstance(category, str):
+        return category.strip()
+    return entry.tags[0] if entry.tags else ""
 
 
-def _section(marks: set[str], sections: dict[str, frozenset[str]], otherwise: str) -> str:
-    return next((name for name, wanted in sections.items() if wanted & marks), otherwise)
+def _read_declared_entities(entry: Entry) -> dict[str, object]:
+    """Return the kind of each entity that extraction declared, by its name.
+
+    Names that are not in the entry's text are left out, since its reviewer did not see them.
+    """
+    entities = entry.data.get("entities")
+    if not isinstance(entities, list):
+        return {}
+    kinds: dict[str, object] = {}
+    for entity in entities:
+        name = entity.get("name") if isinstance(entity, dict) else None
+        if isinstance(name, str) and name.strip() and mentions_name(entry.text, name):
+            kinds[name] = entity.get("kind")
+    return kinds
 
 
-def _standing(entry: Entry) -> list[str]:
+def _choose_section(labels: set[str], sections: dict[str, frozenset[str]], default: str) -> str:
+    return next((name for name, wanted in sections.items() if wanted & labels), default)
+
+
+def _describe_review(entry: Entry) -> list[str]:
+    """Return phrases for an entry's kind and confidence, and for who proposed and promoted it."""
     parts = [entry.kind] if entry.kind != "fact" else []
-    proposer = who(entry.proposed_by)
+    proposer = markdown.escape_actor(entry.proposed_by)
     # The proposer's name is only what the request said.
     if entry.author != entry.proposed_by:
-        proposer += f" (as {who(entry.author)})"
-    promoter = f" by {who(entry.reviewed_by)}" if entry.reviewed_by else ""
+        proposer += f" (as {markdown.escape_actor(entry.author)})"
+    promoter = f" by {markdown.escape_actor(entry.reviewed_by)}" if entry.reviewed_by else ""
     day = f" on {entry.reviewed_at[:10]}" if entry.reviewed_at else ""
     parts += [f"{entry.confidence} confidence", f"proposed by {proposer}"]
     parts.append(f"promoted{promoter}{day}")
@@ -168,20 +189,18 @@ def _standing(entry: Entry) -> list[str]:
     return parts
 
 
-def _cited(citations: list[Citation], pages: list[Subject | None]) -> list[str]:
-    cited = []
-    for citation, page in zip(citations[:_MOST_SOURCES], pages, strict=False):
-        details, pointer = [page.link if page else who(citation.origin)], citation.pointer or ""
-        if page and (line := _LINE.fullmatch(pointer.removeprefix(page.title))):
+def _describe_sources(citations: list[Citation], pages: list[Subject | None]) -> str:
+    """Return the phrase "from source_1 (...), ...". `pages` has each citation's page, if any."""
+    phrases = []
+    for citation, page in zip(citations[:_MAX_LISTED_SOURCES], pages, strict=False):
+        details = [page.link if page else markdown.escape_actor(citation.origin)]
+        pointer = citation.pointer or ""
+        line = _LINE_NUMBER.fullmatch(pointer.removeprefix(page.title)) if page else None
+        if line:
             details.append(f"line {line[1]}")
         elif pointer:
-            details.append(markdown.phrase(pointer))
-        cited.append(f"source_{citation.source_id} ({', '.join(details)})")
-    if len(citations) > _MOST_SOURCES:
-        cited.append(f"and {len(citations) - _MOST_SOURCES:,} more")
-    return ["from " + ", ".join(cited)] if cited else []
-
-
-@lru_cache(maxsize=1_024)
-def who(name: str) -> str:
-    return markdown.phrase(mask_secrets(name))
+            details.append(markdown.escape_phrase(pointer))
+        phrases.append(f"source_{citation.source_id} ({', '.join(details)})")
+    if len(citations) > _MAX_LISTED_SOURCES:
+        phrases.append(f"and {len(citations) - _MAX_LISTED_SOURCES:,} more")
+    return "from " + ", ".join(phrases)

@@ -1,96 +1,133 @@
 """What the vault tells of entries that are not facts: their numbers and dates, never their text."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.wiki.facts import who
+from brainconnect.features.wiki.markdown import escape_actor
 
+# The events that the log lists.
 _DECISIONS = (
-    *"promoted rejected superseded archived edited confirmed rescoped retagged rated".split(),
-    *"safety_overridden undone erased contradiction_open contradiction_resolved".split(),
-    *"contradiction_false_positive contradiction_withdrawn".split(),
+    "promoted",
+    "rejected",
+    "superseded",
+    "archived",
+    "edited",
+    "confirmed",
+    "rescoped",
+    "retagged",
+    "rated",
+    "safety_overridden",
+    "undone",
+    "erased",
+    "contradiction_open",
+    "contradiction_resolved",
+    "contradiction_false_positive",
+    "contradiction_withdrawn",
 )
-_LISTED = 20
+_MAX_LISTED = 20
 
 
-class History:
+class HistorySections:
+    """Markdown about the ledger's decisions, and about what is superseded, pending or disputed."""
+
     def __init__(self, tx: Transaction) -> None:
         self._superseded = tx.rows("wiki_superseded")
         self._pending = tx.rows("wiki_pending", kinds=STATEMENT_KINDS)
         self._disputes = tx.contradictions("contradictions_by_status", statuses=["open"])
-        self._arrivals = Counter({(day, what): n for day, what, n in tx.rows("wiki_arrivals")})
+        self._additions = {(day, action): count for day, action, count in tx.rows("wiki_additions")}
         # The log's lines for each day, oldest first.
-        self.days: dict[str, list[str]] = {}
-        decided: dict[tuple[str, str, str], list[int]] = {}
-        for day, action, actor, detail, number in tx.rows("wiki_decisions", actions=_DECISIONS):
-            credited = str(json.loads(detail).get("by", actor))
-            by = who(actor) if credited == actor else f"{who(credited)} (as {who(actor)})"
-            decided.setdefault((day, action, by), []).append(number)
-        for (day, action, by), numbers in sorted(decided.items(), key=lambda item: item[0][0]):
-            self.days.setdefault(day, []).append(_line(day, action, by, numbers))
+        self.log_by_day = _read_log(tx)
 
-    def superseded(self) -> str:
+    def describe_superseded(self) -> str:
+        """Return a count of the superseded facts, and a list of the newest."""
         if not self._superseded:
             return "None."
-        lines = [
-            f"- claim_{old} ended"
-            + (f" on {until[:10]}" if until else "")
-            + (f", replaced by claim_{new}" if new else "")
-            for old, new, until in self._superseded[-_LISTED:]
-        ]
-        which = f" The newest {_LISTED}:" if len(self._superseded) > _LISTED else ""
-        return "\n".join(
-            [
-                f"No longer true: {len(self._superseded):,}. "
-                f"`brainconnect claims show REF` has their text.{which}\n",
-                *lines,
-            ]
+        intro = (
+            f"No longer true: {len(self._superseded):,}. "
+            "`brainconnect claims show REF` has their text."
         )
+        if len(self._superseded) > _MAX_LISTED:
+            intro += f" The newest {_MAX_LISTED}:"
+        lines = [intro, ""]
+        for old_id, new_id, valid_until in self._superseded[-_MAX_LISTED:]:
+            line = f"- claim_{old_id} ended"
+            if valid_until:
+                line += f" on {valid_until[:10]}"
+            if new_id:
+                line += f", replaced by claim_{new_id}"
+            lines.append(line)
+        return "\n".join(lines)
 
-    def pending(self) -> str:
+    def describe_pending(self) -> str:
+        """Return the refs of the proposals that wait, and a count of those in quarantine."""
         waiting = [f"candidate_{number}" for number, withheld in self._pending if not withheld]
         sentences = []
         if waiting:
-            sentences.append(f"Waiting for review, and not trusted: {_some(waiting)}.")
+            sentences.append(f"Waiting for review, and not trusted: {_join_first_few(waiting)}.")
         if quarantined := len(self._pending) - len(waiting):
             sentences.append(f"In quarantine: {quarantined:,}.")
         return " ".join([*sentences, "See `brainconnect review`."]) if sentences else "None."
 
-    def disputes(self) -> Iterator[str]:
-        if self._disputes:
-            pairs = [f"claim_{one.claim_a} against claim_{one.claim_b}" for one in self._disputes]
-            yield (
-                "> [!warning] Left out until a person settles them\n"
-                f"> {_some(pairs)}. See `brainconnect contradiction list`."
-            )
+    def describe_disputes(self) -> str:
+        """Return a callout that names the open contradictions, or nothing if there are none."""
+        if not self._disputes:
+            return ""
+        pairs = [f"claim_{pair.claim_a} against claim_{pair.claim_b}" for pair in self._disputes]
+        return (
+            "> [!warning] Left out until a person settles them\n"
+            f"> {_join_first_few(pairs)}. See `brainconnect contradiction list`."
+        )
 
-    def arrivals(self, day: str) -> str:
-        proposed, added = (self._arrivals[day, what] for what in ("proposed", "source_added"))
+    def describe_additions(self, day: str) -> str:
+        """Return how many entries were proposed, and how many sources added, on a day."""
+        proposed = self._additions.get((day, "proposed"), 0)
+        added = self._additions.get((day, "source_added"), 0)
         return f"Entries proposed: {proposed:,}. Sources added: {added:,}."
 
 
-def _line(day: str, action: str, by: str, numbers: list[int]) -> str:
-    numbers = sorted(set(numbers))
-    nouns = ("contradiction", "contradictions") if "contra" in action else ("entry", "entries")
-    runs = list(_runs(numbers))
+def _read_log(tx: Transaction) -> dict[str, list[str]]:
+    """Return the log's lines for each day. A line has one actor's decisions of one kind."""
+    ids_by_line: dict[tuple[str, str, str], list[int]] = {}
+    for day, action, actor, detail, number in tx.rows("wiki_decisions", actions=_DECISIONS):
+        credited = str(json.loads(detail).get("by", actor))
+        by = escape_actor(actor)
+        if credited != actor:
+            by = f"{escape_actor(credited)} (as {by})"
+        ids_by_line.setdefault((day, action, by), []).append(number)
+    log: dict[str, list[str]] = {}
+    for (day, action, by), ids in ids_by_line.items():
+        log.setdefault(day, []).append(_format_log_line(day, action, by, sorted(set(ids))))
+    return dict(sorted(log.items()))
+
+
+def _format_log_line(day: str, action: str, by: str, ids: list[int]) -> str:
+    if action.startswith("contradiction"):
+        noun = "contradictions" if len(ids) > 1 else "contradiction"
+    else:
+        noun = "entries" if len(ids) > 1 else "entry"
+    runs = list(_group_runs(ids))
     listed = ", ".join(
-        f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs[:_LISTED]
+        f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MAX_LISTED]
     )
-    more = f" and {sum(map(len, runs[_LISTED:])):,} more" if runs[_LISTED:] else ""
-    return f"- {day} [{action}] {nouns[len(numbers) > 1]} {listed}{more}, by {by}"
+    if unlisted := sum(len(run) for run in runs[_MAX_LISTED:]):
+        listed += f" and {unlisted:,} more"
+    return f"- {day} [{action}] {noun} {listed}, by {by}"
 
 
-def _runs(numbers: list[int]) -> Iterator[list[int]]:
-    """Three or more in a row are one run; any other number is its own."""
+def _group_runs(numbers: list[int]) -> Iterator[list[int]]:
+    """Yield three or more consecutive numbers as one list, and any other number as its own."""
+    # Along a run, each number is the same distance from its index.
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         run = [number for _, number in pairs]
-        yield from [run] if run[2:] else ([number] for number in run)
+        if len(run) >= 3:
+            yield run
+        else:
+            yield from ([number] for number in run)
 
 
-def _some(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+def _join_first_few(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _MAX_LISTED:,} more" if len(items) > _MAX_LISTED else ""
+    return ", ".join(items[:_MAX_LISTED]) + more

@@ -18,9 +18,11 @@ class FileProblem:
 
 @record
 class Rendered:
-    """`changed` counts the pages that are new, different or removed."""
+    """What a render did to the vault."""
 
+    # The pages that were written.
     rendered: tuple[str, ...]
+    # How many pages are new, different or removed.
     changed: int
     # The librarian's drafts: those whose facts have changed, and those whose facts still stand.
     needs_synthesis_review: tuple[str, ...]
@@ -36,6 +38,8 @@ class Rendered:
 
 @record
 class Digested:
+    """The page of one day's decisions."""
+
     day: str
     path: str
     # Those promoted on that day that are still trusted.
@@ -44,7 +48,7 @@ class Digested:
 
 @record
 class Committed:
-    """`commit` is null when nothing had changed."""
+    """A commit in the home's repository. `commit` is null when nothing had changed."""
 
     commit: str | None
     files: int
@@ -55,6 +59,8 @@ class Committed:
 
 @dataclass(frozen=True)
 class LintFinding:
+    """One thing that `lint` found, in the ledger or in the wiki."""
+
     check: str
     message: str
     entries: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""What the vault has pages about: scopes, people, names, tags and sources."""
+"""The subjects of pages (scopes, people, names, tags and sources), and their file names."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.wiki import markdown
 
 # In the order of the index, each with its heading.
-FOLDERS = {
+SUBJECT_FOLDERS = {
     "projects": "Projects",
     "scopes": "Other scopes",
     "people": "People",
@@ -22,60 +22,70 @@ FOLDERS = {
     "concepts": "Concepts",
     "sources": "Sources",
 }
-_FEWEST_MENTIONS = 2
-_PLAIN = re.compile(r"[a-z0-9]+(?:[ _-][a-z0-9]+)*")
+# How many facts must mention a name before it gets a page.
+_MIN_MENTIONS = 2
+
+_PLAIN_STEM = re.compile(r"[a-z0-9]+(?:[ _-][a-z0-9]+)*")
 _NOT_PLAIN = re.compile(r"[^a-z0-9]")
-_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)")
 # A link to one of the vault's own pages must have one meaning. And on a disk that ignores case,
 # a coding agent would read claude.md as its instructions.
-_TAKEN = frozenset(
+_RESERVED_STEMS = frozenset(
     """index ledger log preferences projects people scopes entities concepts sources syntheses
     digests agents claude gemini skill""".split()
 )
-_LONGEST = 40
-_HANGUL = "HANGUL SYLLABLE "
+_MAX_STEM_CHARACTERS = 40
+_HANGUL_PREFIX = "HANGUL SYLLABLE "
 # From Devanagari to Myanmar, a vowel is a mark on its consonant.
 _VOWEL_MARKS = range(0x900, 0x10A0)
 
 
-class Fact(NamedTuple):
-    """A trusted entry. `item` is its Markdown, which is the same on every page."""
+class WikiFact(NamedTuple):
+    """A trusted entry, ready to be put on pages."""
 
     id: int
+    # Its Markdown list item, which is the same on every page, and that item's size in bytes.
     item: str
     size: int
     section: str
     promoted_on: str
     # The entities and people that it mentions.
-    names: tuple["Name", ...]
+    names: tuple["MentionedName", ...]
 
 
 @dataclass(eq=False)
 class Subject:
+    """Something that has a page, with the facts that go on it."""
+
     # From the vault's root, without `.md`.
     path: str
     title: str
     # Markdown for under the title.
     intro: str = ""
-    facts: list[Fact] = field(default_factory=list)
-    # Of a project: its scope, and the category that its `project` entry gives it.
+    facts: list[WikiFact] = field(default_factory=list)
+    # The scope that it stands for, if it does.
     scope: str = ""
+    # Of a project: the category that its `project` entry gives it.
     category: str = ""
 
     @cached_property
     def link(self) -> str:
-        return markdown.link(self.path, self.title)
+        """A wikilink to its page."""
+        return markdown.format_link(self.path, self.title)
 
 
 @dataclass(eq=False)
-class Name:
-    """A name that facts mention. It has a page once it is sure to be one, and is not alone."""
+class MentionedName:
+    """A name that facts mention, with the evidence that decides whether it gets a page."""
 
     key: str
-    spelled: str
-    facts: list[Fact] = field(default_factory=list)
+    # As it was first written.
+    spelling: str
+    facts: list[WikiFact] = field(default_factory=list)
+    # Whether some mention is certain to be a name, and not an ordinary word with a capital.
     is_sure: bool = False
     is_person: bool = False
+    # Whether extraction declared it as an entity that is not a person.
     is_declared_thing: bool = False
     # How many facts name it without saying that it is a person.
     plain_mentions: int = 0
@@ -83,102 +93,127 @@ class Name:
 
     @property
     def is_entity(self) -> bool:
-        return self.is_declared_thing or (self.is_sure and self.plain_mentions >= _FEWEST_MENTIONS)
+        """Whether it gets a page in `entities/`."""
+        return self.is_declared_thing or (self.is_sure and self.plain_mentions >= _MIN_MENTIONS)
 
 
-class Subjects:
-    """Gives each subject its one `Subject`, making it when it is first asked for."""
+class SubjectIndex:
+    """Holds one `Subject` for each scope, tag, source and name, made when first asked for."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, str], Subject] = {}
-        self.names: dict[str, Name] = {}
+        # By kind and key, such as ("tag", "release").
+        self._subjects: dict[tuple[str, str], Subject] = {}
+        self.names: dict[str, MentionedName] = {}
 
-    def in_folder(self, folder: str) -> list[Subject]:
-        found = (one for one in self._known.values() if one.path.startswith(f"{folder}/"))
-        return sorted(found, key=lambda one: one.path)
+    def list_folder(self, folder: str) -> list[Subject]:
+        """Return the subjects whose pages are in a folder, in order of path."""
+        prefix = f"{folder}/"
+        subjects = (page for page in self._subjects.values() if page.path.startswith(prefix))
+        return sorted(subjects, key=lambda subject: subject.path)
 
-    def of_scope(self, scope: str) -> Subject:
-        if ("scope", scope) not in self._known:
-            shown = mask_secrets(scope)
-            parts = Scope.of(shown)
-            # With a line break, this can be no project's or person's name.
-            key = f"scope\n{scope}"
-            if parts.scope_type == "project" and shown == scope:
-                path = f"projects/{make_file_stem(parts.scope_id)}"
-            elif parts.scope_type in ("project", "repo"):
-                path = f"projects/{make_file_stem(key, shown=parts.scope_id)}"
-            elif parts.scope_type == "user":
-                path = f"people/{make_file_stem(key, shown=shown)}"
-            else:
-                path = f"scopes/{GLOBAL if scope == GLOBAL else make_file_stem(scope, shown=shown)}"
-            self._known["scope", scope] = Subject(path, shown, scope=shown)
-        return self._known["scope", scope]
+    def get_scope(self, scope: str) -> Subject:
+        """Return the subject of a project, a user or another scope."""
+        if ("scope", scope) not in self._subjects:
+            title = mask_secrets(scope)
+            path = _make_scope_path(scope, title)
+            self._subjects["scope", scope] = Subject(path, title, scope=title)
+        return self._subjects["scope", scope]
 
-    def of_tag(self, tag: str) -> Subject:
-        if ("tag", tag) not in self._known:
-            self._known["tag", tag] = Subject(f"concepts/{make_file_stem(tag)}", tag)
-        return self._known["tag", tag]
+    def get_tag(self, tag: str) -> Subject:
+        """Return the subject of a tag."""
+        if ("tag", tag) not in self._subjects:
+            self._subjects["tag", tag] = Subject(f"concepts/{make_file_stem(tag)}", tag)
+        return self._subjects["tag", tag]
 
-    def of_source(self, citation: Citation) -> Subject:
-        """Every version of a file or a web page shares one page."""
+    def get_source(self, citation: Citation) -> Subject:
+        """Return the subject of a cited file or web page, which all its versions share."""
         location = citation.location
-        if ("source", location) not in self._known:
+        if ("source", location) not in self._subjects:
             # Recall gives no location, so nothing has screened it yet.
             screen = Screen("memory_recall")
-            shown = screen.text(location)
-            shown = "" if screen.is_unsafe else shown
-            name = re.split(r"[/\\]", shown.rstrip("/"))[-1] or "source"
-            self._known["source", location] = Subject(
-                f"sources/{make_file_stem(location, shown=name)}",
-                citation.title or name,
-                intro=shown and f"Read from {markdown.phrase(shown, 2_000)}",
+            safe_location = screen.text(location)
+            if screen.is_unsafe:
+                safe_location = ""
+            name = re.split(r"[/\\]", safe_location.rstrip("/"))[-1] or "source"
+            subject = Subject(
+                f"sources/{make_file_stem(location, label=name)}", citation.title or name
             )
-        return self._known["source", location]
+            if safe_location:
+                subject.intro = f"Read from {markdown.escape_phrase(safe_location, 2_000)}"
+            self._subjects["source", location] = subject
+        return self._subjects["source", location]
 
-    def name(self, spelled: str) -> Name:
-        key = spelled.casefold()
+    def get_name(self, spelling: str) -> MentionedName:
+        """Return the record of a name, in whatever case it is written."""
+        key = spelling.casefold()
         if key not in self.names:
-            self.names[key] = Name(key, spelled)
+            self.names[key] = MentionedName(key, spelling)
         return self.names[key]
 
-    def settle_names(self) -> None:
-        """Give the names their pages, once every fact has been seen."""
-        for name in (one for one in self.names.values() if one.is_entity or one.is_person):
-            entity = Subject(f"entities/{make_file_stem(name.key)}", name.spelled, facts=name.facts)
+    def assign_name_pages(self) -> None:
+        """Give pages to the names of people and entities. Call it once every fact has been seen."""
+        for name in self.names.values():
+            if not (name.is_entity or name.is_person):
+                continue
+            stem = make_file_stem(name.key)
+            entity = Subject(f"entities/{stem}", name.spelling, facts=name.facts)
             name.page = entity
             if name.is_person:
-                name.page = Subject(
-                    f"people/{make_file_stem(name.key)}", name.spelled, facts=name.facts
-                )
-                self._known["person", name.key] = name.page
+                name.page = Subject(f"people/{stem}", name.spelling, facts=name.facts)
+                self._subjects["person", name.key] = name.page
                 # Links to the page that it had before it was known to be a person still work.
-                entity.facts, entity.intro = [], f"A person: see {name.page.link}."
+                entity.facts = []
+                entity.intro = f"A person: see {name.page.link}."
             if name.is_entity:
-                self._known["entity", name.key] = entity
+                self._subjects["entity", name.key] = entity
 
 
-def make_file_stem(key: str, *, shown: str | None = None) -> str:
-    """A plain key is its own name. Any other gets a hash after `--`, which no plain one holds."""
-    is_plain = len(key) <= _LONGEST and _PLAIN.fullmatch(key)
-    if is_plain and shown is None and key not in _TAKEN and not _DEVICE.fullmatch(key):
+def make_file_stem(key: str, *, label: str | None = None) -> str:
+    """Return a file name, without `.md`, that is unique on every disk and depends on nothing else.
+
+    A plain key is its own name. Any other gets a slug of `label`, or of itself, and then its hash
+    after `--`, which no plain key holds.
+    """
+    is_plain = len(key) <= _MAX_STEM_CHARACTERS and _PLAIN_STEM.fullmatch(key)
+    is_reserved = key in _RESERVED_STEMS or _WINDOWS_DEVICE.fullmatch(key)
+    if is_plain and not is_reserved and label is None:
         return key
-    slug = "-".join(_letters(shown or key).split())[:_LONGEST].rstrip("-") or "page"
+    words = _simplify_letters(label or key).split()
+    slug = "-".join(words)[:_MAX_STEM_CHARACTERS].rstrip("-") or "page"
     return f"{slug}--{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
 
-def _letters(name: str) -> str:
-    """Its words, in characters that no disk takes apart or puts together."""
+def _make_scope_path(scope: str, masked_scope: str) -> str:
+    """Return the path of a scope's page, which shows no secret that the scope's name holds."""
+    parts = Scope.of(masked_scope)
+    # With a line break, this can be no project's or person's name.
+    key = f"scope\n{scope}"
+    if parts.scope_type == "project" and masked_scope == scope:
+        return f"projects/{make_file_stem(parts.scope_id)}"
+    if parts.scope_type in ("project", "repo"):
+        return f"projects/{make_file_stem(key, label=parts.scope_id)}"
+    if parts.scope_type == "user":
+        return f"people/{make_file_stem(key, label=masked_scope)}"
+    if scope == GLOBAL:
+        return f"scopes/{GLOBAL}"
+    return f"scopes/{make_file_stem(scope, label=masked_scope)}"
+
+
+def _simplify_letters(name: str) -> str:
+    """Return a name's words in lower-case characters that no disk composes or decomposes."""
     if name.isascii():
         return _NOT_PLAIN.sub(" ", name.lower())
-    kept = []
+    pieces = []
     for char in normalize_unicode("NFKC", name.casefold()):
         base = normalize_unicode("NFD", char)[0]
-        if (called := unicodedata.name(char, "")).startswith(_HANGUL):
-            kept.append(called.removeprefix(_HANGUL))
+        char_name = unicodedata.name(char, "")
+        if char_name.startswith(_HANGUL_PREFIX):
+            # A syllable decomposes, so it is spelled in Latin letters.
+            pieces.append(char_name.removeprefix(_HANGUL_PREFIX))
         elif unicodedata.category(base).startswith("M"):
-            kept.append(base if ord(base) in _VOWEL_MARKS else "")
+            pieces.append(base if ord(base) in _VOWEL_MARKS else "")
         else:
-            kept.append(base if base.isalnum() else " ")
-    letters = "".join(kept).casefold()
+            pieces.append(base if base.isalnum() else " ")
+    letters = "".join(pieces).casefold()
     is_stable = all(unicodedata.is_normalized(form, letters) for form in ("NFC", "NFD"))
     return letters if is_stable else _NOT_PLAIN.sub(" ", letters)

@@ -20,28 +20,43 @@ from brainconnect.core.safety import baseline
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import ORDINARY_MODE, path_to_text, write_atomically
 from brainconnect.core.system.locks import one_at_a_time
-from brainconnect.features.wiki.layout import Page
+from brainconnect.features.wiki.layout import WikiPage
 from brainconnect.features.wiki.records import FileProblem
 
-FOLDER = "wiki"
+WIKI_FOLDER = "wiki"
 LOCK_NAME = "wiki"
-PARTIAL = ".brainconnect.partial"
+
+# A page as we wrote it, a page of ours that a person has changed, or a person's own file.
 Owner = Literal["ours", "changed", "theirs"]
 
-CHANGED = (
+# Why a file is left alone.
+CHANGED_BY_HAND = (
     "A person has changed this page, so it is not kept current; put the correction in the ledger "
     "(`brainconnect edit`), or move the file away, then delete it and render again."
 )
-_WAIT_SECONDS = 600
+IN_THE_WAY = "This is not ours, and stands where a page goes; rename it, and render again."
+NO_LONGER_WANTED = (
+    "This is a changed or copied page that is not kept current; delete it, or remove its "
+    "checksum line to keep it as your own note."
+)
+
+# Each page is written here first, and then renamed.
+_PARTIAL_FILE = ".brainconnect.partial"
+_LOCK_WAIT_SECONDS = 600
+# A file with a NUL in this many first bytes is an attachment.
 _SNIFFED_BYTES = 8_000
-_HEAD = "---\ngenerated_by: brainconnect\nchecksum: sha256-{}\n---\n"
-_HEAD_BYTES = len(_HEAD.format("0" * 24))
-_STAMP = re.compile(rb"\A.{0,2000}?^checksum: \W?sha256-[0-9a-f]{24}", re.DOTALL | re.MULTILINE)
-_DIGEST = re.compile(r"digests/(\d{4}-\d\d-\d\d)\.md")
+_HEADER = "---\ngenerated_by: brainconnect\nchecksum: sha256-{}\n---\n"
+_HEADER_BYTES = len(_HEADER.format("0" * 24))
+_CHECKSUM_LINE = re.compile(
+    rb"\A.{0,2000}?^checksum: \W?sha256-[0-9a-f]{24}", re.DOTALL | re.MULTILINE
+)
+_DIGEST_PATH = re.compile(r"digests/(\d{4}-\d\d-\d\d)\.md")
 
 
 @dataclass
-class Outcome:
+class VaultUpdate:
+    """What `Vault.update` did. The paths are from the home down."""
+
     pages: int = 0
     changed: int = 0
     written: list[str] = field(default_factory=list)
@@ -50,120 +65,96 @@ class Outcome:
     failed: list[FileProblem] = field(default_factory=list)
 
 
-@contextmanager
-def locked(home: Path) -> Iterator[None]:
-    """Hold the wiki's lock.
-
-    Take it before reading the ledger, so that an older view is never written over a newer.
-    """
-    busy = Busy(f"Another command is at work on {home / FOLDER}; let it finish.")
-    lock = one_at_a_time(home, LOCK_NAME, if_busy=busy, wait_seconds=_WAIT_SECONDS)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(lock)
-        except OSError as error:
-            raise BackendError(
-                f"{home / 'run'} cannot be written ({error.strerror}); check its permissions."
-            ) from None
-        yield
-
-
-def stamped(page: Page) -> bytes:
-    body = page.body.encode()
-    return _head(page.path, body) + body
-
-
-def owner(path: str, content: bytes) -> Owner:
-    """`content` must have LF line ends, whatever a checkout made of them."""
-    if content[:_HEAD_BYTES] == _head(path, content[_HEAD_BYTES:]):
-        return "ours"
-    return "changed" if _STAMP.match(content) else "theirs"
-
-
-def read(path: Path) -> bytes:
-    """A text file with LF line ends. Of an attachment, which may be huge, only the start."""
-    with path.open("rb") as file:
-        start = file.read(_SNIFFED_BYTES)
-        return start if b"\0" in start else (start + file.read()).replace(b"\r\n", b"\n")
-
-
-def shown(path: str) -> str:
-    """A path in the vault as results give it. A person's file may be called anything."""
-    return mask_secrets(path_to_text(Path(FOLDER, path)))
-
-
 class Vault:
-    """What was in the folder when this was made. `wiki/` may be a link; none in it is followed."""
+    """The files that were in `wiki/` when this was made, by their paths from its root.
+
+    `wiki/` itself may be a symbolic link, but none inside it is followed.
+    """
 
     def __init__(self, home: Path) -> None:
-        self.root = home / FOLDER
+        self.root = home / WIKI_FOLDER
         self.files: set[str] = set()
         self._folders: set[str] = set()
         # Everything that is there, by the name that a disk which ignores case would give it.
         self._spellings: dict[str, list[str]] = {}
-        self._walk("")
+        self._scan_folder("")
 
     def read(self, path: str) -> bytes:
-        return read(self._file(path))
+        """Return a file's content, as `read_note` does."""
+        return read_note(self._locate(path))
 
-    def notes(self) -> list[str]:
-        """The files that Obsidian shows, which leaves out its own settings and its trash."""
+    def list_notes(self) -> list[str]:
+        """Return the files that Obsidian shows, which leaves out its settings and its trash."""
         return sorted(path for path in self.files if "/." not in f"/{path}")
 
-    def digest_days(self) -> set[str]:
-        found = (match for path in self.files if (match := _DIGEST.fullmatch(path)))
-        return {match[1] for match in found if self.owner_of(match[0]) != "theirs"}
+    def find_digest_days(self) -> set[str]:
+        """Return the days for which we have written a digest."""
+        days = set()
+        for path in self.files:
+            match = _DIGEST_PATH.fullmatch(path)
+            if match and self.read_owner(path) != "theirs":
+                days.add(match[1])
+        return days
 
     def has_pages(self) -> bool:
-        return any(self.owner_of(path) != "theirs" for path in self.notes())
+        """Return whether we have written any of the files."""
+        return any(self.read_owner(path) != "theirs" for path in self.list_notes())
 
-    def owner_of(self, path: str) -> Owner:
+    def read_owner(self, path: str) -> Owner:
+        """Return whose a file is. One that cannot be read is the person's."""
         try:
-            return owner(path, self.read(path)) if path.endswith(".md") else "theirs"
+            return detect_owner(path, self.read(path)) if path.endswith(".md") else "theirs"
         except OSError:
             return "theirs"
 
-    def obstacle(self, path: str) -> str | None:
-        """Whatever stands at this path or above it, and is not the file or folder we need."""
-        for place in accumulate(path.split("/"), "{}/{}".format):
-            fitting = self.files if place == path else self._folders
-            there = self._spellings.get(fold_path(place), ())
-            if place in there and place not in fitting:
-                return place
-            if there and place not in there:
-                return there[0]
+    def find_obstacle(self, path: str) -> str | None:
+        """Return whatever stands at this path or above it, and is not the file or folder we need.
+
+        That includes a name that differs only in case, since some disks do not tell them apart.
+        """
+        # For "a/b/c.md", these are "a", "a/b" and "a/b/c.md".
+        for prefix in accumulate(path.split("/"), "{}/{}".format):
+            right_kind = self.files if prefix == path else self._folders
+            existing = self._spellings.get(fold_path(prefix), ())
+            if prefix in existing and prefix not in right_kind:
+                return prefix
+            if existing and prefix not in existing:
+                return existing[0]
         return None
 
-    def update(self, pages: Iterable[Page], *, rewrite: bool) -> Outcome:
-        """Write the pages that differ, or with `rewrite` all; then remove those not wanted."""
+    def update(self, pages: Iterable[WikiPage], *, rewrite: bool) -> VaultUpdate:
+        """Write the pages that differ, or with `rewrite` all; then remove our other pages."""
         try:
             self.root.mkdir(mode=0o700, exist_ok=True)
-            (self.root / PARTIAL).unlink(missing_ok=True)
+            (self.root / _PARTIAL_FILE).unlink(missing_ok=True)
         except OSError as error:
             raise BackendError(
                 f"{self.root} cannot be used as a folder ({error.strerror}); move what is there "
                 "away, or check its permissions."
             ) from None
-        outcome, wanted = Outcome(), set()
+        update = VaultUpdate()
+        wanted = set()
         for page in pages:
             wanted.add(page.path)
-            with _noting(outcome, page.path):
-                self._put(page, outcome, rewrite)
-        for path in self.notes():
+            with _record_failure(update, page.path):
+                self._write_page(page, update, rewrite)
+        for path in self.list_notes():
             if path not in wanted:
-                with _noting(outcome, path):
-                    self._remove(path, outcome)
-        outcome.pages, outcome.kept = len(wanted), list(dict.fromkeys(outcome.kept))
-        return outcome
+                with _record_failure(update, path):
+                    self._remove_page(path, update)
+        update.pages = len(wanted)
+        # One obstacle may be in the way of many pages.
+        update.kept = list(dict.fromkeys(update.kept))
+        return update
 
-    def _file(self, path: str) -> Path:
-        """Names are UTF-8 on disk whatever the locale, so a scheduled run finds the same files."""
+    def _locate(self, path: str) -> Path:
+        """Return a file's place on disk. Names are UTF-8 whatever the locale, even under cron."""
         return self.root / os.fsdecode(path.encode(errors="surrogateescape"))
 
-    def _put(self, page: Page, outcome: Outcome, rewrite: bool) -> None:
-        content, target = stamped(page), self._file(page.path)
-        if obstacle := self.obstacle(page.path):
-            outcome.kept.append(in_the_way(obstacle))
+    def _write_page(self, page: WikiPage, update: VaultUpdate, rewrite: bool) -> None:
+        content = encode_page(page)
+        if obstacle := self.find_obstacle(page.path):
+            update.kept.append(_make_problem(obstacle, IN_THE_WAY))
             return
         try:
             old = self.read(page.path)
@@ -171,32 +162,36 @@ class Vault:
             old = None
         if old == content and not rewrite:
             return
-        if old is not None and (whose := owner(page.path, old)) != "ours":
-            changed = FileProblem(path=shown(page.path), reason=CHANGED)
-            outcome.kept.append(changed if whose == "changed" else in_the_way(page.path))
+        owner = "ours" if old is None else detect_owner(page.path, old)
+        if owner != "ours":
+            reason = CHANGED_BY_HAND if owner == "changed" else IN_THE_WAY
+            update.kept.append(_make_problem(page.path, reason))
             return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, content, mode=ORDINARY_MODE, partial=self.root / PARTIAL)
-        outcome.written.append(f"{FOLDER}/{page.path}")
-        outcome.changed += old != content
+        file = self._locate(page.path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file, content, mode=ORDINARY_MODE, partial=self.root / _PARTIAL_FILE)
+        update.written.append(f"{WIKI_FOLDER}/{page.path}")
+        if old != content:
+            update.changed += 1
 
-    def _remove(self, path: str, outcome: Outcome) -> None:
-        whose = self.owner_of(path)
-        if whose == "changed":
-            outcome.kept.append(no_longer_wanted(path))
-        elif whose == "ours":
-            self._file(path).unlink()
-            outcome.removed.append(f"{FOLDER}/{path}")
-            outcome.changed += 1
-            # A folder of parts is named after its subject, which may have been erased.
+    def _remove_page(self, path: str, update: VaultUpdate) -> None:
+        owner = self.read_owner(path)
+        if owner == "changed":
+            update.kept.append(_make_problem(path, NO_LONGER_WANTED))
+        elif owner == "ours":
+            self._locate(path).unlink()
+            update.removed.append(f"{WIKI_FOLDER}/{path}")
+            update.changed += 1
+            # Empty folders go too: one may be named after a subject that has been erased.
             with suppress(OSError):
                 for folder in PurePosixPath(path).parents[:-1]:
-                    self._file(str(folder)).rmdir()
+                    self._locate(str(folder)).rmdir()
 
-    def _walk(self, folder: str) -> None:
+    def _scan_folder(self, folder: str) -> None:
+        """Record all that is under a folder, whose path is empty or ends with a slash."""
         try:
-            with os.scandir(self._file(folder)) as listed:
-                entries = sorted(listed, key=lambda entry: entry.name)
+            with os.scandir(self._locate(folder)) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
         except OSError:
             # It is then an obstacle, since we cannot tell whose the files in it are.
             self._folders.discard(folder.rstrip("/"))
@@ -208,52 +203,93 @@ class Vault:
                 self.files.add(path)
             elif entry.is_dir(follow_symlinks=False) and entry.name != ".git":
                 self._folders.add(path)
-                self._walk(f"{path}/")
-
-
-def in_the_way(path: str) -> FileProblem:
-    reason = "This is not ours, and stands where a page goes; rename it, and render again."
-    return FileProblem(path=shown(path), reason=reason)
-
-
-def no_longer_wanted(path: str) -> FileProblem:
-    reason = (
-        "This is a changed or copied page that is not kept current; delete it, or remove its "
-        "checksum line to keep it as your own note."
-    )
-    return FileProblem(path=shown(path), reason=reason)
-
-
-def _head(path: str, body: bytes) -> bytes:
-    checksum = hashlib.sha256(path.encode(errors="replace") + b"\n" + body)
-    return _HEAD.format(checksum.hexdigest()[:24]).encode()
+                self._scan_folder(f"{path}/")
 
 
 @contextmanager
-def _noting(outcome: Outcome, path: str) -> Iterator[None]:
-    """One file that cannot be written must not keep an outdated fact on all the others."""
+def lock_wiki(home: Path) -> Iterator[None]:
+    """Hold the wiki's lock.
+
+    Take it before reading the ledger, so that an older view is never written over a newer.
+    """
+    busy = Busy(f"Another command is at work on {home / WIKI_FOLDER}; let it finish.")
+    lock = one_at_a_time(home, LOCK_NAME, if_busy=busy, wait_seconds=_LOCK_WAIT_SECONDS)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock)
+        except OSError as error:
+            raise BackendError(
+                f"{home / 'run'} cannot be written ({error.strerror}); check its permissions."
+            ) from None
+        yield
+
+
+def encode_page(page: WikiPage) -> bytes:
+    """Return a page's file: front matter with its checksum, and then its body."""
+    body = page.body.encode()
+    return _make_header(page.path, body) + body
+
+
+def detect_owner(path: str, content: bytes) -> Owner:
+    """Return whose a file is, by its checksum. `content` must have LF line ends."""
+    if content[:_HEADER_BYTES] == _make_header(path, content[_HEADER_BYTES:]):
+        return "ours"
+    return "changed" if _CHECKSUM_LINE.match(content) else "theirs"
+
+
+def read_note(file: Path) -> bytes:
+    """Return a text file with LF line ends. Of an attachment, which may be huge, only the start."""
+    with file.open("rb") as opened:
+        start = opened.read(_SNIFFED_BYTES)
+        if b"\0" in start:
+            return start
+        return (start + opened.read()).replace(b"\r\n", b"\n")
+
+
+def describe_first_secret(content: bytes) -> str | None:
+    """Return what kind of secret a text file holds and where, in words that do not repeat it.
+
+    It is for files that did not come through the ledger's own scan.
+    """
+    if b"\0" in content:
+        return None
+    text = content.decode(errors="replace")
+    secrets = [
+        (finding.span[0], finding.message)
+        for finding in baseline.scan_text(text)
+        if finding.kind == "secret" and finding.span
+    ]
+    if not secrets:
+        return None
+    start, description = min(secrets)
+    line = text.count("\n", 0, start) + 1
+    return f"{description} is on line {line}; remove it, and revoke it if it was real."
+
+
+def display_path(path: str) -> str:
+    """Return a path in the vault as results give it, masked, since a name may hold anything."""
+    return mask_secrets(path_to_text(Path(WIKI_FOLDER, path)))
+
+
+def fold_path(path: str) -> str:
+    """Return a form that is equal for two paths if some disk, or a link, takes them for one."""
+    return normalize_unicode("NFC", path).casefold()
+
+
+def _make_problem(path: str, reason: str) -> FileProblem:
+    return FileProblem(path=display_path(path), reason=reason)
+
+
+def _make_header(path: str, body: bytes) -> bytes:
+    checksum = hashlib.sha256(path.encode(errors="replace") + b"\n" + body)
+    return _HEADER.format(checksum.hexdigest()[:24]).encode()
+
+
+@contextmanager
+def _record_failure(update: VaultUpdate, path: str) -> Iterator[None]:
+    """Note an `OSError` and go on, so that one bad file keeps no outdated fact on other pages."""
     try:
         yield
     except OSError as error:
         reason = f"It cannot be updated ({error.strerror}); fix that, and render again."
-        outcome.failed.append(FileProblem(path=shown(path), reason=reason))
-
-
-def fold_path(path: str) -> str:
-    """The form in which two paths are the same file on some disk, and the same link."""
-    return normalize_unicode("NFC", path).casefold()
-
-
-def first_secret(content: bytes) -> str | None:
-    """What kind of secret a file holds and where, in words that do not repeat it."""
-    if b"\0" in content:
-        return None
-    text = content.decode(errors="replace")
-    found = [
-        (f.span[0], f.message) for f in baseline.scan_text(text) if f.kind == "secret" and f.span
-    ]
-    if not found:
-        return None
-    start, what = min(found)
-    line = text.count("\n", 0, start) + 1
-    return f"{what} is on line {line}; remove it, and revoke it if it was real."
+        update.failed.append(_make_problem(path, reason))

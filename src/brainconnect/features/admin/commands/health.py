@@ -1,4 +1,4 @@
-"""`health` and `lint`: what in the ledger needs a person."""
+"""The `health` and `lint` commands, which show what in the ledger needs a person."""
 
 from collections import Counter
 
@@ -10,6 +10,7 @@ from brainconnect.core.terminal.output import print_result, progress_bars, say
 from brainconnect.features.admin.operations import health, lint
 from brainconnect.features.admin.records import LintReport
 
+# How many findings about pages are printed for each check.
 _LISTED_PAGES = 20
 
 
@@ -33,38 +34,40 @@ def lint_command(open_conflicts: bool, as_json: bool) -> None:
     print_result(report, as_json, _show_lint)
 
 
-def _show_health(health: Health) -> None:
-    ledger = health.ledger
+def _show_health(report: Health) -> None:
+    counts = report.ledger
     for label, number, next_step in (
-        ("Promoted", ledger["claims_promoted"], ""),
-        ("Superseded", ledger["claims_superseded"], ""),
-        ("Pending episodes", ledger["episodes_pending"], ""),
-        ("Sources", ledger["sources"], ""),
-        ("Proposals waiting", ledger["candidates_pending"], "review"),
-        ("  for too long", health.stale_candidates, ""),
-        ("Reported stale or wrong", health.rechecks, "review"),
-        ("Open contradictions", health.open_contradictions, "contradiction list"),
-        ("Promoted with no source", health.unsourced_promoted, "doctor"),
-        ("Score (0 is best)", health.score, ""),
+        ("Promoted", counts["claims_promoted"], ""),
+        ("Superseded", counts["claims_superseded"], ""),
+        ("Pending episodes", counts["episodes_pending"], ""),
+        ("Sources", counts["sources"], ""),
+        ("Proposals waiting", counts["candidates_pending"], "review"),
+        ("  for too long", report.stale_candidates, ""),
+        ("Reported stale or wrong", report.rechecks, "review"),
+        ("Open contradictions", report.open_contradictions, "contradiction list"),
+        ("Promoted with no source", report.unsourced_promoted, "doctor"),
+        ("Score (0 is best)", report.score, ""),
     ):
         hint = f"  {command_prefix()} {next_step}" if number and next_step else ""
         say(f"{label:<24}{number:>9,}{hint}")
 
 
 def _show_lint(report: LintReport) -> None:
-    seen: Counter[str] = Counter()
+    page_counts: Counter[str] = Counter()
     for finding in report.findings:
-        seen[finding.check] += bool(finding.page)
-        if seen[finding.check] <= _LISTED_PAGES:
+        if finding.page:
+            page_counts[finding.check] += 1
+        if page_counts[finding.check] <= _LISTED_PAGES:
             say(f"{finding.check}: {finding.message}")
-    for check, number in seen.items():
+    for check, number in page_counts.items():
         if number > _LISTED_PAGES:
             say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
     if report.queued:
         say(f"Opened {report.queued}: see `{command_prefix()} contradiction list`.")
     elif report.counts.get("conflict"):
         say(
-            f"Settle a conflict with `{command_prefix()} supersede OLD NEW`, or run again with --open."
+            f"Settle a conflict with `{command_prefix()} supersede OLD NEW`, "
+            "or run again with --open."
         )
     if not report.findings:
         say(f"Nothing new. Open contradictions are in `{command_prefix()} contradiction list`.")

@@ -1,10 +1,12 @@
-"""The stages of upkeep that need no model, for `housekeeping` and the librarian's `maintain`."""
+"""The `housekeeping` command: the upkeep that needs no model, in stages, for a scheduler.
+
+The librarian's `maintain` runs some of the same stages.
+"""
 
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import click
@@ -22,24 +24,26 @@ from brainconnect.core.terminal.command import (
     open_session,
 )
 from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, warn
-from brainconnect.features.admin import operations as admin_operations
-from brainconnect.features.admin.operations import lint
-from brainconnect.features.mirror import commands as mirror_commands
+from brainconnect.features.admin.operations import health, lint
+from brainconnect.features.mirror.commands import list_sync_errors, summarize_sync
 from brainconnect.features.mirror.operations import sync
-from brainconnect.features.skills import operations as skills_operations
+from brainconnect.features.skills.operations import skills
 from brainconnect.features.sources.operations.add import drop, sync_bookmarks
 from brainconnect.features.sources.operations.extract import gate
 from brainconnect.features.sources.records import Added
 from brainconnect.features.wiki.commands import (
-    commit_summary,
-    described,
-    digest_summary,
-    render_summary,
+    format_file_problems,
+    summarize_commit,
+    summarize_digest,
+    summarize_render,
 )
 from brainconnect.features.wiki.operations import commit, digest, render
 
 
-class Done(NamedTuple):
+class StageResult(NamedTuple):
+    """What one stage did."""
+
+    # What its operation returned, for `--json`.
     result: Any
     summary: str
     # With any of these, the stage has failed, though it did the rest of its work.
@@ -47,14 +51,16 @@ class Done(NamedTuple):
 
 
 class Stage(NamedTuple):
+    """One step of housekeeping."""
+
     name: str
-    run: Callable[[Session], Done]
-    # Why it does not apply just now, if it does not.
-    unless: Callable[[Settings], str | None] = lambda _settings: None
+    run: Callable[[Session], StageResult]
+    # Returns why the stage does not apply just now, or None if it does.
+    skip_reason: Callable[[Settings], str | None] = lambda _settings: None
 
 
 class StageReport:
-    """What became of each stage. `results` and `errors` are as `--json` gives them."""
+    """Runs stages, and collects what became of each in the shape that `--json` prints."""
 
     def __init__(self) -> None:
         self.results: dict[str, Any] = {}
@@ -64,122 +70,132 @@ class StageReport:
     def run(
         self, stages: Iterable[Stage], session: Session, settings: Settings, *, tell: bool
     ) -> None:
-        """A stage that fails does not stop the rest. With `tell`, each prints a line."""
+        """Run each stage, even after one has failed. With `tell`, print a line for each."""
         for stage in stages:
-            if reason := stage.unless(settings):
+            if reason := stage.skip_reason(settings):
                 self.skipped[stage.name] = reason
-                done = Done(None, f"skipped: {reason}")
+                outcome = StageResult(None, f"skipped: {reason}")
             else:
-                done = _attempt(stage, session)
-            if done.result is not None:
-                self.results[stage.name] = done.result
-            self.errors += [{"stage": stage.name, "error": error} for error in done.errors]
+                outcome = _run_stage(stage, session)
+            if outcome.result is not None:
+                self.results[stage.name] = outcome.result
+            self.errors += [{"stage": stage.name, "error": error} for error in outcome.errors]
             if tell:
-                say(f"{stage.name:<10}{done.summary}")
+                say(f"{stage.name:<10}{outcome.summary}")
 
 
-def _attempt(stage: Stage, session: Session) -> Done:
+def skip_if_wiki_is_remote(_settings: Settings) -> str | None:
+    """Return the reason to skip a stage that writes the wiki, if the ledger is on a server."""
+    is_remote = config.load_remote(None, None, None, allow_http=False)
+    return "the wiki is on the server's host" if is_remote else None
+
+
+def _skip_without_mirror(settings: Settings) -> str | None:
+    if (settings.home / "mirror" / ".git").is_dir() and not skip_if_wiki_is_remote(settings):
+        return None
+    return "there is no git mirror here"
+
+
+def _skip_without_bookmarks(settings: Settings) -> str | None:
+    return None if settings.intake.bookmarks else "[paths] bookmarks is not set"
+
+
+def _skip_without_auto_gate(settings: Settings) -> str | None:
+    return None if settings.gate.auto else "[gate] auto is off"
+
+
+def _run_stage(stage: Stage, session: Session) -> StageResult:
+    """Run a stage, and turn any error into a result, so that the later stages still run."""
     try:
         return stage.run(session)
     except BrainError as error:
-        return Done(None, "failed", [str(error)])
+        return StageResult(None, "failed", [str(error)])
     except Exception as error:
         if os.environ.get("BRAINCONNECT_DEBUG"):
             raise
         # Its own message is left out, since it may quote a secret.
         cause = error.strerror if isinstance(error, OSError) else type(error).__name__
-        why = f"It failed ({cause}); set BRAINCONNECT_DEBUG=1 and run it again to see why."
-        return Done(None, "failed", [why])
+        message = f"It failed ({cause}); set BRAINCONNECT_DEBUG=1 and run it again to see why."
+        return StageResult(None, "failed", [message])
 
 
-def _taken(added: list[Added]) -> Done:
-    tally = Counter(one.outcome for one in added)
-    summary = join_parts(*(f"{number:,} {outcome}" for outcome, number in tally.items()))
-    errors = [f"{one.file}: {one.warning}" for one in added if one.outcome == "failed"]
-    return Done(added, summary or "nothing new", errors)
+def _run_bookmarks(session: Session) -> StageResult:
+    return _summarize_added(sync_bookmarks(session))
 
 
-def _gate(session: Session) -> Done:
+def _run_drop(session: Session) -> StageResult:
+    return _summarize_added(drop(session))
+
+
+def _summarize_added(added: list[Added]) -> StageResult:
+    counts = Counter(source.outcome for source in added)
+    summary = join_parts(*(f"{count:,} {outcome}" for outcome, count in counts.items()))
+    errors = [f"{source.file}: {source.warning}" for source in added if source.outcome == "failed"]
+    return StageResult(added, summary or "nothing new", errors)
+
+
+def _run_gate(session: Session) -> StageResult:
     gated = gate(session)
-    return Done(gated, f"{len(gated.promoted):,} promoted · {len(gated.held):,} held")
+    return StageResult(gated, f"{len(gated.promoted):,} promoted · {len(gated.held):,} held")
 
 
-def _sync(session: Session) -> Done:
+def _run_sync(session: Session) -> StageResult:
     synced = sync(session)
-    taken = [f"Took in {pluralize(len(synced.edits), 'edit')}."] if synced.edits else []
-    summary = " ".join([*taken, *mirror_commands.summarize_sync(synced), *synced.warnings])
-    return Done(synced, summary, mirror_commands.list_sync_errors(synced))
+    sentences = [*summarize_sync(synced), *synced.warnings]
+    if synced.edits:
+        sentences.insert(0, f"Took in {pluralize(len(synced.edits), 'edit')}.")
+    return StageResult(synced, " ".join(sentences), list_sync_errors(synced))
 
 
-def _render(session: Session) -> Done:
+def _run_render(session: Session) -> StageResult:
     rendered = render(session)
-    return Done(rendered, render_summary(rendered), described(rendered.failed))
+    return StageResult(rendered, summarize_render(rendered), format_file_problems(rendered.failed))
 
 
-def _digest(session: Session) -> Done:
+def _run_digest(session: Session) -> StageResult:
     digested = digest(session)
-    return Done(digested, digest_summary(digested))
+    return StageResult(digested, summarize_digest(digested))
 
 
-def _lint(session: Session) -> Done:
+def _run_lint(session: Session) -> StageResult:
     report = lint(session)
-    found = join_parts(*(f"{number:,} {check}" for check, number in report.counts.items()))
-    # The other findings can wait until somebody looks.
-    leaks = [one.message for one in report.findings if one.check == "api_key_present"]
-    return Done(
-        report, f"{found}: see `{command_prefix()} lint`" if found else "nothing found", leaks
+    counts = join_parts(*(f"{count:,} {check}" for check, count in report.counts.items()))
+    summary = f"{counts}: see `{command_prefix()} lint`" if counts else "nothing found"
+    # Only a secret fails the stage. The other findings can wait until somebody looks.
+    leaks = [finding.message for finding in report.findings if finding.check == "api_key_present"]
+    return StageResult(report, summary, leaks)
+
+
+def _run_health(session: Session) -> StageResult:
+    report = health(session)
+    drifted = [skill for skill in skills(session) if skill.drift and skill.status != "archived"]
+    summary = join_parts(
+        f"score {report.score:,}",
+        f"{pluralize(report.ledger['candidates_pending'], 'proposal')} waiting",
+        pluralize(report.open_contradictions, "open contradiction"),
+        pluralize(len(drifted), "drifted skill") if drifted else "",
     )
+    return StageResult(report, summary)
 
 
-def _health(session: Session) -> Done:
-    health = admin_operations.health(session)
-    waiting = pluralize(health.ledger["candidates_pending"], "proposal")
-    disputes = pluralize(health.open_contradictions, "open contradiction")
-    drifted = sum(
-        one.drift for one in skills_operations.skills(session) if one.status != "archived"
-    )
-    skills = drifted and pluralize(drifted, "drifted skill")
-    return Done(
-        health, join_parts(f"score {health.score:,}", f"{waiting} waiting", disputes, skills)
-    )
-
-
-def _commit(session: Session) -> Done:
+def _run_commit(session: Session) -> StageResult:
     committed = commit(session, f"Housekeeping of {times.now()[:10]}")
-    return Done(committed, commit_summary(committed), described(committed.left_out))
+    errors = format_file_problems(committed.left_out)
+    return StageResult(committed, summarize_commit(committed), errors)
 
 
-def skip_if_wiki_is_remote(_settings: Settings) -> str | None:
-    is_remote = config.load_remote(None, None, None, allow_http=False)
-    return "the wiki is on the server's host" if is_remote else None
+BOOKMARKS = Stage("bookmarks", _run_bookmarks, _skip_without_bookmarks)
+DROP = Stage("drop", _run_drop)
+GATE = Stage("gate", _run_gate, _skip_without_auto_gate)
+SYNC = Stage("sync", _run_sync, _skip_without_mirror)
+RENDER = Stage("render", _run_render, skip_if_wiki_is_remote)
+DIGEST = Stage("digest", _run_digest, skip_if_wiki_is_remote)
+LINT = Stage("lint", _run_lint)
+HEALTH = Stage("health", _run_health)
+COMMIT = Stage("commit", _run_commit, skip_if_wiki_is_remote)
 
-
-def _has_no_mirror(settings: Settings) -> str | None:
-    is_here = (settings.home / "mirror" / ".git").is_dir() and not skip_if_wiki_is_remote(settings)
-    return None if is_here else "there is no git mirror here"
-
-
-RENDER = Stage("render", _render, skip_if_wiki_is_remote)
-DIGEST = Stage("digest", _digest, skip_if_wiki_is_remote)
-LINT = Stage("lint", _lint)
-HEALTH = Stage("health", _health)
-COMMIT = Stage("commit", _commit, skip_if_wiki_is_remote)
-
+STAGES = [BOOKMARKS, DROP, GATE, SYNC, RENDER, LINT, HEALTH, COMMIT]
 AFTER_THE_LIBRARIAN = [RENDER, DIGEST, LINT, HEALTH]
-STAGES = [
-    Stage(
-        "bookmarks",
-        lambda session: _taken(sync_bookmarks(session)),
-        lambda settings: None if settings.intake.bookmarks else "[paths] bookmarks is not set",
-    ),
-    Stage("drop", lambda session: _taken(drop(session))),
-    Stage("gate", _gate, lambda settings: None if settings.gate.auto else "[gate] auto is off"),
-    Stage("sync", _sync, _has_no_mirror),
-    RENDER,
-    LINT,
-    HEALTH,
-    COMMIT,
-]
 
 
 @command("housekeeping", "brainconnect housekeeping --quiet")
@@ -196,20 +212,22 @@ def housekeeping_command(skip: tuple[str, ...], quiet: bool, as_json: bool) -> N
     It takes in new sources, syncs, renders, lints and commits. A stage that fails does not stop the
     others, and makes the exit status 1.
     """
-    settings, session, report = config.load(get_chosen_home(), None), open_session(), StageReport()
+    settings = config.load(get_chosen_home(), None)
+    session = open_session()
+    report = StageReport()
     report.skipped |= dict.fromkeys(skip, "--skip names it")
-    with _alone(settings):
-        stages = [stage for stage in STAGES if stage.name not in skip]
+    stages = [stage for stage in STAGES if stage.name not in skip]
+    # The lock keeps scheduled runs from piling up behind a slow one.
+    busy = StateConflict(f"Housekeeping is already at work on {settings.home}; let it finish.")
+    with one_at_a_time(settings.home, "housekeeping", if_busy=busy):
         report.run(stages, session, settings, tell=not (quiet or as_json))
-    whole = {"ok": not report.errors, **report.results}
-    whole |= {"skipped": report.skipped, "errors": report.errors}
-    errors = [f"{one['stage']}: {one['error']}" for one in report.errors]
-    print_result(whole, as_json, lambda _: warn(errors, "error"))
+    result = {
+        "ok": not report.errors,
+        **report.results,
+        "skipped": report.skipped,
+        "errors": report.errors,
+    }
+    errors = [f"{failure['stage']}: {failure['error']}" for failure in report.errors]
+    print_result(result, as_json, lambda _: warn(errors, "error"))
     if errors:
         sys.exit(1)
-
-
-def _alone(settings: Settings) -> AbstractContextManager[None]:
-    """Return the housekeeping lock, which keeps scheduled runs from piling up behind a slow one."""
-    busy = StateConflict(f"Housekeeping is already at work on {settings.home}; let it finish.")
-    return one_at_a_time(settings.home, "housekeeping", if_busy=busy)

@@ -1,4 +1,4 @@
-"""`init`, `doctor` and `reindex`: keeping the installation in order."""
+"""The `init`, `doctor` and `reindex` commands, which keep the installation in order."""
 
 import sys
 
