@@ -15,7 +15,7 @@ from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.core.model.anchors import Anchor, Sighting
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.features.code.parsing import outline
+from brainconnect.features.code.parsing import definitions
 from tests.mcp.test_mcp_handoffs import connect
 
 FACT = "The client waits thirty seconds for a reply."
@@ -380,9 +380,9 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
 
 @SQLITE
 def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
-    parsed, definitions = [], outline.find_definitions
+    parsed, find = [], definitions.find_definitions
     monkeypatch.setattr(
-        outline, "find_definitions", lambda *given: parsed.append(given[0]) or definitions(*given)
+        definitions, "find_definitions", lambda *given: parsed.append(given[0]) or find(*given)
     )
     write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
     for text in ("post_once never retries.", "Prefer post_twice on Mondays."):

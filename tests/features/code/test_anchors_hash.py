@@ -16,7 +16,7 @@ CHECKOUT.commit = ""
 
 def anchored(suffix, code, symbol=""):
     content = code if isinstance(code, bytes) else code.encode()
-    return FileVersion(CHECKOUT, f"a.{suffix}", content).anchor(symbol)
+    return FileVersion(CHECKOUT, f"a.{suffix}", content).make_anchor(symbol)
 
 
 def hashed(suffix, code, symbol=""):

@@ -5,12 +5,9 @@ import sys
 
 import pytest
 
+from brainconnect.features.code.parsing.definitions import find_definitions, parse_syntax_tree
 from brainconnect.features.code.parsing.languages import detect_language, is_manifest
-from brainconnect.features.code.parsing.outline import (
-    build_outline,
-    find_definitions,
-    parse_syntax_tree,
-)
+from brainconnect.features.code.parsing.outline import build_outline
 
 SAMPLES = {
     "a.py": '''"""The café.

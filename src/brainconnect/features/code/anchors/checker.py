@@ -1,4 +1,4 @@
-"""Judges anchors against a checkout as it is now."""
+"""Decides whether an anchor's code is the same, changed or gone in a checkout as it is now."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,146 +7,184 @@ from pathlib import PurePosixPath
 
 from brainconnect.core.model.anchors import Anchor, Anchored, AnchorState, Sighting
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.code.anchors.checkout import Absent, Checkout, digest
-from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
+from brainconnect.features.code.anchors.checkout import Checkout, FileNotInCheckout, hash_bytes
+from brainconnect.features.code.anchors.file_version import FileVersion, match_ending, short_name
 from brainconnect.features.code.parsing.languages import detect_language
 
-_MOST_FILES_SEARCHED = 200
+_MAX_FILES_SEARCHED = 200
 
-Finding = tuple[AnchorState, Anchor | None]
+# An anchor's state, and the code that was found for it, if that needs to be reported.
+_Finding = tuple[AnchorState, Anchor | None]
 
 
-class Checker:
-    """For one look at the checkout: it reads and parses each file once."""
+class AnchorChecker:
+    """Checks anchors against a checkout. It reads each file once, so make one for each request."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._shareable: set[str] = set()
+        self._shareable_paths: set[str] = set()
         self._contents: dict[str, bytes | None] = {}
         self._versions: dict[tuple[str, bytes], FileVersion] = {}
 
-    def check(self, held: Anchored, *, anew: bool = False) -> Sighting:
-        """Unless `anew`, a last report that still holds is returned as it is, without code."""
-        anchor, seen = held.anchor, held.seen
+    def check(self, anchored: Anchored, *, ignore_last_report: bool = False) -> Sighting:
+        """Return what this checkout has for an anchor.
+
+        No file is parsed if it is untouched since the anchor was made, or since this checkout's
+        last report. That report is then returned as it is, which is without the code.
+        """
+        anchor = anchored.anchor
         try:
-            if anchor.hash and self._is_untouched(anchor):
-                # Once a checkout has had confirmed code, going back to the old is a change.
-                return Sighting(
-                    anchor_id=held.id, state="same", found=anchor if held.earlier else None
-                )
-            # Code that has moved may have come back, so its first place is always looked at.
-            in_place = not anew and seen and seen.found and seen.found.path == anchor.path
-            if seen and seen.found and in_place and self._is_untouched(seen.found):
-                return seen
-            state, found = self._look(held)
+            if anchor.hash and self._is_file_untouched(anchor):
+                # If the anchor was confirmed against newer code, report that the code has arrived.
+                # From then on, going back to the old code counts as a change.
+                found = anchor if anchored.earlier else None
+                return Sighting(anchor_id=anchored.id, state="same", found=found)
+            if not ignore_last_report and anchored.seen and self._is_current(anchored.seen, anchor):
+                return anchored.seen
+            state, found = self._examine(anchored)
         except InvalidRequest:
-            state, found = "unclear", None
-        return Sighting(anchor_id=held.id, state=state, found=found)
+            return Sighting(anchor_id=anchored.id, state="unclear")
+        return Sighting(anchor_id=anchored.id, state=state, found=found)
 
-    def _is_untouched(self, anchor: Anchor) -> bool:
-        content = self._content(anchor.path)
-        return content is not None and digest(content) == anchor.file_hash
+    def _is_file_untouched(self, anchor: Anchor) -> bool:
+        content = self._read(anchor.path)
+        return content is not None and hash_bytes(content) == anchor.file_hash
 
-    def _look(self, held: Anchored) -> Finding:
-        anchor, version = held.anchor, self._current(held.anchor.path)
-        here = version and version.anchor(anchor.symbol)
-        if here and here.hash == anchor.hash:
-            return "same", here
-        # With no hash, it came from a learned map. The ledger is sent the code that it stands for.
-        original = None if anchor.hash else self._original(anchor)
-        if original and self._compare(replace(held, anchor=original), version)[0] == "same":
-            return "same", original
-        return self._compare(held, version)
+    def _is_current(self, report: Sighting, anchor: Anchor) -> bool:
+        """Return whether an earlier report is certain to hold still."""
+        # Code that had moved to another file may have come back, so it is always looked for again.
+        if report.found is None or report.found.path != anchor.path:
+            return False
+        return self._is_file_untouched(report.found)
 
-    def _compare(self, held: Anchored, version: FileVersion | None) -> Finding:
-        anchor = held.anchor
-        here = version and version.anchor(anchor.symbol)
+    def _examine(self, anchored: Anchored) -> _Finding:
+        """Parse the anchor's file, and find the anchor's state."""
+        anchor = anchored.anchor
+        version = self._get_current_version(anchor.path)
+        in_place = version.make_anchor(anchor.symbol) if version else None
+        if in_place and in_place.hash == anchor.hash:
+            return "same", in_place
+        # An anchor made from learned code has no hash. Report the code that it stands for.
+        if not anchor.hash and (original := self._remake_original(anchor)):
+            state, _ = self._compare(replace(anchored, anchor=original), version)
+            if state == "same":
+                return "same", original
+        return self._compare(anchored, version)
+
+    def _compare(self, anchored: Anchored, version: FileVersion | None) -> _Finding:
+        """Compare an anchor with the code in its place, or else with code elsewhere."""
+        anchor = anchored.anchor
+        in_place = version.make_anchor(anchor.symbol) if version else None
+        candidates = [in_place] if in_place else self._find_moved_code(anchored)
         differing = []
-        for one in [here] if here else self._elsewhere(held):
-            if one.hash == anchor.hash:
-                return "same", one
-            differing.append(one)
-        # A newer parser may spell the same code otherwise.
-        original = self._original(anchor) if differing else None
-        for one in differing:
-            if original and one.hash == original.hash:
-                return "same", one
-            if one.hash in held.earlier and self._is_behind(held):
+        for candidate in candidates:
+            if candidate.hash == anchor.hash:
+                return "same", candidate
+            differing.append(candidate)
+
+        # A newer parser may give the same code another hash, so hash the old code again too.
+        original = self._remake_original(anchor) if differing else None
+        for candidate in differing:
+            if original and candidate.hash == original.hash:
+                return "same", candidate
+            if candidate.hash in anchored.earlier and self._is_behind(anchored):
                 return "same", None
-        if not anchor.symbol and not here:
-            name = PurePosixPath(anchor.path).name
-            differing = [one for one in differing if PurePosixPath(one.path).name == name]
-        namesakes = [one for one in differing if one.symbol == anchor.symbol]
+
+        # Code that differs counts as the anchor's only if it alone has the same name.
+        namesakes = [candidate for candidate in differing if candidate.symbol == anchor.symbol]
+        if not anchor.symbol and not in_place:
+            file_name = PurePosixPath(anchor.path).name
+            namesakes = [file for file in namesakes if PurePosixPath(file.path).name == file_name]
         if len(namesakes) == 1:
             return "changed", namesakes[0]
-        return "unclear" if version and version.may_hide(anchor.symbol) else "gone", None
+        if version and version.may_hide(anchor.symbol):
+            return "unclear", None
+        return "gone", None
 
-    def _is_behind(self, held: Anchored) -> bool:
-        """Whether the code that was confirmed has yet to arrive here, or is on another branch."""
-        return held.seen is None or not self._checkout.has_reached(held.anchor.commit)
+    def _is_behind(self, anchored: Anchored) -> bool:
+        """Return whether the confirmed code has yet to arrive here, or is on another branch."""
+        return anchored.seen is None or not self._checkout.contains_commit(anchored.anchor.commit)
 
-    def _original(self, anchor: Anchor) -> Anchor | None:
-        """The anchor made anew, if the very file that it was made from can still be had."""
-        if self._is_untouched(anchor) and (version := self._current(anchor.path)):
-            return version.anchor(anchor.symbol)
+    def _remake_original(self, anchor: Anchor) -> Anchor | None:
+        """Make the anchor again from the very file that it was made from, if that can be had."""
+        if self._is_file_untouched(anchor) and (version := self._get_current_version(anchor.path)):
+            return version.make_anchor(anchor.symbol)
         commit = anchor.commit or self._checkout.commit
-        content = self._checkout.committed(commit, anchor.path) or b""
-        for form in (content, content.replace(b"\n", b"\r\n")):
-            if digest(form) == anchor.file_hash:
-                return self._version(anchor.path, form).anchor(anchor.symbol)
+        committed = self._checkout.read_committed(commit, anchor.path) or b""
+        # Git may have changed the line ends when it checked the file out.
+        for content in (committed, committed.replace(b"\n", b"\r\n")):
+            if hash_bytes(content) == anchor.file_hash:
+                return self._get_version(anchor.path, content).make_anchor(anchor.symbol)
         return None
 
-    def _elsewhere(self, held: Anchored) -> Iterator[Anchor]:
-        """Code that may be this anchor's, in places that did not have the like before."""
-        anchor = held.anchor
-        last_seen = [held.seen.found.path] if held.seen and held.seen.found else []
-        for path in self._likely_paths(anchor, last_seen):
+    def _find_moved_code(self, anchored: Anchored) -> Iterator[Anchor]:
+        """Yield the code that may be this anchor's, from places that did not have it before."""
+        anchor = anchored.anchor
+        name = short_name(anchor.symbol)
+        for path in self._list_likely_paths(anchored):
             with suppress(InvalidRequest):
-                if not (version := self._current(path)):
+                version = self._get_current_version(path)
+                if version is None:
                     continue
-                name = last_part(anchor.symbol)
-                for symbol in ending_in(name, list(version.symbols)) if name else [""]:
-                    if (one := version.anchor(symbol)) and not self._was_there(one, anchor):
-                        yield one
+                # The empty symbol is the whole file.
+                symbols = match_ending(name, version.symbols) if name else [""]
+                for symbol in symbols:
+                    candidate = version.make_anchor(symbol)
+                    if candidate and not self._existed_at(anchor.commit, candidate):
+                        yield candidate
 
-    def _likely_paths(self, anchor: Anchor, first: list[str]) -> Iterator[str]:
-        yield from first
-        old = PurePosixPath(anchor.path)
-        paths = self._checkout.holding(anchor.clue) if anchor.clue else self._checkout.paths()
-        alike = [one for one in paths if _kind(one) == _kind(anchor.path) and one not in first]
-        alike.sort(key=lambda one: (PurePosixPath(one).name != old.name, one))
-        yield from alike[:_MOST_FILES_SEARCHED]
+    def _list_likely_paths(self, anchored: Anchored) -> Iterator[str]:
+        """Yield where the code was last seen, and then the similar files that hold its clue."""
+        anchor = anchored.anchor
+        last_path = None
+        if anchored.seen and anchored.seen.found:
+            last_path = anchored.seen.found.path
+            yield last_path
+        if anchor.clue:
+            paths = self._checkout.find_files_with(anchor.clue)
+        else:
+            paths = self._checkout.list_paths()
+        file_type = _get_file_type(anchor.path)
+        paths = [path for path in paths if _get_file_type(path) == file_type and path != last_path]
+        # Those with the same file name come first.
+        file_name = PurePosixPath(anchor.path).name
+        paths.sort(key=lambda path: (PurePosixPath(path).name != file_name, path))
+        yield from paths[:_MAX_FILES_SEARCHED]
 
-    def _was_there(self, found: Anchor, anchor: Anchor) -> bool:
-        before = self._checkout.committed(anchor.commit, found.path)
-        if before is None:
+    def _existed_at(self, commit: str, candidate: Anchor) -> bool:
+        content = self._checkout.read_committed(commit, candidate.path)
+        if content is None:
             return False
-        return not found.symbol or found.symbol in self._version(found.path, before).symbols
+        if not candidate.symbol:
+            return True
+        return candidate.symbol in self._get_version(candidate.path, content).symbols
 
-    def _current(self, path: str) -> FileVersion | None:
-        if (content := self._content(path)) is None:
+    def _get_current_version(self, path: str) -> FileVersion | None:
+        """Return a file as it is now, or None if it is missing or may not be shared."""
+        content = self._read(path)
+        if content is None:
             return None
-        if path not in self._shareable:
+        if path not in self._shareable_paths:
             try:
                 self._checkout.require_shareable(path)
-            except Absent:
+            except FileNotInCheckout:
                 return None
-            self._shareable.add(path)
-        return self._version(path, content)
+            self._shareable_paths.add(path)
+        return self._get_version(path, content)
 
-    def _content(self, path: str) -> bytes | None:
+    def _read(self, path: str) -> bytes | None:
         if path not in self._contents:
             try:
                 self._contents[path] = self._checkout.read(path)
-            except Absent:
+            except FileNotInCheckout:
                 self._contents[path] = None
         return self._contents[path]
 
-    def _version(self, path: str, content: bytes) -> FileVersion:
+    def _get_version(self, path: str, content: bytes) -> FileVersion:
         if (path, content) not in self._versions:
             self._versions[path, content] = FileVersion(self._checkout, path, content)
         return self._versions[path, content]
 
 
-def _kind(path: str) -> str:
+def _get_file_type(path: str) -> str:
     return detect_language(path) or PurePosixPath(path).suffix

@@ -1,4 +1,7 @@
-"""A checkout's files, for anchors. A path may come from anyone, so all reading is done here."""
+"""Reads a git checkout's files for anchors.
+
+An anchor's path may come from anyone, so all reading goes through here, and stays in the checkout.
+"""
 
 import hashlib
 import os
@@ -12,37 +15,44 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.system.git import GitTimeout, offline_environment, run_git
 
-_GIT_SECONDS = 20
+_GIT_TIMEOUT_SECONDS = 20
 
 
-class Absent(InvalidRequest):
-    """No file of this checkout's own is there."""
+class FileNotInCheckout(InvalidRequest):
+    """The path is missing, leads outside the checkout, or is a file that must not be shared."""
 
 
 class Checkout:
+    """A working tree. `repository` is its scope, such as `repo:acme/api`."""
+
     def __init__(self, root: Path, repository: str) -> None:
         self.root = root
         self.repository = repository
 
     @property
     def id(self) -> str:
-        """Tells it from other checkouts, without saying where it is."""
-        return digest(os.fsencode(f"{platform.node()}:{self.root}"))
+        """A hash that tells this checkout from others, without saying where it is."""
+        return hash_bytes(os.fsencode(f"{platform.node()}:{self.root}"))
 
     @cached_property
     def commit(self) -> str:
-        """Empty before the first one."""
-        return (self._git("rev-parse", "--verify", "--quiet", "HEAD") or b"").decode().strip()
+        """The commit that is checked out. It is empty before the first commit."""
+        output = self._git("rev-parse", "--verify", "--quiet", "HEAD")
+        return output.decode().strip() if output else ""
 
     def read(self, path: str) -> bytes:
-        """Pass `require_shareable` before any of this leaves the process."""
+        """Return a file's content. Call `require_shareable` before any of it leaves the process."""
         file = self.root / path
+        # The real path differs if any part of it is a link.
         if not is_inner_path(path) or os.path.realpath(file) != str(file):
-            raise Absent(
+            raise FileNotInCheckout(
                 f"{quote_start(path)} is not one of the repository's files; name one that is."
             )
+        # Unlike `Path.is_file`, this raises nothing, even for a name that is too long.
         if not os.path.isfile(file):  # noqa: PTH113
-            raise Absent(f"There is no file {quote_start(path)} in {self.root}; check the path.")
+            raise FileNotInCheckout(
+                f"There is no file {quote_start(path)} in {self.root}; check the path."
+            )
         try:
             with file.open("rb") as opened:
                 content = opened.read(limits.CODE_FILE_BYTES + 1)
@@ -54,39 +64,48 @@ class Checkout:
         return content
 
     def require_shareable(self, path: str) -> None:
-        """What git would not share, such as `.env`, must not reach the ledger either."""
-        literal = f":(literal){path}"
-        if self._git("ls-files", "-z", "--cached", "--", literal):
+        """Refuse a file that git would not share, such as `.env`. It must not reach the ledger."""
+        pathspec = f":(literal){path}"
+        if self._git("ls-files", "-z", "--cached", "--", pathspec):
             return
-        if not self._git("ls-files", "-z", "--others", "--exclude-standard", "--", literal):
-            raise Absent(
+        if not self._git("ls-files", "-z", "--others", "--exclude-standard", "--", pathspec):
+            raise FileNotInCheckout(
                 f"Git ignores {path}, or it is in another repository; anchor to a file of this one."
             )
         if path.rpartition("/")[2].startswith("."):
-            raise Absent(
+            raise FileNotInCheckout(
                 f"{path} is hidden and untracked, so may hold secrets; `git add` it first."
             )
 
-    def paths(self) -> list[str]:
-        return _listed(self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    def list_paths(self) -> list[str]:
+        """Return the paths of the files that git tracks, or does not ignore."""
+        output = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return _split_paths(output)
 
-    def holding(self, word: str) -> list[str]:
+    def find_files_with(self, word: str) -> list[str]:
+        """Return the paths of the text files that contain a word."""
         options = ["-lzIF", "--untracked", "--no-recurse-submodules", "--no-textconv", "--no-color"]
-        return _listed(self._git("grep", *options, "-e", word))
+        return _split_paths(self._git("grep", *options, "-e", word))
 
-    def committed(self, commit: str, path: str) -> bytes | None:
+    def read_committed(self, commit: str, path: str) -> bytes | None:
+        """Return a file as it was at a commit, or None if it was missing, empty or too large."""
+        # The commit may come from anyone too, and must not be read as an option.
         if not (commit.isalnum() and is_inner_path(path)):
             return None
         content = self._git("cat-file", "blob", f"{commit}:{path}")
         return content if content and len(content) <= limits.CODE_FILE_BYTES else None
 
-    def has_reached(self, commit: str) -> bool:
+    def contains_commit(self, commit: str) -> bool:
+        """Return whether a commit is in this branch's history. With no commit, it is true."""
         if not commit.isalnum():
             return True
         return self._git("merge-base", "--is-ancestor", commit, "HEAD") is not None
 
     def _git(self, *arguments: str) -> bytes | None:
-        """None of these commands runs a filter, a hook or a diff program."""
+        """Return git's output, or None if it fails.
+
+        Pass no command that runs a filter, a hook or a diff program, which a repository can set.
+        """
         try:
             result = run_git(
                 self.root,
@@ -94,26 +113,21 @@ class Checkout:
                 *arguments,
                 environment=offline_environment(),
                 settings=["core.fsmonitor="],
-                timeout=_GIT_SECONDS,
+                timeout=_GIT_TIMEOUT_SECONDS,
             )
         except GitTimeout:
-            raise InvalidRequest(f"Git took over {_GIT_SECONDS} seconds; try again.") from None
+            raise InvalidRequest(
+                f"Git took over {_GIT_TIMEOUT_SECONDS} seconds; try again."
+            ) from None
         return result.stdout if result.returncode == 0 else None
 
 
-def digest(content: bytes) -> str:
+def hash_bytes(content: bytes) -> str:
+    """Return the short hash that anchors use, both for files and for code."""
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def text_of(path: str, content: bytes) -> str:
-    """With plain line ends. A byte that is not UTF-8 is spelled out, so a change of it counts."""
-    text = content.decode("utf-8-sig", errors="backslashreplace")
-    if "\0" in text:
-        raise InvalidRequest(
-            f"{path} is not text in UTF-8; save it so, or anchor to a source file or a document."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _listed(output: bytes | None) -> list[str]:
-    return list(dict.fromkeys(map(os.fsdecode, (output or b"").split(b"\0")[:-1])))
+def _split_paths(output: bytes | None) -> list[str]:
+    """Return each path once from git's output, in which each ends in a zero byte."""
+    paths = (output or b"").split(b"\0")[:-1]
+    return list(dict.fromkeys(os.fsdecode(path) for path in paths))

@@ -1,7 +1,7 @@
-"""The part of a call that needs the caller's checkout or its parsed code.
+"""The part of an operation that needs the caller's checkout, or the code that was learned from it.
 
-The core's operations reach it through `core.operations.checkout_wrappers`, which loads it only for
-entries that have anchors.
+The core's operations reach it through `core.operations.checkout_wrappers`. A recall of an anchored
+fact loads this module, so the code that checks and suggests is imported only where it is needed.
 """
 
 import os
@@ -37,182 +37,256 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.anchors.checkout import Checkout
-from brainconnect.features.code.anchors.typed_paths import inner_path, located, make, split
+from brainconnect.features.code.anchors.typed_paths import (
+    find_path_from_root,
+    make_typed_anchor,
+    read_typed_path,
+    split_typed_anchor,
+)
 
-_SIGHTINGS_A_CALL = 5
+# A sighting carries its code, so only a few are sent in one request.
+_SIGHTINGS_PER_REPORT = 5
 _WORD = re.compile(r"\b[^\W\d]\w{0,99}")
-_READ_BYTES = 200_000
-
-
-def current_checkout(session: Session) -> Checkout | None:
-    root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
-    if root is None:
-        return None
-    return Checkout(root, session.repositories.scopes_at(root)[0])
-
-
-def working_folder(session: Session) -> Path:
-    project = session.actor.via == "mcp" and os.environ.get("CLAUDE_PROJECT_DIR")
-    return Path(session.working_folder or project or ".")
-
-
-def find_stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
-    found: dict[int, list[tuple[str, AnchorState]]] = {}
-    for held, sighting in check_sightings(session, list(ids)):
-        found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
-    return {number: why for number, one in found.items() if (why := describe_staleness(one))}
-
-
-def check_sightings(
-    session: Session, ids: list[int], *, insist: bool = False
-) -> list[tuple[Anchored, Sighting]]:
-    """Check and report. `insist` makes this checkout's changes those that review shows."""
-    checkout = None
-    # A repository that git refuses to read is no reason to withhold the answer.
-    with suppress(InvalidRequest):
-        checkout = current_checkout(session) if ids else None
-    if checkout is None:
-        return []
-    held = []
-    for first in range(0, len(ids), limits.RESULTS):
-        held += anchors_of(session, ids[first : first + limits.RESULTS], checkout=checkout.id)
-    names = session.repositories.names_at(checkout.root)
-    held = [one for one in held if one.anchor.repository in names]
-    if not held:
-        return []
-    from brainconnect.features.code.anchors.checker import Checker
-
-    checker = Checker(checkout)
-    found = [(one, checker.check(one, anew=insist)) for one in held]
-    news = [new for one, new in found if _is_news(one, new, insist)]
-    if session.actor.may("propose"):
-        # A server's token may be readonly.
-        with suppress(BrainError):
-            for first in range(0, len(news), _SIGHTINGS_A_CALL):
-                batch = screen_sightings(news[first : first + _SIGHTINGS_A_CALL])
-                if not report_sightings(session, batch, checkout=checkout.id):
-                    break
-    return found
+_MAX_BYTES_READ = 200_000
 
 
 def make_anchors(session: Session, given: object) -> list[Anchor]:
-    """Anchors from paths as typed. Their secrets are masked before they go anywhere."""
-    listed = as_list(given)
-    if session.actor.is_remote or all(isinstance(one, Anchor) for one in listed):
-        return screen_anchor_records(listed)
-    anchors.require_within_limit(len(listed))
-    if (checkout := current_checkout(session)) is None:
+    """Return anchors for typed paths, or for records. Secrets in them are masked."""
+    items = as_list(given)
+    # A server reads no files of its own for a client, so it takes only records.
+    if session.actor.is_remote or all(isinstance(item, Anchor) for item in items):
+        return screen_anchor_records(items)
+    anchors.require_within_limit(len(items))
+    checkout = _find_checkout(session)
+    if checkout is None:
         raise InvalidRequest("An anchor needs a git repository; run this inside the code's.")
-    return anchors.screen_anchors(
-        [
-            one if isinstance(one, Anchor) else make(checkout, working_folder(session), one)
-            for one in listed
-        ]
-    )
-
-
-def resolve_repository_path(session: Session, typed: object) -> str:
-    """With no checkout, a path is taken to start at the repository's root."""
-    path, _ = split(typed)
-    root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
-    if root and (inner := inner_path(root, working_folder(session), path)):
-        return inner
-    return path
-
-
-def _is_news(held: Anchored, now: Sighting, insist: bool) -> bool:
-    def gist(one: Sighting | None) -> object:
-        found = one and one.found and (one.found.name, one.found.hash, one.found.file_hash)
-        return (one.state if one else "same"), found
-
-    if now.state == "unclear":
-        return False
-    return gist(now) != gist(held.seen) or (insist and now.state != "same")
-
-
-def describe_mistyped_path(session: Session, typed: object) -> list[str]:
-    """A mistyped path must not pass for a file of which nothing is known."""
-    try:
-        if checkout := current_checkout(session):
-            located(checkout, working_folder(session), split(typed)[0])
-    except InvalidRequest as mistake:
-        return [str(mistake)]
-    return []
-
-
-def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) -> None:
-    """Anchored code may have moved into this file, which the ledger learns only from a check."""
-    if not (checkout := current_checkout(session)):
-        return
-    code = checkout.read(path)[:_READ_BYTES].decode(errors="replace")
-    if session.remote:
-        checkout.require_shareable(path)
-        code = mask_secrets(code)
-    if not (words := list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]):
-        return
-    arguments["scopes"] = scopes = as_list(arguments.get("scopes"))
-    held = anchors_of(session, clues=words, scopes=scopes)
-    check_sightings(session, list({one.entry_id for one in held if one.anchor.path != path}))
+    folder = _get_working_folder(session)
+    records = [
+        item if isinstance(item, Anchor) else make_typed_anchor(checkout, folder, item)
+        for item in items
+    ]
+    return anchors.screen_anchors(records)
 
 
 def tie_anchors(
     session: Session, journal: Journal, entry: Entry, given: Sequence[str | Anchor]
 ) -> Entry:
-    from brainconnect.features.code.anchors.suggestions import Learned
+    """Tie an entry to code. A path that is not yet a record is looked up in the learned code."""
+    from brainconnect.features.code.anchors.suggestions import LearnedIndex
 
     if not given:
         raise InvalidRequest("No code was named; give a PATH or PATH::SYMBOL.")
     anchors.require_within_limit(len(given))
-    learned = Learned(journal.tx, session.actor, _repository_of(session, entry.scope))
-    made = [
-        one if isinstance(one, Anchor) else anchors.screen_anchor_quickly(learned.anchor(one))
-        for one in given
+    index = LearnedIndex(journal.tx, session.actor, _get_repository(session, entry.scope))
+    records = [
+        item if isinstance(item, Anchor) else anchors.screen_anchor_quickly(index.make_anchor(item))
+        for item in given
     ]
-    return anchor_review.anchor_entry(journal, entry, made)
+    return anchor_review.anchor_entry(journal, entry, records)
+
+
+def find_stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
+    """Return why each of these entries is stale in this checkout, for those that are."""
+    states_by_entry: dict[int, list[tuple[str, AnchorState]]] = {}
+    for anchored, sighting in check_sightings(session, list(ids)):
+        states = states_by_entry.setdefault(anchored.entry_id, [])
+        states.append((anchored.anchor.name, sighting.state))
+    reasons = {}
+    for entry_id, states in states_by_entry.items():
+        if reason := describe_staleness(states):
+            reasons[entry_id] = reason
+    return reasons
+
+
+def check_sightings(
+    session: Session, ids: list[int], *, insist: bool = False
+) -> list[tuple[Anchored, Sighting]]:
+    """Check these entries' anchors against this checkout, and report what is new to the ledger.
+
+    With `insist`, a change is reported even if it was before. That makes this checkout's report
+    the newest, which is the one that review shows.
+    """
+    if not ids:
+        return []
+    try:
+        checkout = _find_checkout(session)
+    except InvalidRequest:
+        # A repository that git refuses to read is no reason to withhold the answer.
+        return []
+    if checkout is None:
+        return []
+    to_check = _fetch_anchors(session, checkout, ids)
+    if not to_check:
+        return []
+    from brainconnect.features.code.anchors.checker import AnchorChecker
+
+    checker = AnchorChecker(checkout)
+    results = [
+        (anchored, checker.check(anchored, ignore_last_report=insist)) for anchored in to_check
+    ]
+    news = [
+        sighting for anchored, sighting in results if _should_report(anchored, sighting, insist)
+    ]
+    if session.actor.may("propose"):
+        _send_reports(session, checkout, news)
+    return results
+
+
+def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) -> None:
+    """Check the anchors whose code may have moved into this file, so that the ledger learns of it.
+
+    A caller who may only read cannot report a move, and finds the code here only after another has.
+    """
+    checkout = _find_checkout(session)
+    if checkout is None:
+        return
+    code = checkout.read(path)[:_MAX_BYTES_READ].decode(errors="replace")
+    if session.remote:
+        # The file's words are about to be sent to a server.
+        checkout.require_shareable(path)
+        code = mask_secrets(code)
+    words = list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]
+    if not words:
+        return
+    # The scopes may be an iterator, and the operation itself has yet to read them.
+    scopes = as_list(arguments.get("scopes"))
+    arguments["scopes"] = scopes
+    matches = anchors_of(session, clues=words, scopes=scopes)
+    ids = {anchored.entry_id for anchored in matches if anchored.anchor.path != path}
+    check_sightings(session, list(ids))
+
+
+def resolve_repository_path(session: Session, typed: object) -> str:
+    """Return a typed path as it is from the repository's root. With no checkout, it is kept."""
+    path, _ = split_typed_anchor(typed)
+    root = _find_repository_root(session)
+    if root is None:
+        return path
+    return find_path_from_root(root, _get_working_folder(session), path) or path
+
+
+def describe_mistyped_path(session: Session, typed: object) -> list[str]:
+    """Return a warning if a path names no file, so that it is not taken for one with no facts."""
+    try:
+        if checkout := _find_checkout(session):
+            path, _ = split_typed_anchor(typed)
+            read_typed_path(checkout, _get_working_folder(session), path)
+    except InvalidRequest as error:
+        return [str(error)]
+    return []
 
 
 def suggest_from_learned_code(
-    session: Session, tx: Transaction, shown: Sequence[Candidate]
+    session: Session, tx: Transaction, candidates: Sequence[Candidate]
 ) -> list[Candidate]:
-    """From the learned maps, which is all that a server has."""
-    from brainconnect.features.code.anchors.suggestions import Learned, suggest
+    """Add suggested anchors from the code that `learn` stored, which is all that a server has."""
+    from brainconnect.features.code.anchors.suggestions import LearnedIndex, suggest_anchors
 
-    scopes = {one.scope: _repository_of(session, one.scope) for one in shown}
-    learned = {scope: Learned(tx, session.actor, scope) for scope in scopes.values()}
-    return [
-        replace(one, suggested_anchors=suggest(one.text, learned[scopes[one.scope]]))
-        if _wants_an_anchor(one)
-        else one
-        for one in shown
-    ]
+    indexes: dict[str, LearnedIndex] = {}
+    results = []
+    for candidate in candidates:
+        if _needs_anchor(candidate):
+            repository = _get_repository(session, candidate.scope)
+            if repository not in indexes:
+                indexes[repository] = LearnedIndex(tx, session.actor, repository)
+            suggestions = suggest_anchors(candidate.text, indexes[repository])
+            candidate = replace(candidate, suggested_anchors=suggestions)
+        results.append(candidate)
+    return results
 
 
-def suggest_from_checkout(session: Session, shown: Sequence[Candidate]) -> list[Candidate]:
-    from brainconnect.features.code.anchors.suggestions import CheckoutNames, suggest
+def suggest_from_checkout(session: Session, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Add suggested anchors from this checkout, and drop any earlier ones that it lacks."""
+    from brainconnect.features.code.anchors.suggestions import CheckoutIndex, suggest_anchors
 
-    here: CheckoutNames | None = None
-    suggested = list(shown)
-    for place, one in enumerate(shown):
+    index: CheckoutIndex | None = None
+    results = []
+    for candidate in candidates:
         with suppress(InvalidRequest):
-            if _wants_an_anchor(one) and (checkout := checkout_for(session, one.scope)):
-                here = here or CheckoutNames(checkout)
-                # The map knows a name that too many files use for all of them to be parsed.
-                mapped = filter(here.has, one.suggested_anchors)
-                found = dict.fromkeys((*mapped, *suggest(one.text, here)))
-                suggested[place] = replace(one, suggested_anchors=tuple(found))
-    return suggested
+            if _needs_anchor(candidate) and (
+                checkout := find_checkout_for(session, candidate.scope)
+            ):
+                index = index or CheckoutIndex(checkout)
+                # The learned code also knows names that are in too many files for us to parse.
+                suggestions = [name for name in candidate.suggested_anchors if index.has_code(name)]
+                suggestions += suggest_anchors(candidate.text, index)
+                candidate = replace(candidate, suggested_anchors=tuple(dict.fromkeys(suggestions)))
+        results.append(candidate)
+    return results
 
 
-def checkout_for(session: Session, scope: str) -> Checkout | None:
-    checkout = current_checkout(session)
-    is_elsewhere = checkout and scope.startswith("repo:") and scope != checkout.repository
-    return None if is_elsewhere else checkout
+def find_checkout_for(session: Session, scope: str) -> Checkout | None:
+    """Return the caller's checkout, unless the scope is that of another repository."""
+    checkout = _find_checkout(session)
+    if checkout and scope.startswith("repo:") and scope != checkout.repository:
+        return None
+    return checkout
 
 
-def _repository_of(session: Session, scope: str) -> str:
+def _find_checkout(session: Session) -> Checkout | None:
+    root = _find_repository_root(session)
+    if root is None:
+        return None
+    return Checkout(root, session.repositories.scopes_at(root)[0])
+
+
+def _find_repository_root(session: Session) -> Path | None:
+    # On a server, the working folder is the server's, and has nothing to do with the caller.
+    if session.actor.is_remote:
+        return None
+    return workspace.repository_root(_get_working_folder(session))
+
+
+def _get_working_folder(session: Session) -> Path:
+    """Return the folder at which the caller's relative paths start."""
+    if session.working_folder:
+        return Path(session.working_folder)
+    # An MCP server may have been started in any folder, so Claude Code names the project's.
+    if session.actor.via == "mcp" and (project := os.environ.get("CLAUDE_PROJECT_DIR")):
+        return Path(project)
+    return Path()
+
+
+def _get_repository(session: Session, scope: str) -> str:
+    """Return the scope whose code an entry is about: its own if that is a repository's."""
     return scope if scope.startswith("repo:") else session.default_scope
 
 
-def _wants_an_anchor(shown: Candidate) -> bool:
-    is_live = shown.status in ("pending", "promoted") and not shown.quarantined
-    return is_live and all(one.gone for one in shown.anchors)
+def _fetch_anchors(session: Session, checkout: Checkout, ids: list[int]) -> list[Anchored]:
+    """Return those of the entries' anchors that are in this checkout's repository."""
+    fetched = []
+    for start in range(0, len(ids), limits.RESULTS):
+        fetched += anchors_of(session, ids[start : start + limits.RESULTS], checkout=checkout.id)
+    repository_names = session.repositories.names_at(checkout.root)
+    return [anchored for anchored in fetched if anchored.anchor.repository in repository_names]
+
+
+def _should_report(anchored: Anchored, sighting: Sighting, insist: bool) -> bool:
+    """Return whether a sighting differs from this checkout's last report, or is to be repeated."""
+    if sighting.state == "unclear":
+        return False
+    if insist and sighting.state != "same":
+        return True
+    # A checkout that has never reported is taken to have found nothing changed.
+    last = anchored.seen or Sighting(anchor_id=anchored.id, state="same")
+    return sighting.state != last.state or _identify(sighting.found) != _identify(last.found)
+
+
+def _identify(found: Anchor | None) -> tuple[str, str, str] | None:
+    """Return what identifies the code that was found. A stored report lacks the code itself."""
+    return (found.name, found.hash, found.file_hash) if found else None
+
+
+def _send_reports(session: Session, checkout: Checkout, sightings: list[Sighting]) -> None:
+    # The caller's token for a server may be readonly, and that must not fail their read.
+    with suppress(BrainError):
+        for start in range(0, len(sightings), _SIGHTINGS_PER_REPORT):
+            batch = screen_sightings(sightings[start : start + _SIGHTINGS_PER_REPORT])
+            if not report_sightings(session, batch, checkout=checkout.id):
+                break
+
+
+def _needs_anchor(candidate: Candidate) -> bool:
+    """Return whether an entry is in use, and has no anchor whose code is still there."""
+    is_in_use = candidate.status in ("pending", "promoted") and not candidate.quarantined
+    return is_in_use and all(anchor.gone for anchor in candidate.anchors)

@@ -1,4 +1,4 @@
-"""The `anchor` and `unanchor` commands."""
+"""The `brainconnect anchor` and `brainconnect unanchor` commands."""
 
 from typing import Any
 

@@ -1,10 +1,18 @@
-"""Makes anchors from one version of one file. The parser is loaded only for source code."""
+"""Makes anchors from one version of one file.
+
+An anchor's hash is of a normal form of the code, so that reformatting is not a change. Source code
+is compared by its syntax, JSON and TOML by their values and the order of their keys, and prose word
+by word. Any other text is compared line by line, comments included.
+
+The parser is slow to load, so it is imported only once a source file has to be read.
+"""
 
 import difflib
 import json
 import re
 import textwrap
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -13,7 +21,7 @@ from typing import TYPE_CHECKING
 from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
-from brainconnect.features.code.anchors.checkout import Checkout, digest, text_of
+from brainconnect.features.code.anchors.checkout import Checkout, hash_bytes
 from brainconnect.features.code.parsing.languages import detect_language
 
 if TYPE_CHECKING:
@@ -21,106 +29,135 @@ if TYPE_CHECKING:
 
 # Raise it when the same code would hash differently. Older anchors are then hashed again from git.
 HASH_VERSION = 1
-_PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc")
-_WORD = re.compile(r"(?<![\w\\])[A-Za-z_]{3,30}\b")
-_LISTED_NAMES = 5
+_PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".adoc")
+_CLUE_WORD = re.compile(r"(?<![\w\\])[A-Za-z_]{3,30}\b")
+_MAX_NAMES_IN_ERROR = 5
 
 
 class FileVersion:
+    """The content that a file has now, or had at some commit. It is parsed on first use."""
+
     def __init__(self, checkout: Checkout, path: str, content: bytes) -> None:
         self._checkout = checkout
         self.path = path
-        self.file_hash = digest(content)
-        self._text = text_of(path, content)
+        self.file_hash = hash_bytes(content)
+        self._text = _decode_text(path, content)
         self._language = detect_language(path)
 
     @cached_property
     def symbols(self) -> dict[str, tuple["Node", ...]]:
+        """The syntax nodes of each symbol, by its full name. Only source code has any."""
         if not self._language:
             return {}
-        from brainconnect.features.code.parsing.outline import find_definitions
+        from brainconnect.features.code.parsing.definitions import find_definitions
 
-        return {one.symbol.name: one.nodes for one in find_definitions(self.path, self._root)}
+        return {symbol.name: nodes for symbol, nodes in find_definitions(self.path, self._root)}
 
     def may_hide(self, symbol: str) -> bool:
-        """Whether a syntax error could be why a symbol is not found."""
-        return bool(self._language) and self._root.has_error and last_part(symbol) in self._text
+        """Return whether a syntax error could be why a symbol is not found."""
+        return bool(self._language) and self._root.has_error and short_name(symbol) in self._text
 
-    def anchor(self, symbol: str) -> Anchor | None:
+    def make_anchor(self, symbol: str) -> Anchor | None:
+        """Return the anchor of a symbol, if the file defines it, or with no symbol, of the file."""
         if symbol and symbol not in self.symbols:
             return None
-        spelling = self._spelled(symbol)
+        normal_form = self._normalize(symbol)
+        # The clue by which a whole file is found again is its longest word.
+        clue = short_name(symbol) or max(_CLUE_WORD.findall(normal_form), key=len, default="")
         return Anchor(
             repository=self._checkout.repository,
             path=self.path,
             symbol=symbol,
             commit=self._checkout.commit,
-            hash=f"{HASH_VERSION}:{digest(spelling.encode(errors='replace'))}",
+            hash=f"{HASH_VERSION}:{hash_bytes(normal_form.encode(errors='replace'))}",
             file_hash=self.file_hash,
-            clue=last_part(symbol) or max(_WORD.findall(spelling), key=len, default=""),
-            code=self._code(symbol),
+            clue=clue,
+            code=self._extract_code(symbol),
         )
 
-    def meant(self, typed: str) -> str:
-        """The one symbol that a name, or the end of a name, stands for."""
-        name = re.sub(r"::|(?<=\w)#", ".", typed.strip().removesuffix("()"))
+    def resolve_symbol(self, typed: str) -> str:
+        """Return the full name of the one symbol that a name, or the end of a name, stands for."""
         if not self._language:
             raise InvalidRequest(
                 "Symbols are found in Python, JavaScript, TypeScript, Go, Rust and Java; "
                 f"anchor to the whole of {self.path}."
             )
-        fitting = [name] if name in self.symbols else ending_in(name, list(self.symbols))
-        if len(fitting) == 1:
-            return fitting[0]
-        if fitting:
-            listed = ", ".join(make_code_id(self.path, one) for one in fitting[:_LISTED_NAMES])
+        # `Store::read`, `Store#read` and `Store.read()` all mean `Store.read`.
+        name = re.sub(r"::|(?<=\w)#", ".", typed.strip().removesuffix("()"))
+        if name in self.symbols:
+            return name
+        matches = match_ending(name, self.symbols)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            ids = [make_code_id(self.path, match) for match in matches[:_MAX_NAMES_IN_ERROR]]
             raise InvalidRequest(
-                f"{quote_start(typed)} fits several symbols; name one, as {listed}."
+                f"{quote_start(typed)} fits several symbols; name one, as {', '.join(ids)}."
             )
-
-        def likeness(one: str) -> float:
-            forms = (one.lower(), last_part(one).lower())
-            return max(difflib.SequenceMatcher(None, name.lower(), form).ratio() for form in forms)
-
-        nearest = sorted(self.symbols, key=likeness, reverse=True)[:_LISTED_NAMES]
-        step = f"the nearest are {', '.join(nearest)}" if nearest else "anchor to the whole file"
-        raise InvalidRequest(f"{self.path} defines no {quote_start(typed)}; {step}.")
+        ranked = sorted(self.symbols, key=lambda symbol: _similarity(name, symbol), reverse=True)
+        nearest = ", ".join(ranked[:_MAX_NAMES_IN_ERROR])
+        advice = f"the nearest are {nearest}" if nearest else "anchor to the whole file"
+        raise InvalidRequest(f"{self.path} defines no {quote_start(typed)}; {advice}.")
 
     @cached_property
     def _root(self) -> "Node":
-        from brainconnect.features.code.parsing.outline import parse_syntax_tree
+        from brainconnect.features.code.parsing.definitions import parse_syntax_tree
 
         return parse_syntax_tree(self.path, self._text.encode())
 
-    def _code(self, symbol: str) -> str:
+    def _extract_code(self, symbol: str) -> str:
+        """Return the code that a reviewer is shown in a diff."""
         if not symbol:
             return self._text
-        from brainconnect.features.code.anchors.normal_form import counted_from
+        from brainconnect.features.code.anchors.normal_form import find_preceding_constants
 
-        return "\n".join(
-            textwrap.dedent(" " * node.start_point[1] + (node.text or b"").decode())
-            for own in self.symbols[symbol]
-            for node in (*counted_from(own), own)
-        )
+        pieces = []
+        for definition in self.symbols[symbol]:
+            for node in (*find_preceding_constants(definition), definition):
+                # A node's text lacks the indentation of its first line.
+                indentation = " " * node.start_point[1]
+                pieces.append(textwrap.dedent(indentation + (node.text or b"").decode()))
+        return "\n".join(pieces)
 
-    def _spelled(self, symbol: str) -> str:
+    def _normalize(self, symbol: str) -> str:
+        """Return the text that is hashed, for a symbol or for the whole file."""
         if self._language:
-            from brainconnect.features.code.anchors.normal_form import spelled
+            from brainconnect.features.code.anchors.normal_form import normalize_code
 
-            return spelled(self.symbols[symbol] if symbol else [self._root], self._language)
+            nodes = self.symbols[symbol] if symbol else (self._root,)
+            return normalize_code(nodes, self._language)
         suffix = PurePosixPath(self.path).suffix.lower()
         if suffix in (".json", ".toml"):
             with suppress(ValueError, RecursionError):
                 data = json.loads(self._text) if suffix == ".json" else tomllib.loads(self._text)
                 return json.dumps(data, default=str)
-        if suffix in _PROSE:
+        if suffix in _PROSE_SUFFIXES:
             return " ".join(self._text.split())
-        return "\n".join(filter(None, map(str.rstrip, self._text.split("\n"))))
+        lines = (line.rstrip() for line in self._text.split("\n"))
+        return "\n".join(line for line in lines if line)
 
 
-def last_part(symbol: str) -> str:
+def short_name(symbol: str) -> str:
+    """Return `read` for `Store.read`."""
     return symbol.rpartition(".")[2]
 
 
-def ending_in(name: str, symbols: list[str]) -> list[str]:
-    return [one for one in symbols if f".{one}".endswith(f".{name}")]
+def match_ending(name: str, symbols: Iterable[str]) -> list[str]:
+    """Return the symbols that are this name, or that end in a dot and this name."""
+    return [symbol for symbol in symbols if f".{symbol}".endswith(f".{name}")]
+
+
+def _similarity(name: str, symbol: str) -> float:
+    """Return how alike a typed name is to a symbol's full or short name, from 0 to 1."""
+    forms = (symbol.lower(), short_name(symbol).lower())
+    return max(difflib.SequenceMatcher(None, name.lower(), form).ratio() for form in forms)
+
+
+def _decode_text(path: str, content: bytes) -> str:
+    """Decode a file, with plain line ends. A byte that is not UTF-8 is escaped, and not lost."""
+    text = content.decode("utf-8-sig", errors="backslashreplace")
+    if "\0" in text:
+        raise InvalidRequest(
+            f"{path} is not text in UTF-8; save it so, or anchor to a source file or a document."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")

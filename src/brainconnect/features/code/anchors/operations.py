@@ -1,47 +1,58 @@
-"""Tying an entry to code, and untying it."""
+"""The operations that tie an entry to code, untie it, and check its anchors."""
 
 from typing import Any
 
 from brainconnect.core.ledger import access, anchor_review, details
 from brainconnect.core.model import limits, text
-from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Decided
 from brainconnect.core.operations.arguments import Many, as_list
-from brainconnect.core.operations.operation import CallNext, operation
+from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.queue import claim
 from brainconnect.core.operations.session import Session
 from brainconnect.features.code.anchors.client import (
-    checkout_for,
+    find_checkout_for,
     find_stale_reasons,
     make_anchors,
     resolve_repository_path,
     tie_anchors,
 )
+from brainconnect.features.code.anchors.typed_paths import split_typed_anchor
 
 
-def _anchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
+def _make_anchors_here(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
+    """Turn typed paths into records, if the caller has a checkout of the entry's repository."""
     given = as_list(arguments["anchors"])
-    is_here = checkout_for(session, claim(session, arguments["ref"]).scope)
-    return run(arguments | {"anchors": make_anchors(session, given) if is_here else given})
+    entry_scope = claim(session, arguments["ref"]).scope
+    if find_checkout_for(session, entry_scope):
+        given = make_anchors(session, given)
+    return call_next(arguments | {"anchors": given})
 
 
-def _unanchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
-    from brainconnect.features.code.anchors.typed_paths import split
-
-    held = [one.name for one in claim(session, arguments["ref"]).anchors]
-
-    def meant(typed: object) -> str:
-        path, symbol = resolve_repository_path(session, typed), split(typed)[1]
-        name = f"{path}::{symbol}" if symbol else path
-        ending = [one for one in held if one.startswith(f"{path}::") and one.endswith(f".{symbol}")]
-        fitting = [one for one in (typed, name) if one in held] or ending * (len(ending) == 1)
-        return str(fitting[0]) if fitting else name
-
-    return run(arguments | {"anchors": [meant(one) for one in as_list(arguments.get("anchors"))]})
+def _resolve_anchor_names(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
+    """Turn typed paths into the names that the entry's anchors have."""
+    existing = [detail.name for detail in claim(session, arguments["ref"]).anchors]
+    names = [_match_name(session, typed, existing) for typed in as_list(arguments.get("anchors"))]
+    return call_next(arguments | {"anchors": names})
 
 
-@operation("review", "writes", _anchoring)
+def _match_name(session: Session, typed: object, existing: list[str]) -> str:
+    """Return the existing name that is meant: the one typed, or the only one that ends in it."""
+    path = resolve_repository_path(session, typed)
+    _, symbol = split_typed_anchor(typed)
+    if typed in existing:
+        return str(typed)
+    full_name = make_code_id(path, symbol)
+    if full_name in existing:
+        return full_name
+    matches = [
+        name for name in existing if name.startswith(f"{path}::") and name.endswith(f".{symbol}")
+    ]
+    return matches[0] if len(matches) == 1 else full_name
+
+
+@operation("review", "writes", at_client=_make_anchors_here)
 def anchor(
     session: Session, ref: Ref, anchors: Many[str | Anchor], *, reviewer: str | None = None
 ) -> Decided:
@@ -50,8 +61,9 @@ def anchor(
     Away from a checkout of the entry's repository, it is the code that `learn` last read.
     """
     given = as_list(anchors)
-    records = iter(make_anchors(session, [one for one in given if isinstance(one, Anchor)]))
-    given = [next(records) if isinstance(one, Anchor) else one for one in given]
+    # A record may come from anyone, so each is scanned, and then put back in its place.
+    scanned = iter(make_anchors(session, [item for item in given if isinstance(item, Anchor)]))
+    given = [next(scanned) if isinstance(item, Anchor) else item for item in given]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
         entry = access.get_entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):
@@ -59,12 +71,12 @@ def anchor(
         return details.describe_decided(journal.tx, session.actor, [entry.id])[0]
 
 
-@operation("review", "writes", _unanchoring)
+@operation("review", "writes", at_client=_resolve_anchor_names)
 def unanchor(
     session: Session, ref: Ref, anchors: Many[str] | None = None, *, reviewer: str | None = None
 ) -> Decided:
     """Untie an entry from these anchors, or from all of them."""
-    names = [text.require_text(one, "anchor", limits.LABEL_BYTES) for one in as_list(anchors)]
+    names = [text.require_text(name, "anchor", limits.LABEL_BYTES) for name in as_list(anchors)]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
         entry = access.get_entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):

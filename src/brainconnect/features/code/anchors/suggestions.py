@@ -1,172 +1,220 @@
-"""The files and symbols that a fact names, from a checkout or from a learned map."""
+"""Suggests anchors: the files and symbols that a fact's text names."""
 
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.anchors.checkout import Checkout, digest
-from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
-from brainconnect.features.code.anchors.typed_paths import split
+from brainconnect.features.code.anchors.checkout import Checkout, hash_bytes
+from brainconnect.features.code.anchors.file_version import FileVersion, match_ending, short_name
+from brainconnect.features.code.anchors.typed_paths import split_typed_anchor
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.parsing.languages import detect_language
 
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\w")
+# A name such as `Store.read`, with any backtick before it and any bracket after it.
 _NAME = re.compile(r"(`?)\b([^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*)(\(?)")
+# An underscore, a dotted name, or camel case.
 _LOOKS_LIKE_CODE = re.compile(r"_|\w[.:#]+\w|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
-_READ_CHARACTERS, _MOST_NAMES, _MOST_FILES, _SUGGESTED = 2_000, 8, 60, 3
+_MAX_CHARACTERS_READ = 2_000
+_MAX_NAMES = 8
+_MAX_SUGGESTIONS = 3
+# A word that is in more source files than this is not looked for in them.
+_MAX_FILES_PARSED = 60
 _MAX_CACHED_FILES = 5_000
-# By path and content, so that an edited file is parsed again.
-_symbols: dict[tuple[str, str], list[str]] = {}
+
+# A name may be in dozens of files, and the next fact's names are often in the same ones. The key is
+# a path and a hash of the content, so that an edited file is parsed again.
+_symbol_cache: dict[tuple[str, str], list[str]] = {}
 
 
-class Catalogue(Protocol):
-    @property
-    def paths(self) -> list[str]: ...
-
-    def symbols(self, path: str) -> list[str]: ...
-
-    def holding(self, word: str) -> list[str]:
-        """The files that may define it."""
-
-
-class OnDisk:
-    def __init__(self, checkout: Checkout) -> None:
-        self._checkout = checkout
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return self._checkout.paths()
-
-    def symbols(self, path: str) -> list[str]:
-        with suppress(InvalidRequest):
-            return list(FileVersion(self._checkout, path, self._checkout.read(path)).symbols)
-        return []
-
-    def holding(self, word: str) -> list[str]:
-        found = list(filter(detect_language, self._checkout.holding(word)))
-        return found if len(found) <= _MOST_FILES else []
-
-    def has(self, name: str) -> bool:
-        path, symbol = split(name)
-        return symbol in self.symbols(path) if symbol else path in self.paths
-
-
-class Learned:
-    """What `learn` stored of one repository."""
-
-    def __init__(self, tx: Transaction, actor: Actor, repository: str) -> None:
-        self._tx, self._actor, self.repository = tx, actor, repository
-
-    @cached_property
-    def _files(self) -> dict[str, tuple[str, str]]:
-        scopes = [self.repository] if self.repository.startswith("repo:") else []
-        return {
-            path: (digest, symbols)
-            for where in parsed_code.find_readable_maps(self._tx, self._actor, scopes)
-            for path, digest, symbols in self._tx.rows("mapped_symbols", **where._asdict())
-        }
+class SymbolIndex(Protocol):
+    """The files and symbols of one repository."""
 
     @property
     def paths(self) -> list[str]:
-        return list(self._files)
+        """The path of each file, from the root."""
 
-    def symbols(self, path: str) -> list[str]:
-        return [name for name, *_ in json.loads(self._files[path][1])]
+    def list_symbols(self, path: str) -> list[str]:
+        """Return the full names of the symbols that a file defines."""
 
-    def holding(self, word: str) -> list[str]:
-        ending = json.dumps(word)[1:]
-        return [path for path, (_, symbols) in self._files.items() if ending in symbols]
-
-    def anchor(self, typed: str) -> Anchor:
-        """It lacks its hash and code until a checkout that has the learned file supplies them."""
-        path, symbol = split(typed)
-        fitting = [symbol] if path in self._files else []
-        if fitting and symbol and symbol not in self.symbols(path):
-            fitting = ending_in(symbol, self.symbols(path))
-        if len(fitting) != 1:
-            raise InvalidRequest(
-                f"{quote_start(typed)} is not one file or symbol that was learned in {self.repository}; "
-                "run `brainconnect anchor` in that repository's checkout."
-            )
-        return Anchor(
-            repository=self.repository,
-            path=path,
-            symbol=fitting[0],
-            hash="",
-            file_hash=self._files[path][0].partition(":")[2],
-            clue=last_part(fitting[0]),
-        )
+    def find_files_with(self, word: str) -> list[str]:
+        """Return the files that may define a symbol of this short name."""
 
 
-def suggest(text: str, catalogue: Catalogue) -> tuple[str, ...]:
-    """Symbols before files. A name that fits several is left out, not guessed at."""
-    text = text[:_READ_CHARACTERS].replace("\\", "/")
-    mentions = {one: path for one in _PATH.findall(text) if (path := _file(one, catalogue))}
-    files = list(dict.fromkeys(mentions.values()))
-    rest = _PATH.sub(lambda one: "/" if one[0] in mentions else one[0], text)
-    in_files = {path: catalogue.symbols(path) for path in files[:_SUGGESTED]}
-    symbols: dict[tuple[str, str], None] = {}
-    for name in list(dict.fromkeys(_names(rest)))[:_MOST_NAMES]:
-        fitting = [(path, one) for path in in_files for one in ending_in(name, in_files[path])]
-        fitting = fitting or [
-            (path, one)
-            for path in catalogue.holding(last_part(name))
-            for one in ending_in(name, catalogue.symbols(path))
-        ]
-        if len(fitting) == 1:
-            symbols[fitting[0]] = None
-    whole = [path for path in files if all(path != held for held, _ in symbols)]
-    return (*(make_code_id(*one) for one in symbols), *whole)[:_SUGGESTED]
-
-
-def _file(mention: str, catalogue: Catalogue) -> str | None:
-    if not ("." in mention or "/" in mention or mention.endswith("file")):
-        return None
-    wanted = mention.removeprefix("./")
-    fitting = [path for path in catalogue.paths if f"/{path}".endswith(f"/{wanted}")]
-    return wanted if wanted in fitting else fitting[0] if len(fitting) == 1 else None
-
-
-def _names(text: str) -> Iterator[str]:
-    """A plain word counts only if it is marked as code, or has a capital inside a sentence."""
-    for found in _NAME.finditer(text):
-        backtick, name, bracket = found.groups()
-        before = text[: found.start()].rstrip()
-        is_proper = name[0].isupper() and before[-1:] not in ".!?:"
-        is_marked = backtick or bracket or before.endswith("::")
-        if is_marked or is_proper or _LOOKS_LIKE_CODE.search(name):
-            yield re.sub("::|#", ".", name)
-
-
-class CheckoutNames(OnDisk):
-    """One name may be in dozens of files, and the next card's names are often in the same ones.
+class CheckoutIndex:
+    """The `SymbolIndex` of a checkout as it is now.
 
     Make one for each request: it does not notice that a file has gained or lost a word.
     """
 
     def __init__(self, checkout: Checkout) -> None:
-        super().__init__(checkout)
-        self._holding: dict[str, list[str]] = {}
+        self._checkout = checkout
+        self._files_by_word: dict[str, list[str]] = {}
 
-    def symbols(self, path: str) -> list[str]:
-        with suppress(InvalidRequest):
-            key = path, digest(self._checkout.read(path))
-            if (found := _symbols.get(key)) is None:
-                if len(_symbols) >= _MAX_CACHED_FILES:
-                    _symbols.clear()
-                found = _symbols[key] = super().symbols(path)
-            return found
-        return []
+    @cached_property
+    def paths(self) -> list[str]:
+        """The path of each file that git does not ignore."""
+        return self._checkout.list_paths()
 
-    def holding(self, word: str) -> list[str]:
-        if word not in self._holding:
-            self._holding[word] = super().holding(word)
-        return self._holding[word]
+    def list_symbols(self, path: str) -> list[str]:
+        """Return the symbols that a file defines, or none if it cannot be read."""
+        try:
+            content = self._checkout.read(path)
+            key = (path, hash_bytes(content))
+            symbols = _symbol_cache.get(key)
+            if symbols is None:
+                if len(_symbol_cache) >= _MAX_CACHED_FILES:
+                    _symbol_cache.clear()
+                symbols = list(FileVersion(self._checkout, path, content).symbols)
+                _symbol_cache[key] = symbols
+        except InvalidRequest:
+            return []
+        return symbols
+
+    def find_files_with(self, word: str) -> list[str]:
+        """Return the source files that contain a word, or none if there are too many to parse."""
+        if word not in self._files_by_word:
+            paths = [path for path in self._checkout.find_files_with(word) if detect_language(path)]
+            self._files_by_word[word] = paths if len(paths) <= _MAX_FILES_PARSED else []
+        return self._files_by_word[word]
+
+    def has_code(self, name: str) -> bool:
+        """Return whether the checkout has this `PATH` or `PATH::SYMBOL`."""
+        path, symbol = split_typed_anchor(name)
+        return symbol in self.list_symbols(path) if symbol else path in self.paths
+
+
+class _LearnedFile(NamedTuple):
+    # The parser's version, a colon, and the hash of the content.
+    hash: str
+    symbols_json: str
+
+
+class LearnedIndex:
+    """The `SymbolIndex` of what `learn` stored of a repository, which is all that a server has."""
+
+    def __init__(self, tx: Transaction, actor: Actor, repository: str) -> None:
+        self._tx = tx
+        self._actor = actor
+        self._repository = repository
+
+    @property
+    def paths(self) -> list[str]:
+        """The path of each file that was learned."""
+        return list(self._files)
+
+    def list_symbols(self, path: str) -> list[str]:
+        """Return the symbols that a file defined when it was learned."""
+        return [name for name, *_ in json.loads(self._files[path].symbols_json)]
+
+    def find_files_with(self, word: str) -> list[str]:
+        """Return the files in whose symbols some text ends in this word."""
+        # Search the JSON for the word and its closing quote, which is quicker than parsing it all.
+        ending = json.dumps(word).removeprefix('"')
+        return [path for path, file in self._files.items() if ending in file.symbols_json]
+
+    def make_anchor(self, typed: str) -> Anchor:
+        """Return the anchor of a learned file or symbol.
+
+        It has no hash and no code until a checkout that has the learned file reports them.
+        """
+        path, symbol = split_typed_anchor(typed)
+        if path not in self._files:
+            matches = []
+        elif not symbol or symbol in self.list_symbols(path):
+            matches = [symbol]
+        else:
+            matches = match_ending(symbol, self.list_symbols(path))
+        if len(matches) != 1:
+            raise InvalidRequest(
+                f"{quote_start(typed)} is not one file or symbol that was learned in "
+                f"{self._repository}; run `brainconnect anchor` in that repository's checkout."
+            )
+        return Anchor(
+            repository=self._repository,
+            path=path,
+            symbol=matches[0],
+            hash="",
+            file_hash=self._files[path].hash.partition(":")[2],
+            clue=short_name(matches[0]),
+        )
+
+    @cached_property
+    def _files(self) -> dict[str, _LearnedFile]:
+        scopes = [self._repository] if self._repository.startswith("repo:") else []
+        files = {}
+        for code_map in parsed_code.find_readable_maps(self._tx, self._actor, scopes):
+            for path, file_hash, symbols in self._tx.rows("mapped_symbols", **code_map._asdict()):
+                files[path] = _LearnedFile(file_hash, symbols)
+        return files
+
+
+def suggest_anchors(text: str, index: SymbolIndex) -> tuple[str, ...]:
+    """Return the symbols that a text names, and then the other files that it names.
+
+    A name that fits several symbols or files is left out, and not guessed at.
+    """
+    text = text[:_MAX_CHARACTERS_READ].replace("\\", "/")
+    paths_by_mention = {}
+    for mention in _PATH.findall(text):
+        if path := _match_file(mention, index):
+            paths_by_mention[mention] = path
+    mentioned_paths = list(dict.fromkeys(paths_by_mention.values()))
+    # Take the paths out of the text, so that `client.py` is not also read as a symbol's name.
+    text = _PATH.sub(lambda match: "/" if match[0] in paths_by_mention else match[0], text)
+    names = list(dict.fromkeys(_find_code_names(text)))[:_MAX_NAMES]
+
+    symbols: list[tuple[str, str]] = []
+    for name in names:
+        # A file that the text mentions is the likeliest place.
+        matches = _match_symbols(name, mentioned_paths[:_MAX_SUGGESTIONS], index)
+        if not matches:
+            matches = _match_symbols(name, index.find_files_with(short_name(name)), index)
+        if len(matches) == 1 and matches[0] not in symbols:
+            symbols.append(matches[0])
+
+    suggestions = [make_code_id(path, symbol) for path, symbol in symbols]
+    paths_with_symbols = {path for path, _ in symbols}
+    suggestions += [path for path in mentioned_paths if path not in paths_with_symbols]
+    return tuple(suggestions[:_MAX_SUGGESTIONS])
+
+
+def _match_symbols(name: str, paths: list[str], index: SymbolIndex) -> list[tuple[str, str]]:
+    """Return the path and the full name of each symbol in these files that ends in a name."""
+    return [
+        (path, symbol) for path in paths for symbol in match_ending(name, index.list_symbols(path))
+    ]
+
+
+def _match_file(mention: str, index: SymbolIndex) -> str | None:
+    """Return the path that a word is, or else the only path that ends in it."""
+    # A word with no dot or slash is a file only if it is like `Makefile`.
+    if not ("." in mention or "/" in mention or mention.endswith("file")):
+        return None
+    ending = mention.removeprefix("./")
+    matches = [path for path in index.paths if f"/{path}".endswith(f"/{ending}")]
+    if ending in matches:
+        return ending
+    return matches[0] if len(matches) == 1 else None
+
+
+def _find_code_names(text: str) -> Iterator[str]:
+    """Yield the words that may name a symbol, with dots between their parts.
+
+    A plain word counts only if it is marked as code, or has a capital inside a sentence.
+    """
+    for match in _NAME.finditer(text):
+        backtick, name, bracket = match.groups()
+        before = text[: match.start()].rstrip()
+        starts_sentence = not before or before[-1] in ".!?:"
+        is_proper_noun = name[0].isupper() and not starts_sentence
+        is_marked = backtick or bracket or before.endswith("::")
+        if is_marked or is_proper_noun or _LOOKS_LIKE_CODE.search(name):
+            yield re.sub("::|#", ".", name)

@@ -1,31 +1,35 @@
-"""Which files are parsed, and as what. It loads no parser."""
+"""Tells from a file's name whether it is parsed, and as what. It loads no parser."""
 
 import re
 from pathlib import PurePosixPath
 
-# Raising it makes every file count as changed.
+# It is part of each file's hash. Raise it when outlines change, and every file is parsed again.
 PARSER_VERSION = 5
 
 _SUFFIXES = {
-    "python": ".py",
-    "javascript": ".js .jsx .mjs .cjs",
-    "typescript": ".ts .tsx .mts .cts",
-    "go": ".go",
-    "rust": ".rs",
-    "java": ".java",
+    "python": (".py",),
+    "javascript": (".js", ".jsx", ".mjs", ".cjs"),
+    "typescript": (".ts", ".tsx", ".mts", ".cts"),
+    "go": (".go",),
+    "rust": (".rs",),
+    "java": (".java",),
 }
-_BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
-_MANIFEST = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+)?\.json")
+_LANGUAGE_BY_SUFFIX = {
+    suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes
+}
+_MANIFEST_NAME = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+)?\.json")
 
 
 def detect_language(path: str) -> str | None:
-    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+    """Return a source file's language, or None if it is not one that we parse."""
+    return _LANGUAGE_BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
 
 
 def is_manifest(path: str) -> bool:
-    return bool(_MANIFEST.fullmatch(path.rpartition("/")[2]))
+    """Return whether a file says where modules are, as `go.mod` and `package.json` do."""
+    return bool(_MANIFEST_NAME.fullmatch(path.rpartition("/")[2]))
 
 
 def language_family(language: str) -> str:
-    """TypeScript is read and resolved as JavaScript with types."""
+    """Return the name of the folder that handles a language. JavaScript's handles TypeScript."""
     return "javascript" if language == "typescript" else language

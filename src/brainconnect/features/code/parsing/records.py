@@ -6,7 +6,9 @@ from brainconnect.core.model.serialization import record
 
 
 class Symbol(NamedTuple):
-    # With the definitions around it, joined by dots: `Store.read`. Unique in its file.
+    """Something that a file defines, such as a class or a function."""
+
+    # Its full name, such as `Store.read`, which is unique in its file.
     name: str
     # Class, Interface, Type, Function, Method, Constant, or Module for one inside a file.
     type: str
@@ -18,6 +20,7 @@ class Symbol(NamedTuple):
 class Reference(NamedTuple):
     """A use of a name, which may be resolved once all files are known."""
 
+    # `chains.py` lists the kinds, and says what the name and the target are for each.
     kind: str
     # The symbol that holds it, or "" for the file itself.
     within: str
@@ -28,6 +31,8 @@ class Reference(NamedTuple):
 
 @record
 class Outline:
+    """One file's symbols and references, without its code."""
+
     # From the repository's root, with forward slashes.
     path: str
     hash: str

@@ -1,0 +1,1 @@
+"""JavaScript, and TypeScript, which is read as JavaScript with types."""

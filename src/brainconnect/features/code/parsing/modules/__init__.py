@@ -1,1 +1,0 @@
-"""How each language finds a module, and a name in it. No parser is loaded."""

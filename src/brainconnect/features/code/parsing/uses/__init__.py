@@ -1,1 +1,0 @@
-"""What each language's files use: their imports, calls and bases, as references."""
