@@ -1,4 +1,4 @@
-"""The environment variables of the products that we replace. No other module names them."""
+"""The variables and files of the products that we replace. No other module names them."""
 
 import os
 
@@ -20,6 +20,7 @@ CALLS_PER_MINUTE = "BRANE_LLM_RATE_LIMIT"
 CALLS_PER_RUN = "BRANE_LLM_SESSION_LIMIT"
 MAX_FILES_PER_LEARN = "BRANE_MAX_FILES_PER_LEARN"
 MAX_RESPONSE_BYTES = "BRANE_MCP_MAX_RESPONSE"
+IGNORE_FILE = ".braneignore"
 
 
 def read_limit(variable: str) -> int | None:

@@ -10,6 +10,8 @@ _QUOTED_TEXT = re.compile(r"[^\"`$\\]+")
 
 
 class _HereDocument(NamedTuple):
+    """What `<<END` says about the text that follows its line."""
+
     delimiter: str
     # The shell runs the substitutions in it, unless the delimiter is quoted.
     expands: bool

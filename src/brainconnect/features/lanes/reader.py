@@ -208,10 +208,9 @@ def _read_newest(
 
     # `list_first` asks again, for more ids, if some of the entries are withheld.
     def fetch_ids(count: int) -> list[int]:
-        rows = tx.rows(
-            "newest_in_lane", selection, thread=view.thread, importance=importance, limit=count
+        return entry_lists.query_ids(
+            tx, "newest_in_lane", selection, count, thread=view.thread, importance=importance
         )
-        return [entry_id for (entry_id,) in rows]
 
     return entry_lists.list_first(tx, fetch_ids, selection, limit)
 

@@ -92,6 +92,8 @@ class CheckoutIndex:
 
 
 class _LearnedFile(NamedTuple):
+    """A file as `learn` stored it."""
+
     # The parser's version, a colon, and the hash of the content.
     hash: str
     symbols_json: str

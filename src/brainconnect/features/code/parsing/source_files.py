@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from brainconnect.core.config import aliases
 from brainconnect.core.model import limits
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.system.git import IgnoreRules, is_ignored, read_ignore_files
@@ -14,7 +15,7 @@ from brainconnect.features.code.parsing.languages import (
     is_manifest,
 )
 
-_IGNORE_FILES = (".gitignore", ".ignore", ".braneignore", ".brainconnectignore")
+_IGNORE_FILES = (".gitignore", ".ignore", aliases.IGNORE_FILE, ".brainconnectignore")
 _GENERATED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 # JavaScript whose lines are longer than this on average is taken to be minified.
 _MINIFIED_LINE_BYTES = 500

@@ -57,7 +57,7 @@ class JavaScriptResolver(NameResolver):
     def find_module(self, path: str, name: str) -> CodePlace | None:
         """Return the first file that exists, of those that an import may mean."""
         from_javascript = path.endswith(_JAVASCRIPT_SUFFIXES)
-        names_folder = name[-1:] in "./"
+        names_folder = not name or name.endswith((".", "/"))
         for stem in self._list_stems(path, name):
             for candidate in _list_files(stem, from_javascript, names_folder):
                 if candidate in self.files:

@@ -50,7 +50,8 @@ class RustCollector(ReferenceCollector):
 
     def should_keep_member(self, owner: str, name: str, target: str) -> bool:
         """Leave out a field or a result of unknown type, since it hides nothing inherited."""
-        return bool(target) or name[:1] not in ".("
+        is_item = bool(name) and not name.startswith((".", "("))
+        return bool(target) or is_item
 
     def on_source_file(self, node: Node, scope: LexicalScope) -> None:
         """Leave the file's unbound names to the resolver."""
