@@ -8,6 +8,7 @@ from brainconnect.core.operations import queue as core_queue
 from brainconnect.core.operations import recall as core_recall
 from brainconnect.core.operations import review as core_review
 from brainconnect.core.operations import revise as core_revise
+from brainconnect.core.operations import search as core_search
 from brainconnect.core.operations.session import Session
 from brainconnect.features.access import operations as access_operations
 from brainconnect.features.admin import operations as admin_operations
@@ -83,9 +84,6 @@ class Brain(Session):
     versions = core_queue.versions
 
     recall = core_recall.recall
-    answer = core_recall.answer
-    brief = core_recall.brief
-    search = core_recall.search
 
     promote = core_review.promote
     reject = core_review.reject
@@ -102,6 +100,10 @@ class Brain(Session):
 
     retract = core_revise.retract
     revise = core_revise.revise
+
+    answer = core_search.answer
+    brief = core_search.brief
+    search = core_search.search
 
     create_token = access_operations.create_token
     tokens = access_operations.tokens

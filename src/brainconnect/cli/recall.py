@@ -10,7 +10,8 @@ from brainconnect.core.model.document import PassageHit
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Hit, Item, Pack
 from brainconnect.core.operations.identity import status
-from brainconnect.core.operations.recall import answer, brief, recall, search
+from brainconnect.core.operations.recall import recall
+from brainconnect.core.operations.search import answer, brief, search
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.cards import format_source
 from brainconnect.core.terminal.command import command, command_prefix, open_session

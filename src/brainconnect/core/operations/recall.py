@@ -1,35 +1,29 @@
-"""Recall, and the other ways of reading trusted entries: `answer`, `brief` and `search`."""
+"""`recall`: from a question to a pack of trusted entries, with warnings about the result."""
 
 from dataclasses import replace
 from functools import partial
 
 from brainconnect.core.ledger import access, anchor_search, anchors
-from brainconnect.core.ledger.answer import build_answer
 from brainconnect.core.ledger.budget import fit_pack
 from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.ledger.recall import (
     NOTE,
-    SEARCH_PROFILE,
-    build_hit,
     hint_at_history,
     list_project_scopes,
     make_selection,
-    make_weight_ranker,
     warn_about_items,
 )
 from brainconnect.core.ledger.recall import build_items as build_plain_items
 from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
 from brainconnect.core.model import limits, text, times
-from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
-from brainconnect.core.model.results import Answer, Hits, Item, Pack
+from brainconnect.core.model.results import Item, Pack
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
-    mark_stale_citations,
-    mark_stale_hits,
     mark_stale_items,
 )
 from brainconnect.core.operations.operation import operation
@@ -165,112 +159,6 @@ def _find_best(
 ) -> VisibleEntry | None:
     visible, _warnings = rank_visible(session, tx, query, selection, 1, with_disputed=False)
     return visible[0] if visible else None
-
-
-@operation("read", "reads", mark_stale_citations)
-def answer(
-    session: Session,
-    query: str,
-    *,
-    scopes: Scopes = None,
-    all_projects: bool = False,
-    profile: str | None = None,
-    limit: int = 5,
-    as_of: times.When | None = None,
-    max_age_days: int = 180,
-    client: str = "python",
-) -> Answer:
-    """Answer with numbered excerpts, their sources, stale marks and known gaps."""
-    profile = parse_profile(profile)
-    require_count(max_age_days, "maximum age", None)
-    moment = times.parse(as_of, "as-of date")
-    searched = scopes_to_search(session, scopes, all_projects)
-    selection = make_selection(session.actor, searched, PROFILES[profile], as_of=moment)
-    pack = recall_by_query(session, query, profile, selection, limit)
-    with session.ledger.store.read() as tx:
-        result = build_answer(tx, pack, max_age_days)
-    log_recall = make_recall_logger(session, client)
-    log_recall(excerpt.id for excerpt in result.citations)
-    return result
-
-
-@operation("read", "reads", mark_stale_items)
-def brief(
-    session: Session,
-    *,
-    scopes: Scopes = None,
-    profile: str | None = None,
-    budget: int = 2_000,
-    limit: int = 50,
-    client: str = "python",
-) -> Pack:
-    """A profile's most important trusted facts for a scope, within a token budget."""
-    profile = parse_profile(profile)
-    require_count(budget, "budget", None)
-    require_count(limit, "limit")
-    selection = make_selection(
-        session.actor, scopes_to_read(session, scopes), PROFILES[profile], kinds=STATEMENT_KINDS
-    )
-    with session.ledger.store.read() as tx:
-        visible, warnings = find_visible(tx, make_weight_ranker(tx, selection), selection, limit)
-        items = build_items(session, tx, visible, selection)
-    if not items:
-        warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
-    warnings += warn_of_unsearched_scopes(session, selection)
-    warnings += warn_about_items(items)
-    pack = fit_pack(make_pack(session, "", profile, items, warnings, by_meaning=False), budget)
-    log_recall = make_recall_logger(session, client)
-    log_recall(item.id for item in pack.items)
-    return pack
-
-
-@operation("read", "reads", mark_stale_hits)
-def search(
-    session: Session,
-    terms: str,
-    *,
-    scopes: Scopes = None,
-    mode: SearchMode = "exact",
-    promoted_only: bool = True,
-    limit: int = 20,
-    client: str = "python",
-) -> Hits:
-    """Find entries that have every term, or with another `mode`, that mean the same.
-
-    Without `promoted_only`, pending, disputed, expired and superseded entries are found too.
-    """
-    terms = check_query(terms)
-    require_count(limit, "limit")
-    with_untrusted = not promoted_only
-    selection = make_selection(
-        session.actor,
-        scopes_to_read(session, scopes),
-        SEARCH_PROFILE,
-        include_pending=with_untrusted,
-        include_superseded=with_untrusted,
-    )
-    if with_untrusted:
-        selection = replace(selection, valid_at=None)
-    prepared = session.ledger.searcher.prepare(terms, text.parse_choice(mode, "mode", MODES))
-    with session.ledger.store.read() as tx:
-        prepared = session.ledger.searcher.check_query(tx, prepared)
-        visible, warnings = rank_visible(session, tx, prepared, selection, limit, with_untrusted)
-        ids = [match.entry.id for match in visible]
-        anchor_names = anchors.read_anchor_names(tx, ids, session.actor)
-    log_recall = make_recall_logger(session, client)
-    log_recall(ids)
-    hits = tuple(
-        replace(build_hit(match), anchors=anchor_names.get(match.entry.id, ())) for match in visible
-    )
-    return Hits(
-        query=terms,
-        mode="hybrid" if prepared.meaning else "fts",
-        promoted_only=promoted_only,
-        count=len(hits),
-        results=hits,
-        fallback=describe_keyword_only(prepared.fallback) if prepared.fallback else None,
-        warnings=tuple(warnings),
-    )
 
 
 def scopes_to_search(session: Session, scopes: Scopes, all_projects: bool) -> tuple[str, ...]:
