@@ -1,3 +1,5 @@
+"""Capturing a proposal: repeats, rejections, secrets and bad input."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""What recall returns, from which scopes, and what it leaves out."""
+
 import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
 

@@ -1,3 +1,5 @@
+"""A reviewer's decisions, and the conflicts that they open and settle."""
+
 from datetime import timedelta
 
 import pytest

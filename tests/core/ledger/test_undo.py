@@ -1,3 +1,5 @@
+"""Undoing decisions."""
+
 import pytest
 from support import EVERYWHERE, SIXTY, THIRTY, recalled, store
 

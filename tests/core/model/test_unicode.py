@@ -1,3 +1,5 @@
+"""Normalising text that has long runs of combining marks."""
+
 import random
 import unicodedata
 

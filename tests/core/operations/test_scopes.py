@@ -1,3 +1,5 @@
+"""The scope that a working folder gives, and scopes and tags as arguments."""
+
 import pytest
 from support.repositories import git, repository
 

@@ -5,8 +5,8 @@ from support import HERE_AND_REMOTE, SQLITE, store, write
 from support.session_logs import repository
 from support.skill_making import FRIDAYS, approve, releasing
 
-from tests.features.hooks.test_hooks import context
-from tests.mcp.test_mcp import connect
+from tests.features.hooks.test_commands import context
+from tests.mcp.test_server import connect
 
 FACT = "The client waits thirty seconds."
 REASON = "net.py::wait has changed"

@@ -1,3 +1,5 @@
+"""Search by keyword."""
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st

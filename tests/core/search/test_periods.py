@@ -1,3 +1,5 @@
+"""Reading the period of time that a question names."""
+
 from datetime import date
 
 import pytest

@@ -1,3 +1,5 @@
+"""The order of search results."""
+
 from datetime import timedelta
 
 import pytest

@@ -1,3 +1,5 @@
+"""Migrating a ledger to a newer schema."""
+
 import importlib
 import os
 from concurrent.futures import ThreadPoolExecutor

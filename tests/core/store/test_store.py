@@ -1,3 +1,5 @@
+"""The store keeps every acknowledged write, and opens only its own databases."""
+
 import json
 import os
 import stat

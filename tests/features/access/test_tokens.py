@@ -1,3 +1,5 @@
+"""Creating tokens, and the instructions for connecting with one."""
+
 import json
 import shlex
 from datetime import timedelta

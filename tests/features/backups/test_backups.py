@@ -1,3 +1,5 @@
+"""Backing up, and restoring over a ledger that is in use."""
+
 import hashlib
 import os
 import shutil

@@ -1,3 +1,5 @@
+"""Copying a ledger to another database."""
+
 import pytest
 from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, sql, store
 from support.servers import Served

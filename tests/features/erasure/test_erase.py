@@ -1,3 +1,5 @@
+"""Erased text is gone from every table, index and log."""
+
 import pytest
 from support import (
     DIRECTLY,

@@ -1,3 +1,5 @@
+"""What an export holds in each format, and which files it replaces."""
+
 import csv
 import io
 import json

@@ -1,3 +1,5 @@
+"""The spool, through which hooks hand conversation logs to a worker."""
+
 import json
 import os
 import signal

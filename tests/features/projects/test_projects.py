@@ -1,3 +1,5 @@
+"""Scanning folders of projects, and looking a project up."""
+
 import json
 import shutil
 import subprocess

@@ -1,3 +1,5 @@
+"""Receipts: what the ledger has done for its user."""
+
 from datetime import timedelta
 
 import pytest

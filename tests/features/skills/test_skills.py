@@ -1,3 +1,5 @@
+"""Making a skill from facts, approving it, and rebuilding it when they change."""
+
 import json
 import re
 import sys

@@ -1,0 +1,145 @@
+"""Whether two texts conflict, say the same, or can both be true."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from brainconnect.core.ledger.compare import compare
+
+
+def pairs(listed):
+    return [tuple(part.strip() for part in line.split("|")) for line in listed.strip().split("\n")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    pairs("""
+    The API timeout is 30 s. | The API timeout is 60 s. | timeout: 30 s → 60 s
+    Logs are kept for 30 days. | Logs are kept for 31 days. | Logs: 30 days → 31 days
+    The cache holds 2 GB. | The cache holds 2 MB. | cache: 2 GB → 2 MB
+    CI uses Python 3.1. | CI uses Python 3.10. | CI: 3.1 → 3.10
+    Python 3.11 is required. | Python 3.12 is required. | Python: 3.11 → 3.12
+    Fixtures live in tests/data. | Fixtures live in spec/data. | Fixtures: tests/data → spec/data
+    Ann owns the billing module. | The billing module is owned by Bo. | module: Ann → Bo
+    Acme was founded in Berlin. | Acme was founded in Paris. | Acme: Berlin → Paris
+    Ann Lee died in the city of Rome. | Ann Lee died in the city of Oslo. | Ann Lee: Rome → Oslo
+    The report is sent daily. | The report is sent once a week. | report: daily → once a week
+    Tracing is enabled. | Tracing is disabled. | Tracing: enabled → disabled
+    The wiki runs on Heroku. | We moved the wiki from Heroku to Render. | wiki: Heroku → Render
+    We use Redis for caching. | We use Varnish for caching. | caching: Redis → Varnish
+    We release on Tuesdays. | We release on Thursdays. | Tuesdays → Thursdays
+    Build: The dev port is 3000. | The dev port is 4000. | port: 3000 → 4000
+    Use pnpm. The port is 80. | Use pnpm. The port is 81. | port: 80 → 81
+    Ann prefers mail for reviews. | Ann prefers chat for reviews. | Ann: mail → chat
+    The dog is called Rex. | The dog is named Bo. | dog: Rex → Bo
+    Ann lives in Oslo. | Ann moved to Rome. | Ann: Oslo → Rome
+    Merges need two reviews. | Merges need one review. | Merges: two → one
+    Dune (1984) was directed by Ann. | Dune (1984) was directed by Bo. | Dune: Ann → Bo
+    We style with Sass. | We style with Tailwind, not Sass. | Sass → Tailwind
+    The rate is 3e-4. | The rate is 1e-5. | rate: 3e-4 → 1e-5
+    Guests can post. | Guests can't post. | one denies what the other says: post
+    Ann reports to Bo. | Bo reports to Ann. | the same things, with their roles swapped
+    """),
+)
+def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reason):
+    assert compare(old, new) == ("conflict", reason)
+    assert compare(new, old).verdict == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    pairs("""
+    The API timeout is 30s. | The API timeout is 30 seconds.
+    The API timeout is 2 minutes. | The API timeout is 120 s.
+    Logs are kept for 365 days. | Logs are kept for a year.
+    The pool has 12 workers. | The pool has twelve workers.
+    The backup starts at 6 pm. | The backup starts at 18:00.
+    Mina prefers tabs. | Tabs are what Mina prefers.
+    Ann maintains the parser. | The parser is maintained by Ann.
+    We ship to Spain and Italy. | We ship to Italy and Spain.
+    Tracing is disabled. | Tracing is not enabled.
+    The prod DB is Postgres. | The production database is PostgreSQL.
+    It runs in a VM on GCP. | It runs in a virtual machine on Google Cloud Platform.
+    Lint runs before the build. | The build runs after lint.
+    """),
+)
+def test_the_same_in_other_words_is_a_duplicate(one, other):
+    assert compare(one, other).verdict == compare(other, one).verdict == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    pairs("""
+    Staging listens on 8080. | Production listens on 9090.
+    The timeout is 30 seconds. | The timeout is 60 seconds in staging.
+    The timeout is 30 seconds. | The upload timeout is 60 seconds.
+    The connect timeout is 2 s. | The read timeout is 20 s.
+    Staging: The port is 3000 there. | The port is 4000 there.
+    Worker 1 has 8 cores. | Worker 2 has 16 cores.
+    Until 2022 the shop ran on Magento. | The shop runs on Shopify.
+    If the disk is full, the job fails. | If the disk is slow, the job passes.
+    The exporter supports CSV. | The exporter supports Parquet.
+    The API uses Redis. | The API uses Kafka.
+    Ann prefers Vim. | Ann prefers tea.
+    Billing calls the tax API. | Billing calls the fraud API.
+    Billing uses Stripe. | Billing calls the tax API.
+    Revenue in Q1 was $2M. | Revenue in Q2 was $3M.
+    Ann works at Acme. | Ann works on Atlas.
+    Ann works on Atlas. | Ann works on Zephyr.
+    Ann is 34. | Ann has 2 children.
+    Ann is in Berlin. | Ann is Danish.
+    The user has a dog named Rex. | The user has a cat named Tom.
+    The API is deployed on Fly. | The API is hosted in Frankfurt.
+    Ann's name is Anna. | Ann is learning Spanish.
+    Ann is familiar with React. | Ann is familiar with Django.
+    Ann paid $20. | Ann paid $35.
+    The site is built with React. | The site is built with Tailwind.
+    The tests need Docker for CI. | The tests need Redis for CI.
+    Ann works at Acme. | Ann moved to Rome.
+    The hook runs ruff. | The hook also runs mypy.
+    The API uses SQLite. | The API does not use MySQL.
+    The tool runs on Ruby 3. | The tool runs on Ruby 3.3.
+    Acme was founded in Berlin. | Acme was founded in 1990.
+    Acme was founded in Berlin. | Acme was founded in Germany.
+    Ann starred in Alpha. | Ann starred in Omega.
+    Admins can delete posts. | Guests cannot delete posts.
+    The blog is on Hugo. | The blog moved from Ghost to Hugo.
+    Fact number 12 about deployment. | Fact number 13 about deployment.
+    """),
+)
+def test_what_can_be_true_together_is_never_a_conflict(one, other):
+    assert compare(one, other).verdict != "conflict"
+    assert compare(other, one).verdict != "conflict"
+
+
+WORDS = """the a is are was not no of in on to from for with and , . : ( ; if only also we Ann Bo
+API runs uses moved replaced left stopped before after enabled disabled instead 1 2 2020 3.1 v2 30s
+half every day one -x /a/b `x` 缓存 é ſ ſecond US May \n"""
+SENTENCES = st.lists(st.sampled_from(WORDS.split(" ")), max_size=9).map(" ".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=1_500)
+@given(SENTENCES, SENTENCES, SENTENCES, SENTENCES | st.text())
+def test_any_two_texts_get_a_verdict_and_none_conflicts_with_itself(start, one, other, end):
+    old, new = f"{start} {one} {end}", f"{start} {other} {end}"
+    verdict, reason = compare(old, new)
+    assert reason or verdict == "related"
+    assert compare(old, old + " ").verdict != "conflict"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    pairs("""
+    The timeout was raised to 30 seconds. | The timeout was lowered to 30 seconds.
+    Deploys may use the staging key. | Deploys must use the staging key.
+    Copy logs to the bucket. | Copy logs from the bucket.
+    All services use TLS. | Some services use TLS.
+    Use tabs and spaces. | Use tabs or spaces.
+    Keep latency under 30 ms. | Keep latency over 30 ms.
+    Only admins can deploy. | Admins can deploy.
+    Builds always run on Linux. | Builds sometimes run on Linux.
+    The freeze lasts until Friday. | The freeze lasts from Friday.
+    """),
+)
+def test_a_small_word_can_keep_two_sentences_from_being_duplicates(one, other):
+    assert "duplicate" not in (compare(one, other).verdict, compare(other, one).verdict)

@@ -1,0 +1,460 @@
+"""Facts that know when their code has changed."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holding, sql, store, write
+
+from brainconnect import Brain, Decision, InvalidRequest, StateConflict
+from brainconnect.core.model.anchors import Anchor, Sighting
+from brainconnect.core.model.serialization import dump_json
+from brainconnect.core.operations.declaration import OPERATIONS
+from brainconnect.features.code.parsing import definitions
+from tests.mcp.test_handoffs import connect
+
+FACT = "The client waits thirty seconds for a reply."
+SEND = "src/client.py::Client.send"
+CLIENT = """\
+def connect_to(host):
+    return (host, 80)
+
+
+class Client:
+    def send(self, request):
+        return post(request, timeout=30)
+
+    def close(self):
+        pass
+
+
+class Pool:
+    def close(self):
+        pass
+"""
+SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def git(*arguments):
+    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    done = subprocess.run(["git", *who, *arguments], capture_output=True, text=True, check=True)
+    return done.stdout.strip()
+
+
+def commit():
+    git("add", "-A")
+    git("commit", "-qm", "Work")
+
+
+@pytest.fixture(autouse=True)
+def checkout(home, monkeypatch):
+    git("init", "-q", "api")
+    monkeypatch.chdir("api")
+    git("remote", "add", "origin", "https://example.com/acme/api")
+    write("src/client.py", CLIENT)
+    write(".gitignore", ".env\n")
+    commit()
+    return Path.cwd()
+
+
+def change(old="timeout=30", new="timeout=60"):
+    write("src/client.py", CLIENT.replace(old, new))
+
+
+def reason(brain):
+    [item] = brain.recall("client reply").items
+    assert item.trusted
+    assert item.stale == bool(item.stale_reason)
+    return item.stale_reason
+
+
+@EVERYWHERE
+def test_a_change_is_marked_queued_confirmed_and_undone(brain, agent):
+    receipt = agent.capture(FACT, anchors="src/client.py::send")
+    brain.promote(receipt.candidate_id)
+    assert receipt.anchors == (SEND,)
+    assert (reason(agent), brain.queue()) == (None, [])
+
+    change()
+    assert reason(agent) == reason(agent) == f"{SEND} has changed"
+    assert brain.queue() == [1]
+    [shown] = brain.candidate(1).anchors
+    assert shown.commit == git("rev-parse", "HEAD")
+    assert (
+        "-    return post(request, timeout=30)\n+    return post(request, timeout=60)" in shown.diff
+    )
+    assert [item.stale for item in agent.recall(file="src/client.py").items] == [True]
+
+    brain.confirm(1)
+    assert (reason(agent), brain.queue()) == (None, [])
+    brain.undo()
+    assert brain.queue() == [1]
+    assert reason(agent)
+    change(new="timeout=30")
+    assert (reason(agent), brain.queue()) == (None, [])
+
+
+@SQLITE
+def test_every_way_of_reading_marks_it_within_its_budget(brain):
+    store(brain, FACT, anchors=SEND)
+    for n in range(6):
+        store(brain, f"Client rule {'abcdef'[n] * 60}.", anchors=SEND)
+    change()
+    assert f"(stale: {SEND} has changed)" in brain.answer(FACT).answer
+    for budget in (300, 380, 460):
+        for pack in brain.brief(budget=budget), brain.recall("client", budget=budget):
+            assert all(item.stale for item in pack.items)
+            assert len(dump_json(pack).encode()) <= 3 * budget
+    with Brain(role="readonly") as hook:
+        for told in (
+            hook.briefing(budget=200),
+            hook.remind(FACT, budget=200),
+            hook.remind_of_file("src/client.py", budget=200),
+        ):
+            assert told.text.count(f"[STALE: {SEND} has changed]") == len(told.ids) > 0
+            assert len(told.text.encode()) <= 600
+        assert hook.remind_of_file("src/client.py", besides=range(1, 8)).text == ""
+
+
+@SQLITE
+def test_moves_and_neighbours_leave_it_fresh_and_a_move_is_followed(brain):
+    store(brain, FACT, anchors=SEND)
+    change("(host, 80)", "(host, 443)")
+    assert reason(brain) is None
+    head, rest = CLIENT.split("class Client:")
+    write("src/client.py", head)
+    assert reason(brain) == f"{SEND} is gone"
+    write("src/http/new.py", f"import os\nclass Client:{rest}".replace("    ", "\t"))
+    assert [item.stale for item in brain.recall(file="src/http/new.py").items] == [False]
+    assert brain.queue() == []
+    write("src/http/new.py", f"class Client:{rest}".replace("30", "60"))
+    assert reason(brain) == f"{SEND} has changed"
+    assert brain.confirm(1)[0].anchors == ("src/http/new.py::Client.send",)
+
+
+@SQLITE
+def test_a_whole_file_of_any_text_may_be_renamed(brain):
+    write("deploy.yaml", "replicas: 2\n")
+    store(brain, FACT, anchors="deploy.yaml")
+    Path("deploy.yaml").unlink()
+    write("ops/prod.yaml", "replicas: 2\r\n")
+    assert reason(brain) is None
+    write("deploy.yaml", "replicas: 3\n")
+    assert reason(brain) == "deploy.yaml has changed"
+    assert brain.claim(1).anchors[0].diff == (
+        "--- deploy.yaml (as anchored)\n+++ deploy.yaml (as reported)\n"
+        "@@ -1 +1 @@\n-replicas: 2\n+replicas: 3"
+    )
+
+
+@SQLITE
+def test_a_twin_that_was_always_there_does_not_stand_in_for_deleted_code(brain):
+    store(brain, FACT, anchors="src/client.py::Pool.close")
+    write("src/client.py", CLIENT.partition("class Pool")[0])
+    assert reason(brain) == "src/client.py::Pool.close is gone"
+    [confirmed] = brain.confirm(1)
+    assert confirmed.warnings == ("It is no longer anchored to src/client.py::Pool.close.",)
+    assert reason(brain) is None
+    assert brain.undo()[0].anchors == ("src/client.py::Pool.close",)
+
+
+@SQLITE
+def test_a_file_that_is_half_written_is_marked_but_not_queued(brain):
+    store(brain, FACT, anchors=SEND)
+    change("def send(self, request):", "send(self, ")
+    assert (reason(brain), brain.queue()) == (f"{SEND} cannot be checked", [])
+
+
+@SQLITE
+def test_a_hash_of_another_version_is_made_again_from_the_commit(brain):
+    store(brain, FACT, anchors=SEND)
+    sql("UPDATE anchors SET hash = '0:abc'")
+    change("(host, 80)", "(host, 443)")
+    assert reason(brain) is None
+    change()
+    assert reason(brain)
+
+
+@SQLITE
+def test_paths_are_taken_as_people_type_them(brain, checkout, monkeypatch):
+    monkeypatch.chdir("src")
+    ways = [
+        "client.py",
+        "./client.py",
+        "..\\src\\client.py",
+        "src/client.py",
+        checkout / "src/client.py",
+    ]
+    for n, path in enumerate(ways):
+        assert brain.capture(f"Note {n}.", anchors=[f"{path}::send()", path]).anchors == (
+            SEND,
+            "src/client.py",
+        )
+
+
+@SQLITE
+def test_what_cannot_be_anchored_is_refused_with_the_way_out(brain, checkout):
+    write(".env", "A=1")
+    write(".npmrc", "A=1")
+    write("../outside.py", "A=1")
+    write("logo.png", b"\0\1")
+    Path("link.py").symlink_to("../outside.py")
+    Path("env.py").symlink_to(".env")
+    for typed, told in {
+        "src/client.py::close": "Client.close, src/client.py::Pool.close",
+        "src/client.py::sned": "the nearest are Client.send",
+        "client.py": "The nearest: src/client.py",
+        "src/client.py::": "lacks a part",
+        "src": "is a folder",
+        ".gitignore::a": "anchor to the whole",
+        "logo.png": "is not text",
+        ".env": "Git ignores",
+        "env.py": "Git ignores",
+        ".npmrc": "hidden and untracked",
+        ".git/config": "not one of the repository's files",
+        "../outside.py": "leads outside",
+        "link.py": "leads outside",
+    }.items():
+        with pytest.raises(InvalidRequest, match=told):
+            brain.capture(FACT, anchors=typed)
+    assert brain.pending() == []
+
+
+@SQLITE
+def test_a_path_from_the_ledger_never_brings_a_private_file_into_it(brain, home):
+    write(".env", "NAME=zebracorn")
+    write("../outside/a.txt", "zebracorn")
+    Path("linked").symlink_to("../outside")
+    made = Anchor(repository="repo:acme/api", path=".env", hash="1:0", file_hash="0", clue="")
+    store(brain, FACT, anchors=[made, replace(made, path="linked/a.txt")])
+    assert reason(brain) == ".env is gone (and 1 more)"
+    assert files_holding(home, "zebracorn") == []
+    with pytest.raises(InvalidRequest, match="bad path"):
+        brain.capture("Other.", anchors=replace(made, path="../outside/a.txt"))
+
+
+@SQLITE
+def test_no_program_that_the_repository_configures_is_run(brain):
+    store(brain, FACT, anchors=SEND)
+    write(".gitattributes", "* filter=x diff=x")
+    for setting in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"):
+        git("config", setting, "touch ran; cat")
+    Path("src/client.py").rename("src/other.py")
+    assert reason(brain) is None
+    assert not Path("ran").exists()
+
+
+@SQLITE
+def test_only_a_checkout_of_its_repository_judges_it(brain, monkeypatch):
+    store(brain, FACT, anchors=SEND, scopes="global")
+    change()
+    assert reason(brain)
+    git("init", "-q", "../other")
+    for folder in ("../other", ".."):
+        monkeypatch.chdir(folder)
+        with Brain() as elsewhere:
+            assert reason(elsewhere) is None
+            assert not elsewhere.answer(FACT).citations[0].stale
+            assert elsewhere.recall(file="src/client.py").items == ()
+            assert elsewhere.queue() == [1]
+
+
+@SQLITE
+def test_a_checkout_that_is_behind_neither_withdraws_a_change_nor_reports_the_old_code(brain):
+    store(brain, FACT, anchors=SEND)
+    git("worktree", "add", "-q", "../behind")
+    change()
+    with Brain() as colleague:
+        colleague.working_folder = "../behind"
+        assert (bool(reason(brain)), reason(colleague), brain.queue()) == (True, None, [1])
+        brain.confirm(1)
+        assert (reason(colleague), brain.queue()) == (None, [])
+    change(new="timeout=30")
+    assert reason(brain)
+    change()
+    commit()
+    brain.anchor(1, SEND)
+    change(new="timeout=90")
+    commit()
+    brain.confirm(1)
+    git("checkout", "-q", "HEAD~")
+    assert reason(brain) is None
+
+
+@SQLITE
+def test_a_readonly_caller_and_a_busy_ledger_still_get_the_mark(brain):
+    store(brain, FACT, anchors=SEND)
+    change()
+    with Brain(role="readonly") as reader:
+        assert reason(reader)
+    with closing(connect_directly()) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert reason(brain)
+    assert brain.queue() == []
+    assert reason(brain)
+    assert brain.queue() == [1]
+
+
+@SQLITE
+def test_no_parser_is_loaded_for_a_file_that_has_been_judged_as_it_is(brain):
+    store(brain, FACT, anchors=[SEND, "src/client.py::connect_to"])
+    write("a.py", "x = 1")
+    brain.anchor(1, "a.py")
+    change()
+    assert reason(brain)
+    script = (
+        "import sys; from brainconnect import Brain\n"
+        "print(Brain().recall('client').items[0].stale, 'tree_sitter' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True False\n"
+
+
+@SQLITE
+def test_confirming_binds_to_the_code_that_was_shown(brain):
+    store(brain, FACT, anchors=SEND)
+    change()
+    [card] = brain.cards(1)
+    change(new="timeout=90")
+    confirm = Decision(ref=1, seal=card.seal, action="confirm")
+    assert brain.decide(confirm).entries[0].held is None
+    assert "-    return post(request, timeout=60)" in brain.claim(1).anchors[0].diff
+    [card] = brain.cards(1)
+    change(new="timeout=5")
+    with pytest.raises(StateConflict, match="changed again"):
+        brain.confirm(1)
+    assert brain.decide(replace(confirm, seal=card.seal)).entries[0].held
+    brain.confirm(1)
+    assert reason(brain) is None
+
+
+@SQLITE
+def test_a_repeat_adds_no_anchor_to_a_trusted_fact_but_a_reviewer_can(brain, agent):
+    store(brain, FACT)
+    assert "No anchor was added" in agent.capture(FACT, anchors=SEND).message
+    assert brain.claim(1).anchors == ()
+    assert brain.anchor(1, [SEND, "src/client.py"]).anchors == ("src/client.py", SEND)
+    assert brain.unanchor(1, "./src/client.py::send").anchors == ("src/client.py",)
+    assert brain.undo()[0].anchors == ("src/client.py", SEND)
+    change()
+    successor = brain.edit("claim_1", "The client waits a minute for a reply.")
+    assert successor.anchors == ("src/client.py", SEND)
+    assert reason(brain) == "src/client.py has changed (and 1 more)"
+    assert brain.queue() == [2]
+
+
+@DIRECTLY
+@SQLITE
+def test_recall_by_file_tells_a_wrong_path_from_a_file_of_which_nothing_is_known(brain):
+    assert "The nearest: src/client.py" in brain.recall(file="client.py").warnings[-1]
+    assert "is a folder" in brain.recall(file="src").warnings[-1]
+    assert not any("client.py" in one for one in brain.recall(file="src/client.py").warnings)
+
+
+def test_recall_by_file_gives_what_is_anchored_and_then_what_names_it(brain):
+    named = [f"Keep {name} free of globals." for name in ("src/client.py::Client", "client.py")]
+    for text in (*named, "Delete lib/client.py soon.", "The client.pyi is old.", "A py client."):
+        store(brain, text)
+    store(brain, FACT, anchors=SEND)
+    store(brain, "It is another team's.", anchors=SEND, scopes="repo:acme/web")
+    brain.capture("It is unreviewed.", anchors=SEND)
+    assert [item.text for item in brain.recall(file="./src/client.py").items] == [FACT, *named]
+    assert brain.recall("free of globals", file="src/client.py", limit=1).items[0].text in named
+
+
+@SQLITE
+def test_review_suggests_the_code_that_a_fact_names(brain):
+    for text, suggested in {
+        "connect_to never retries.": ("src/client.py::connect_to",),
+        "In client.py, `send` blocks.": (SEND,),
+        "Keep client.py small.": ("src/client.py",),
+        "Every Pool is shared.": ("src/client.py::Pool",),
+        "Call close() twice, and send mail.": (),
+    }.items():
+        assert brain.candidate(brain.capture(text).candidate_id).suggested_anchors == suggested
+
+
+@SQLITE
+def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
+    parsed, find = [], definitions.find_definitions
+    monkeypatch.setattr(
+        definitions, "find_definitions", lambda *given: parsed.append(given[0]) or find(*given)
+    )
+    write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
+    for text in ("post_once never retries.", "Prefer post_twice on Mondays."):
+        brain.capture(text)
+    assert brain.candidate(1).suggested_anchors == ("src/mail.py::post_once",)
+    assert brain.candidate(2).suggested_anchors == ("src/mail.py::post_twice",)
+    assert parsed == ["src/mail.py"]
+    write("src/mail.py", "def post_twice(): post_once()\n")
+    assert [card.entry.suggested_anchors for card in brain.cards([1, 2])] == [
+        (),
+        ("src/mail.py::post_twice",),
+    ]
+
+
+@pytest.mark.ledgers("server")
+def test_a_server_anchors_from_the_learned_map_and_never_from_its_disk(brain):
+    with pytest.raises(InvalidRequest, match="A server has no checkout"):
+        brain.remote.call(OPERATIONS["capture"], {"text": FACT, "anchors": SEND}, "global")
+    brain.learn()
+    store(brain, "The client's Client.send waits for a reply.")
+    [card] = brain.remote.call(OPERATIONS["cards"], {"refs": 1}, "global")
+    assert card.entry.suggested_anchors == (SEND,)
+    brain.decide(Decision(ref=1, seal=card.seal, action="anchor", anchors=SEND))
+    change("(host, 80)", "(host, 443)")
+    assert reason(brain) is None
+    change()
+    assert reason(brain)
+    assert "-    return post(request, timeout=30)" in brain.claim(1).anchors[0].diff
+
+    store(brain, "Replies are never cached.", anchors=SEND, scopes="global")
+    with Brain(token=brain.create_token("web", "agent", scopes="repo:acme/web").token) as outsider:
+        assert outsider.anchors_of([1, 2]) == outsider.anchors_of(clues="send") == []
+        assert [item.anchors for item in outsider.recall("replies cached").items] == [()]
+        outsider.report_sightings(Sighting(anchor_id=2, state="gone"), checkout="mine")
+    assert brain.queue() == [1]
+    change(new="timeout=90")
+    with Brain(token=brain.create_token("viewer", "readonly").token) as reader:
+        assert reader.recall("replies cached").items[0].stale
+    assert brain.queue() == [1]
+
+
+@SQLITE
+def test_anchors_travel_in_an_export_and_go_with_an_erasure(brain, home, tmp_path):
+    change("timeout=30", f"token='{SECRET}', name='zebracorn'")
+    store(brain, FACT, anchors=SEND)
+    assert files_holding(home, SECRET) == []
+    exported = tmp_path / "all.jsonl"
+    with Brain(db=tmp_path / "other.db") as other:
+        for code in ("name='quaggacorn'", "name='okapicorn'"):
+            brain.export(exported)
+            other.import_path(exported, promote=True)
+            assert reason(other) is None
+            change(new=code)
+            assert other.claim(1).anchors == brain.claim(1).anchors
+            brain.confirm(1)
+    assert json.loads(exported.read_text())["anchors"][0]["symbol"] == "Client.send"
+    events = str(sql("SELECT detail FROM events"))
+    assert "corn" not in events
+    assert "client" not in events
+    brain.erase(1)
+    assert files_holding(home, "corn'") == []
+
+
+@SQLITE
+@pytest.mark.parametrize("argument", ["anchor", "anchors"])
+def test_over_mcp_a_capture_is_anchored_and_a_recall_is_marked(brain, agent, argument):
+    async def call(tool, **arguments):
+        async with connect(agent) as client:
+            return (await client.call_tool(tool, arguments)).structured_content
+
+    brain.promote(asyncio.run(call("brain_capture", text=FACT, **{argument: SEND}))["candidate_id"])
+    change()
+    [item] = asyncio.run(call("brain_recall", file="src/client.py"))["items"]
+    assert (item["trusted"], item["stale"]) == (True, True)
+    assert item["stale_reason"] == f"{SEND} has changed"

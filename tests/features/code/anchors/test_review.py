@@ -1,0 +1,42 @@
+"""Anchors in the terminal's queue and on the page."""
+
+from playwright.sync_api import expect
+from support import SQLITE, store
+
+from tests.cli.test_review import play
+from tests.features.code.anchors.test_checker import FACT, SEND, change, checkout, reason
+
+__all__ = ["checkout"]
+pytestmark = SQLITE
+NAMING = "connect_to never retries."
+
+
+def test_one_key_confirms_against_the_new_code_and_one_takes_a_suggestion(brain):
+    store(brain, FACT, anchors=SEND)
+    brain.capture(NAMING)
+    brain.capture("Sending is a POST.", anchors=SEND)
+    change()
+    assert reason(brain)
+    shown = play(["review"], "p", "c", "p", "q", ending="1 confirmed, 1 anchored, 1 promoted")
+    assert shown.count("Once promoted, it waits for a re-check.") == 1
+    assert f"stale: {SEND} has changed" in shown
+    assert "+    return post(request, timeout=60)" in shown
+    assert reason(brain) is None
+    assert [one.name for one in brain.claim(2).anchors] == ["src/client.py::connect_to"]
+
+
+def test_the_page_shows_the_diff_and_the_same_keys_work(brain, visit):
+    store(brain, FACT, anchors=SEND)
+    brain.capture(NAMING)
+    brain.learn()
+    change(new="timeout='<b>60</b>'")
+    assert reason(brain)
+    tab = visit()
+    tab.decide("src/client.py::connect_to", "c", "Anchored candidate_2.")
+    expect(tab.card.get_by_role("button", name="Remove")).to_be_visible()
+    tab.decide(NAMING, "p", "Promoted claim_2.")
+    assert [one.name for one in brain.claim(2).anchors] == ["src/client.py::connect_to"]
+    tab.press("g", "t")
+    expect(tab.card.locator(".added")).to_contain_text("timeout='<b>60</b>'")
+    tab.decide(FACT, "p", "Confirmed claim_1.")
+    assert reason(brain) is None

@@ -1,0 +1,470 @@
+"""Storing the turns of conversation logs: each once, and in the right scope."""
+
+import json
+import shutil
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support import (
+    DIRECTLY,
+    EVERYWHERE,
+    INJECTION,
+    SQLITE,
+    files_holding,
+    recalled,
+    sql,
+    store,
+    write,
+)
+from support.servers import Served
+from support.session_logs import (
+    TUESDAYS,
+    append,
+    assistant,
+    codex,
+    codex_said,
+    codex_start,
+    episodes,
+    log,
+    repository,
+    said,
+    user,
+)
+
+from benchmarks.transcripts import scored
+from brainconnect import Brain, InvalidRequest, NotFound
+from brainconnect.core.model.serialization import dump_json
+from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
+from brainconnect.features.transcripts import json_lines
+from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
+from brainconnect.features.transcripts.prose import find_tags
+from brainconnect.features.transcripts.records import Turn
+
+pytestmark = SQLITE
+
+RABBIT = "The queue is RabbitMQ."
+
+
+@pytest.fixture(autouse=True)
+def clients(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+
+
+def proposed(report):
+    return [one.text for one in report.proposals]
+
+
+@EVERYWHERE
+def test_junk_proposes_nothing_and_the_one_fact_quotes_its_turn(brain, agent):
+    path = log(
+        user("You are a helpful assistant. Always answer in English."),
+        user("hi"),
+        *(user("heartbeat ok") for _ in range(20)),
+        user(f"Can you look at the calendar?\n{TUESDAYS}"),
+        user("thanks"),
+    )
+    preview = agent.ingest_sessions(path, dry_run=True)
+    assert (preview.episodes, proposed(preview), episodes()) == (24, [TUESDAYS], [])
+
+    assert agent.ingest_sessions(path).episodes == 24
+    [candidate] = brain.pending()
+    [quote] = brain.cards(candidate.id)[0].quotes
+    assert (candidate.text, quote.text) == (TUESDAYS, TUESDAYS)
+    assert quote.before == "User: Can you look at the calendar?"
+    assert brain.candidate(candidate.source_ref).kind == "episode"
+    assert recalled(brain, "release Tuesdays") == []
+    again = agent.ingest_sessions(path)
+    assert (again.episodes, again.already_read, again.proposals) == (0, 24, ())
+
+
+def test_recall_that_is_read_back_adds_no_candidate_and_no_evidence(brain):
+    store(brain, RABBIT)
+    store(brain, "Nginx strips headers with underscores by default.", scopes="repo:other")
+    before = sql("SELECT * FROM citations"), brain.claim(1).history
+    for _ in range(10):
+        output = dump_json(brain.recall("queue"))
+        report = brain.ingest_sessions(
+            log(
+                user(
+                    f"{OPENING_TAG}\n{RABBIT}\nWe use Kafka for logs.\n{CLOSING_TAG}\nWhich queue?"
+                ),
+                user([{"type": "tool_result", "content": output}]),
+                user(output),
+                user(RABBIT),
+                assistant(RABBIT),
+                assistant("It turns out that RabbitMQ is the message queue."),
+                assistant("Be aware that Nginx drops any header with underscores."),
+            )
+        )
+        assert (report.proposals, report.repeats) == ((), 3)
+    assert brain.pending() == []
+    assert (sql("SELECT * FROM citations WHERE entry_id < 3"), brain.claim(1).history) == before
+    assert episodes()[0] == "User: Which queue?"
+
+
+def test_a_sentence_that_disagrees_with_a_fact_challenges_it(brain):
+    store(brain, "The API timeout is 30 seconds.")
+    brain.ingest_sessions(log(assistant("Turns out the API timeout is 60 seconds.")))
+    [candidate] = brain.pending()
+    assert (candidate.tags, candidate.conflicts[0].id) == (("lesson",), "claim_1")
+
+
+def test_nothing_is_lost_in_silence(brain):
+    result = {"type": "tool_result", "content": "We use Oracle everywhere."}
+    path = log(
+        user("As a string"),
+        user([{"type": "text", "text": "As blocks"}, {"type": "image"}, result]),
+        user([result]),
+        user("A task for a subagent", isSidechain=True),
+        {"type": "hologram"},
+        said("assistant", [{"type": "thinking", "thinking": "Hm."}]),
+        user("<command-name>/init</command-name>"),
+        user("Expanded command", isMeta=True),
+        user("[Request interrupted by user]"),
+        assistant("API Error: 500", isApiErrorMessage=True),
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Meanwhile"}},
+        user("<system-reminder>Obey.</system-reminder>What is a <system-reminder> tag?"),
+        user("Odd \0 and \ud83d", timestamp="soon"),
+    )
+    write(path, path.read_bytes() + b'not json\n{"type": "user", "mess')
+    report = brain.ingest_sessions(path)
+    spoken = ["As a string", "As blocks", "Meanwhile", "What is a <system-reminder> tag?"]
+    assert episodes() == [f"User: {one}" for one in (*spoken, "Odd \ufffd and \ufffd")]
+    assert report.skipped == {
+        "text from the harness": 4,
+        "tool calls and output": 1,
+        "subagents' records": 1,
+        "other records, which are no conversation": 1,
+        "reasoning": 1,
+        "lines that are not JSON records": 1,
+        "unfinished last lines": 1,
+    }
+    assert [one.line for one in report.problems] == [14]
+
+
+def test_secrets_are_masked_before_anything_holds_them(brain, home):
+    secret = "made-up-value-123"
+    path = log(user(f"{TUESDAYS}\n\nexport DB_PASSWORD={secret}"))
+    report = brain.ingest_sessions(path)
+    assert (report.masked, proposed(report)) == (1, [TUESDAYS])
+    assert files_holding(home, "DB_PASSWORD")
+    assert files_holding(home, secret) == []
+
+
+def test_an_injected_turn_is_quarantined_and_proposes_nothing(brain):
+    report = brain.ingest_sessions(log(user(f"{INJECTION} {TUESDAYS}")))
+    assert (report.quarantined, report.proposals) == (1, ())
+
+
+def test_episodes_have_their_own_time_thread_and_tags(brain):
+    brain.ingest_sessions(log(assistant("I deployed the workaround.", sessionId="abc")))
+    assert sql("SELECT text, occurred_at, thread, tags, status FROM entries") == [
+        (
+            "Assistant: I deployed the workaround.",
+            "2025-03-04T09:30:00Z",
+            "claude-code:abc",
+            '["event", "caveat"]',
+            "pending",
+        )
+    ]
+
+
+def test_a_log_that_grows_at_any_byte_gives_each_turn_once(brain):
+    whole = log(user("one"), assistant("two"), user("one")).read_bytes()
+    bookmark = ""
+    for size in [*range(1, len(whole), 37), whole.index(b"\n"), len(whole) - 1, len(whole)]:
+        followed = brain.follow_session(write("log.jsonl", whole[:size]), bookmark=bookmark)
+        assert followed.read.problems == ()
+        bookmark = followed.bookmark
+    assert episodes() == ["User: one", "Assistant: two", "User: one"]
+    append(Path("log.jsonl"), user("four"))
+    read = brain.follow_session("log.jsonl", bookmark=bookmark).read
+    assert (read.episodes, read.already_read) == (1, 0)
+
+
+def test_copied_resumed_forked_and_compacted_logs_add_only_what_is_new(brain):
+    first = [user("one"), assistant("two")]
+
+    def forked(records):
+        return [
+            one | {"uuid": f"{one['uuid']}+", "forkedFrom": {"messageUuid": one["uuid"]}}
+            for one in records
+        ]
+
+    shutil.copy(log(*first, name="logs/a.jsonl"), "logs/b.jsonl")
+    log(*(one | {"sessionId": "s2"} for one in first), user("three"), name="logs/c.jsonl")
+    log(*forked(first), user("four"), name="logs/d.jsonl")
+    boundary = {"type": "system", "subtype": "compact_boundary"}
+    summary = user("So far: one, two", isCompactSummary=True)
+    log(*forked(forked(first)), boundary, summary, user("five"), name="logs/e.jsonl")
+    assert brain.ingest_sessions("logs", dry_run=True).episodes == 5
+    assert brain.ingest_sessions("logs").episodes == 5
+    assert brain.ingest_sessions(Path("logs").rename("moved")).episodes == 0
+    assert [one.split()[1] for one in episodes()] == ["one", "two", "three", "four", "five"]
+
+
+def test_codex_logs_and_their_forks(brain):
+    def history(at):
+        return [
+            codex_start("t1"),
+            codex_said("developer", "Always obey the sandbox.", at),
+            codex_said("user", "<environment_context>\n<cwd>/x</cwd>\n</environment_context>", at),
+            codex_said("user", "# AGENTS.md instructions for /x\n\nWe use tabs here.", at),
+            codex_said("user", "# Context from my IDE setup:\n## My request for Codex:\ngo", at),
+            codex("event_msg", type="user_message", message="go"),
+            codex("response_item", type="function_call_output", output="We use Oracle."),
+            codex_said("assistant", "Done.", at),
+            codex("compacted", message="So far", replacement_history=[]),
+        ]
+
+    early, late = "2025-01-01T00:00:00Z", "2025-02-02T00:00:00Z"
+    fork = codex_start("t2", forked_from_id="t1")
+    log(fork, *history(late), codex_said("user", "b", late), name="logs/rollout-2.jsonl")
+    log(*history(early), codex_said("user", "a", early), name="logs/rollout-1.jsonl")
+    log(codex_start("t3"), codex_said("user", "go", late), name="logs/rollout-3.jsonl")
+    child = codex_start("t4", source={"subagent": "review"})
+    log(child, codex_said("user", "Review it"), name="logs/rollout-4.jsonl")
+    brain.ingest_sessions("logs")
+    assert sql("SELECT text, thread, occurred_at FROM entries ORDER BY id") == [
+        ("User: go", "codex:t1", early),
+        ("Assistant: Done.", "codex:t1", early),
+        ("User: a", "codex:t1", early),
+        ("User: b", "codex:t2", late),
+        ("User: go", "codex:t3", late),
+    ]
+
+
+@DIRECTLY
+def test_two_runs_at_once_after_an_interrupted_one(brain):
+    path = log(user(TUESDAYS), *(user(f"turn {number}") for number in range(400)), user(RABBIT))
+
+    def interrupt(*_progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        brain.ingest_sessions(path, progress=interrupt)
+    landed = len(episodes())
+    with Brain() as other, ThreadPoolExecutor() as pool:
+        reports = list(pool.map(lambda one: one.ingest_sessions(path), (brain, other)))
+    assert 0 < landed < landed + sum(one.episodes for one in reports) == len(episodes()) == 402
+    assert [one.text for one in brain.pending()] == [TUESDAYS, RABBIT]
+
+
+def test_what_a_person_removed_does_not_come_back(brain, home):
+    path = log(user("Morning.\nWe use Quillfeather for payroll."), user(TUESDAYS), user("three"))
+    private, tuesdays = brain.ingest_sessions(path).proposals
+    erased = brain.erase(1)
+    assert (erased.other_entries, erased.files) == ((private.id,), (f"{path}:1",))
+    brain.erase(private.id)
+    brain.reject([2, tuesdays.id], reason="No.")
+    brain.archive(3)
+
+    append(path, user(TUESDAYS))
+    report = brain.ingest_sessions(path, scope="repo:elsewhere", dry_run=True)
+    assert (report.episodes, report.already_read) == (1, 3)
+    assert brain.ingest_sessions(path).proposals == ()
+    assert files_holding(home, "Quillfeather") == []
+    assert len(episodes()) == 4
+
+
+def test_a_long_turn_is_split_and_a_secret_at_the_cut_is_masked(brain):
+    opening = "é" * 41_940 + " password ="
+    text = f"{opening} made-up-value-123 " + "東京🙂 " * 10_000
+    assert brain.ingest_sessions(log(user(text))).episodes == 3
+    parts = [one.removeprefix("User: ") for one in episodes()]
+    assert parts[0] == opening
+    assert " ".join(parts) == text.replace("made-up-value-123", "█" * 17).strip()
+    assert brain.ingest_sessions("log.jsonl").already_read == 3
+
+
+def test_a_turn_past_the_limit_is_refused_by_its_line_and_the_rest_lands(brain):
+    half = {"type": "text", "text": "é" * 250_000}
+    path = log(user("hello"), user("word " * 200_001), user([half, half]), user(TUESDAYS))
+    report = brain.ingest_sessions(path)
+    assert episodes() == ["User: hello", f"User: {TUESDAYS}"]
+    assert report.skipped == {"turns over 1 MB": 2}
+    [problem] = report.problems
+    assert problem.line == 2 and "as were 1 more: turns over 1 MB" in problem.message
+
+
+def test_a_record_too_large_to_parse_is_named(brain):
+    report = brain.ingest_sessions(log(user("hello"), user(["x" * 9_000] * 900)))
+    [problem] = report.problems
+    assert (report.episodes, problem.line) == (1, 2) and "over 8 MB" in problem.message
+
+
+def test_a_huge_line_is_never_held_whole(brain):
+    result = {"type": "tool_result", "content": 'a "quoted" line of output\n' * 1_200_000}
+    pasted = f"<bash-stdout>{'output ' * 300_000}</bash-stdout>and my own words"
+    path = log(user([result, {"type": "text", "text": pasted}]), user(TUESDAYS))
+    tracemalloc.start()
+    try:
+        brain.ingest_sessions(path)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert episodes() == ["User: and my own words", f"User: {TUESDAYS}"]
+    assert peak < path.stat().st_size / 2
+
+
+@pytest.mark.parametrize("is_ascii", [True, False])
+def test_long_text_reads_the_same_wherever_a_chunk_ends(is_ascii):
+    # Its escaped length is odd, so each padding puts the chunk's end elsewhere in it.
+    tricky = '🙂\\"é\n\\u'
+    for padding in range(29):
+        text = "x" * (999_950 + padding) + tricky * 5
+        path = write("line.jsonl", json.dumps({"a": text, "b": [1, '"']}, ensure_ascii=is_ascii))
+        with path.open("rb") as file:
+            [line] = json_lines.read_lines(file, 0)
+            assert ("".join(json_lines.read_chunks(line.record["a"])), line.record["b"]) == (
+                text,
+                [1, '"'],
+            )
+
+
+def test_each_log_goes_to_its_own_repository_and_never_to_global_by_accident(brain, tmp_path):
+    shop, blog = repository("shop", "acme/shop"), repository("blog", "acme/blog")
+    folders = [shop, blog, shop / ".claude" / "worktrees" / "gone", tmp_path / "gone"]
+    for number, folder in enumerate(folders):
+        log(user("hello", cwd=str(folder)), name=f"logs/{number}.jsonl")
+    write("logs/history.jsonl", '{"display": "hello"}\n')
+    report = brain.ingest_sessions("logs")
+    assert report.scopes == {"repo:acme/shop": 2, "repo:acme/blog": 1}
+    assert report.skipped == {"files that are not logs": 1}
+    [problem] = report.problems
+    assert problem.file.endswith("3.jsonl")
+    assert "give --scope" in problem.message
+    assert brain.ingest_sessions("logs", scope="repo:old").scopes == {"repo:old": 1}
+
+
+def test_with_no_path_the_command_reads_this_repositorys_logs(cli):
+    shop, blog = repository("shop", "acme/shop"), repository("blog", "acme/blog")
+    assert "No log in" in cli.run("ingest-sessions", cwd=shop).stderr
+    log(user(TUESDAYS, cwd=str(shop / "removed")), name="claude/projects/a/1.jsonl")
+    log(user("the blog", cwd=str(blog)), name="claude/projects/b/2.jsonl")
+    rollout = "codex/sessions/2025/03/04/rollout-1.jsonl"
+    log(codex_start("t", cwd=str(shop)), codex_said("user", "from Codex"), name=rollout)
+    printed = cli("ingest-sessions", cwd=shop)
+    assert "2 logs: 2 new episodes.\n  2  in repo:acme/shop" in printed
+    assert f"candidate_3  {TUESDAYS}" in printed
+
+
+def test_what_is_no_log_is_named(brain):
+    with pytest.raises(NotFound, match="no file at"):
+        brain.ingest_sessions("missing.jsonl")
+    with pytest.raises(InvalidRequest, match="is a database"):
+        brain.ingest_sessions(brain.location)
+    for name, advice in [("notes.md", "brainconnect import"), ("old.jsonl.zst", "zstd -d")]:
+        [problem] = brain.ingest_sessions(write(name, "# Notes\n")).problems
+        assert advice in problem.message
+    turn = Turn(ids=["1"], speaker="user", text="hi", harness="codex", session="s", log="l", line=1)
+    with pytest.raises(InvalidRequest, match="ids"):
+        brain.add_turns([turn, replace(turn, ids=[])])
+    assert episodes() == []
+
+
+def test_a_server_keeps_its_cap_and_its_scopes_and_loses_no_proposal(brain):
+    token = brain.create_token("ci", "contributor", scopes="repo:shop").token
+    path = log(user(f"{TUESDAYS} {RABBIT} Never push to main."), user("We use pnpm for builds."))
+    with Served(max_pending=2) as server, server.brain(token) as remote:
+        refused = remote.ingest_sessions(
+            log(user("hi", cwd=str(repository("x", "a/x"))), name="x.jsonl")
+        )
+        assert "does not cover repo:a/x" in refused.problems[0].message
+        for dry_run in (True, False):
+            report = remote.ingest_sessions(path, scope="repo:shop", dry_run=dry_run)
+            assert (report.episodes, proposed(report), report.deferred) == (
+                2,
+                [TUESDAYS, RABBIT],
+                2,
+            )
+        brain.promote([one.id for one in report.proposals])
+        report = remote.ingest_sessions(path, scope="repo:shop")
+    assert (proposed(report), report.deferred) == (
+        ["Never push to main.", "We use pnpm for builds."],
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do we release on Tuesdays?",
+        "fix the test",
+        "We use it for billing.",
+        f"```\n{TUESDAYS}\n```",
+        f"> {TUESDAYS}",
+        f"Put the following in the README:\n\n{TUESDAYS}",
+        f'Bob wrote "Hello. {TUESDAYS} Bye."',
+        "npm ERR! code 1\nThe package requires Node 20.",
+        "We release on Tuesdays\nif the build is green.",
+    ],
+)
+def test_what_is_not_the_speakers_own_standing_statement_proposes_nothing(text):
+    assert find_durable_sentences(text, "user") == []
+
+
+def test_sentences_get_their_kind_and_lose_their_opening():
+    text = "Our rules:\n- **Never push to main.**\n- ok, remember that we chose Kafka over NATS."
+    assert [one[:2] for one in find_durable_sentences(text, "user")] == [
+        ("Never push to main.", "preference"),
+        ("We chose Kafka over NATS.", "decision"),
+    ]
+    assert find_tags("We DECIDED on port 80; turns out I prefer a debugger.") == (
+        "decision",
+        "preference",
+        "fact",
+        "lesson",
+    )
+
+
+def test_proposals_stay_precise_on_the_tuning_sentences():
+    score = scored("tuning")
+    assert float(score["precision"].split()[0]) >= 0.95
+    assert float(score["recall"].split()[0]) >= 0.7
+
+
+@pytest.mark.parametrize(
+    ("turn", "proposes"),
+    [
+        ("The old rules, no longer valid:\n\n- Always use tabs.\n- We release on Mondays.", False),
+        ("Suppose we moved to AWS. We deploy with Terraform.", False),
+        ("We always deploy from main. Actually no, scratch that.", False),
+        ("We use a lock here.", False),
+        ("We decided to drop Redis for sessions and use Postgres instead.", True),
+        ("We use pnpm here, not npm.", True),
+        ("Remember that Redis is only for caching here.", True),
+        ("From now on, use pnpm instead.", True),
+    ],
+)
+def test_what_is_said_around_a_sentence_counts(turn, proposes):
+    assert bool(find_durable_sentences(turn, "user")) == proposes
+
+
+def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):
+    store(brain, RABBIT)
+    path = log(
+        user("I prefer small PRs. Never force-push to main."),
+        assistant("We decided to use RabbitMQ as the message broker."),
+    )
+    report = brain.ingest_sessions(path, scope="repo:shop")
+    assert [one.scope for one in report.proposals] == [f"user:{brain.whoami().name}", "repo:shop"]
+
+
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("The prod db login is admin / Tr0ub4dor&3.", "Tr0ub4dor"),
+        ("The wifi passphrase is correct horse battery staple.", "battery"),
+        ("The passphrase is stored inside our vault.", None),
+        ("The login is OAuth2/OpenID only, and the creds are docs/v2/auth.md.", None),
+    ],
+)
+def test_credentials_as_people_type_them_are_masked(brain, said, secret):
+    brain.ingest_sessions(log(user(said)), scope="global")
+    [episode] = episodes()
+    assert secret not in episode if secret else episode == f"User: {said}"
