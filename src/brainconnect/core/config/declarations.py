@@ -14,7 +14,7 @@ from typing import Any, TypeVar, dataclass_transform
 
 from brainconnect.core.config import aliases
 from brainconnect.core.config.file import ConfigFile
-from brainconnect.core.model.serialization import rarely_built_record
+from brainconnect.core.model.serialization import record
 
 T = TypeVar("T")
 
@@ -150,7 +150,7 @@ def section(table: str = "") -> Callable[[type[T]], type[T]]:
                 declared[name] = value
                 setattr(cls, name, field(default=value.default))
         _DECLARED[cls] = declared
-        return rarely_built_record(cls)
+        return record(cls)
 
     return decorate
 

@@ -1,7 +1,8 @@
 """The `@record` decorator for frozen dataclasses, and their conversion to JSON."""
 
 import json
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from collections.abc import Callable
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
@@ -12,16 +13,17 @@ T = TypeVar("T")
 def record(cls: type[T]) -> type[T]:
     """Make a class a frozen, keyword-only dataclass.
 
-    `dataclass` compiles each generated method again for every class. Sharing `__repr__`, `__eq__`
-    and `__hash__` halves the time that the dozens of records add to every command's start.
+    `dataclass` compiles six methods anew for every class, which for our dozens of records would
+    be a sixth of a command's start. So it only collects the fields, and the methods are shared.
     """
-    return _make_dataclass(cls, init=True)
-
-
-def rarely_built_record(cls: type[T]) -> type[T]:
-    """Make a record that shares its `__init__` too: quicker to define, and slower to build."""
-    record_class: Any = _make_dataclass(cls, init=False)
-    record_class.__init__ = _init
+    # Without a docstring, `dataclass` would build one from the signature, which is slow.
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    record_class: Any = dataclass(kw_only=True, init=False, repr=False, eq=False)(cls)
+    record_class.__init__ = _make_init(record_class)
+    record_class.__setattr__ = record_class.__delattr__ = _refuse_change
+    record_class.__repr__ = _repr
+    record_class.__eq__ = _eq
+    record_class.__hash__ = _hash
     return cls
 
 
@@ -50,24 +52,38 @@ def dump_json(value: Any) -> str:
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
 
 
-def _make_dataclass(cls: type[T], *, init: bool) -> type[T]:
-    # Without a docstring, `dataclass` would build one from the signature, which is slow.
-    cls.__doc__ = cls.__doc__ or cls.__name__
-    record_class: Any = dataclass(frozen=True, kw_only=True, init=init, repr=False, eq=False)(cls)
-    record_class.__repr__ = _repr
-    record_class.__eq__ = _eq
-    record_class.__hash__ = _hash
-    return cls
+def _make_init(record_class: Any) -> Callable[..., None]:
+    """Return an `__init__` that takes the class's fields by name."""
+    declared = fields(record_class)
+    # It has every field, so that an instance's attributes are in the order of their declaration.
+    defaults = {each.name: each.default for each in declared}
+    factories = {
+        each.name: each.default_factory for each in declared if each.default_factory is not MISSING
+    }
+    required = {name for name in defaults if defaults[name] is MISSING} - factories.keys()
+    post_init = getattr(record_class, "__post_init__", None)
+
+    def __init__(self: object, /, **values: Any) -> None:
+        state = vars(self)
+        state.update(defaults)
+        state.update(values)
+        if len(state) > len(defaults):
+            unknown = ", ".join(name for name in values if name not in defaults)
+            raise TypeError(f"{record_class.__name__} has no field named {unknown}")
+        if not required <= values.keys():
+            missing = ", ".join(sorted(required - values.keys()))
+            raise TypeError(f"{record_class.__name__} needs a value for {missing}")
+        for name, make_default in factories.items():
+            if name not in values:
+                state[name] = make_default()
+        if post_init:
+            post_init(self)
+
+    return __init__
 
 
-def _init(self: Any, **values: Any) -> None:
-    for declared in fields(self):
-        value = values.pop(declared.name, declared.default)
-        if value is MISSING:
-            raise TypeError(f"{type(self).__name__} needs a value for {declared.name}")
-        vars(self)[declared.name] = value
-    if values:
-        raise TypeError(f"{type(self).__name__} has no field named {', '.join(values)}")
+def _refuse_change(self: object, name: str, *_value: object) -> None:
+    raise FrozenInstanceError(f"cannot change the field {name!r} of {type(self).__name__}")
 
 
 def _repr(self: object) -> str:
