@@ -1,9 +1,9 @@
 """Asks the operating system who the user is, and git which repository a folder is in."""
 
-import getpass
 import hashlib
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,11 @@ from typing import NamedTuple
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.system.git import GitMissing, offline_environment, run_git
+
+if sys.platform == "win32":
+    import getpass
+else:
+    import pwd
 
 # scheme://[user@]host/path, or scp's [user@]host:path. A one-letter host is a Windows drive.
 _REMOTE = re.compile(
@@ -53,10 +58,8 @@ class GitRepository(NamedTuple):
 
 def user_name() -> str:
     """Return the operating system's user. It is not $USER, which any caller can set."""
-    if os.name != "posix":
+    if sys.platform == "win32":
         return getpass.getuser()
-    import pwd
-
     try:
         return pwd.getpwuid(os.geteuid()).pw_name
     except KeyError:

@@ -1,13 +1,12 @@
 """`Searcher`, the entry point to search.
 
 A search takes three calls: `prepare` outside a transaction, then `check_query` and `rank` inside
-one. The modules that need NumPy are imported inside methods, so that a process which uses no
-embedding model never loads it.
+one. What needs NumPy is in `semantic.py`, which a process that uses no model never loads.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -23,8 +22,8 @@ from brainconnect.core.store.index import SearchWord
 from brainconnect.core.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from brainconnect.core.search.cache import SearchCache
     from brainconnect.core.search.encoder import Encoded, Encoder
+    from brainconnect.core.search.semantic import SemanticSearch
 
 # `exact` requires every word and uses no model. `semantic` goes by meaning alone.
 SearchMode = Literal["hybrid", "semantic", "exact"]
@@ -53,9 +52,8 @@ class Searcher:
         self._store = store
         self._index = store.index
         self.model = model
-        self._cache_lock = threading.Lock()
-        self._catch_up_lock = threading.Lock()
-        self._cache: SearchCache | None = None
+        self._semantic_lock = threading.Lock()
+        self._semantic: SemanticSearch | None = None
 
     def load_and_catch_up(
         self, seconds: float = _CATCH_UP_SECONDS, first: Sequence[int] = ()
@@ -65,15 +63,9 @@ class Searcher:
         The entries in `first` go before the others. Call it outside a transaction.
         """
         encoder = self.model.wait_briefly()
-        from brainconnect.core.search import vectors
-
-        # If another thread is doing this, new entries match only by keyword for a moment longer.
-        if self._catch_up_lock.acquire(blocking=False):
-            try:
-                with self.model.back_off_on_failure():
-                    vectors.catch_up(self._store, encoder, seconds, first)
-            finally:
-                self._catch_up_lock.release()
+        semantic = self._load_semantic()
+        with self.model.back_off_on_failure():
+            semantic.catch_up(encoder, seconds, first)
         return encoder
 
     def prepare(
@@ -102,11 +94,9 @@ class Searcher:
     def check_query(self, tx: Transaction, query: SearchQuery) -> SearchQuery:
         """Return the query, reduced to keywords if the stored vectors are another model's."""
         if query.meaning:
-            from brainconnect.core.search import vectors
-
             encoder, _ = query.meaning
             try:
-                vectors.require_same_model(tx, encoder)
+                self._load_semantic().require_same_model(tx, encoder)
             except ModelUnavailable as error:
                 return SearchQuery(query.text, query.mode, fallback=str(error))
         return query
@@ -120,23 +110,14 @@ class Searcher:
             return []
         wanted = limit + ranking.BOOST_SPARE
         if query.meaning is None:
-            ranked = self._rank_by_keyword(
-                tx, words, selection, wanted, every=query.mode == "exact"
-            )
+            every = query.mode == "exact"
+            ranked = self._rank_by_keyword(tx, words, selection, wanted, every=every)
+        elif query.mode == "semantic":
+            _, encoded = query.meaning
+            ranked = self._load_semantic().rank_by_meaning(tx, encoded, selection, wanted)
         else:
-            from brainconnect.core.search import hybrid
-
-            with self._use_cache(tx) as cache:
-                if query.mode == "semantic":
-                    _, encoded = query.meaning
-                    vector = encoded.windows.mean(axis=0)
-                    ranked = hybrid.rank_by_meaning(
-                        tx, self._index, cache, vector, selection, wanted
-                    )
-                else:
-                    ranked = hybrid.rank_hybrid(
-                        tx, self._index, cache, query.text, query.meaning, selection, wanted
-                    )
+            semantic = self._load_semantic()
+            ranked = semantic.rank_hybrid(tx, query.text, query.meaning, selection, wanted)
         return ranking.apply_boosts(tx, ranked)[:limit]
 
     def find_similar_wording(
@@ -162,13 +143,8 @@ class Searcher:
         stored = self._index.read_vectors(tx, [entry.id]) if self.model.encoder else []
         if not stored:
             return []
-        from brainconnect.core.search import hybrid
-        from brainconnect.core.search.arrays import unpack_vectors
-
         _, first_window = stored[0]
-        [vector] = unpack_vectors([first_window])
-        with self._use_cache(tx) as cache:
-            nearest = hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit + 1)
+        nearest = self._load_semantic().rank_near_stored(tx, first_window, selection, limit + 1)
         return [result.id for result in nearest if result.id != entry.id and not result.weak]
 
     def update_clues(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
@@ -187,19 +163,13 @@ class Searcher:
         `advance` is called with the size of each batch that is saved.
         """
         encoder = self.model.wait_until_loaded(download=True)
-        from brainconnect.core.search import vectors
-
-        if afresh:
-            vectors.reset_vectors(self._store, encoder)
-        vectors.embed_all(self._store, encoder, advance)
+        self._load_semantic().embed_all(encoder, advance, afresh=afresh)
 
     def check_model(self) -> str:
         """Return the model's name, or raise `ModelUnavailable` if this ledger cannot use it."""
         encoder = self.model.wait_briefly()
-        from brainconnect.core.search import vectors
-
         with self._store.read() as tx:
-            vectors.require_same_model(tx, encoder)
+            self._load_semantic().require_same_model(tx, encoder)
         return encoder.name
 
     def _rank_by_keyword(
@@ -223,14 +193,11 @@ class Searcher:
             for entry_id, bm25 in matches
         ]
 
-    @contextmanager
-    def _use_cache(self, tx: Transaction) -> Iterator["SearchCache"]:
-        """Lock the cache for the block, and set it to the version that this transaction sees."""
-        from brainconnect.core.search.cache import SearchCache
+    def _load_semantic(self) -> "SemanticSearch":
+        """Return the half of search that uses vectors, and make it on the first call."""
+        with self._semantic_lock:
+            if self._semantic is None:
+                from brainconnect.core.search.semantic import SemanticSearch  # Slow: NumPy.
 
-        with self._cache_lock:
-            version = self._index.version(tx)
-            if self._cache is None:
-                self._cache = SearchCache(self._index, version)
-            self._cache = self._cache.at_version(version)
-            yield self._cache
+                self._semantic = SemanticSearch(self._store)
+            return self._semantic

@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+if sys.platform != "win32":
+    import fcntl
+
 
 def lock_path(home: Path, job: str) -> Path:
     """Return the path of a job's lock. The file stays there after the job has ended."""
@@ -58,8 +61,6 @@ def try_lock_from_hook(path: Path, *, wait: bool) -> Iterator[bool]:
         with try_lock(path, wait_seconds=None if wait else 0) as is_held:
             yield is_held
         return
-    import fcntl  # Windows does not have it.
-
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         try:

@@ -1,13 +1,14 @@
 """Finds a model's files in the Hugging Face cache, and downloads them.
 
-The hub's client is slow to import, so each function imports what it needs. No request carries
-the user's token.
+The hub's client is slow to import, so it is loaded on first use. No request carries the
+user's token.
 """
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 _REACH_SECONDS = 30
 
@@ -34,10 +35,7 @@ def switch_off_telemetry() -> None:
 
 def is_offline() -> bool:
     """Return whether the user has forbidden downloads with HF_HUB_OFFLINE."""
-    switch_off_telemetry()
-    from huggingface_hub import constants
-
-    return constants.HF_HUB_OFFLINE
+    return bool(_hub_settings().HF_HUB_OFFLINE)
 
 
 def find_cached_folder(model: str) -> Path | None:
@@ -45,10 +43,7 @@ def find_cached_folder(model: str) -> Path | None:
 
     Recall uses this, because what `find_cached_file` imports takes longer than a whole recall.
     """
-    switch_off_telemetry()
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    cached = Path(HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
+    cached = Path(_hub_settings().HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
     main = cached / "refs" / "main"
     if not main.is_file():
         return None
@@ -57,10 +52,8 @@ def find_cached_folder(model: str) -> Path | None:
 
 def find_cached_file(model: str, name: str, *, revision: str | None = None) -> Path | None:
     """Return one of a model's files if it is in the cache. This never touches the network."""
-    switch_off_telemetry()
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = try_to_load_from_cache(model, name, revision=revision)
+    with _calling_hub() as hub:
+        cached = hub.try_to_load_from_cache(model, name, revision=revision)
     return Path(cached) if isinstance(cached, str) else None
 
 
@@ -69,20 +62,16 @@ def require_reachable(model: str, name: str) -> None:
 
     With no network this fails at once, whereas a download retries for half a minute.
     """
-    with _calling_hub():
-        from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
-        get_hf_file_metadata(hf_hub_url(model, name), token=False, timeout=_REACH_SECONDS)
+    with _calling_hub() as hub:
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, name), token=False, timeout=_REACH_SECONDS)
 
 
 def download_file(model: str, names: Sequence[str], *, revision: str | None = None) -> Path:
     """Download the first of `names` that the model has, and return its path in the cache."""
     for name in names:
         try:
-            with _calling_hub():
-                from huggingface_hub import hf_hub_download
-
-                return Path(hf_hub_download(model, name, revision=revision, token=False))
+            with _calling_hub() as hub:
+                return Path(hub.hf_hub_download(model, name, revision=revision, token=False))
         except NoSuchModelFile:
             if name == names[-1]:
                 raise
@@ -91,10 +80,8 @@ def download_file(model: str, names: Sequence[str], *, revision: str | None = No
 
 def download_folder(model: str, names: Sequence[str]) -> Path:
     """Download all of `names` that the model has, and return its folder in the cache."""
-    with _calling_hub():
-        from huggingface_hub import snapshot_download
-
-        return Path(snapshot_download(model, allow_patterns=list(names), token=False))
+    with _calling_hub() as hub:
+        return Path(hub.snapshot_download(model, allow_patterns=list(names), token=False))
 
 
 def announce_download(message: str) -> None:
@@ -104,15 +91,23 @@ def announce_download(message: str) -> None:
     logging.getLogger("brainconnect").warning(message)
 
 
-@contextmanager
-def _calling_hub() -> Iterator[None]:
-    """Switch telemetry off, and turn any error in the block into `DownloadFailed`."""
+def _hub_settings() -> ModuleType:
+    """Return the client's constants, which load much more quickly than the rest of it."""
     switch_off_telemetry()
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub import constants
+
+    return constants
+
+
+@contextmanager
+def _calling_hub() -> Iterator[ModuleType]:
+    """Yield the hub's client with its telemetry off, and turn any error into `DownloadFailed`."""
+    switch_off_telemetry()
+    import huggingface_hub.errors
 
     try:
-        yield
-    except RemoteEntryNotFoundError as error:
+        yield huggingface_hub
+    except huggingface_hub.errors.RemoteEntryNotFoundError as error:
         raise NoSuchModelFile(type(error).__name__) from error
     # The client lets the errors of its transports through, and they share no base class.
     except Exception as error:

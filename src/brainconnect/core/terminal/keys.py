@@ -5,6 +5,10 @@ import sys
 
 import click
 
+if sys.platform != "win32":
+    import termios
+    import tty
+
 _CTRL_D = "\x04"
 
 
@@ -18,10 +22,6 @@ def read_key(prompt: str) -> str:
         click.echo(prompt, nl=False)
         key = click.getchar()
     else:
-        # Windows has neither module.
-        import termios
-        import tty
-
         saved = termios.tcgetattr(sys.stdin)
         try:
             tty.setcbreak(sys.stdin, termios.TCSAFLUSH)

@@ -1,0 +1,82 @@
+"""The half of `Searcher` that uses vectors. It loads NumPy, so it is imported on first use."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.search import hybrid, vectors
+from brainconnect.core.search.arrays import unpack_vectors
+from brainconnect.core.search.cache import SearchCache
+from brainconnect.core.search.encoder import Encoded, Encoder
+from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.store.base import Store
+from brainconnect.core.store.transaction import Transaction
+
+
+class SemanticSearch:
+    """Keeps one ledger's vectors up to date, and ranks by them. Threads can share it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._index = store.index
+        self._cache_lock = threading.Lock()
+        self._catch_up_lock = threading.Lock()
+        self._cache: SearchCache | None = None
+
+    def catch_up(self, encoder: Encoder, seconds: float, first: Sequence[int]) -> None:
+        """Embed queued entries for `seconds`, starting with those in `first`."""
+        # If another thread is doing this, new entries match only by keyword for a moment longer.
+        if self._catch_up_lock.acquire(blocking=False):
+            try:
+                vectors.catch_up(self._store, encoder, seconds, first)
+            finally:
+                self._catch_up_lock.release()
+
+    def embed_all(self, encoder: Encoder, advance: Callable[[int], None], *, afresh: bool) -> None:
+        """Embed every queued entry, or with `afresh` every entry."""
+        if afresh:
+            vectors.reset_vectors(self._store, encoder)
+        vectors.embed_all(self._store, encoder, advance)
+
+    def require_same_model(self, tx: Transaction, encoder: Encoder) -> None:
+        """Raise `ModelUnavailable` if the stored vectors are another model's."""
+        vectors.require_same_model(tx, encoder)
+
+    def rank_hybrid(
+        self,
+        tx: Transaction,
+        text: str,
+        meaning: tuple[Encoder, Encoded],
+        selection: Selection,
+        limit: int,
+    ) -> list[Ranked]:
+        """Rank entries by a query's meaning and its words together."""
+        with self._use_cache(tx) as cache:
+            return hybrid.rank_hybrid(tx, self._index, cache, text, meaning, selection, limit)
+
+    def rank_by_meaning(
+        self, tx: Transaction, query: Encoded, selection: Selection, limit: int
+    ) -> list[Ranked]:
+        """Rank entries by a query's meaning alone."""
+        vector = query.windows.mean(axis=0)
+        with self._use_cache(tx) as cache:
+            return hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit)
+
+    def rank_near_stored(
+        self, tx: Transaction, stored_vector: bytes, selection: Selection, limit: int
+    ) -> list[Ranked]:
+        """Rank entries by how close they are to a vector as the index stores it."""
+        [vector] = unpack_vectors([stored_vector])
+        with self._use_cache(tx) as cache:
+            return hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit)
+
+    @contextmanager
+    def _use_cache(self, tx: Transaction) -> Iterator[SearchCache]:
+        """Lock the cache for the block, and set it to the version that this transaction sees."""
+        with self._cache_lock:
+            version = self._index.version(tx)
+            if self._cache is None:
+                self._cache = SearchCache(self._index, version)
+            self._cache = self._cache.at_version(version)
+            yield self._cache
