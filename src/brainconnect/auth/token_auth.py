@@ -21,6 +21,7 @@ from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror.operations import has_mirror, run_sync
 from brainconnect.features.mirror.records import Synced
+from brainconnect.features.mirror.runner import is_sync_due
 
 LOGIN_DAYS = 7
 # Goes before the hash of a viewer's pass, so that a pass cannot be used as a login cookie.
@@ -163,9 +164,6 @@ class TokenAuth:
         """Sync the git mirror if the ledger has changed, or it is time to pull."""
         if not (self._settings.sync.auto and self._opened and has_mirror(self._opened)):
             return None
-        # Most servers have no mirror, and need not load its code.
-        from brainconnect.features.mirror.runner import is_sync_due
-
         with suppress(Busy):
             if is_sync_due(self._opened.ledger, self._settings):
                 with using_engines(self._settings.safety):

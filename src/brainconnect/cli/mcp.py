@@ -74,10 +74,9 @@ def serve_command(
         role = "readonly"
     # Slow to load: the MCP SDK.
     with startup.freeze_imports():
-        from brainconnect.compat.registry import load_toolset
-        from brainconnect.mcp.server import serve_stdio
+        from brainconnect.compat.registry import serve_toolset
 
-    serve_stdio(settings, role, toolset, load_toolset)
+    serve_toolset(settings, role, toolset)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from brainconnect.auth.launch_tokens import hash_launch_tokens, read_flag_tokens
+from brainconnect.compat.open_brain.launch_tokens import read_token_variables
 from brainconnect.core import config
 from brainconnect.core.config import aliases
 from brainconnect.core.model.access import LaunchToken
@@ -97,11 +99,9 @@ def serve_command(
 def create_worker_app() -> "Starlette":
     """Return the application of one worker. The parent of several workers never loads it."""
     with startup.freeze_imports():
-        from brainconnect.cli.server_app import create_app
-        from brainconnect.server.launch import start_worker
+        from brainconnect.cli import server_app
 
-    options = start_worker()
-    return create_app(options.load_settings(), options.host, options.tokens)
+    return server_app.start_worker_app()
 
 
 @command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")
@@ -144,9 +144,6 @@ def collect_launch_tokens(
     agent: str | None, reviewer: str | None
 ) -> tuple[list[LaunchToken], list[str]]:
     """Return the tokens given in flags and in the environment, and warnings about them."""
-    from brainconnect.auth.launch_tokens import hash_launch_tokens, read_flag_tokens
-    from brainconnect.compat.open_brain.launch_tokens import read_token_variables
-
     from_variables, ignored = read_token_variables()
     tokens, weak = hash_launch_tokens([*read_flag_tokens(agent, reviewer), *from_variables])
     return tokens, [*ignored, *weak]

@@ -175,7 +175,7 @@ def test_a_lower_role_holds_whatever_the_token_allows(brain):
 
 
 def test_a_large_import_goes_in_several_requests_and_a_file_too_large_is_named(brain, monkeypatch):
-    monkeypatch.setattr("brainconnect.features.importing.operations._FILE_BYTES_A_REQUEST", 1_000)
+    monkeypatch.setattr("brainconnect.features.importing.intake._FILE_BYTES_A_REQUEST", 1_000)
     for number in range(6):
         write(f"notes/{number}.md", f"Room r{number} is free." + " " * 300)
     write("notes/large.md", "Too large." + " " * 1_000)

@@ -11,7 +11,7 @@ from support import recalled, sql, write
 
 from benchmarks.secret_scan import Case, find_failures
 from brainconnect.core.safety.screen import Screen, mask_secrets
-from brainconnect.features.code.graph.embeddings import text_to_embed
+from brainconnect.features.code.graph.embedding_marks import text_to_embed
 
 CASES = Path(__file__).parent / "cases"
 BASE62 = string.ascii_letters + string.digits

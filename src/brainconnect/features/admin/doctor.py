@@ -17,6 +17,7 @@ from brainconnect.core.model.errors import (
     Unresponsive,
 )
 from brainconnect.core.model.reports import Check
+from brainconnect.core.safety.engines.runner import check_engine
 from brainconnect.core.safety.inspection import current_inspector
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.erasure.backup_search import find_leftovers
@@ -129,9 +130,6 @@ def _check_safety_engines() -> list[Check]:
     inspector = current_inspector()
     if inspector is None:
         return []
-    # The optional engines are off by default, and their code then stays unloaded.
-    from brainconnect.core.safety.engines.runner import check_engine
-
     return [check_engine(engine) for engine in inspector.engines]
 
 

@@ -13,7 +13,7 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.curation import grouping, plans
+from brainconnect.features.curation import plans
 from brainconnect.features.curation.findings import explain_vagueness
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import Cluster, Consolidation, Episode
@@ -53,6 +53,8 @@ def carry_out_consolidation(journal: Journal, preview: Consolidation) -> Consoli
 
 def _find_clusters(tx: Transaction, index: SearchIndex, inputs: PlanInputs) -> Iterator[Cluster]:
     """Yield each group of episodes that has given no fact yet, worded as its most central one."""
+    from brainconnect.features.curation import grouping  # Slow to load: word lists.
+
     consolidated = plans.read_consolidations(tx)
     read_entry = plans.make_entry_reader(tx)
     vectors = index if inputs.compared_by == "meaning" else None

@@ -10,7 +10,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import refs
 from brainconnect.core.model.entry import CONFIDENCE, STATEMENT_KINDS, TIERS, Entry
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.curation import agreement, plans
+from brainconnect.features.curation import plans
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import FLAWS, Action, Curation, CurationFinding, Flaw
 
@@ -101,6 +101,8 @@ class _FlawFinder:
 
     def find_duplicates(self) -> Iterator[CurationFinding]:
         """Yield each entry that says the same as a better one."""
+        from brainconnect.features.curation import agreement  # Slow to load: word lists.
+
         # Only entries with the same words, scope, kind, dates, key and data are compared.
         buckets: dict[object, list[int]] = defaultdict(list)
         for entry_id, text, *attributes in self._tx.rows("entries_to_compare", self._statements):

@@ -8,11 +8,15 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from brainconnect.core.search import terms
 from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.curation.agreement import is_same_story
+
+if TYPE_CHECKING:
+    from brainconnect.features.curation.similarity import VectorMatrix
 
 # Two episodes are alike if they reach either of these.
 _MIN_COSINE = 0.85
@@ -46,9 +50,7 @@ def find_most_central(tx: Transaction, texts: dict[int, str], index: SearchIndex
     """Return the id of the text that is most like all the others; of equals, the oldest."""
     ids = sorted(texts)
     if index:
-        from brainconnect.features.curation.similarity import VectorMatrix  # Slow to load: numpy.
-
-        vectors = VectorMatrix(tx, index, ids)
+        vectors = _load_vectors(tx, index, ids)
         totals = {entry_id: sum(vectors.cosines(entry_id, ids)) for entry_id in ids}
     else:
         words = {entry_id: _collect_content_words(text) for entry_id, text in texts.items()}
@@ -75,10 +77,7 @@ class _Bucket:
                 self._ids_by_word[word].append(entry_id)
         self._vectors = None
         if index and self._ids_by_word:
-            # Slow to load: numpy.
-            from brainconnect.features.curation.similarity import VectorMatrix
-
-            self._vectors = VectorMatrix(tx, index, list(texts))
+            self._vectors = _load_vectors(tx, index, list(texts))
 
     def find_groups(self) -> Iterator[list[int]]:
         """Let each entry that has no group yet, oldest first, try to lead one."""
@@ -142,3 +141,9 @@ def _measure_overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """Return the Jaccard index: the share of all their words that both have."""
     common = len(first & second)
     return common / (len(first) + len(second) - common) if common else 0
+
+
+def _load_vectors(tx: Transaction, index: SearchIndex, ids: Sequence[int]) -> "VectorMatrix":
+    from brainconnect.features.curation.similarity import VectorMatrix  # Slow to load: numpy.
+
+    return VectorMatrix(tx, index, ids)

@@ -19,7 +19,7 @@ from brainconnect.core.operations.arguments import Many, Scopes, as_list, requir
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.curation import plans
+from brainconnect.features.curation import consolidation, findings, plans
 from brainconnect.features.curation.decay import carry_out_decay, plan_decay
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import (
@@ -42,8 +42,6 @@ def curate(
 
     `only` picks among `duplicate`, `stale`, `vague` and `tier`.
     """
-    from brainconnect.features.curation import findings  # Slow to load: word lists.
-
     flaws = _parse_flaws(only)
     inputs = _read_inputs(session, scopes, limit)
     with session.ledger.store.read() as tx:
@@ -69,8 +67,6 @@ def apply_curation(
     limit: int = 20,
 ) -> Curation:
     """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
-    from brainconnect.features.curation import findings  # Slow to load: word lists.
-
     flaws = _parse_flaws(only)
     inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
     return _apply_plan(
@@ -84,8 +80,6 @@ def apply_curation(
 @operation("read", "reads")
 def consolidate(session: Session, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
     """Preview one fact for each group of episodes that say the same thing."""
-    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
-
     inputs, warnings = _compare_by_meaning_if_ready(session, _read_inputs(session, scopes, limit))
     with session.ledger.store.read() as tx:
         preview = consolidation.plan_consolidation(tx, session.ledger.store.index, inputs).preview
@@ -99,8 +93,6 @@ def apply_consolidation(
     session: Session, plan: str, *, scopes: Scopes = None, limit: int = 20
 ) -> Consolidation:
     """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
-    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
-
     inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
     index = session.ledger.store.index
     return _apply_plan(
@@ -178,8 +170,6 @@ def _compare_by_meaning_if_ready(
 
     Vectors are used only once all are there, so that none can arrive later and change the plan.
     """
-    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
-
     searcher = session.ledger.searcher
     if not searcher.model.settings.enabled:
         return inputs, ()

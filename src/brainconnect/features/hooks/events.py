@@ -11,7 +11,6 @@ import json
 import os
 import sys
 import threading
-from pathlib import Path
 from typing import Any, NoReturn
 
 from brainconnect.core.model.errors import BackendError, BrainError
@@ -66,15 +65,9 @@ def _guard_tool_call(payload: Payload) -> None:
 
 
 def _spool_transcript(payload: Payload) -> None:
-    from brainconnect.core import config
+    from brainconnect.features.hooks import spool
 
-    settings = config.load(None, None)
-    transcript = payload.get("transcript_path")
-    if settings.hooks.capture and transcript and isinstance(transcript, str):
-        from brainconnect.features.hooks import spool
-
-        path = Path(transcript).expanduser().absolute()
-        spool.enqueue_transcript(settings.home, path, Path(payload["cwd"]))
+    spool.enqueue_if_capturing(payload.get("transcript_path"), payload["cwd"])
 
 
 def _add_context(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:

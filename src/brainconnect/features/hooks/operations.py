@@ -13,7 +13,12 @@ from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import find_stale_reasons, resolve_file_argument
 from brainconnect.core.operations.operation import Arguments, CallNext, operation
-from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
+from brainconnect.core.operations.session import (
+    Session,
+    make_recall_logger,
+    scopes_to_read,
+    set_interface,
+)
 from brainconnect.features.hooks.ledger_status import count_projects_and_proposals
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.hooks.reminder_builder import add_stale_marks
@@ -100,6 +105,12 @@ def remind_of_file(
 def glance(session: Session) -> Glance:
     """Count the projects in the index, and the proposals that wait for review."""
     return count_projects_and_proposals(session.ledger.store, session.actor.visible_scopes)
+
+
+def glance_at_server() -> Glance:
+    """Ask the configured server for the statusline's counts."""
+    with set_interface("hook", Session(role="readonly")) as session:
+        return glance(session)
 
 
 def _select_statements(session: Session, scopes: Scopes) -> Selection:

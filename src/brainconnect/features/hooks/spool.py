@@ -21,6 +21,13 @@ from brainconnect.core.system.git import isolated_environment
 LOG_NAME = "capture.log"
 
 
+def enqueue_if_capturing(transcript: object, cwd: str) -> None:
+    """Queue the log that a hook's payload names, if it names one and `[hooks] capture` is on."""
+    settings = config.load(None, None)
+    if settings.hooks.capture and transcript and isinstance(transcript, str):
+        enqueue_transcript(settings.home, Path(transcript).expanduser().absolute(), Path(cwd))
+
+
 def enqueue_transcript(home: Path, transcript: Path, cwd: Path) -> None:
     """Write a job for a log, and return at once. The ledger need not be within reach yet."""
     # A conversation outside any repository is private, and is not sent to a team's server.

@@ -31,11 +31,9 @@ def _read_counts() -> Glance | None:
     *_, database = locations.locate_ledger(None, None)
     if locations.find_server_url():
         # Only a server needs the operations, which take long to load.
-        from brainconnect.core.operations.session import Session, set_interface
-        from brainconnect.features.hooks import operations
+        from brainconnect.features.hooks.operations import glance_at_server
 
-        with set_interface("hook", Session(role="readonly")) as session:
-            return operations.glance(session)
+        return glance_at_server()
     if not ledger_status.has_ledger(database) or ledger_status.needs_upgrade(database):
         return None
     # The database is the caller's own, and two counts are not worth a line in the audit log.

@@ -19,6 +19,7 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.mirror.catalog import MirrorOptions, is_set_up
 from brainconnect.features.mirror.records import Deletions, PullOutcome, Synced, Woken
+from brainconnect.features.mirror.runner import run_under_lock
 
 _WAIT_SECONDS = 120.0
 
@@ -41,7 +42,6 @@ def sync_init(
     Proposals and contacts are mirrored only on request.
     """
     # The sync itself loads pydantic and YAML, which a ledger without a mirror does not need.
-    from brainconnect.features.mirror.runner import run_under_lock
     from brainconnect.features.mirror.sync_init import initialise_mirror
 
     if session.remote:
@@ -147,25 +147,18 @@ def run_sync(
     if not has_mirror(session):
         raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
     # The sync itself loads pydantic and YAML, which a ledger without a mirror does not need.
-    from brainconnect.features.mirror.runner import run_under_lock
-    from brainconnect.features.mirror.sync import SyncRun
-    from brainconnect.features.mirror.sync_init import resume_stopped_work
+    from brainconnect.features.mirror.sync_init import resume_and_sync
 
     ledger, home = session.ledger, session.settings.home
     user = workspace.user_name()
     # A sync acts as an admin. What confines it is the options, which an admin chose.
     actor = Actor(caller.name if caller else user, "admin", via="mirror")
-
-    def resume_and_sync() -> Synced:
-        catalog = resume_stopped_work(ledger, home)
-        if caller and not catalog.choice.is_visible_to(caller):
-            raise Forbidden(
-                "This mirror holds other people's user: scopes or conversations; sync as an "
-                "admin, or POST /wake."
-            )
-        return SyncRun(ledger, actor, home, catalog, user, deletions).run()
-
-    return run_under_lock(ledger, session.settings, wait, resume_and_sync)
+    return run_under_lock(
+        ledger,
+        session.settings,
+        wait,
+        lambda: resume_and_sync(ledger, actor, home, caller, user, deletions),
+    )
 
 
 def _may_read_report(session: Session, synced: Synced | None) -> bool:

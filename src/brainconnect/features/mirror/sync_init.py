@@ -15,7 +15,7 @@ from typing import Any
 
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.errors import BackendError, InvalidRequest
+from brainconnect.core.model.errors import BackendError, Forbidden, InvalidRequest
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.system.files import write_atomically
 from brainconnect.features.mirror import git
@@ -30,7 +30,7 @@ from brainconnect.features.mirror.catalog import (
 )
 from brainconnect.features.mirror.changes import read_mirror_settings
 from brainconnect.features.mirror.git import GitFailed, MirrorRepository
-from brainconnect.features.mirror.records import Synced
+from brainconnect.features.mirror.records import Deletions, Synced
 from brainconnect.features.mirror.sync import (
     SyncRun,
     fetch_branch,
@@ -96,6 +96,24 @@ def initialise_mirror(
         raise
     synced = SyncRun(ledger, actor, home, catalog, local_author=actor.name).run()
     return replace(synced, warnings=(*synced.warnings, *_describe_foreign(catalog)))
+
+
+def resume_and_sync(
+    ledger: Ledger,
+    actor: Actor,
+    home: Path,
+    caller: Actor | None,
+    local_author: str,
+    deletions: Deletions | None,
+) -> Synced:
+    """Finish any stopped work and sync, unless the mirror holds more than the `caller` may see."""
+    catalog = resume_stopped_work(ledger, home)
+    if caller and not catalog.choice.is_visible_to(caller):
+        raise Forbidden(
+            "This mirror holds other people's user: scopes or conversations; sync as an "
+            "admin, or POST /wake."
+        )
+    return SyncRun(ledger, actor, home, catalog, local_author, deletions).run()
 
 
 def resume_stopped_work(ledger: Ledger, home: Path) -> MirrorCatalog:

@@ -17,11 +17,19 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.scope import GLOBAL, is_in_scopes
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.session import Session
+from brainconnect.core.safety.credentials import MASK
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.agreement import collect_words, is_same_statement
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
-from brainconnect.features.transcripts.episodes import Episode, strip_speaker, write_each
-from brainconnect.features.transcripts.records import Statement
+from brainconnect.features.transcripts.episodes import (
+    Episode,
+    prepare_episodes,
+    store_episodes,
+    strip_speaker,
+    write_each,
+)
+from brainconnect.features.transcripts.records import Statement, Turn, TurnsAdded
 
 # How many similar entries a sentence is compared with, for each status.
 _NEIGHBOURS = 8
@@ -39,6 +47,26 @@ class _OwingTurn(NamedTuple):
     source_id: int
     owed: int
     drafts: list[drafts.Draft]
+
+
+def store_turns(session: Session, turns: list[Turn], scope: str, *, dry_run: bool) -> TurnsAdded:
+    """Store the turns that are new as episodes, and propose their durable sentences."""
+    episodes, copies = prepare_episodes(session.ledger, session.actor, turns, scope)
+    proposer = SentenceProposer(session.ledger, session.actor, session.most_pending)
+    if dry_run:
+        proposer.preview(episodes)
+    else:
+        episodes = store_episodes(session.ledger, session.actor, episodes, copies)
+        proposer.propose_owed()
+    return TurnsAdded(
+        episodes=len(episodes),
+        already_read=len(turns) - len(episodes),
+        masked=sum(MASK in episode.draft.fields["text"] for episode in episodes),
+        quarantined=sum(episode.draft.quarantined for episode in episodes),
+        proposals=tuple(proposer.proposals),
+        repeats=proposer.repeats,
+        deferred=proposer.deferred,
+    )
 
 
 @dataclass

@@ -15,8 +15,8 @@ from youtube_transcript_api import _transcripts
 
 from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers import dispatch, speech, youtube
-from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
+from brainconnect.features.sources.readers import audio_windows, dispatch, urls
+from brainconnect.features.sources.readers.cues import Cue, join_into_paragraphs
 
 VIDEO = "abcDEF_12-x"
 SRT = """1
@@ -98,7 +98,7 @@ def test_unbroken_speech_is_parted_at_a_full_stop_or_after_a_minute():
     ],
 )
 def test_a_video_is_recognised_in_its_usual_spellings(spelling):
-    assert youtube.find_video_id(spelling.format(VIDEO)) == VIDEO
+    assert urls.find_video_id(spelling.format(VIDEO)) == VIDEO
 
 
 @pytest.fixture
@@ -172,9 +172,9 @@ def test_a_recording_without_the_extra_says_how_to_install_it(monkeypatch):
 
 
 def test_a_long_recording_is_cut_in_a_pause_and_loses_nothing():
-    sound = np.ones(40 * speech.SAMPLE_RATE, dtype=np.float32)
-    sound[27 * speech.SAMPLE_RATE : 28 * speech.SAMPLE_RATE] = 0
-    [(first, one), (second, two)] = speech.split_into_windows(np.array_split(sound, 100))
+    sound = np.ones(40 * audio_windows.SAMPLE_RATE, dtype=np.float32)
+    sound[27 * audio_windows.SAMPLE_RATE : 28 * audio_windows.SAMPLE_RATE] = 0
+    [(first, one), (second, two)] = audio_windows.split_into_windows(np.array_split(sound, 100))
     assert first == 0
     assert 27 < second < 28
     assert np.array_equal(np.concatenate([one, two]), sound)

@@ -10,7 +10,6 @@ The parser is slow to load, so it is imported only once a source file has to be 
 import difflib
 import json
 import re
-import textwrap
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,6 +25,8 @@ from brainconnect.features.code.parsing.languages import detect_language
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+    from brainconnect.features.code.anchors.parsed_source import ParsedSource
 
 # Raise it when the same code would hash differently. Older anchors are then hashed again from git.
 HASH_VERSION = 1
@@ -44,18 +45,14 @@ class FileVersion:
         self._text = _decode_text(path, content)
         self._language = detect_language(path)
 
-    @cached_property
+    @property
     def symbols(self) -> dict[str, tuple["Node", ...]]:
         """The syntax nodes of each symbol, by its full name. Only source code has any."""
-        if not self._language:
-            return {}
-        from brainconnect.features.code.parsing.definitions import find_definitions
-
-        return {symbol.name: nodes for symbol, nodes in find_definitions(self.path, self._root)}
+        return self._source.symbols if self._language else {}
 
     def may_hide(self, symbol: str) -> bool:
         """Return whether a syntax error could be why a symbol is not found."""
-        return bool(self._language) and self._root.has_error and short_name(symbol) in self._text
+        return bool(self._language) and self._source.has_error and short_name(symbol) in self._text
 
     def make_anchor(self, symbol: str) -> Anchor | None:
         """Return the anchor of a symbol, if the file defines it, or with no symbol, of the file."""
@@ -72,7 +69,7 @@ class FileVersion:
             hash=f"{HASH_VERSION}:{hash_bytes(normal_form.encode(errors='replace'))}",
             file_hash=self.file_hash,
             clue=clue,
-            code=self._extract_code(symbol),
+            code=self._source.extract_code(symbol) if symbol else self._text,
         )
 
     def resolve_symbol(self, typed: str) -> str:
@@ -100,32 +97,15 @@ class FileVersion:
         raise InvalidRequest(f"{self.path} defines no {quote_start(typed)}; {advice}.")
 
     @cached_property
-    def _root(self) -> "Node":
-        from brainconnect.features.code.parsing.definitions import parse_syntax_tree
+    def _source(self) -> "ParsedSource":
+        from brainconnect.features.code.anchors.parsed_source import ParsedSource
 
-        return parse_syntax_tree(self.path, self._text.encode())
-
-    def _extract_code(self, symbol: str) -> str:
-        """Return the code that a reviewer is shown in a diff."""
-        if not symbol:
-            return self._text
-        from brainconnect.features.code.anchors.normal_form import find_preceding_constants
-
-        pieces = []
-        for definition in self.symbols[symbol]:
-            for node in (*find_preceding_constants(definition), definition):
-                # A node's text lacks the indentation of its first line.
-                indentation = " " * node.start_point[1]
-                pieces.append(textwrap.dedent(indentation + (node.text or b"").decode()))
-        return "\n".join(pieces)
+        return ParsedSource(self.path, self._text)
 
     def _normalize(self, symbol: str) -> str:
         """Return the text that is hashed, for a symbol or for the whole file."""
         if self._language:
-            from brainconnect.features.code.anchors.normal_form import normalize_code
-
-            nodes = self.symbols[symbol] if symbol else (self._root,)
-            return normalize_code(nodes, self._language)
+            return self._source.normalize(symbol, self._language)
         suffix = PurePosixPath(self.path).suffix.lower()
         if suffix in (".json", ".toml"):
             with suppress(ValueError, RecursionError):

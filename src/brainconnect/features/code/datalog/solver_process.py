@@ -17,6 +17,9 @@ import clingo
 from brainconnect.features.code.datalog.program import Program, Row
 from brainconnect.features.code.datalog.translation import Translation
 
+if sys.platform != "win32":
+    import resource  # Windows has no such module.
+
 _REPLY_BYTES = 50_000_000
 
 
@@ -56,8 +59,6 @@ def solve(program: Program, tables: Mapping[str, Sequence[Row]], max_rows: int) 
 def confine(cpu_seconds: int, memory_bytes: int) -> None:
     """Limit this process's time, and stop it opening files. Memory is limited only on Linux."""
     if sys.platform != "win32":
-        import resource  # Windows has no such module.
-
         # With a limit of no descriptors, no file or socket can be opened.
         limits = {
             resource.RLIMIT_NOFILE: 0,

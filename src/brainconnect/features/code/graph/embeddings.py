@@ -1,39 +1,29 @@
 """Embeds the names and docs of parsed concepts, so that `ask` can match them by meaning.
 
-Each vector is stored under a hash of the model's name and the concept's text, which the tables call
-its `mark`. A concept that has not changed therefore keeps its vector from one `learn` to the next.
-
-NumPy is slow to load, so each function imports `arrays` only once it has vectors to handle.
+NumPy is slow to load, so this module is imported only once there are vectors to handle.
 """
 
-import hashlib
 import math
-import re
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.operations.arguments import ignore_progress
-from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search import arrays, vectors
+from brainconnect.core.search.arrays import Floats
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
+from brainconnect.core.search.encoder import Encoder
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.code_index import (
     CodeIndex,
     ConceptRow,
-    file_stem,
-    load_code_index,
 )
+from brainconnect.features.code.graph.embedding_marks import hash_with_model, mark_of, text_to_embed
 
-if TYPE_CHECKING:
-    from brainconnect.core.search.arrays import Floats
-    from brainconnect.core.search.encoder import Encoder
-
-_WORD_BOUNDARY = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # The mark of the vector of a fixed text. It shows when another model has taken the same name.
 _PROBE = "probe"
 
@@ -51,7 +41,7 @@ class _Matrix(NamedTuple):
 
     probe: bytes
     ids: list[str]
-    vectors: "Floats"
+    vectors: Floats
 
 
 _WHILE_LEARNING = _Pace(256, 120.0, LOCK_WAIT_SECONDS)
@@ -60,38 +50,17 @@ _WHILE_ASKING = _Pace(32, ENDPOINT_WAIT_SECONDS, 0.5)
 _matrices: WeakKeyDictionary[CodeIndex, _Matrix] = WeakKeyDictionary()
 
 
-def text_to_embed(row: ConceptRow) -> str:
-    """Return a concept's text for the model, which knows words far better than identifiers."""
-    name, kind, path, _, _, doc = row
-    # The model may be another party's, and a map stores names and paths without masking them.
-    name = mask_secrets(name)
-    stem = file_stem(mask_secrets(path))
-    identifier = stem if kind in ("File", "Folder") else f"{stem} {name}"
-    words = _WORD_BOUNDARY.sub(" ", identifier).strip().lower()
-    return f"{words or name}. {doc}".strip()
-
-
-def embed_map(
-    store: Store, model: EmbeddingModel, key: parsed_code.MapKey, progress: Progress
-) -> None:
+def embed_map(store: Store, model: EmbeddingModel, index: CodeIndex, progress: Progress) -> None:
     """Embed every concept of a map that has no vector. If there is none, no model is loaded."""
-    with store.read() as tx:
-        maps = tx.rows("code_embedded", **key._asdict())
-        if not maps:
-            return
-        [(version, embedded)] = maps
-        if embedded == _hash_with_model(model, version):
-            return
-        index = load_code_index(tx, key, version, "")
     load_encoder = partial(model.wait_until_loaded, download=False)
     _embed_missing(store, model, index, load_encoder, _WHILE_LEARNING, progress=progress)
 
 
 def embed_until(
-    store: Store, model: EmbeddingModel, encoder: "Encoder", index: CodeIndex, deadline: float
+    store: Store, model: EmbeddingModel, encoder: Encoder, index: CodeIndex, deadline: float
 ) -> int:
     """Embed concepts until a time on the monotonic clock, and return how many are left."""
-    finished = (index.version, _hash_with_model(model, index.version))
+    finished = (index.version, hash_with_model(model, index.version))
     with store.read() as tx:
         is_finished = tx.rows("code_embedded", **index.key._asdict()) == [finished]
         if is_finished and _is_same_model(tx, index, encoder):
@@ -101,7 +70,7 @@ def embed_until(
 
 
 def measure_cosines(
-    tx: Transaction, model: EmbeddingModel, index: CodeIndex, question: "Floats"
+    tx: Transaction, model: EmbeddingModel, index: CodeIndex, question: Floats
 ) -> dict[str, float]:
     """Return the cosine between a question's vector and that of each embedded concept, by id."""
     matrix = _load_matrix(tx, model, index)
@@ -112,8 +81,6 @@ def measure_cosines(
 
 def _load_matrix(tx: Transaction, model: EmbeddingModel, index: CodeIndex) -> _Matrix | None:
     """Return an index's vectors, if it has any. They are cached once every concept has one."""
-    from brainconnect.core.search import arrays
-
     where = index.key._asdict()
     probe = bytes(tx.value("code_vector", **where, mark=_PROBE) or b"")
     cached = _matrices.get(index)
@@ -122,7 +89,7 @@ def _load_matrix(tx: Transaction, model: EmbeddingModel, index: CodeIndex) -> _M
     stored: dict[str, bytes] = dict(tx.rows("code_vectors", **where))
     packed = {}
     for concept_id, row in index.concepts.items():
-        mark = _mark_of(model, row)
+        mark = mark_of(model, row)
         if mark in stored:
             packed[concept_id] = stored[mark]
     if not packed:
@@ -137,7 +104,7 @@ def _embed_missing(
     store: Store,
     model: EmbeddingModel,
     index: CodeIndex,
-    load_encoder: Callable[[], "Encoder"],
+    load_encoder: Callable[[], Encoder],
     pace: _Pace,
     *,
     progress: Progress = ignore_progress,
@@ -148,7 +115,7 @@ def _embed_missing(
     Each batch is saved as it is done, so a run that is stopped loses little.
     """
     where = index.key._asdict()
-    wanted = {_mark_of(model, row): row for row in sorted(index.concepts.values(), key=_lacks_doc)}
+    wanted = {mark_of(model, row): row for row in sorted(index.concepts.values(), key=_lacks_doc)}
     with store.read() as tx:
         stored = {mark for (mark,) in tx.rows("code_marks", **where)} - {_PROBE}
     if not wanted.keys() <= stored:
@@ -163,7 +130,7 @@ def _embed_missing(
                 return len(missing) - done
             progress("Embedding", done + len(batch), len(missing))
     with store.write(wait=pace.lock_seconds) as tx:
-        embedded = _hash_with_model(model, index.version)
+        embedded = hash_with_model(model, index.version)
         # If the map has changed meanwhile, a vector that seems unused may be a new concept's.
         if tx.run("mark_code_embedded", **where, version=index.version, embedded=embedded):
             unused = stored - wanted.keys()
@@ -174,14 +141,12 @@ def _embed_missing(
 def _embed_batch(
     store: Store,
     model: EmbeddingModel,
-    encoder: "Encoder",
+    encoder: Encoder,
     index: CodeIndex,
     batch: dict[str, ConceptRow],
     pace: _Pace,
 ) -> bool:
     """Embed and store concepts. Return False if the map is gone, or has another model by now."""
-    from brainconnect.core.search import arrays
-
     where = index.key._asdict()
     with model.back_off_on_failure():
         encoded = encoder.encode([text_to_embed(row) for row in batch.values()], pace.model_seconds)
@@ -196,12 +161,8 @@ def _embed_batch(
     return True
 
 
-def _reset_if_model_changed(
-    store: Store, index: CodeIndex, encoder: "Encoder", pace: _Pace
-) -> bool:
+def _reset_if_model_changed(store: Store, index: CodeIndex, encoder: Encoder, pace: _Pace) -> bool:
     """Delete a map's vectors unless this encoder made them, and return whether that was needed."""
-    from brainconnect.core.search import arrays
-
     where = index.key._asdict()
     with store.write(wait=pace.lock_seconds) as tx:
         if _is_same_model(tx, index, encoder):
@@ -213,9 +174,7 @@ def _reset_if_model_changed(
     return True
 
 
-def _is_same_model(tx: Transaction, index: CodeIndex, encoder: "Encoder") -> bool:
-    from brainconnect.core.search import arrays, vectors
-
+def _is_same_model(tx: Transaction, index: CodeIndex, encoder: Encoder) -> bool:
     probe = tx.value("code_vector", **index.key._asdict(), mark=_PROBE)
     return probe is not None and vectors.is_same_model(encoder, arrays.unpack_vectors([probe])[0])
 
@@ -224,14 +183,3 @@ def _lacks_doc(row: ConceptRow) -> bool:
     """Sort documented concepts first, because a vector adds most to what their names say."""
     _, _, _, _, _, doc = row
     return not doc
-
-
-def _mark_of(model: EmbeddingModel, row: ConceptRow) -> str:
-    """Hash all that `text_to_embed` depends on, which is far quicker than making that text."""
-    name, _, path, _, _, doc = row
-    return _hash_with_model(model, f"{path.rpartition('/')[2]} {name} {doc}")
-
-
-def _hash_with_model(model: EmbeddingModel, text: str) -> str:
-    model_name = model.settings.folder or model.settings.model
-    return hashlib.blake2b(f"{model_name}\0{text}".encode(), digest_size=10).hexdigest()

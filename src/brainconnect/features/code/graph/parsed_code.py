@@ -22,6 +22,7 @@ from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import Parsed
+from brainconnect.features.code.parsing.edges import resolve_edges
 from brainconnect.features.code.parsing.records import Outline, Reference, ResolvedEdge, Symbol
 from brainconnect.features.code.parsing.source_files import is_valid_source_path
 
@@ -134,9 +135,6 @@ def link_files(store: Store, key: MapKey) -> Parsed:
                 files, lines, concepts, edge_count = json.loads(totals)
                 return Parsed(files=files, lines=lines, concepts=concepts, edges=edge_count)
             rows = tx.rows("code_outlines", **where)
-        # Only a run that has changes needs the resolvers of all the languages.
-        from brainconnect.features.code.parsing.edges import resolve_edges
-
         outlines = [_to_outline(*columns) for *columns, _edges in rows]
         edges = resolve_edges(outlines)
         updates = []

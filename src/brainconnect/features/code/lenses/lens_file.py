@@ -6,7 +6,7 @@ text that was typed: `1.10` does not become 1.1. YAML's anchors work, but its `<
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
@@ -25,6 +25,7 @@ from brainconnect.features.code.lenses.records import (
     RelationType,
     RuleText,
     Vocabulary,
+    require_no_alias_circle,
 )
 
 T = TypeVar("T")
@@ -66,22 +67,6 @@ def format_lens_file(lens: LensFile) -> str:
     output = io.StringIO()
     writer.dump(_without_empty_fields(fields), output)
     return output.getvalue()
-
-
-def require_no_alias_circle(aliases: Mapping[str, str]) -> None:
-    """Refuse aliases that lead round in a circle. One that only changes case is harmless."""
-    targets = {
-        alias.casefold(): target.casefold()
-        for alias, target in aliases.items()
-        if alias.casefold() != target.casefold()
-    }
-    for alias in aliases:
-        unvisited = dict(targets)
-        current = alias.casefold()
-        while current in unvisited:
-            current = unvisited.pop(current)
-        if current in targets:
-            raise InvalidRequest(f"The alias {alias} leads in a circle; point it at a type.")
 
 
 class _LensReader:

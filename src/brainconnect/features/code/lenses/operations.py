@@ -22,6 +22,7 @@ from brainconnect.features.code.lenses.records import (
     Vocabulary,
     is_client_lens,
     parse_lens_scope,
+    require_no_alias_circle,
 )
 from brainconnect.features.code.lenses.vocabularies import StoredVocabulary
 
@@ -66,27 +67,23 @@ def lens_terms(session: Session, name: str) -> list[TermUse]:
 @operation("read", "reads")
 def export_lens(session: Session, name: str) -> str:
     """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
-    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
-
     with session.ledger.store.read() as tx:
         stored = vocabularies.require_vocabulary(tx, session.actor, parse_lens_scope(name))
         rules = lens_rules.export_rules(tx, stored.entry.scope)
     if stored.problem:
         raise StateConflict(stored.problem)
     bare_name = stored.entry.scope.removeprefix(LENS_PREFIX)
-    return lens_file.format_lens_file(LensFile(bare_name, stored.vocabulary, rules))
+    return vocabularies.format_lens(LensFile(bare_name, stored.vocabulary, rules))
 
 
 @operation("review", "writes")
 def create_lens(session: Session, name: str, *, config: str | None = None) -> LensChange:
     """Make a lens, empty or from the text of a YAML file."""
-    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
-
     scope = session.actor.require_scope(drafts.parse_storable_scope(parse_lens_scope(name)))
     if config is None:
         file = LensFile("", Vocabulary(consolidation={}))
     else:
-        file = lens_file.parse_lens_file(config)
+        file = vocabularies.parse_lens(config)
     with session.ledger.writing(session.actor) as journal:
         if vocabularies.find_vocabulary_entry(journal.tx, scope):
             raise StateConflict(f"{scope} exists already; `lens import` changes it.")
@@ -101,9 +98,7 @@ def import_lens(
 
     With `replace`, the terms and rules that the file lacks are dropped.
     """
-    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
-
-    file = lens_file.parse_lens_file(config)
+    file = vocabularies.parse_lens(config)
     try:
         scope = parse_lens_scope(file.name if name is None else name)
     except InvalidRequest as error:
@@ -154,14 +149,12 @@ def _store_lens(
 def _draft_vocabulary(
     session: Session, scope: str, vocabulary: Vocabulary, merge_with: StoredVocabulary | None
 ) -> drafts.Draft:
-    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
-
     if merge_with:
         if merge_with.problem:
             raise StateConflict(merge_with.problem)
         vocabulary = vocabularies.merge_vocabularies(merge_with.vocabulary, vocabulary)
-        lens_file.require_no_alias_circle(vocabulary.consolidation)
-    yaml = lens_file.format_lens_file(LensFile(scope.removeprefix(LENS_PREFIX), vocabulary))
+        require_no_alias_circle(vocabulary.consolidation)
+    yaml = vocabularies.format_lens(LensFile(scope.removeprefix(LENS_PREFIX), vocabulary))
     draft = drafts.make_draft(
         _VOCABULARY_HEADING + yaml,
         scopes=[scope],

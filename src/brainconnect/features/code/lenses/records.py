@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from brainconnect.core.model.errors import InvalidRequest
@@ -158,3 +159,19 @@ def _slugify(name: str) -> str:
 
 def _short_hash(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+
+
+def require_no_alias_circle(aliases: Mapping[str, str]) -> None:
+    """Refuse aliases that lead round in a circle. One that only changes case is harmless."""
+    targets = {
+        alias.casefold(): target.casefold()
+        for alias, target in aliases.items()
+        if alias.casefold() != target.casefold()
+    }
+    for alias in aliases:
+        unvisited = dict(targets)
+        current = alias.casefold()
+        while current in unvisited:
+            current = unvisited.pop(current)
+        if current in targets:
+            raise InvalidRequest(f"The alias {alias} leads in a circle; point it at a type.")

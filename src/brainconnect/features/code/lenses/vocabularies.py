@@ -19,6 +19,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.code.lenses.records import (
     LENS_PREFIX,
+    LensFile,
     TermUse,
     Vocabulary,
     is_client_lens,
@@ -36,6 +37,20 @@ class StoredVocabulary(NamedTuple):
     problem: str = ""
 
 
+def parse_lens(content: str) -> LensFile:
+    """Parse the text of a lens file, or of a vocabulary's entry."""
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
+
+    return lens_file.parse_lens_file(content)
+
+
+def format_lens(lens: LensFile) -> str:
+    """Return the text of a lens file, or of a vocabulary's entry."""
+    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
+
+    return lens_file.format_lens_file(lens)
+
+
 def find_vocabulary_entry(tx: Transaction, scope: str) -> Entry | None:
     """Return the entry that holds a lens's vocabulary, without reading it."""
     entries = tx.entries("entry_with_key", scope=scope, kind="fact", key=scope)
@@ -49,13 +64,11 @@ def load_vocabulary(tx: Transaction, scope: str) -> StoredVocabulary | None:
     entry = find_vocabulary_entry(tx, scope)
     if entry is None:
         return None
-    from brainconnect.features.code.lenses import lens_file  # Slow to load: YAML.
-
     visible, _ = entry_lists.list_by_ids(tx, [entry.id], Selection(statuses=("promoted",)), 1)
     reason = "It is disputed, or withheld by the safety scan."
     if visible and visible[0].trusted:
         try:
-            parsed = lens_file.parse_lens_file(visible[0].entry.text)
+            parsed = parse_lens(visible[0].entry.text)
         except InvalidRequest as error:
             reason = str(error)
         else:

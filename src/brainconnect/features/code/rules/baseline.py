@@ -1,20 +1,16 @@
 """The graph as it was before a change, so that rules can tell which violations are new."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 
 from brainconnect.features.code.datalog.program import Row, Value
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.code_index import CodeIndex
-from brainconnect.features.code.parsing import source_files
-from brainconnect.features.code.parsing.languages import detect_language, is_manifest
+from brainconnect.features.code.parsing.edges import resolve_edges
 from brainconnect.features.code.parsing.records import Outline
-from brainconnect.features.code.rules.records import Changes, Renamed
+from brainconnect.features.code.rules.records import Renamed
 from brainconnect.features.code.rules.tables import RuleGraph
-from brainconnect.features.code.rules.working_tree import WorkingTree
 
 # What follows a path in a symbol's id, and what stands between the two ends in an edge's id.
 _ID_SEPARATOR = re.compile(r"(::| [A-Z][A-Z_]* )")
@@ -38,9 +34,6 @@ class Baseline:
     @cached_property
     def graph(self) -> RuleGraph:
         """Today's entries over the earlier code. It is built only if some rule has a violation."""
-        # Nothing else in a check needs the resolvers of all the languages.
-        from brainconnect.features.code.parsing.edges import resolve_edges
-
         edges = resolve_edges(list(self._outlines))
         files = (
             parsed_code.MappedFile(file.path, "", list(file.symbols), edges.get(file.path, []))
@@ -57,33 +50,6 @@ class Baseline:
         if not isinstance(value, str):
             return value
         return "".join(self._new_paths.get(part, part) for part in _ID_SEPARATOR.split(value))
-
-
-def outline_base_files(
-    tree: WorkingTree, changes: Changes, learned_paths: Collection[str]
-) -> Iterator[Outline]:
-    """Parse the changed files as the merge base has them, without their docstrings.
-
-    A file that `learn` would pass over is left out here too.
-    """
-    # Slow to load: tree-sitter.
-    from brainconnect.features.code.parsing.outline import build_outline
-
-    removed = (*changes.deleted, *(move.old for move in changes.renamed))
-    paths = [path for path in changes.modified if path in learned_paths]
-    paths += (path for path in removed if _would_be_learned(tree.root, path))
-    for path, content in tree.read_committed(changes.merge_base or "", paths):
-        outline = build_outline(path, content, "")
-        symbols = tuple(symbol._replace(doc="") for symbol in outline.symbols)
-        yield replace(outline, doc="", symbols=symbols)
-
-
-def _would_be_learned(root: Path, path: str) -> bool:
-    return (
-        source_files.is_valid_source_path(path)
-        and bool(detect_language(path) or is_manifest(path))
-        and source_files.find_inherited_ignores(root, root / path) is not None
-    )
 
 
 def _map_to_new_paths(renamed: Sequence[Renamed], present: Collection[str]) -> Mapping[str, str]:

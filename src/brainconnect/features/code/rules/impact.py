@@ -1,10 +1,8 @@
-"""Finds the symbols that a change alters, and the trusted facts that it touches."""
+"""Finds the trusted facts that a change touches, and the files that the rules may have missed."""
 
-import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from brainconnect.core.ledger import anchor_search, anchors, visibility
 from brainconnect.core.model import limits
@@ -16,11 +14,9 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.lenses import vocabularies
-from brainconnect.features.code.parsing import source_files
 from brainconnect.features.code.parsing.languages import detect_language
 from brainconnect.features.code.rules.evaluation import screen_value
 from brainconnect.features.code.rules.records import Changes, Renamed, TouchedFact
-from brainconnect.features.code.rules.working_tree import WorkingTree
 
 # A word, which may be a path or a dotted name.
 _WORD = re.compile(r"[\w.@+/-]*\w")
@@ -106,23 +102,6 @@ def find_touched_facts(
     return facts, warnings
 
 
-def find_changed_symbols(tree: WorkingTree, changes: Changes) -> list[str]:
-    """Return the names of the definitions that were added, removed or edited."""
-    path_pairs = [(path, path) for path in (*changes.deleted, *changes.modified)]
-    path_pairs += [(move.old, move.new) for move in changes.renamed]
-    path_pairs += [("", path) for path in changes.new]
-    old_contents = {}
-    if changes.merge_base:
-        old_paths = [old for old, _ in path_pairs if _is_source_file(old)]
-        old_contents = dict(tree.read_committed(changes.merge_base, old_paths))
-    names = []
-    for old, new in path_pairs:
-        before = _parse_definitions(old, old_contents.get(old))
-        after = _parse_definitions(new, _read_working_file(tree.root, new))
-        names += sorted(name for name, _ in before.symmetric_difference(after))
-    return list(dict.fromkeys(names))[: limits.CHANGED_NAMES]
-
-
 def screen_changes(changes: Changes) -> Changes:
     """Return the changes with every name made safe to show."""
     return replace(
@@ -155,37 +134,6 @@ def find_blind_spots(
 def _screen_name(name: str) -> str:
     """Screen a name from git, which need not be valid UTF-8."""
     return screen_value(name.encode(errors="replace").decode())
-
-
-def _is_source_file(path: str) -> bool:
-    return source_files.is_valid_source_path(path) and bool(detect_language(path))
-
-
-def _read_working_file(root: Path, path: str) -> bytes | None:
-    """Return a source file's content, unless it is gone, behind a link, or not fit to parse."""
-    if not _is_source_file(path):
-        return None
-    absolute = root / path
-    if absolute != absolute.resolve() or not absolute.is_file():
-        return None
-    for item in source_files.walk_source_files(root, absolute, []):
-        if isinstance(item, source_files.SourceFile):
-            return item.content
-    return None
-
-
-def _parse_definitions(path: str, content: bytes | None) -> set[tuple[str, bytes]]:
-    """Return the name and the source text of each symbol in a file."""
-    if content is None:
-        return set()
-    # Slow to load: tree-sitter.
-    from brainconnect.features.code.parsing.outline import build_outline
-
-    lines = content.removeprefix(codecs.BOM_UTF8).splitlines()
-    symbols = build_outline(path, content, "").symbols
-    return {
-        (symbol.name, b"\n".join(lines[symbol.line - 1 : symbol.end_line])) for symbol in symbols
-    }
 
 
 def _ends_sentence(text: str) -> bool:

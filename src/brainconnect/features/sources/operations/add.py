@@ -1,7 +1,6 @@
 """Operations that add sources.
 
 Those that read a path or fetch a URL run on the caller's machine, and send a server only the text.
-They import the readers when they run, since most processes never read a source.
 """
 
 import hashlib
@@ -30,6 +29,7 @@ from brainconnect.core.system.files import path_to_text
 from brainconnect.features.sources import documents
 from brainconnect.features.sources.documents import SourceLocation
 from brainconnect.features.sources.operations.extract import sources
+from brainconnect.features.sources.readers import bookmarks, dispatch, folders
 from brainconnect.features.sources.readers.plain_text import SourceText, UnsupportedFile
 from brainconnect.features.sources.records import Added, Outcome, WebPage
 
@@ -53,12 +53,9 @@ def add(
     scope: str | Scope | None = None,
 ) -> Added:
     """Add a file or a web page as a source. Text that the scope has already is refused."""
-    from brainconnect.features.sources.readers import download  # Loads the readers.
-
     place = _locate(session, target, origin, scope, by_hand=True)
     if place.url:
-        page = download.fetch_url(str(target).strip(), session.settings.intake)
-        return _require_added(_add_source_text(session, place, page, title))
+        return _require_added(_add_page(session, place, str(target).strip(), title))
     if os.path.isdir(target):  # noqa: PTH112
         raise InvalidRequest(
             "It is a folder; name a file in it, or list it in [[paths.sources]] and run "
@@ -76,8 +73,6 @@ def transcribe(
     scope: str | Scope | None = None,
 ) -> Added:
     """Add a subtitle file, a YouTube video's captions or a recording as a source."""
-    from brainconnect.features.sources.readers import dispatch  # Loads the readers.
-
     place = _locate(session, target, "transcript", scope, by_hand=True)
     source_text = dispatch.read_transcript(os.fspath(target), session.settings.intake)
     return _require_added(_add_source_text(session, place, source_text, title))
@@ -114,8 +109,6 @@ def sync_bookmarks(
     session: Session, *, retry: bool = False, progress: Progress | None = None
 ) -> list[Added]:
     """Fetch the pages in the configured bookmark folder that the ledger has not seen."""
-    from brainconnect.features.sources.readers import bookmarks, download  # Loads the readers.
-
     intake = session.settings.intake
     progress = progress or ignore_progress
     results = []
@@ -140,8 +133,7 @@ def sync_bookmarks(
     }
     for done, (place, bookmark) in enumerate(unseen.items(), start=1):
         try:
-            page = download.fetch_url(bookmark.url, intake)
-            added = _add_source_text(session, place, page, bookmark.title or None)
+            added = _add_page(session, place, bookmark.url, bookmark.title or None)
         except InvalidRequest as error:
             added = note_bookmark(session, place.url or "", problem=str(error))
         if added.outcome == "known":
@@ -154,7 +146,7 @@ def sync_bookmarks(
 @operation("review", "local")
 def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]:
     """List web pages to add. The query goes to the search service; nothing is stored."""
-    from brainconnect.features.sources.readers.websearch import search_web  # Loads the readers.
+    from brainconnect.features.sources.readers.websearch import search_web  # Slow: httpx2.
 
     query = mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
     limit = require_count(limit, "limit", _MAX_SEARCH_RESULTS)
@@ -195,8 +187,6 @@ def _add_folder(
     session: Session, folder: SourceFolder, move: bool, settled_seconds: float, progress: Progress
 ) -> Iterator[Added]:
     """Add each new or changed file in a folder, and yield what became of it."""
-    from brainconnect.features.sources.readers import folders  # Loads the readers.
-
     try:
         files, remarks = folders.list_files(folder)
     except InvalidRequest as error:
@@ -243,17 +233,22 @@ def _add_dropped_file(session: Session, folder: SourceFolder, path: Path, name: 
         return _build_not_added(outcome, name, folder.origin, error)
 
 
+def _add_page(session: Session, place: SourceLocation, url: str, title: str | None) -> Added:
+    """Download and add a web page."""
+    from brainconnect.features.sources.readers import download  # Slow to load: httpx2.
+
+    return _add_source_text(session, place, download.fetch_url(url, session.settings.intake), title)
+
+
 def _add_file(session: Session, place: SourceLocation, path: Path, title: str | None) -> Added:
     """Read and add a file. A local ledger skips the reading if the file's hash is unchanged."""
-    from brainconnect.features.sources.readers.dispatch import read_file  # Loads the readers.
-
     file_hash = _hash_file(path)
     if not session.remote:
         with session.ledger.store.read() as tx:
             current = documents.find_current_version(tx, place)
         if current and current.file_hash == file_hash and documents.is_known_for(current, place):
             return documents.build_added(place, "unchanged", current)
-    source_text = read_file(path, session.settings.intake)
+    source_text = dispatch.read_file(path, session.settings.intake)
     return _add_source_text(session, place, source_text, title, file_hash)
 
 

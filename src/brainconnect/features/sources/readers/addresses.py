@@ -3,12 +3,13 @@
 import socket
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import httpx2
+from httpx2 import URL
 
 from brainconnect.core.model.errors import InvalidRequest
-
-if TYPE_CHECKING:
-    from httpx2 import URL
+from brainconnect.features.sources.readers.urls import is_web_url
 
 _NAT64_NETWORK = ip_network("64:ff9b::/96")
 
@@ -21,7 +22,7 @@ class RedirectHop:
     checked too, before anything is sent.
     """
 
-    def __init__(self, url: "URL", previous: "RedirectHop | None" = None) -> None:
+    def __init__(self, url: URL, previous: "RedirectHop | None" = None) -> None:
         self.url = url
         self._previous = previous
         self._addresses = resolve(url)
@@ -51,15 +52,8 @@ class RedirectHop:
             )
 
 
-def is_web_url(url: str) -> bool:
-    """Return whether a URL starts with http:// or https://."""
-    return url.lower().startswith(("http://", "https://"))
-
-
-def parse_web_url(url: str) -> "URL":
+def parse_web_url(url: str) -> URL:
     """Parse an http or https URL. Refuse any other, and one that holds credentials."""
-    import httpx2  # Slow to load.
-
     try:
         parsed = httpx2.URL(url.strip())
         has_host = bool(parsed.host) and "%" not in parsed.host
@@ -78,12 +72,12 @@ def parse_web_url(url: str) -> "URL":
     return parsed
 
 
-def redact_url(url: "URL") -> str:
+def redact_url(url: URL) -> str:
     """Return a URL for use in a message, without the parts that may hold a credential."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None)).partition(";")[0]
 
 
-def resolve(url: "URL") -> list[str]:
+def resolve(url: URL) -> list[str]:
     """Return the IP addresses of a URL's host.
 
     A name that cannot be looked up here has none. That is no error, since a proxy may know it.

@@ -8,9 +8,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import apsw
+
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import read_text
-from brainconnect.features.sources.readers import addresses, disk
+from brainconnect.features.sources.readers import disk, urls
 from brainconnect.features.sources.readers.plain_text import collapse_whitespace
 
 # As in Chrome's file: a folder has a name and children, and a bookmark a name and a url.
@@ -42,8 +44,6 @@ class Bookmark(NamedTuple):
 
 def read_bookmarks(file: Path, folder: str) -> list[Bookmark]:
     """Return each web page once, from every folder of this name and the folders under it."""
-    import apsw  # Slow to load, and not otherwise needed with a remote ledger.
-
     try:
         folders = [
             node
@@ -54,7 +54,7 @@ def read_bookmarks(file: Path, folder: str) -> list[Bookmark]:
         titles: dict[str, str] = {}
         for matching_folder in folders:
             for node in _walk(matching_folder):
-                if addresses.is_web_url(node.get("url") or ""):
+                if urls.is_web_url(node.get("url") or ""):
                     titles.setdefault(node["url"], collapse_whitespace(node.get("name") or ""))
     except InvalidRequest as error:
         raise InvalidRequest(f"{file}: {error}") from None
@@ -111,8 +111,6 @@ def _read_firefox_rows(file: Path) -> list[tuple[Any, ...]]:
 
     A running Firefox locks the database, and has its latest changes only in the log.
     """
-    import apsw  # Slow to load.
-
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copyfile(file, Path(scratch, "places.sqlite"))
         with suppress(FileNotFoundError):

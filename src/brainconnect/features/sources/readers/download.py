@@ -3,16 +3,15 @@
 import threading
 from concurrent.futures import Future
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+
+import httpx2
+from httpx2 import URL, Client, Response
 
 from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers import addresses, dispatch, markup
+from brainconnect.features.sources.readers import addresses, dispatch, media_types
 from brainconnect.features.sources.readers.plain_text import SourceText, UnsupportedFile
-
-if TYPE_CHECKING:
-    from httpx2 import URL, Client, Response
 
 MAX_BYTES = limits.SOURCE_FILE_BYTES
 MAX_SECONDS = 60
@@ -34,14 +33,12 @@ def fetch_url(url: str, settings: SourceSettings) -> SourceText:
         raise type(error)(f"{addresses.redact_url(response.url)}: {error}") from None
 
 
-def _download_with_deadline(url: "URL") -> tuple["Response", bytes]:
+def _download_with_deadline(url: URL) -> tuple[Response, bytes]:
     """Download in another thread, and give up after `MAX_SECONDS` in all.
 
     The client's own timeout is for each read, so a server that sends a byte at a time could go on
     for ever.
     """
-    import httpx2  # Slow to load.
-
     outcome: Future[tuple[Response, bytes]] = Future()
 
     def download() -> None:
@@ -70,7 +67,7 @@ def _download_with_deadline(url: "URL") -> tuple["Response", bytes]:
     raise InvalidRequest(f"{addresses.redact_url(url)} {problem}")
 
 
-def _follow_redirects(client: "Client", url: "URL") -> tuple["Response", bytes]:
+def _follow_redirects(client: Client, url: URL) -> tuple[Response, bytes]:
     """Request a URL, checking the target of each redirect. Returns the last response and body."""
     shown_url = addresses.redact_url(url)
     hop = addresses.RedirectHop(url)
@@ -86,7 +83,7 @@ def _follow_redirects(client: "Client", url: "URL") -> tuple["Response", bytes]:
     raise InvalidRequest(f"{shown_url} redirects more than {MAX_REDIRECTS} times; {_SAVE_ADVICE}")
 
 
-def _read_body(response: "Response", shown_url: str) -> bytes:
+def _read_body(response: Response, shown_url: str) -> bytes:
     if not response.is_success:
         advice = _advise_on_status(response)
         raise InvalidRequest(f"{shown_url} answered HTTP {response.status_code}; {advice}")
@@ -105,7 +102,7 @@ def _read_body(response: "Response", shown_url: str) -> bytes:
     return bytes(body)
 
 
-def _advise_on_status(response: "Response") -> str:
+def _advise_on_status(response: Response) -> str:
     if response.status_code in (401, 402, 403):
         return f"it needs a login or turns programs away, so {_SAVE_ADVICE}"
     if response.status_code == 429 or response.is_server_error:
@@ -113,15 +110,15 @@ def _advise_on_status(response: "Response") -> str:
     return "check the address."
 
 
-def _choose_mime_type(response: "Response") -> str | None:
+def _choose_mime_type(response: Response) -> str | None:
     """Return the type that the server declares if a reader takes it, or else go by the suffix."""
     declared: str = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    by_suffix = dispatch.TYPE_OF_SUFFIX.get(PurePosixPath(response.url.path).suffix.lower())
+    by_suffix = media_types.TYPE_OF_SUFFIX.get(PurePosixPath(response.url.path).suffix.lower())
     if declared == "application/xhtml+xml":
-        return markup.MIME_TYPE
+        return media_types.HTML
     if declared.startswith(("audio/", "video/")):
         raise UnsupportedFile("It is a recording; download it and use `brainconnect transcribe`.")
     # Servers say text/plain and octet-stream of whatever they do not know.
     if declared == "text/plain":
         return by_suffix or declared
-    return declared if declared in dispatch.TYPE_OF_SUFFIX.values() else by_suffix
+    return declared if declared in media_types.TYPE_OF_SUFFIX.values() else by_suffix

@@ -3,10 +3,16 @@
 import re
 import warnings
 from collections import Counter
-from typing import TYPE_CHECKING
+from textwrap import indent
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.dammit import EncodingDetector, UnicodeDammit
+from markdownify import MarkdownConverter
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import DecodedText, NotText, decode_text
+from brainconnect.features.sources.readers import media_types
 from brainconnect.features.sources.readers.plain_text import (
     SourceText,
     find_opening_heading,
@@ -14,10 +20,6 @@ from brainconnect.features.sources.readers.plain_text import (
     normalize_text,
 )
 
-if TYPE_CHECKING:
-    from bs4 import BeautifulSoup
-
-MIME_TYPE = "text/html"
 _INVISIBLE_SELECTOR = "title, script, style, template, noscript, svg, iframe, [hidden]"
 _NAVIGATION_SELECTOR = "nav, footer, [role=navigation], [role=contentinfo]"
 # On a page with less text, the search for an article drops content or runs its lines together.
@@ -49,7 +51,7 @@ def read_html(data: bytes, charset: str | None = None) -> SourceText:
         )
     return SourceText(
         text=text,
-        mime_type=MIME_TYPE,
+        mime_type=media_types.HTML,
         title=title or find_opening_heading(text),
         warning=decoded.note,
     )
@@ -66,12 +68,9 @@ def refuse_too_many_tags(count: int, what: str) -> None:
 
 def convert_to_markdown(html: str) -> str:
     """Convert HTML to Markdown, without its images."""
-    # Slow to load: markdownify.
-    from brainconnect.features.sources.readers.html_converter import LinearListConverter
-
     try:
         # An escape inside a name or a key would hide it from search and from masking.
-        text = LinearListConverter(
+        text = _LinearListConverter(
             heading_style="ATX",
             bullets="-",
             strip=["img"],
@@ -88,22 +87,18 @@ def convert_to_markdown(html: str) -> str:
 
 def _decode_page(data: bytes, charset: str | None) -> DecodedText:
     """Decode a page as its server or its own `<meta>` says, and otherwise like any other file."""
-    from bs4.dammit import EncodingDetector, UnicodeDammit  # Slow to load.
-
     if not (charset or EncodingDetector.find_declared_encoding(data, is_html=True)):
         return decode_text(data, "It is not HTML: it")
     page = UnicodeDammit(data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"])
     return DecodedText(page.unicode_markup or "")
 
 
-def _parse_html(html: str) -> "BeautifulSoup":
-    from bs4 import BeautifulSoup, UnusualUsageWarning  # Slow to load.
-
+def _parse_html(html: str) -> BeautifulSoup:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         return BeautifulSoup(html, "lxml")
 
 
-def _blank_out(page: "BeautifulSoup", selector: str) -> None:
+def _blank_out(page: BeautifulSoup, selector: str) -> None:
     """Turn each matching element into an empty span.
 
     Removing an element searches its siblings, which would take quadratic time.
@@ -114,7 +109,7 @@ def _blank_out(page: "BeautifulSoup", selector: str) -> None:
         element.attrs.clear()
 
 
-def _extract_content(page: "BeautifulSoup") -> str:
+def _extract_content(page: BeautifulSoup) -> str:
     """Return the page's article if a whole one is found, or else all but its navigation."""
     whole_page = str(page)
     _blank_out(page, _NAVIGATION_SELECTOR)
@@ -141,7 +136,7 @@ def _extract_article(html: str) -> str:
     return convert_to_markdown(re.sub(r"<pre>\s*(<pre>[^<]*</pre>)\s*</pre>", r"\1", article))
 
 
-def _has_main_text(article: str, page: "BeautifulSoup") -> bool:
+def _has_main_text(article: str, page: BeautifulSoup) -> bool:
     """Tell whether an article kept the words of the page's main part, its links aside.
 
     The search for an article can drop whole sections, and a stray sidebar does less harm.
@@ -152,3 +147,26 @@ def _has_main_text(article: str, page: "BeautifulSoup") -> bool:
         words.subtract(_WORD.findall(link.get_text(" ")))
     missing = words - Counter(_WORD.findall(article))
     return missing.total() <= words.total() * _MAX_MISSING_SHARE
+
+
+class _LinearListConverter(MarkdownConverter):
+    """markdownify's converter, changed to take linear time on numbered lists.
+
+    It keeps a count for each list, where the library counts the earlier items again for each item.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._items_seen: Counter[int] = Counter()
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Convert one list item, and number it if its list is ordered."""
+        parent = el.parent
+        if parent is None or parent.name != "ol":
+            return str(super().convert_li(el, text, parent_tags))  # type: ignore[misc]
+        start = str(parent.get("start"))
+        first = int(start) if start.isdecimal() and len(start) < 10 else 1
+        marker = f"{first + self._items_seen[id(parent)]}. "
+        self._items_seen[id(parent)] += 1
+        body = indent(text.strip(), " " * len(marker)).lstrip()
+        return f"{marker}{body}\n" if body else "\n"

@@ -10,6 +10,9 @@ import sys
 from contextlib import closing, suppress
 from typing import Any
 
+if sys.platform == "linux":
+    import resource  # Windows does not have it.
+
 
 def read_pages(data: bytes, max_characters: int) -> dict[str, Any]:
     """Return `pages` and `title`, or a `problem`: encrypted, damaged or long."""
@@ -36,8 +39,6 @@ def read_pages(data: bytes, max_characters: int) -> dict[str, Any]:
 def limit_memory(size: int) -> None:
     """Cap this process's memory where the system enforces that, and leave no core dump."""
     if sys.platform == "linux":
-        import resource  # Windows does not have it.
-
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # It fails only if a lower limit is in force already.
         with suppress(ValueError):

@@ -1,33 +1,27 @@
-"""Transcribes a recording on this machine, with the speech model Whisper."""
+"""Transcribes a recording on this machine, with the speech model Whisper.
 
-from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
+Its libraries are in the `media` extra. Switch their telemetry off before importing this module.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import av
+import onnx_asr
+import onnxruntime
 
 from brainconnect.core.config.settings import SourceSettings
-from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system import models
-from brainconnect.features.sources.readers import disk
+from brainconnect.features.sources.readers.audio_windows import (
+    SAMPLE_RATE,
+    Samples,
+    split_into_windows,
+)
+from brainconnect.features.sources.readers.cues import Cue, join_into_paragraphs
 from brainconnect.features.sources.readers.plain_text import SourceText
-from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
 
-if TYPE_CHECKING:
-    from numpy import float32
-    from numpy.typing import NDArray
-
-    Samples = NDArray[float32]
-
-SUFFIXES = (
-    ".aac .aif .aiff .amr .avi .flac .m4a .m4b .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg "
-    ".opus .wav .webm .wma .wmv"
-).split()
-SAMPLE_RATE = 16_000
-# In samples. Whisper takes 30 seconds at a time, and a window is cut at the quietest step of its
-# last five seconds.
-_WINDOW = 30 * SAMPLE_RATE
-_EARLIEST_CUT = 25 * SAMPLE_RATE
-_STEP = SAMPLE_RATE // 5
 # Given silence, Whisper makes words up.
 _SILENCE_LEVEL = 0.003
 _MODEL_FILES = (
@@ -41,10 +35,6 @@ _MODEL_FILES = (
 
 def read_recording(path: Path, settings: SourceSettings) -> SourceText:
     """Return the speech in an audio or video file, as paragraphs with their times."""
-    disk.require_regular_file(path)
-    models.switch_off_telemetry()
-    if not (find_spec("av") and find_spec("onnx_asr")):
-        raise InvalidRequest(describe_missing_extra("Transcribing a recording", "media"))
     model = None  # Loaded only once there is a sound.
     cues = []
     for start, samples in split_into_windows(_decode_audio(path)):
@@ -56,35 +46,8 @@ def read_recording(path: Path, settings: SourceSettings) -> SourceText:
     return SourceText(text=text, mime_type="text/plain")
 
 
-def split_into_windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
-    """Yield stretches of sound that Whisper can take, each with the second at which it starts.
-
-    The times in a transcript are those of these windows, so they are accurate only to about 30
-    seconds.
-    """
-    import numpy as np  # Slow to load.
-
-    buffered: list[Samples] = []
-    start = size = 0
-    for frame in frames:
-        buffered.append(frame)
-        size += len(frame)
-        while size > _WINDOW:
-            samples = np.concatenate(buffered)
-            loudness = abs(samples[_EARLIEST_CUT:_WINDOW]).reshape(-1, _STEP).mean(axis=1)
-            cut = _EARLIEST_CUT + int(loudness.argmin()) * _STEP + _STEP // 2
-            yield start / SAMPLE_RATE, samples[:cut]
-            buffered = [samples[cut:]]
-            start += cut
-            size -= cut
-    if size:
-        yield start / SAMPLE_RATE, np.concatenate(buffered)
-
-
-def _decode_audio(path: Path) -> Iterator["Samples"]:
+def _decode_audio(path: Path) -> Iterator[Samples]:
     """Yield the first sound track as mono samples at `SAMPLE_RATE`."""
-    import av  # From the `media` extra.
-
     resampler = av.AudioResampler(format="flt", layout="mono", rate=SAMPLE_RATE)
     try:
         # A playlist under a recording's name must not reach the network.
@@ -101,9 +64,6 @@ def _decode_audio(path: Path) -> Iterator["Samples"]:
 
 
 def _load_model(name: str) -> Any:
-    import onnx_asr  # From the `media` extra, and slow to load.
-    import onnxruntime
-
     options = onnxruntime.SessionOptions()
     # The exported models draw hundreds of warnings about unused weights.
     options.log_severity_level = 3

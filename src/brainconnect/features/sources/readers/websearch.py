@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import httpx2
+
 from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
-from brainconnect.features.sources.readers import addresses
+from brainconnect.features.sources.readers import urls
 from brainconnect.features.sources.readers.download import USER_AGENT
 from brainconnect.features.sources.readers.plain_text import collapse_whitespace
 from brainconnect.features.sources.records import WebPage
@@ -23,14 +25,12 @@ def search_web(query: str, limit: int, settings: SourceSettings) -> list[WebPage
         results = _search_ddgs(query, limit)
     pages: dict[str, WebPage] = {}
     for page in results:
-        if addresses.is_web_url(page.url):
+        if urls.is_web_url(page.url):
             pages.setdefault(page.url, page)
     return list(pages.values())[:limit]
 
 
 def _search_searxng(query: str, server: str) -> list[WebPage]:
-    import httpx2  # Slow to load.
-
     try:
         response = httpx2.get(
             server.rstrip("/").removesuffix("/search") + "/search",

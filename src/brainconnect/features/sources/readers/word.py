@@ -4,8 +4,11 @@ import io
 import zipfile
 from xml.etree import ElementTree
 
+import mammoth
+
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.features.sources.readers import media_types
 from brainconnect.features.sources.readers.markup import convert_to_markdown, refuse_too_many_tags
 from brainconnect.features.sources.readers.plain_text import (
     SourceText,
@@ -13,7 +16,6 @@ from brainconnect.features.sources.readers.plain_text import (
     make_title,
 )
 
-MIME_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # The container of the old .doc format, which Word also wraps an encrypted document in.
 _COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _PROPERTIES_PART = "docProps/core.xml"
@@ -45,14 +47,15 @@ def read_word(data: bytes) -> SourceText:
     if not text:
         raise InvalidRequest("The Word file has no text; if it holds scans, add them as images.")
     return SourceText(
-        text=text, mime_type=MIME_TYPE, title=title or find_opening_heading(text), original=data
+        text=text,
+        mime_type=media_types.WORD,
+        title=title or find_opening_heading(text),
+        original=data,
     )
 
 
 def _convert_to_html(data: bytes) -> tuple[str, str | None]:
     """Return the document as HTML without pictures, and its title if it has one."""
-    import mammoth  # Slow to load.
-
     markup = _copy_markup(data)
     with zipfile.ZipFile(markup) as archive:
         title = _read_title(archive)

@@ -16,7 +16,7 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.searcher import SearchMode
-from brainconnect.features.code.graph import embeddings, parsed_code, traversal
+from brainconnect.features.code.graph import embedding_marks, parsed_code, traversal
 from brainconnect.features.code.graph.concept_graph import ConceptGraph, load_graph, screen_edges
 from brainconnect.features.code.graph.operations.shared import (
     build_match,
@@ -100,8 +100,13 @@ def embed_concepts(
         return []
     key = parsed_code.map_written_by(session.actor, scope)
     model = session.ledger.searcher.model
+    index = embedding_marks.load_index_to_embed(session.ledger.store, model, key)
+    if index is None:
+        return []
+    from brainconnect.features.code.graph import embeddings  # Slow to load: NumPy.
+
     try:
-        embeddings.embed_map(session.ledger.store, model, key, progress or ignore_progress)
+        embeddings.embed_map(session.ledger.store, model, index, progress or ignore_progress)
     except ModelUnavailable as error:
         return [f"`ask` finds the new concepts only by their words. {error}"]
     return []
@@ -143,10 +148,12 @@ def _measure_cosines(
     store = session.ledger.store
     model = session.ledger.searcher.model
     encoder = model.wait_briefly()
+    from brainconnect.features.code.graph import embeddings  # Slow to load: NumPy.
+
     # Asserted concepts are embedded anew for each question, so that no vector outlives `erase`.
     asserted = _pick_asserted_concepts(graph)
     texts = [
-        embeddings.text_to_embed((concept.name, "", "", None, None, concept.doc))
+        embedding_marks.text_to_embed((concept.name, "", "", None, None, concept.doc))
         for concept in asserted
     ]
     with model.back_off_on_failure():

@@ -30,7 +30,7 @@ from brainconnect.features.code.graph.operations.learn import (
 )
 from brainconnect.features.code.parsing.records import Outline
 from brainconnect.features.code.rules import impact
-from brainconnect.features.code.rules.baseline import Baseline, outline_base_files
+from brainconnect.features.code.rules.baseline import Baseline
 from brainconnect.features.code.rules.evaluation import run_rules
 from brainconnect.features.code.rules.records import ChangeCheck, ChangeReport, Renamed, TouchedFact
 from brainconnect.features.code.rules.tables import load_rule_graph
@@ -74,6 +74,7 @@ def pr_verify(
     )
     if dry_run:
         return report
+    from brainconnect.features.code.rules import changed_code  # Slow to load: tree-sitter.
 
     # The whole checkout is learned, because a rule's verdict on one folder depends on the others.
     learned = learn(session, tree.root, progress=progress)
@@ -82,12 +83,12 @@ def pr_verify(
         check_change,
         session,
         [file for file in changes.paths if file.isprintable()],
-        symbols=impact.find_changed_symbols(tree, changes),
+        symbols=changed_code.find_changed_symbols(tree, changes),
         rules=as_list(rules),
         scope=learned.scope,
         scopes=as_list(scopes),
     )
-    before = list(outline_base_files(tree, changes, learned_paths))
+    before = list(changed_code.outline_base_files(tree, changes, learned_paths))
     renamed = [move for move in changes.renamed if (move.old + move.new).isprintable()]
     try:
         check = run_check(before=before, renamed=renamed)
