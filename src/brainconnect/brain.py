@@ -11,7 +11,9 @@ from brainconnect.core.operations import revise as core_revise
 from brainconnect.core.operations import search as core_search
 from brainconnect.core.operations.session import Session
 from brainconnect.features.access import operations as access_operations
-from brainconnect.features.admin import operations as admin_operations
+from brainconnect.features.admin.operations import doctor as admin_doctor
+from brainconnect.features.admin.operations import installation as admin_installation
+from brainconnect.features.admin.operations import lint as admin_lint
 from brainconnect.features.backups import operations as backups_operations
 from brainconnect.features.code.anchors import operations as anchors_operations
 from brainconnect.features.code.descriptions import operations as descriptions_operations
@@ -112,11 +114,13 @@ class Brain(Session):
     audit = access_operations.audit
     exposure = access_operations.exposure
 
-    init = admin_operations.init
-    health = admin_operations.health
-    lint = admin_operations.lint
-    doctor = admin_operations.doctor
-    reindex = admin_operations.reindex
+    doctor = admin_doctor.doctor
+
+    init = admin_installation.init
+    health = admin_installation.health
+    reindex = admin_installation.reindex
+
+    lint = admin_lint.lint
 
     backup = backups_operations.backup
     restore = backups_operations.restore

@@ -9,7 +9,7 @@ import click
 from brainconnect.brain import Brain
 from brainconnect.core.terminal.command import attach_to_command, command, get_chosen_home
 from brainconnect.core.terminal.output import print_result, print_table
-from brainconnect.features.access.commands import since_option
+from brainconnect.features.access.commands.callers import since_option
 from brainconnect.features.access.records import Call
 
 

@@ -25,11 +25,11 @@ SECTIONS = {
     "Look": {
         "pending": "cli.pending.pending_group",
         "claims": "cli.claims.claims_group",
-        "search": "cli.recall.search_command",
+        "search": "cli.search.search_command",
         "answer": "cli.recall.answer_command",
         "brief": "cli.recall.brief_command",
-        "lint": "features.admin.commands.health.lint_command",
-        "health": "features.admin.commands.health.health_command",
+        "lint": "features.admin.commands.lint.lint_command",
+        "health": "features.admin.commands.installation.health_command",
     },
     "Decide": {
         "promote": "cli.promote.promote_command",
@@ -88,7 +88,7 @@ SECTIONS = {
         "triage": "features.librarian.commands.advice.triage_group",
         "escalation": "features.librarian.commands.advice.escalation",
         "writeups": "features.librarian.commands.advice.writeups_command",
-        "gate": "features.librarian.commands.advice.gate_command",
+        "gate": "features.sources.commands.sources.gate_command",
     },
     "Tidy": {
         "curate": "features.curation.commands.curate_command",
@@ -110,15 +110,15 @@ SECTIONS = {
     "Serve a team": {
         "serve": "cli.serve.serve_command",
         "serve-nats": "cli.serve.serve_nats_command",
-        "token": "features.access.commands.token",
-        "whoami": "features.access.commands.whoami_command",
+        "token": "features.access.commands.tokens.token",
+        "whoami": "features.access.commands.callers.whoami_command",
         "audit": "cli.api.audit_command",
-        "exposure": "features.access.commands.exposure_command",
+        "exposure": "features.access.commands.callers.exposure_command",
         "transfer": "features.backups.commands.transfer_command",
     },
     "Maintain": {
         "init": "features.admin.commands.installation.init_command",
-        "doctor": "features.admin.commands.installation.doctor_command",
+        "doctor": "features.admin.commands.doctor.doctor_command",
         "reindex": "features.admin.commands.installation.reindex_command",
         "completion": "cli.main.completion_command",
     },

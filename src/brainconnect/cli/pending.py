@@ -1,7 +1,5 @@
 """The `pending` commands, which list the sources and the proposals that wait."""
 
-from collections.abc import Sequence
-
 import click
 
 from brainconnect.cli.filters import queue_filter
@@ -10,18 +8,18 @@ from brainconnect.core.model.results import Candidate
 from brainconnect.core.operations import queue
 from brainconnect.core.operations.queue import Where, candidate, pending
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import command_prefix, group_with_default, open_session
+from brainconnect.core.terminal.command import group_with_default, open_session
 from brainconnect.core.terminal.options import status_option
 from brainconnect.core.terminal.output import print_result, say, warn_if_at_limit
-from brainconnect.features.sources.commands.sources import show_sources
-from brainconnect.features.sources.operations.extract import sources
-from brainconnect.features.sources.records import SourceDetail
 
 
 @group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
 def pending_group(as_json: bool) -> None:
     """List waiting sources; with `list`, waiting proposals."""
-    print_result(sources(open_session()), as_json, _show_waiting_sources)
+    # The subcommands have no use for the sources' code.
+    from brainconnect.features.sources.commands.sources import list_waiting_sources
+
+    list_waiting_sources(as_json)
 
 
 @pending_group.subcommand("list", "brainconnect pending list --scope repo:acme/api")
@@ -52,11 +50,6 @@ def show_pending_command(ref: str, as_json: bool) -> None:
         [card] = queue.cards(session, ref)
         cards.show_twins(card.twins)
         cards.show_rivals(card.opponents)
-
-
-def _show_waiting_sources(waiting: Sequence[SourceDetail]) -> None:
-    show_sources(waiting, "No source awaits extraction.")
-    say(f"`{command_prefix()} pending list` shows the proposals.", dim=True)
 
 
 def _show_candidates(proposals: list[Candidate]) -> None:

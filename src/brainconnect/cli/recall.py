@@ -1,17 +1,16 @@
-"""The commands that read trusted facts: `recall`, `search`, `answer` and `brief`."""
+"""The commands that read trusted facts: `recall`, `answer` and `brief`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from brainconnect.core.model.display import to_one_line
-from brainconnect.core.model.document import PassageHit
+from brainconnect.core.config import locations
 from brainconnect.core.model.profiles import PROFILES
-from brainconnect.core.model.results import Answer, Hit, Item, Pack
+from brainconnect.core.model.results import Answer, Item, Pack
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import recall
-from brainconnect.core.operations.search import answer, brief, search
+from brainconnect.core.operations.search import answer, brief
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.cards import format_source
 from brainconnect.core.terminal.command import command, command_prefix, open_session
@@ -29,10 +28,8 @@ from brainconnect.core.terminal.output import (
     say,
     warn,
 )
-from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
-from brainconnect.features.sources.operations.extract import search_sources
 
-_SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
+SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
 _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_option(
     "--profile", words=PROFILES, help="A view for one kind of reader."
 )
@@ -42,7 +39,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_o
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
 @click.option("--file", metavar="PATH", help="What is anchored to this file, or names it.")
-@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@scope_option("--scope", "scopes", multiple=True, help=SCOPE_HELP)
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
 @kinds_option
@@ -63,56 +60,21 @@ def recall_command(
     is_only_by_file = options["file"] is not None and not words and query is None
     query = "" if is_only_by_file else read_text_argument(words, query, "query")
     session = open_session()
-    options["scopes"] = scopes_with_active_lens(session, options["scopes"])
+    if not options["scopes"] and locations.has_chosen_lens(session.settings.home):
+        # Few people choose a lens, and the others need not wait for its code to load.
+        from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
+
+        options["scopes"] = scopes_with_active_lens(session, ())
     pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
     print_result(pack, as_json, _show_pack)
     if not as_json and (pack.weak or not pack.items):
         _explain_poor_recall(session, pack, options)
 
 
-@command("search", "brainconnect search pre-commit C++ --promoted-only")
-@click.argument("terms", nargs=-1, required=True)
-@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
-@click.option("--promoted-only", is_flag=True, help="Only what is trusted and valid now.")
-@click.option("--hybrid", is_flag=True, help="Rank by meaning and words, as recall does.")
-@click.option("--semantic", is_flag=True, help="Rank by meaning alone.")
-@click.option("--sources", is_flag=True, help="Search the untrusted text of sources instead.")
-@click.option("--limit", type=int, default=20, show_default=True, help="The most hits to return.")
-def search_command(
-    terms: tuple[str, ...],
-    hybrid: bool,
-    semantic: bool,
-    sources: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Find entries by exact words, untrusted ones too.
-
-    An entry must hold every term. Pending and superseded ones are labelled.
-    """
-    query = " ".join(terms)
-    if sources:
-        if options.pop("promoted_only") or hybrid or semantic:
-            raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
-        print_result(search_sources(open_session(), query, **options), as_json, _show_passages)
-        return
-    if hybrid:
-        options["mode"] = "hybrid"
-    elif semantic:
-        options["mode"] = "semantic"
-    else:
-        options["mode"] = "exact"
-    hits = search(open_session(), query, client="cli", **options)
-    print_result(hits.results, as_json, _show_hits)
-    if hits.fallback:
-        warn([hits.fallback])
-    warn(hits.warnings)
-
-
 @command("answer", 'brainconnect answer "how do we deploy?"')
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
-@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@scope_option("--scope", "scopes", multiple=True, help=SCOPE_HELP)
 @_profile_option
 @click.option("--limit", type=int, default=5, show_default=True, help="The most excerpts to give.")
 @click.option("--as-of", metavar="DATE", help="What was true then.")
@@ -135,7 +97,7 @@ def answer_command(
 
 
 @command("brief", "brainconnect brief --profile worker_brief --budget 1000")
-@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@scope_option("--scope", "scopes", multiple=True, help=SCOPE_HELP)
 @_profile_option
 @click.option(
     "--budget",
@@ -163,15 +125,6 @@ def _explain_poor_recall(session: Session, pack: Pack, options: dict[str, Any]) 
         say(f"Nothing trusted matches in {where}. {hint}".rstrip())
     elif hint and not options["include_pending"]:
         warn([f"{hint} --include-pending looks among them too."], "note")
-
-
-def _show_passages(hits: Sequence[PassageHit]) -> None:
-    for hit in hits:
-        place = f"{hit.source_title}:{hit.line}"
-        say(join_parts(f"source_{hit.source_id}", "UNTRUSTED", hit.scope, place), bold=True)
-        say(hit.text, indent=4)
-    if not hits:
-        say("No passage holds every term.")
 
 
 def _show_answer(result: Answer) -> None:
@@ -221,18 +174,3 @@ def _show_item(item: Item) -> None:
         say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")
     for source in item.sources:
         say(format_source(source), indent=2, dim=True)
-
-
-def _show_hits(hits: tuple[Hit, ...]) -> None:
-    for hit in hits:
-        trust = format_trust(hit.trusted, hit.status)
-        expiry = "expired" if hit.expired else ""
-        say(
-            join_parts(hit.id, trust, expiry, hit.scope, hit.source_path),
-            fg="green" if hit.trusted else "yellow",
-        )
-        say(to_one_line(hit.text, 200), indent=4)
-        if hit.stale:
-            say(f"stale: {hit.stale_reason}", indent=2, fg="yellow")
-    if not hits:
-        say("No entry matches.")

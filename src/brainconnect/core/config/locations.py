@@ -9,6 +9,8 @@ from brainconnect.core.config.declarations import Setting
 from brainconnect.core.config.file import ConfigFile, absolute_path
 from brainconnect.core.model.errors import BackendError
 
+# How the names begin of the files in the home folder that hold the choice of `lens use`.
+ACTIVE_LENS_PREFIX = "active-lens-"
 PathLike = str | os.PathLike[str]
 
 DATABASE = Setting(
@@ -65,3 +67,8 @@ def find_server_url(url: str | None = None) -> str:
 def is_server_url(url: str) -> bool:
     """Return whether a URL is plain enough for connect cards to put it in shell commands."""
     return re.fullmatch(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?", url) is not None
+
+
+def has_chosen_lens(home: Path) -> bool:
+    """Return whether `lens use` has chosen a lens for any ledger that this home is used with."""
+    return any(home.glob(f"{ACTIVE_LENS_PREFIX}*"))

@@ -24,7 +24,8 @@ from brainconnect.core.terminal.command import (
     open_session,
 )
 from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, warn
-from brainconnect.features.admin.operations import health, lint
+from brainconnect.features.admin.operations.installation import health
+from brainconnect.features.admin.operations.lint import lint
 from brainconnect.features.mirror.commands import list_sync_errors, summarize_sync
 from brainconnect.features.mirror.operations import sync
 from brainconnect.features.skills.operations import skills

@@ -1,14 +1,10 @@
-"""The `init`, `doctor` and `reindex` commands, which keep the installation in order."""
+"""The `init`, `health` and `reindex` commands, which keep the installation in order."""
 
-import sys
-
-from brainconnect.core.model.reports import Reindexed
+from brainconnect.core.model.reports import Health, Reindexed
 from brainconnect.core.terminal.command import command, command_prefix, open_session
 from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
-from brainconnect.features.admin.operations import doctor, init, reindex
-from brainconnect.features.admin.records import Diagnosis, Initialised
-
-_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+from brainconnect.features.admin.operations.installation import health, init, reindex
+from brainconnect.features.admin.records import Initialised
 
 
 @command("init", "brainconnect init")
@@ -17,16 +13,10 @@ def init_command(as_json: bool) -> None:
     print_result(init(open_session()), as_json, _show_init)
 
 
-@command("doctor", "brainconnect doctor")
-def doctor_command(as_json: bool) -> None:
-    """Check that the installation and the ledger are sound.
-
-    It checks the config, the database, the hash chain, the indexes and the embedding model.
-    """
-    diagnosis = doctor(open_session())
-    print_result(diagnosis, as_json, _show_diagnosis)
-    if not diagnosis.ok:
-        sys.exit(1)
+@command("health", "brainconnect health")
+def health_command(as_json: bool) -> None:
+    """Count what the ledger holds and what waits for you."""
+    print_result(health(open_session()), as_json, _show_health)
 
 
 @command("reindex", "brainconnect reindex")
@@ -43,9 +33,22 @@ def _show_init(result: Initialised) -> None:
     say(f"Next: `{command_prefix()} setup CLIENT` connects an agent.")
 
 
-def _show_diagnosis(diagnosis: Diagnosis) -> None:
-    for check in diagnosis.checks:
-        say(f"{check.status:<8}{check.name:<12}{check.message}", fg=_COLOURS[check.status])
+def _show_health(report: Health) -> None:
+    counts = report.ledger
+    for label, number, next_step in (
+        ("Promoted", counts["claims_promoted"], ""),
+        ("Superseded", counts["claims_superseded"], ""),
+        ("Pending episodes", counts["episodes_pending"], ""),
+        ("Sources", counts["sources"], ""),
+        ("Proposals waiting", counts["candidates_pending"], "review"),
+        ("  for too long", report.stale_candidates, ""),
+        ("Reported stale or wrong", report.rechecks, "review"),
+        ("Open contradictions", report.open_contradictions, "contradiction list"),
+        ("Promoted with no source", report.unsourced_promoted, "doctor"),
+        ("Score (0 is best)", report.score, ""),
+    ):
+        hint = f"  {command_prefix()} {next_step}" if number and next_step else ""
+        say(f"{label:<24}{number:>9,}{hint}")
 
 
 def _show_reindexed(result: Reindexed) -> None:

@@ -1,4 +1,4 @@
-"""The commands `gate`, `triage`, `escalation` and `writeups`, which act on the librarian's work."""
+"""The commands `triage`, `escalation` and `writeups`, which act on the librarian's work."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from brainconnect.core.terminal.command import (
     open_session,
 )
 from brainconnect.core.terminal.options import choice_option, status_option
-from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say
+from brainconnect.core.terminal.output import join_parts, print_result, say
 from brainconnect.features.librarian.operations import (
     adjudicate_by_rule,
     advise,
@@ -32,27 +32,12 @@ from brainconnect.features.librarian.operations import (
     writeups,
 )
 from brainconnect.features.librarian.records import Triage, Triaged, Writeup
-from brainconnect.features.sources.operations.extract import gate
-from brainconnect.features.sources.records import Escalation, Gated
-
-_MAX_LISTED_HOLDS = 20
+from brainconnect.features.sources.records import Escalation
 
 _reason_option = click.option("--reason", required=True, help="Why, for the person who decides.")
 _adviser_option = click.option(
     "--adviser", default="agent", metavar="NAME", help="Who to credit. Default: agent."
 )
-
-
-@command("gate", "brainconnect gate --dry-run")
-@click.option("--dry-run", is_flag=True, help="Say what it would promote, and change nothing.")
-def gate_command(dry_run: bool, as_json: bool) -> None:
-    """Promote the librarian's surest drafts, in your name.
-
-    The policy is fixed, and `undo` takes it back. A draft passes if it is confident, keeps to its
-    quote, has no conflict or safety finding, and comes from a clip that a person added or from two
-    independent sources.
-    """
-    print_result(gate(open_session(), dry_run=dry_run), as_json, _show_gated)
 
 
 @group_with_default("triage", "brainconnect triage")
@@ -150,16 +135,6 @@ def writeups_command(name: str | None, as_json: bool) -> None:
     if name is not None:
         drafts = [draft for draft in drafts if draft.name.casefold() == name.casefold()]
     print_result(drafts, as_json, _show_writeups)
-
-
-def _show_gated(gated: Gated) -> None:
-    for draft in gated.held[:_MAX_LISTED_HOLDS]:
-        say(f"candidate_{draft.id} is held. {' '.join(draft.reasons)}", dim=True)
-    verb = "Would promote" if gated.dry_run else "Promoted"
-    ids = f" ({', '.join(map(str, gated.promoted))})" if gated.promoted else ""
-    say(f"{verb} {pluralize(len(gated.promoted), 'draft')}{ids}; held {len(gated.held)}.")
-    if gated.decision:
-        say(f"`{command_prefix()} undo` takes that back.")
 
 
 def _show_counts(counts: Triage) -> None:

@@ -1,4 +1,4 @@
-"""The commands for sources that are in the ledger: `source`, `file-claims` and `evidence`."""
+"""The commands for sources that are in the ledger: `source`, `file-claims`, `evidence`, `gate`."""
 
 import json
 import sys
@@ -13,6 +13,7 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.document import SOURCE_STATUSES
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.terminal.command import (
+    command,
     command_prefix,
     format_example,
     get_chosen_home,
@@ -30,7 +31,9 @@ from brainconnect.core.terminal.output import (
     warn,
 )
 from brainconnect.features.sources.operations import extract
-from brainconnect.features.sources.records import Evidence, Filed, Piece, SourceDetail
+from brainconnect.features.sources.records import Evidence, Filed, Gated, Piece, SourceDetail
+
+_MAX_LISTED_HOLDS = 20
 
 
 @group("source", "brainconnect source list")
@@ -43,7 +46,7 @@ def source_group() -> None:
 def list_sources_command(status: str, as_json: bool) -> None:
     """List sources, oldest first."""
     sources = extract.sources(open_session(), status=status or None)
-    print_result(sources, as_json, show_sources)
+    print_result(sources, as_json, _show_sources)
 
 
 @source_group.subcommand("show", "brainconnect source show 3")
@@ -150,7 +153,24 @@ def index_evidence_command(as_json: bool) -> None:
     print_result({"path": path}, as_json, lambda _: say(f"Wrote {path}."))
 
 
-def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
+@command("gate", "brainconnect gate --dry-run")
+@click.option("--dry-run", is_flag=True, help="Say what it would promote, and change nothing.")
+def gate_command(dry_run: bool, as_json: bool) -> None:
+    """Promote the librarian's surest drafts, in your name.
+
+    The policy is fixed, and `undo` takes it back. A draft passes if it is confident, keeps to its
+    quote, has no conflict or safety finding, and comes from a clip that a person added or from two
+    independent sources.
+    """
+    print_result(extract.gate(open_session(), dry_run=dry_run), as_json, _show_gated)
+
+
+def list_waiting_sources(as_json: bool) -> None:
+    """Print the sources that await extraction, which is what `pending` does by itself."""
+    print_result(extract.sources(open_session()), as_json, _show_waiting_sources)
+
+
+def _show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
     """Print a table of sources, or `if_none` if there are none."""
     rows = [
         (source.id, source.status, source.origin, source.scope, to_one_line(source.title, 60))
@@ -202,3 +222,18 @@ def _show_evidence(files: Sequence[Evidence]) -> None:
             say(f"source_{file.source_id} -> {file.new_path}")
     warn((f"{file.new_path}: {file.error}" for file in files if file.error), "error")
     say(f"{pluralize(sum(not file.error for file in files), 'file')} written or verified.")
+
+
+def _show_waiting_sources(waiting: Sequence[SourceDetail]) -> None:
+    _show_sources(waiting, "No source awaits extraction.")
+    say(f"`{command_prefix()} pending list` shows the proposals.", dim=True)
+
+
+def _show_gated(gated: Gated) -> None:
+    for draft in gated.held[:_MAX_LISTED_HOLDS]:
+        say(f"candidate_{draft.id} is held. {' '.join(draft.reasons)}", dim=True)
+    verb = "Would promote" if gated.dry_run else "Promoted"
+    ids = f" ({', '.join(map(str, gated.promoted))})" if gated.promoted else ""
+    say(f"{verb} {pluralize(len(gated.promoted), 'draft')}{ids}; held {len(gated.held)}.")
+    if gated.decision:
+        say(f"`{command_prefix()} undo` takes that back.")

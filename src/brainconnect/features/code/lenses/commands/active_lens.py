@@ -11,16 +11,17 @@ from pathlib import Path
 import click
 
 from brainconnect.core import config
+from brainconnect.core.config import locations
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import command_prefix, get_chosen_home, open_session
 from brainconnect.core.terminal.output import warn
+from brainconnect.features.code.lenses.operations import lens
 
 # Where Click's context keeps the active lens's scope for the rest of a command.
 _CONTEXT_KEY = "brainconnect.lens"
-_FILE_PREFIX = "active-lens-"
 
 
 def read_chosen_lens(session: Session) -> str | None:
@@ -45,7 +46,7 @@ def find_active_lens(session: Session | None = None) -> str | None:
     """Return the active lens's scope. A command's first call checks the lens and announces it."""
     cache = click.get_current_context().meta
     if _CONTEXT_KEY not in cache:
-        is_any_chosen = any(_home().glob(f"{_FILE_PREFIX}*"))
+        is_any_chosen = locations.has_chosen_lens(_home())
         cache[_CONTEXT_KEY] = (
             _check_and_announce(session or open_session()) if is_any_chosen else None
         )
@@ -80,9 +81,6 @@ def _check_and_announce(session: Session) -> str | None:
     name = read_chosen_lens(session)
     if not name:
         return None
-    # Every `recall` loads this module, and few of them have a lens.
-    from brainconnect.features.code.lenses.operations import lens
-
     leave = f"`{command_prefix()} lens use default`"
     try:
         active = lens(session, name)
@@ -104,4 +102,4 @@ def _home() -> Path:
 def _choice_file(session: Session) -> Path:
     """Return this ledger's file. One home may be pointed at several ledgers in turn."""
     ledger_hash = hashlib.sha256(session.location.encode(errors="replace")).hexdigest()[:12]
-    return _home() / f"{_FILE_PREFIX}{ledger_hash}"
+    return _home() / f"{locations.ACTIVE_LENS_PREFIX}{ledger_hash}"

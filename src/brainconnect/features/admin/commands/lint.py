@@ -1,23 +1,16 @@
-"""The `health` and `lint` commands, which show what in the ledger needs a person."""
+"""The `lint` command, which shows what in the ledger needs a person."""
 
 from collections import Counter
 
 import click
 
-from brainconnect.core.model.reports import Health
 from brainconnect.core.terminal.command import command, command_prefix, open_session
 from brainconnect.core.terminal.output import print_result, progress_bars, say
-from brainconnect.features.admin.operations import health, lint
+from brainconnect.features.admin.operations.lint import lint
 from brainconnect.features.admin.records import LintReport
 
 # How many findings about pages are printed for each check.
 _LISTED_PAGES = 20
-
-
-@command("health", "brainconnect health")
-def health_command(as_json: bool) -> None:
-    """Count what the ledger holds and what waits for you."""
-    print_result(health(open_session()), as_json, _show_health)
 
 
 @command("lint", "brainconnect lint")
@@ -32,24 +25,6 @@ def lint_command(open_conflicts: bool, as_json: bool) -> None:
     with progress_bars() as progress:
         report = lint(open_session(), open_conflicts=open_conflicts, progress=progress)
     print_result(report, as_json, _show_lint)
-
-
-def _show_health(report: Health) -> None:
-    counts = report.ledger
-    for label, number, next_step in (
-        ("Promoted", counts["claims_promoted"], ""),
-        ("Superseded", counts["claims_superseded"], ""),
-        ("Pending episodes", counts["episodes_pending"], ""),
-        ("Sources", counts["sources"], ""),
-        ("Proposals waiting", counts["candidates_pending"], "review"),
-        ("  for too long", report.stale_candidates, ""),
-        ("Reported stale or wrong", report.rechecks, "review"),
-        ("Open contradictions", report.open_contradictions, "contradiction list"),
-        ("Promoted with no source", report.unsourced_promoted, "doctor"),
-        ("Score (0 is best)", report.score, ""),
-    ):
-        hint = f"  {command_prefix()} {next_step}" if number and next_step else ""
-        say(f"{label:<24}{number:>9,}{hint}")
 
 
 def _show_lint(report: LintReport) -> None:

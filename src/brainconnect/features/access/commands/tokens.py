@@ -1,4 +1,4 @@
-"""The `brainconnect token`, `whoami` and `exposure` commands."""
+"""The `token` commands."""
 
 import json
 import os
@@ -8,26 +8,23 @@ from typing import Any
 import click
 
 from brainconnect.core import config
-from brainconnect.core.model.access import Identity, Token
+from brainconnect.core.model.access import Token
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import quote_start
-from brainconnect.core.operations.identity import whoami
 from brainconnect.core.terminal.command import command, get_chosen_home, open_session
 from brainconnect.core.terminal.options import choice_option, scope_option, toolset_option
-from brainconnect.core.terminal.output import pluralize, print_result, print_table, say, warn
+from brainconnect.core.terminal.output import print_result, print_table, say, warn
+from brainconnect.features.access.commands.callers import describe_rights
 from brainconnect.features.access.operations import (
     create_token,
-    exposure,
     revoke_token,
     rotate_token,
     tokens,
 )
-from brainconnect.features.access.records import Exposure
 from brainconnect.features.scopes.operations import list_scopes
 
 _DEFAULT_URL = "http://127.0.0.1:8787"
-_ROLE_PHRASES = {"admin": "an admin", "agent": "an agent", "readonly": "a reader"}
 
 _expires_option = click.option(
     "--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never."
@@ -36,7 +33,6 @@ _toolset_option = toolset_option(None, "The tools that MCP offers it. Default: t
 _person_option = click.option(
     "--for", "person", metavar="PERSON", help="Share this person's user scope and preferences."
 )
-since_option = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
 def _check_server_url(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
@@ -115,28 +111,6 @@ token.add_command(rotate_command)
 token.add_command(revoke_command)
 
 
-@command("whoami", "brainconnect whoami")
-def whoami_command(as_json: bool) -> None:
-    """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
-    session = open_session()
-
-    def print_identity(identity: Identity) -> None:
-        say(f"{identity.name} is {_describe_rights(identity)}, at {session.location}")
-
-    print_result(whoami(session), as_json, print_identity)
-
-
-@command("exposure", "brainconnect exposure claim_7")
-@click.argument("ref")
-@since_option
-def exposure_command(as_json: bool, **options: Any) -> None:
-    """List the agents that were given an entry.
-
-    They are the ones to tell if it was wrong.
-    """
-    print_result(exposure(open_session(), **options), as_json, _print_exposure)
-
-
 def _print_new_token(new: Token, given_url: str, as_json: bool) -> None:
     """Print a token's secret, with the settings that each kind of client needs to use it."""
     configured_url = config.load(get_chosen_home(), None).server.public_url
@@ -160,7 +134,7 @@ def _print_new_token(new: Token, given_url: str, as_json: bool) -> None:
 
 
 def _print_connect_card(new: Token, url: str, connect: dict[str, Any]) -> None:
-    description = f"{new.name} is {_describe_rights(new)}"
+    description = f"{new.name} is {describe_rights(new)}"
     if new.toolset:
         description += f", with the {new.toolset} tools"
     if new.expires_at:
@@ -188,18 +162,6 @@ def _print_snippet(title: str, text: str) -> None:
     click.echo(f"  {text}")
 
 
-def _describe_rights(holder: Token | Identity) -> str:
-    """Return a phrase such as `an agent for alice in every shared scope`."""
-    role = _ROLE_PHRASES.get(holder.role, f"a {holder.role}")
-    if holder.person:
-        role += f" for {holder.person}"
-    if holder.scopes:
-        return f"{role} in {', '.join(holder.scopes)}"
-    if holder.role == "admin":
-        return f"{role} in every scope"
-    return f"{role} in every shared scope"
-
-
 def _print_revoked(revoked: Token) -> None:
     say(f"{revoked.name} is revoked. What it proposed is still there:")
     say(f"brainconnect pending list --author {revoked.name}", indent=2)
@@ -225,11 +187,3 @@ def _make_token_row(holder: Token) -> tuple[str | None, ...]:
         holder.person,
         ", ".join(holder.scopes) or unlimited,
     )
-
-
-def _print_exposure(exposures: Sequence[Exposure]) -> None:
-    rows = [
-        (row.actor, row.client, row.first_at, row.last_at, pluralize(row.times, "time"))
-        for row in exposures
-    ]
-    print_table(("WHO", "CLIENT", "FIRST", "LAST", "GIVEN"), rows, "Nobody has been given it.")

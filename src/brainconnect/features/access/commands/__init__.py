@@ -1,0 +1,1 @@
+"""The commands that give access, and that say who has had it."""
