@@ -72,5 +72,5 @@ def _read_request(request: str | None) -> bytes:
     else:
         data = request.encode(errors="surrogateescape")
     if len(data) > limits.REQUEST_BYTES:
-        raise wire.TooLarge
+        raise wire.make_too_large_error()
     return data.strip()

@@ -168,13 +168,13 @@ class RequestGuard:
     async def read_body(self, context: RequestContext) -> bytes:
         """Return the request's body, and stop reading as soon as it is over the limit."""
         if int(context.request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
-            raise wire.TooLarge
+            raise wire.make_too_large_error()
         received = bytearray()
         try:
             async for chunk in context.request.stream():
                 received += chunk
                 if len(received) > limits.REQUEST_BYTES:
-                    raise wire.TooLarge
+                    raise wire.make_too_large_error()
         except ClientDisconnect:
             raise InvalidRequest("The request was cut off; send it again.") from None
         return bytes(received)

@@ -2,7 +2,7 @@
 
 from starlette.responses import JSONResponse, Response
 
-from brainconnect.core.model.errors import BrainError, NotFound, RateLimited
+from brainconnect.core.model.errors import BrainError, NotFound, RateLimited, TooLarge
 from brainconnect.core.operations import wire
 
 STATUS = {
@@ -30,6 +30,6 @@ def to_response(refusal: BrainError, status: int | None = None, **headers: str) 
         seconds = refusal.retry_after if isinstance(refusal, RateLimited) else 1
         headers["Retry-After"] = str(seconds)
     if status is None:
-        status = 413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code]
+        status = 413 if isinstance(refusal, TooLarge) else STATUS[refusal.code]
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     return JSONResponse(wire.encode_refusal(refusal), status, headers)

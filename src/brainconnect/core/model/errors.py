@@ -30,6 +30,10 @@ class InvalidRequest(BrainError):
     code = "invalid_request"
 
 
+class TooLarge(InvalidRequest):
+    """A request that is over the size limit, which HTTP answers with 413."""
+
+
 class Forbidden(BrainError):
     """The caller's role does not allow this; no change of input helps."""
 

@@ -167,7 +167,7 @@ def _encode_body(declared: Operation, arguments: dict[str, Any]) -> str:
             "An argument cannot be sent as JSON; give text, numbers, dates, lists and objects."
         ) from None
     if len(body) > limits.REQUEST_BYTES:
-        raise wire.TooLarge
+        raise wire.make_too_large_error()
     return body
 
 

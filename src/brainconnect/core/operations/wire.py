@@ -21,6 +21,7 @@ from brainconnect.core.model.errors import (
     RateLimited,
     SafetyRefused,
     StateConflict,
+    TooLarge,
 )
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.serialization import to_json
@@ -61,12 +62,10 @@ _TYPE_IN_WORDS = {
 }
 
 
-class TooLarge(InvalidRequest):
-    """A request that is over the size limit, which HTTP answers with 413."""
-
-    def __init__(self) -> None:
-        limit = limits.format_size(limits.REQUEST_BYTES)
-        super().__init__(f"The request is over the limit of {limit}; split it.")
+def make_too_large_error() -> TooLarge:
+    """Return the refusal of a request that is over the size limit."""
+    limit = limits.format_size(limits.REQUEST_BYTES)
+    return TooLarge(f"The request is over the limit of {limit}; split it.")
 
 
 @cache

@@ -12,7 +12,7 @@ from pathlib import Path
 from brainconnect.core import config
 from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
-from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.model.errors import InvalidRequest, StateConflict, TooLarge
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, is_personal
@@ -59,8 +59,6 @@ def pr_verify(
     a folder. Only a violation that the change brought fails it. The rules and facts of `scopes`
     apply besides the repository's own.
     """
-    from brainconnect.core.operations.wire import TooLarge  # Slow to load: pydantic.
-
     tree, start = _open_working_tree(session, path)
     changes, warnings = tree.find_changes(base, start)
     report = ChangeReport(
