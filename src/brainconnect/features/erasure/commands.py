@@ -24,7 +24,8 @@ from brainconnect.features.erasure.records import Erased
 def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove an entry's text for good.
 
-    The stored sources that it came from go too. Other sources and notes that quote it are listed.
+    Its passage is blacked out in the sources that it came from. Other sources and notes that quote
+    it are listed.
     """
     must_confirm = not (yes or dry_run)
     if must_confirm and (as_json or not is_interactive()):

@@ -22,8 +22,9 @@ from brainconnect.features.wiki.erasure import erase_from_wiki, find_edited_page
 def erase(
     session: Session, ref: refs.Ref, *, everywhere: bool = False, dry_run: bool = False
 ) -> Erased:
-    """Remove an entry's text, and the stored sources that it came from. This cannot be undone.
+    """Remove an entry's text. This cannot be undone.
 
+    Its passage is blacked out in the sources that it came from.
     Other sources, notes and skills that quote it are listed, and go only with `everywhere`.
     A dry run says what would go. Any erasure that was interrupted is finished too.
     """
