@@ -191,7 +191,9 @@ def brainconnect() -> None:
     """A memory for AI agents. Agents propose, people decide, everyone recalls."""
 
 
-@command("completion", 'eval "$(brainconnect completion bash)"')
+@command(
+    "completion", 'eval "$(brainconnect completion bash)"\nbrainconnect completion fish | source'
+)
 @click.argument("shell", type=click.Choice(_SHELLS))
 def completion_command(shell: str, as_json: bool) -> None:
     """Print the script that gives a shell tab completion."""
