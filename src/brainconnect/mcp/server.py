@@ -1,10 +1,14 @@
 """The MCP server, and running it over standard input and output."""
 
 import inspect
+import io
+import json
 import os
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial, wraps
+from pathlib import Path
 from typing import Any, NoReturn
 
 from anyio import to_thread, wrap_file
@@ -21,16 +25,24 @@ from brainconnect.brain import Brain
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.session import set_interface
 from brainconnect.mcp.arguments import read_arguments, shorten_schema
-from brainconnect.mcp.caller import Caller, GetCaller
+from brainconnect.mcp.caller import Caller, GetCaller, Json
 from brainconnect.mcp.declaration import Tool
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetLoader
-from brainconnect.mcp.unicode import MarkedInput, refuse_marked
 
 # Takes an operation's effect and some blocking work, and runs the work in a suitable thread.
 RunInThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
+# A noncharacter: Unicode keeps these for a program's own use.
+_MARKER = "\ufdd0"
+# An escaped backslash and a whole pair are matched too, so that they are stepped over.
+_SURROGATES = re.compile(
+    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}"
+    r"|(?P<lone>\\ud[89a-f][0-9a-f]{2}|[\ud800-\udfff])",
+    re.IGNORECASE,
+)
 
 
 class _Server(MCPServer):
@@ -172,3 +184,39 @@ def _wrap_tool(
     )
     reply.__doc__ = " ".join((tool.call.__doc__ or "").split())
     return reply
+
+
+def mark_invalid(message: bytes) -> str:
+    """Decode a JSON message, with the marker for each lone surrogate or byte that is not UTF-8.
+
+    The SDK answers such a message with a bare "Parse error", which a model cannot act on. With the
+    marker, the call gets as far as `refuse_marked`, which names the cause.
+    """
+    decoded = message.decode(errors="surrogateescape")
+    return _SURROGATES.sub(lambda match: _MARKER if match["lone"] else match[0], decoded)
+
+
+def refuse_marked(arguments: Json) -> None:
+    """Refuse a call if `mark_invalid` replaced anything in its arguments."""
+    for name, value in arguments.items():
+        if _MARKER in json.dumps([name, value], ensure_ascii=False):
+            raise InvalidRequest(
+                f"The argument {quote_start(name)} is not valid Unicode: it holds a lone "
+                "surrogate, such as half an emoji, or bytes that are not UTF-8. "
+                "Send whole characters."
+            )
+
+
+class MarkedInput(io.TextIOWrapper):
+    """Takes over standard input, and gives its lines through `mark_invalid`."""
+
+    def __init__(self) -> None:
+        self._bytes = os.fdopen(os.dup(0), "rb")
+        super().__init__(self._bytes, encoding="utf-8")
+        # A child process, such as git, must not read the client's messages.
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        """Return the next message, with its invalid characters marked."""
+        return mark_invalid(self._bytes.readline(size))

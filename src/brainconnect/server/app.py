@@ -1,8 +1,10 @@
-"""Builds the Starlette application from all the routes."""
+"""Builds the Starlette application from all the routes, and syncs the mirror while it runs."""
 
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+import logging
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache, partial
 
 from starlette.applications import Starlette
@@ -12,16 +14,19 @@ from starlette.responses import Response
 from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
-from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.mcp.toolsets import ToolsetRegistry
-from brainconnect.server import mcp_route, mirror_sync, page, refusals
-from brainconnect.server.allowed_hosts import AllowedHosts
-from brainconnect.server.middleware import RequestContext, RequestGuard
+from brainconnect.server import mcp_route, page, refusals
+from brainconnect.server.middleware import AllowedHosts, RequestContext, RequestGuard
 from brainconnect.server.openapi import describe_api
 from brainconnect.server.probes import Probes
 from brainconnect.server.routes import JsonRoute, build_v1_routes
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+_SYNC_POLL_SECONDS = 1.0
+# A sync that is cut short loses nothing, so a slow remote need not hold up the exit.
+_SYNC_EXIT_SECONDS = 5.0
+_log = logging.getLogger("brainconnect")
 
 
 def build_app(
@@ -44,7 +49,7 @@ def build_app(
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         await guard.run_in_thread("upkeep", auth.warm_up)
         await mcp.warm_up()
-        with mirror_sync.sync_in_background(auth):
+        with sync_in_background(auth):
             yield
         await guard.run_in_thread("upkeep", auth.close)
 
@@ -100,3 +105,46 @@ async def _refuse_unknown_route(request: Request, error: Exception) -> Response:
             InvalidRequest("This server takes GET and POST; use one of them.")
         )
     return refusals.to_response(refusals.no_such_route())
+
+
+@contextmanager
+def sync_in_background(auth: TokenAuth) -> Iterator[None]:
+    """Sync the mirror from a thread for as long as the context is open.
+
+    Every worker polls, and the mirror's lock lets only one of them sync.
+    """
+    stop = threading.Event()
+
+    def poll() -> None:
+        last_logged = None
+        while not stop.wait(_SYNC_POLL_SECONDS):
+            problem = _try_sync(auth)
+            if problem is not None and problem != last_logged:
+                _log.error("%s", problem)
+                last_logged = problem
+
+    thread = threading.Thread(target=poll, name="mirror", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_SYNC_EXIT_SECONDS)
+
+
+def _try_sync(auth: TokenAuth) -> str | None:
+    """Sync if it is due, and return what went wrong, or None."""
+    try:
+        synced = auth.sync_if_due()
+    except BrainError as refusal:
+        return str(refusal)
+    # The thread must survive any error. The error's message is left out, as it may quote a fact.
+    except Exception as error:  # noqa: BLE001
+        return f"The sync failed ({type(error).__name__}); run `brainconnect sync` to see why."
+    if synced is None:
+        return None
+    if synced.problems and not synced.error:
+        return (
+            "The mirror has a file that cannot be read, or many deletions; run `brainconnect sync`."
+        )
+    return synced.error or " ".join(synced.warnings) or None

@@ -9,8 +9,7 @@ from starlette.applications import Starlette
 
 from brainconnect.auth.local_auth import LocalAuth
 from brainconnect.server import launch, page
-from brainconnect.server.allowed_hosts import AllowedHosts
-from brainconnect.server.middleware import RequestGuard
+from brainconnect.server.middleware import AllowedHosts, RequestGuard
 
 _LOOPBACK = "127.0.0.1"
 

@@ -12,9 +12,8 @@ from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.server import RunInThread, build_server
+from brainconnect.mcp.server import RunInThread, build_server, mark_invalid
 from brainconnect.mcp.toolsets import ToolsetRegistry
-from brainconnect.mcp.unicode import mark_invalid
 from brainconnect.server import refusals
 from brainconnect.server.middleware import RequestContext, RequestGuard, read_bearer_token
 

@@ -14,7 +14,7 @@ from support.mirrors import Clone, bare, facts, git
 
 from brainconnect import BackendError, Brain
 from brainconnect.core.model.errors import Busy
-from brainconnect.features.mirror import checkout, locks
+from brainconnect.features.mirror import checkout, recovery
 
 pytestmark = SQLITE
 pytest.importorskip("resource", reason="It needs fork and resource limits.")
@@ -304,7 +304,7 @@ def test_a_fact_that_a_person_shortened_is_not_taken_for_a_cut_file(brain):
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="Processes cannot be listed here.")
 def test_the_lock_of_a_git_that_is_still_running_is_left_alone(brain, home, monkeypatch):
-    monkeypatch.setattr(locks, "_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(recovery, "_WAIT_SECONDS", 0.1)
     brain.sync_init(None)
     command = ["git", "update-ref", "--stdin"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -38,7 +38,7 @@ _FRAME_BYTES = 80
 _Name = Annotated[str, Field(min_length=1, max_length=500)]
 
 
-class Identity(BaseModel):
+class PackIdentity(BaseModel):
     """The conversation that a pack is for. `session_key` names its lane."""
 
     agent: _Name
@@ -66,7 +66,7 @@ class PackRequest(BaseModel):
     budget: Budget = Budget()
 
 
-def build_context_pack(caller: Caller, identity: Identity, request: PackRequest) -> Json:
+def build_context_pack(caller: Caller, identity: PackIdentity, request: PackRequest) -> Json:
     """Return the requested sections, filled in the order of `SECTIONS`.
 
     `max_tokens` bounds the sections together, and an item that does not fit is left out whole. Once
@@ -101,7 +101,7 @@ def build_context_pack(caller: Caller, identity: Identity, request: PackRequest)
 class _PackBuilder:
     """Collects a pack's sections, citations and warnings, and tracks the room that is left."""
 
-    def __init__(self, caller: Caller, identity: Identity, request: PackRequest) -> None:
+    def __init__(self, caller: Caller, identity: PackIdentity, request: PackRequest) -> None:
         self._caller = caller
         self._identity = identity
         self._request = request

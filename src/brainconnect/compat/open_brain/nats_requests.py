@@ -13,7 +13,11 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from brainconnect.auth.token_auth import TokenAuth
-from brainconnect.compat.open_brain.context_pack import Identity, PackRequest, build_context_pack
+from brainconnect.compat.open_brain.context_pack import (
+    PackIdentity,
+    PackRequest,
+    build_context_pack,
+)
 from brainconnect.compat.open_brain.rows import SHARED
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -47,7 +51,7 @@ class _TooLarge(InvalidRequest):
 
 class _Payload(BaseModel):
     operation: Literal["agent_context_pack"]
-    identity: Identity
+    identity: PackIdentity
     body: PackRequest = PackRequest()
     namespace: str | None = None
 

@@ -15,8 +15,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import mask_secrets
-from brainconnect.core.system.files import PARTIAL_PREFIX
-from brainconnect.features.mirror import changes, checkout, deletions, git, locks, record_files
+from brainconnect.features.mirror import changes, checkout, deletions, git, record_files
 from brainconnect.features.mirror.catalog import (
     CURATED,
     RECORDS,
@@ -36,11 +35,11 @@ from brainconnect.features.mirror.git import (
 from brainconnect.features.mirror.human_edits import take_in_files
 from brainconnect.features.mirror.record_files import describe_left_out, replace_records
 from brainconnect.features.mirror.records import Deletions, HistoryRelation, Synced
+from brainconnect.features.mirror.recovery import PUSH_MARKER, is_catalog_of_ledger
 from brainconnect.features.mirror.tree_writer import TreeWriter
 from brainconnect.features.mirror.working_folder import (
     OUR_FOLDERS,
     WorkingFolder,
-    discard_damaged_index,
     read_folder,
 )
 
@@ -48,36 +47,12 @@ _PUSH_ATTEMPTS = 3
 # These refs keep the commits that a sync leaves out of the branch.
 _BEFORE_REWRITE = "refs/brainconnect/before-rewrite"
 _BEFORE_SQUASH = "refs/brainconnect/before-squash"
-# This file exists during a push, so that the next sync knows if one was killed.
-_PUSH_MARKER = "pushing"
 _WAS_CUT = (
     "was empty or cut short, so it is written again. To shorten a fact, keep the links below it; "
     "to archive it, delete its file."
 )
 _NOTHING_LOST = "Every change is kept here, and goes with the next sync."
 _WAS_SKIPPED = "changed during the sync or cannot be written, and is left for the next."
-
-
-def is_catalog_of_ledger(catalog: MirrorCatalog, ledger: Ledger) -> bool:
-    """Return whether the last event that the catalog reflects is in this ledger's chain."""
-    with ledger.store.read() as tx:
-        return bool((tx.value("event_hash", seq=catalog.seq) or "") == catalog.head)
-
-
-def recover_from_stop(home: Path) -> None:
-    """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
-    repository = MirrorRepository(mirror_folder(home))
-    locks.clear_stale_locks(repository.folder)
-    for partial in repository.state_folder.glob(f"{PARTIAL_PREFIX}*"):
-        partial.unlink()
-    if (repository.state_folder / _PUSH_MARKER).exists():
-        # If the remote is a local folder, the killed push may have left locks there too.
-        remote = Path(repository.run_or_none("config", "remote.origin.url") or "")
-        if remote.is_absolute() and remote.is_dir():
-            locks.clear_stale_locks(remote)
-        (repository.state_folder / _PUSH_MARKER).unlink()
-    discard_damaged_index(repository)
-    checkout.finish_stopped_checkout(repository)
 
 
 def fetch_branch(repository: MirrorRepository, branch: str) -> str | None:
@@ -188,7 +163,7 @@ class SyncRun:
         return True
 
     def _push(self) -> None:
-        marker = self._repository.state_folder / _PUSH_MARKER
+        marker = self._repository.state_folder / PUSH_MARKER
         marker.touch()
         spec = f"{self.catalog.base}:refs/heads/{self.catalog.branch}"
         try:

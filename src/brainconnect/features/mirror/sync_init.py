@@ -31,12 +31,8 @@ from brainconnect.features.mirror.catalog import (
 from brainconnect.features.mirror.changes import read_mirror_settings
 from brainconnect.features.mirror.git import GitFailed, MirrorRepository
 from brainconnect.features.mirror.records import Deletions, Synced
-from brainconnect.features.mirror.sync import (
-    SyncRun,
-    fetch_branch,
-    is_catalog_of_ledger,
-    recover_from_stop,
-)
+from brainconnect.features.mirror.recovery import is_catalog_of_ledger, recover_from_stop
+from brainconnect.features.mirror.sync import SyncRun, fetch_branch
 
 # scheme://..., or scp's host:path. A one-letter host is a Windows drive.
 _ADDRESS = re.compile(r"[^/\\:]{2,}:")

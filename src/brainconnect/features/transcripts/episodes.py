@@ -39,7 +39,7 @@ _MAX_IDS = 4
 _QUOTED_CHARACTERS = 600
 
 
-class Episode(NamedTuple):
+class NewEpisode(NamedTuple):
     """A new turn, screened and ready to store, with the sentences to propose from it."""
 
     turn: Turn
@@ -50,7 +50,7 @@ class Episode(NamedTuple):
 
 def prepare_episodes(
     ledger: Ledger, actor: Actor, turns: Sequence[Turn], scope: str
-) -> tuple[list[Episode], list[Turn]]:
+) -> tuple[list[NewEpisode], list[Turn]]:
     """Return an episode for each new turn, and the known turns that came with a new id too."""
     marks_by_turn = [hash_turn_ids(turn, actor) for turn in turns]
     with ledger.store.read() as tx:
@@ -68,12 +68,12 @@ def prepare_episodes(
 
 
 def store_episodes(
-    ledger: Ledger, actor: Actor, episodes: list[Episode], copies: list[Turn]
-) -> list[Episode]:
+    ledger: Ledger, actor: Actor, episodes: list[NewEpisode], copies: list[Turn]
+) -> list[NewEpisode]:
     """Store the episodes and the copies' new ids. Return the episodes that no other run had yet."""
     stored = []
 
-    def store_if_new(journal: Journal, episode: Episode) -> None:
+    def store_if_new(journal: Journal, episode: NewEpisode) -> None:
         if not _link_if_known(journal, episode.marks) and _store_episode(journal, episode):
             stored.append(episode)
 
@@ -106,7 +106,7 @@ def strip_speaker(episode_text: str) -> str:
     return episode_text.partition(": ")[2]
 
 
-def _make_episode(turn: Turn, marks: list[str], scope: str) -> Episode:
+def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
     speaker: Speaker = text.parse_choice(turn.speaker, "speaker", get_args(Speaker))
     harness = text.parse_choice(turn.harness, "harness", get_args(Harness))
     words = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
@@ -131,7 +131,7 @@ def _make_episode(turn: Turn, marks: list[str], scope: str) -> Episode:
     sentences = []
     if not draft.quarantined and not turn.part:
         sentences = find_durable_sentences(strip_speaker(draft.fields["text"]), speaker)
-    return Episode(replace(turn, log=log, harness=harness), marks, draft, sentences)
+    return NewEpisode(replace(turn, log=log, harness=harness), marks, draft, sentences)
 
 
 def _link_if_known(journal: Journal, marks: list[str]) -> bool:
@@ -148,7 +148,7 @@ def _link_if_known(journal: Journal, marks: list[str]) -> bool:
     return True
 
 
-def _store_episode(journal: Journal, episode: Episode) -> bool:
+def _store_episode(journal: Journal, episode: NewEpisode) -> bool:
     """Store an episode, and return whether it is new. An imported export may have brought it."""
     source = SourceToCite(partial(_record_source, journal, episode), "asserted")
     entry, is_new, source_ids, _ = submit(journal, episode.draft, [source])
@@ -169,7 +169,7 @@ def _remember_marks(journal: Journal, marks: list[str], entry_id: int) -> None:
         journal.tx.run("remember_turn", mark=mark, entry_id=entry_id, source_id=None, owed=0)
 
 
-def _record_source(journal: Journal, episode: Episode) -> int:
+def _record_source(journal: Journal, episode: NewEpisode) -> int:
     """Record the log as a source, without its text; or this turn with it, if proposals quote it."""
     turn = episode.turn
     labels = {"origin": f"session/{turn.harness}", "title": PurePosixPath(turn.log).name}

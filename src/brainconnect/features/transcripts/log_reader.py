@@ -16,7 +16,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.transcripts import log_records, message_text
 from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
-from brainconnect.features.transcripts.log_records import Conversation, Message
+from brainconnect.features.transcripts.log_records import LoggedConversation, Message
 from brainconnect.features.transcripts.records import Turn
 
 # The reasons to skip a line, as the report words them. `log_records` has more.
@@ -49,7 +49,7 @@ class LogReader:
         self._file = file
         self._line_number = 1
         self.offset = 0
-        self.conversation = Conversation()
+        self.conversation = LoggedConversation()
         self.skipped: Counter[str] = Counter()
         # For each reason to skip, the first line that it applied to.
         self.first_skipped_line: dict[str, int] = {}
@@ -57,7 +57,7 @@ class LogReader:
         with suppress(ValueError, TypeError):
             offset, line_number, checksum, state = json.loads(bookmark)
             if checksum == self._checksum_before(offset):
-                self.conversation = Conversation(**state)
+                self.conversation = LoggedConversation(**state)
                 self.offset = offset
                 self._line_number = line_number
 
@@ -135,7 +135,7 @@ class LogReader:
 
 def read_recorded_folder(path: Path) -> str:
     """Return the folder that a log was recorded in, or "" if its first records do not say."""
-    conversation = Conversation()
+    conversation = LoggedConversation()
     with suppress(OSError, ValueError), path.open("rb") as file:
         for line in islice(read_lines(file, 0), _HEAD_LINES):
             conversation.read_record(line.record or {})

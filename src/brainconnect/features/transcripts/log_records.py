@@ -48,7 +48,7 @@ class Message(NamedTuple):
 
 
 @dataclass
-class Conversation:
+class LoggedConversation:
     """What a log's records have shown so far. Bookmarks save these fields, under these names."""
 
     harness: Harness | None = None

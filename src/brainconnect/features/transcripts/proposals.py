@@ -23,7 +23,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.agreement import collect_words, is_same_statement
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
 from brainconnect.features.transcripts.episodes import (
-    Episode,
+    NewEpisode,
     prepare_episodes,
     store_episodes,
     strip_speaker,
@@ -100,7 +100,7 @@ class SentenceProposer:
                 turns.append(_OwingTurn(mark, entry_id, source_id, owed, owed_drafts))
             write_each(self.ledger, self.actor, turns, self._propose_for_turn)
 
-    def preview(self, episodes: list[Episode]) -> None:
+    def preview(self, episodes: list[NewEpisode]) -> None:
         """Count what `propose_owed` would do if these episodes were stored. Nothing is written."""
         for episode in episodes:
             if not episode.sentences:

@@ -9,15 +9,20 @@ import pytest
 from support import write
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.bookmarks import Bookmark, read_bookmarks
+from brainconnect.features.sources.readers.bookmarks import BrowserBookmark, read_bookmarks
 
-ONE, TWO = Bookmark("https://a.example/", "Één"), Bookmark("http://b.example/?p=2", "")
-ELSEWHERE = Bookmark("https://c.example/", "wiki")
-SCRIPT = Bookmark("javascript:void(0)", "Tool")
+ONE, TWO = (
+    BrowserBookmark("https://a.example/", "Één"),
+    BrowserBookmark("http://b.example/?p=2", ""),
+)
+ELSEWHERE = BrowserBookmark("https://c.example/", "wiki")
+SCRIPT = BrowserBookmark("javascript:void(0)", "Tool")
 
 
 def folder(name, *children):
-    nodes = [{"name": c.title, "url": c.url} if isinstance(c, Bookmark) else c for c in children]
+    nodes = [
+        {"name": c.title, "url": c.url} if isinstance(c, BrowserBookmark) else c for c in children
+    ]
     return {"type": "folder", "name": name, "children": nodes}
 
 

@@ -1,10 +1,13 @@
 """Operations that list, create, import, export and delete lenses."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Literal
 
-from brainconnect.core.ledger import drafts
+from brainconnect.core.ledger import drafts, review
+from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
+from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quote_start
@@ -12,12 +15,14 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.lenses import lens_rules, vocabularies
+from brainconnect.features.code.datalog import stored_rules
+from brainconnect.features.code.lenses import vocabularies
 from brainconnect.features.code.lenses.records import (
     LENS_PREFIX,
     Lens,
     LensChange,
     LensFile,
+    RuleText,
     TermUse,
     Vocabulary,
     is_client_lens,
@@ -69,7 +74,7 @@ def export_lens(session: Session, name: str) -> str:
     """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
     with session.ledger.store.read() as tx:
         stored = vocabularies.require_vocabulary(tx, session.actor, parse_lens_scope(name))
-        rules = lens_rules.export_rules(tx, stored.entry.scope)
+        rules = _export_rules(tx, stored.entry.scope)
     if stored.problem:
         raise StateConflict(stored.problem)
     bare_name = stored.entry.scope.removeprefix(LENS_PREFIX)
@@ -125,11 +130,11 @@ def _store_lens(
     session: Session, journal: Journal, scope: str, file: LensFile, *, replace: bool
 ) -> LensChange:
     """Store a file's vocabulary and rules: merged with the lens's own, or in place of them."""
-    rules = [lens_rules.draft_from_file(session.actor, scope, rule) for rule in file.rules]
+    rules = [_draft_rule(session.actor, scope, rule) for rule in file.rules]
     old = vocabularies.load_vocabulary(journal.tx, scope)
     draft = _draft_vocabulary(session, scope, file.vocabulary, None if replace else old)
     vocabularies.promote_definition(journal, draft, old.entry if old else None)
-    lens_rules.store_rules(journal, scope, rules, replace=replace)
+    _store_rules(journal, scope, rules, replace=replace)
 
     stored = vocabularies.require_vocabulary(journal.tx, session.actor, scope)
     result = _describe_lens(session, journal.tx, stored)
@@ -173,7 +178,7 @@ def _draft_vocabulary(
 
 def _describe_lens(session: Session, tx: Transaction, stored: StoredVocabulary) -> Lens:
     scope = stored.entry.scope
-    rules = lens_rules.read_rule_names(tx, scope)
+    rules = _read_rule_names(tx, scope)
     # The vocabulary and each rule are entries too.
     other_entries = _count_entries(session, tx, scope) - 1 - len(rules)
     return Lens(
@@ -219,3 +224,43 @@ def _select_lens_entries(session: Session, scope: str) -> Selection:
         pending_author=None if is_reviewer else session.actor.name,
         with_quarantined=is_reviewer,
     )
+
+
+def _read_rule_names(tx: Transaction, scope: str) -> tuple[str, ...]:
+    """Return the names of a lens's rules. Every command in a lens asks, so none is parsed."""
+    entries = tx.entries("rule_entries", _select_promoted(scope))
+    return tuple(sorted(map(stored_rules.read_rule_name, entries)))
+
+
+def _export_rules(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
+    """Return a lens's rules for its file. A rule that cannot run is an error."""
+    rules = stored_rules.read_rules(tx, _select_promoted(scope))
+    for rule in rules:
+        if rule.error:
+            raise StateConflict(f"The rule {rule.name} cannot be exported. {rule.error}")
+    return tuple(RuleText(rule.name, rule.description, rule.body) for rule in rules)
+
+
+def _draft_rule(actor: Actor, scope: str, rule: RuleText) -> Draft:
+    """Make the draft of a file's rule. An error says where in the file the rule is."""
+    try:
+        return stored_rules.draft_rule(actor, scope, rule.name, rule.description, rule.body)
+    except InvalidRequest as error:
+        where = f"Line {rule.line}: In the rule {quote_start(rule.name)}, counting from its body"
+        raise InvalidRequest(f"{where}: {error}") from None
+
+
+def _store_rules(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
+    """Add or update a lens's rules. With `replace`, archive those that it had besides."""
+    entries = journal.tx.entries("rule_entries", _select_promoted(scope))
+    old_by_key = {entry.key: entry for entry in entries}
+    for draft in drafts:
+        vocabularies.promote_definition(journal, draft, old_by_key.pop(draft.fields["key"], None))
+    if replace:
+        for entry in old_by_key.values():
+            with journal.deciding(entry.id):
+                review.archive(journal, entry)
+
+
+def _select_promoted(scope: str) -> Selection:
+    return Selection(statuses=("promoted",), scopes=(scope,), with_quarantined=True)

@@ -121,7 +121,7 @@ def sync_bookmarks(
         for source in sources(session, status=None)
         if not (retry and source.status == "failed")
     }
-    bookmarked: dict[SourceLocation, bookmarks.Bookmark] = {}
+    bookmarked: dict[SourceLocation, bookmarks.BrowserBookmark] = {}
     for file in intake.bookmarks:
         try:
             for bookmark in bookmarks.read_bookmarks(file, intake.bookmark_folder):

@@ -35,14 +35,14 @@ _FIREFOX_NAMES = {
 }
 
 
-class Bookmark(NamedTuple):
+class BrowserBookmark(NamedTuple):
     """A bookmarked web page."""
 
     url: str
     title: str
 
 
-def read_bookmarks(file: Path, folder: str) -> list[Bookmark]:
+def read_bookmarks(file: Path, folder: str) -> list[BrowserBookmark]:
     """Return each web page once, from every folder of this name and the folders under it."""
     try:
         folders = [
@@ -68,7 +68,7 @@ def read_bookmarks(file: Path, folder: str) -> list[Bookmark]:
             f"{file} has no bookmark folder named {folder!r}; "
             "make one in the browser, or set bookmark_folder under [paths]."
         )
-    return [Bookmark(url, title) for url, title in titles.items()]
+    return [BrowserBookmark(url, title) for url, title in titles.items()]
 
 
 def _fold_name(name: str | None) -> str:

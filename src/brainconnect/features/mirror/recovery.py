@@ -1,15 +1,23 @@
-"""Removes the lock files that a killed git left behind, which would block every later sync."""
+"""Recovers from a sync that was killed. The lock files of its git would block every later one."""
 
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.errors import Busy
+from brainconnect.core.system.files import PARTIAL_PREFIX
+from brainconnect.features.mirror import checkout, recovery
+from brainconnect.features.mirror.catalog import MirrorCatalog, mirror_folder
+from brainconnect.features.mirror.git import MirrorRepository
+from brainconnect.features.mirror.working_folder import discard_damaged_index
 
 _WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.05
 _PATTERNS = ("*.lock", "packed-refs.new", "refs/**/*.lock", "logs/**/*.lock", "objects/*.lock")
 _PROCESSES = Path("/proc")
+# This file exists during a push, so that the next sync knows if one was killed.
+PUSH_MARKER = "pushing"
 
 
 def clear_stale_locks(repository: Path) -> None:
@@ -48,3 +56,25 @@ def _find_git_processes(repository: Path) -> list[str] | None:
             if is_inside and (process / "comm").read_bytes().startswith(b"git"):
                 process_ids.append(process.name)
     return process_ids
+
+
+def is_catalog_of_ledger(catalog: MirrorCatalog, ledger: Ledger) -> bool:
+    """Return whether the last event that the catalog reflects is in this ledger's chain."""
+    with ledger.store.read() as tx:
+        return bool((tx.value("event_hash", seq=catalog.seq) or "") == catalog.head)
+
+
+def recover_from_stop(home: Path) -> None:
+    """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
+    repository = MirrorRepository(mirror_folder(home))
+    recovery.clear_stale_locks(repository.folder)
+    for partial in repository.state_folder.glob(f"{PARTIAL_PREFIX}*"):
+        partial.unlink()
+    if (repository.state_folder / PUSH_MARKER).exists():
+        # If the remote is a local folder, the killed push may have left locks there too.
+        remote = Path(repository.run_or_none("config", "remote.origin.url") or "")
+        if remote.is_absolute() and remote.is_dir():
+            recovery.clear_stale_locks(remote)
+        (repository.state_folder / PUSH_MARKER).unlink()
+    discard_damaged_index(repository)
+    checkout.finish_stopped_checkout(repository)
