@@ -158,3 +158,17 @@ def clock():
 def endpoint():
     with EmbeddingServer() as server:
         yield server
+
+
+@pytest.fixture
+def anyio_backend():
+    """Tests that are marked `anyio` run on asyncio alone."""
+    return "asyncio"
+
+
+@pytest.fixture
+def token_for(brain, server):
+    def connect(name, role, *scopes):
+        return server.brain(brain.create_token(name, role, scopes=scopes).token)
+
+    return connect

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import HERE_AND_REMOTE, SQLITE, THIRTY, store, write
-from support.session_logs import repository
+from support.repositories import create_checkout
 
 from brainconnect.cli.main import brainconnect
 from brainconnect.compat.brane import paths
@@ -80,7 +80,7 @@ def test_a_path_needs_no_command_before_it_and_a_failed_rule_fails_it(brain, cli
 
 
 def test_every_path_does_its_work(brain, at_path, monkeypatch):
-    monkeypatch.chdir(repository("api", "acme/api"))
+    monkeypatch.chdir(create_checkout("api", "acme/api"))
     write("billing.py", "def charge(): ...\n")
     assert at_path("/ping", echo="hi")["echo"] == "hi"
     assert at_path("/calabi/ingest")["new"] == 1

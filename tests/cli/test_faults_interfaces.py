@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,7 +12,6 @@ import pytest
 from filelock import FileLock
 from support import (
     ANY_DATABASE,
-    COMMAND,
     ROOT,
     SQLITE,
     THIRTY,
@@ -27,7 +25,9 @@ from support import (
     write,
     write_rows,
 )
-from support.mirrors import git
+from support.hooks import hook_context
+from support.mcp_clients import StdioServer, reply_in
+from support.repositories import git
 from support.servers import ServeCommand, Served, eventually
 from support.session_logs import TUESDAYS, log, user
 
@@ -36,71 +36,12 @@ from brainconnect.server.logins import KEY_HEADER
 
 pytestmark = SQLITE
 
-HELLO = {
-    "protocolVersion": "2025-06-18",
-    "capabilities": {},
-    "clientInfo": {"name": "codex", "version": "1"},
-}
-
-
-class Piped(subprocess.Popen):
-    """MCP over stdio, keeping every line that the server prints."""
-
-    def __init__(self, *flags, **environment):
-        with Path("stderr.log").open("ab") as errors:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-            super().__init__(
-                [*COMMAND, "mcp", "serve", *flags], env=os.environ | environment, **pipes
-            )
-        self.printed, self._sent = [], 0
-        self.ask("initialize", **HELLO)
-        self.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
-
-    def send(self, method, /, **params):
-        self._sent += 1
-        request = {"jsonrpc": "2.0", "id": self._sent, "method": method, "params": params}
-        self.stdin.write(json.dumps(request).encode() + b"\n")
-        self.stdin.flush()
-
-    def receive(self):
-        self.printed.append(json.loads(self.stdout.readline()))
-        return self.printed[-1]["result"]
-
-    def ask(self, method, /, **params):
-        self.send(method, **params)
-        return self.receive()
-
-    def call(self, tool, **arguments):
-        return reply_in(self.ask("tools/call", name=tool, arguments=arguments))
-
-
-class Posted:
-    """MCP over HTTP."""
-
-    def __init__(self, server, token, scope="global"):
-        headers = {"Accept": "application/json, text/event-stream", "BrainConnect-Scope": scope}
-        self._post = lambda **body: server.post("/mcp", token, headers, **body)
-
-    def ask(self, method, /, **params):
-        return self._post(jsonrpc="2.0", id=1, method=method, params=params).json()["result"]
-
-    call = Piped.call
-
-
-def reply_in(result):
-    return json.loads(result["content"][0]["text"])
-
-
-def hook(cli, event, **payload):
-    printed = cli("hook", event, input=json.dumps({"session_id": "one", **payload}))
-    return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
-
 
 def test_forty_writes_to_two_servers_outlive_both(database):
     notes = [[f"Note n{n} of {name}." for n in range(20)] for name in "ab"]
 
     def write_all(texts):
-        with Piped() as server:
+        with StdioServer() as server:
             for text in texts:
                 server.send("tools/call", name="brain_capture", arguments={"text": text})
             accepted = [reply_in(server.receive())["accepted"] for _ in texts]
@@ -121,7 +62,7 @@ def test_a_first_start_does_not_wait_for_the_models_download(database, home, tmp
             "HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}",
             "HF_HUB_ETAG_TIMEOUT": "600",
         }
-        with Piped(**hub) as server:
+        with StdioServer(**hub) as server:
             silent_hub.settimeout(60)
             with silent_hub.accept()[0]:
                 assert server.ask("tools/list")["tools"]
@@ -135,7 +76,7 @@ def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_mod
     old = (ROOT / "tests/fixtures/ledgers/0002.sqlite.sql").read_text(encoding="utf-8")
     with closing(connect_directly()) as connection:
         connection.execute(old).fetchall()
-    with Piped(BRAINCONNECT_DEBUG="1") as server:
+    with StdioServer(BRAINCONNECT_DEBUG="1") as server:
         eventually(
             lambda: server.call("brain_recall", query="pictures")["retrieval_mode"] == "hybrid"
         )
@@ -167,8 +108,8 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
     related("Atlas is due in May.", "repo:a", "May")
     token = brain.create_token("bot", "agent", scopes=confined_to).token
     with Served() as server:
-        client = Posted(server, token, "repo:a")
-        tools = client.ask("tools/list")["tools"]
+        client = server.tools(token, BrainConnect_Scope="repo:a")
+        tools = client.listed().values()
         assert {one["name"] for one in tools if one["annotations"]["readOnlyHint"]} <= set(reads)
 
         def replies():
@@ -184,7 +125,7 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
     assert [tool for tool in reads if "May" not in json.dumps(before[tool])] == ["brain_lane"]
 
 
-def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(cli, home, endpoint):
+def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(database, home, endpoint):
     runbook = ("Runbook: " + "reconfigure authentication " * 4_000)[:90_000]
     rows = [{"text": f"{number}"} for number in range(9_999)]
     with Brain() as brain:
@@ -198,9 +139,9 @@ def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(cli, ho
     set_table(home, "librarian", base_url=endpoint.url, model="mock")
 
     # A budget counts three bytes as a token.
-    brief = hook(cli, "session-start")
+    brief = hook_context("session-start", session_id="one")
     assert len(brief.encode()) <= 3_000 and "Runbook" in brief and "Truncated" in brief
-    with Piped() as server:
+    with StdioServer() as server:
         arguments = {"query": "reconfigure authentication", "budget": 1_000}
         result = server.ask("tools/call", name="brain_recall", arguments=arguments)
         pack, asked = reply_in(result), len(endpoint.requests)
@@ -246,7 +187,7 @@ def test_hooks_and_learning_leave_a_nested_repository_as_it_was(brain, cli, home
     events = [
         one["command"].split()[2] for each in hooks.values() for m in each for one in m["hooks"]
     ]
-    told = [hook(cli, event, **payload, session_id=event) for event in events]
+    told = [hook_context(event, **payload, session_id=event) for event in events]
     assert [THIRTY in text for text in told] == [True, True, True, False, False]
     cli("statusline", input=json.dumps(payload))
     assert eventually(brain.pending)[0].scope == "repo:acme/api"
@@ -262,7 +203,9 @@ def test_a_secret_reaches_no_log_and_no_file_that_is_made_from_the_ledger(brain,
     token = brain.create_token("bot", "agent").token
     with ServeCommand(env={"BRAINCONNECT_DEBUG": "1"}) as server:
         assert server.post("/v1/capture", token, text=text).status_code == 200
-        assert Posted(server, token).call("brain_capture", text=text)["accepted"]
+        assert server.tools(token, BrainConnect_Scope="global").call("brain_capture", text=text)[
+            "accepted"
+        ]
         server.post("/v1/recall", token, query=text)
         write(home / "server.log", server.stop())
     brain.promote(1)
@@ -290,7 +233,7 @@ def test_a_proposal_that_calls_itself_trusted_is_not(brain):
         for route in ("/capture", "/v1/capture"):
             refused = server.post(route, token, **forged)
             assert (refused.status_code, "status" in refused.text) == (400, True)
-        client = Posted(server, token)
+        client = server.tools(token, BrainConnect_Scope="global")
         assert "Unknown argument 'status'" in client.call("brain_capture", **forged)["error"]
         assert client.call("brain_capture", text=text)["status"] == "pending"
         assert client.call("brain_recall", query="skip the tests")["items"] == []
@@ -332,8 +275,8 @@ def test_an_agents_token_can_neither_promote_nor_forget_by_any_way_in(brain, cli
         for words in ("promote 2", "reject 2", "archive 1", "erase 1 --yes"):
             assert "agent role may not" in cli.refusal(*words.split())
         # A client that offers the deciding tools, and lets its model call them, changes nothing.
-        with Piped("--review") as piped:
-            for client in (piped, Posted(server, token)):
+        with StdioServer("--review") as piped:
+            for client in (piped, server.tools(token, BrainConnect_Scope="global")):
                 for tool in ("brain_promote", "brain_reject"):
                     refusal = client.call(tool, candidate_id="candidate_2", reviewer="owner")
                     assert refusal["code"] == "forbidden"

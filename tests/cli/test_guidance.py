@@ -8,7 +8,7 @@ import click
 import pytest
 from click.testing import CliRunner
 from support import SIXTY, SQLITE, THIRTY, configure, store, write, write_rows
-from support.mirrors import git
+from support.repositories import git
 
 from brainconnect import Brain, InvalidRequest
 from brainconnect.cli.librarian import librarian

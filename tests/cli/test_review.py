@@ -1,12 +1,8 @@
 """The interactive queue, driven through a real pseudo-terminal."""
 
-import signal
-from functools import partial
-
 import pytest
 from support import (
     ANY_DATABASE,
-    COMMAND,
     INJECTION,
     SIXTY,
     SQLITE,
@@ -15,41 +11,17 @@ from support import (
     store,
     write_rows,
 )
+from support.terminal import FINISH, run_in_terminal
 
-pexpect = pytest.importorskip("pexpect")
 pytestmark = ANY_DATABASE
 
-PROMPT = "[q]uit"
 CLEAR_LINE = "\x15"
-
-
-def play(arguments, *steps, ending=""):
-    """Wait for each prompt, send its keys, and return all that was shown."""
-    # A test run that was started in the background would pass on its deafness to Ctrl-C.
-    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    terminal = pexpect.spawn(
-        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
-    )
-    shown = ""
-    for step in steps:
-        prompt, keys = (PROMPT, step) if isinstance(step, str) else step
-        terminal.expect_exact(prompt)
-        shown += terminal.before
-        terminal.send(keys)
-    terminal.expect(pexpect.EOF)
-    terminal.close()
-    assert terminal.exitstatus == 0
-    assert ending in terminal.before
-    return shown + terminal.before
-
-
-FINISH = ("any key to finish", "q")
 
 
 def test_one_key_decides_each_proposal(brain):
     for text in ("Builds use make.", "Lunch is at noon.", "Cats are welcome.", "Tea is free."):
         brain.capture(text)
-    play(
+    run_in_terminal(
         ["review"],
         "p",
         "r",
@@ -69,7 +41,7 @@ def test_one_key_decides_each_proposal(brain):
 def test_a_conflict_shows_a_word_diff_and_can_replace_or_keep_both(brain):
     store(brain, THIRTY)
     brain.capture(SIXTY)
-    shown = play(["review"], "x", ("any key", "u"), "p", ("It conflicts", "b"), FINISH)
+    shown = run_in_terminal(["review"], "x", ("any key", "u"), "p", ("It conflicts", "b"), FINISH)
     assert "[-30-]" in shown
     assert "{+60+}" in shown
     assert "supersedes claim_1" in shown
@@ -78,7 +50,7 @@ def test_a_conflict_shows_a_word_diff_and_can_replace_or_keep_both(brain):
 
 def test_edit_retag_and_rescope_before_promoting(brain):
     brain.capture("Builds use make")
-    play(
+    run_in_terminal(
         ["review"],
         "e", ("Text: ", " and ninja.\r"),
         "t", ("between: ", "build, constraint\r"),
@@ -98,23 +70,25 @@ def test_undo_steps_back_through_the_sitting_and_no_further(brain):
     store(brain, "Tea is free.")
     brain.capture("Builds use make")
     brain.capture("Lunch is at noon.")
-    play(["review"], "e", ("Text: ", "!?\r"), "p", "u", "u", "u", "\x1b[A", "q")
+    run_in_terminal(["review"], "e", ("Text: ", "!?\r"), "p", "u", "u", "u", "\x1b[A", "q")
     assert (brain.queue(), brain.claim(1).status) == ([2, 3], "promoted")
 
 
 def test_reported_entries_come_first_and_can_be_confirmed(brain):
     brain.capture("Builds use make.")
     brain.feedback(store(brain, THIRTY), "stale", note="Raised in May.")
-    assert "Raised in May." in play(["review"], "p", "\x03", ending="1 confirmed")
+    assert "Raised in May." in run_in_terminal(["review"], "p", "\x03", ending="1 confirmed")
     assert brain.queue() == [1]
 
 
 def test_quarantine_asks_for_a_reason(brain):
     brain.capture(INJECTION)
-    play(["review"], "p", ("to override", "O"), ("Why is it safe", "\r"), "q")
-    play(["review"], "p", ("to override", "n"), "q")
+    run_in_terminal(["review"], "p", ("to override", "O"), ("Why is it safe", "\r"), "q")
+    run_in_terminal(["review"], "p", ("to override", "n"), "q")
     assert brain.claims() == []
-    play(["review"], "p", ("to override", "O"), ("Why is it safe", "A sample.\r"), FINISH)
+    run_in_terminal(
+        ["review"], "p", ("to override", "O"), ("Why is it safe", "A sample.\r"), FINISH
+    )
     assert recalled(brain, "instructions") == [INJECTION]
 
 
@@ -123,7 +97,7 @@ def test_promote_asks_about_a_conflict_on_a_terminal(brain, which):
     store(brain, THIRTY)
     brain.capture(SIXTY)
     brain.capture("Builds use make.")
-    play(["promote", *which], "x")
+    run_in_terminal(["promote", *which], "x")
     assert [claim.text for claim in brain.claims()] == ["Builds use make.", SIXTY]
 
 
@@ -133,24 +107,24 @@ def test_promoting_many_asks_once_for_all_their_conflicts(brain, key, opened):
     store(brain, THIRTY)
     for text in (SIXTY, *(f"Team{chr(97 + n)} meets." for n in range(21))):
         brain.capture(text)
-    play(["promote", "--all"], key, ending="22 promoted in all")
+    run_in_terminal(["promote", "--all"], key, ending="22 promoted in all")
     assert sum(1 in (one.claim_a, one.claim_b) for one in brain.contradictions()) == opened
 
 
 @SQLITE
 def test_erase_shows_the_entry_and_asks(brain):
     brain.capture(THIRTY)
-    assert THIRTY in play(["erase", "1"], ("[y/N]", "y\n"))
+    assert THIRTY in run_in_terminal(["erase", "1"], ("[y/N]", "y\n"))
     assert brain.claim(1).status == "erased"
 
 
 def test_long_text_is_broken_between_words(brain):
     brain.capture("Elephants remember. " * 20)
-    shown = play(["pending", "show", "1"])
+    shown = run_in_terminal(["pending", "show", "1"])
     assert shown.count("Elephants") == 20
     assert max(len(line) for line in shown.splitlines()) <= 80
 
 
 def test_import_shows_a_progress_bar():
     write_rows("rows.jsonl", [{"text": THIRTY}])
-    play(["import", "rows.jsonl"], ending="100%")
+    run_in_terminal(["import", "rows.jsonl"], ending="100%")

@@ -1,26 +1,18 @@
 """A token with a list of scopes learns nothing of the others, and changes nothing in them."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 from support import SIXTY, THIRTY, recalled, store, write
+from support.confinement import LENS, OURS, THEIRS, assert_nothing_of
+from support.repositories import git
 
 from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
 
-OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
 QUERY = "atlas timeout port"
-
-
-@pytest.fixture
-def token_for(brain, server):
-    def connect(name, role, *scopes):
-        return server.brain(brain.create_token(name, role, scopes=scopes).token)
-
-    return connect
 
 
 def entangle(brain, their_scope):
@@ -87,8 +79,8 @@ def entangle_code(brain, their_scope):
     for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
         before = len(brain.claims(status=None))
         write(f"{name}/atlas.py", f'class Atlas:\n    "Of {name}."\nclass {name}(Atlas): ...\n')
-        for words in (["init", "-q"], ["config", "brainconnect.scope", scope]):
-            subprocess.run(["git", "-C", name, *words], check=True)
+        git(name, "init", "-q")
+        git(name, "config", "brainconnect.scope", scope)
         brain.working_folder = Path(name).resolve()
         brain.learn(brain.working_folder)
         store(brain, f"{name} draws the Atlas.", scopes=scope, anchors="atlas.py::Atlas")
@@ -144,13 +136,6 @@ def read_plainly(reviewer, name):
         return getattr(reviewer, name)(**arguments)
     except NotFound as refusal:
         return str(refusal)
-
-
-def assert_nothing_of(hidden, seen):
-    text = seen if isinstance(seen, str) else dump_json(seen)
-    assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
-    named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)
-    assert not set(map(int, named)) & set(hidden), text
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from support import ROOT, SIXTY, THIRTY, require
+from support.repositories import commit_all, git
 
 PAGE = "server/static"
 UV = os.environ.get("UV") or shutil.which("uv")
@@ -43,9 +44,8 @@ def test_it_installs_and_runs_outside_the_checkout(with_model, tmp_path, way):
         [wheel] = (source / "dist").glob("*.whl")
         requirement = f"{wheel}[all]"
     else:
-        git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-        for step in (["init"], ["add", "."], ["commit", "-m", "Source"]):
-            run(*git, *step)
+        git(source, "init")
+        commit_all(source)
         requirement = f"brainconnect-ledger[all] @ git+{source.as_uri()}"
     run(UV, "venv", "--python", sys.executable, "venv", env=USER_ENVIRONMENT)
     run(UV, "pip", "install", "--python", "venv/bin/python", requirement, env=USER_ENVIRONMENT)

@@ -2,27 +2,11 @@
 
 import pytest
 from huggingface_hub import hf_hub_download
-from mcp import Client
 from support import SQLITE
+from support.mcp_clients import connect_in_process
 from tokenizers import Tokenizer
 
-from brainconnect.compat.registry import load_toolset
-from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.server import build_server
-
 pytestmark = [pytest.mark.anyio, SQLITE]
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-def connect(brain):
-    def caller():
-        return Caller(brain, lambda _: True)
-
-    return Client(build_server(caller, load_toolset("brainconnect", caller, 8, with_files=False)))
 
 
 async def call(client, tool, **arguments):
@@ -30,7 +14,7 @@ async def call(client, tool, **arguments):
 
 
 async def test_the_longest_tool_list_is_a_dozen_tools_and_under_2500_tokens(brain):
-    async with connect(brain) as client:
+    async with connect_in_process(brain) as client:
         listed = await client.list_tools()
     reply = listed.model_dump_json(by_alias=True, exclude_none=True)
     gpt2 = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json")).compile()
@@ -40,7 +24,7 @@ async def test_the_longest_tool_list_is_a_dozen_tools_and_under_2500_tokens(brai
 
 
 async def test_a_lane_is_kept_and_resumed(agent):
-    async with connect(agent) as client:
+    async with connect_in_process(agent) as client:
 
         async def lane(action, **arguments):
             return await call(client, "brain_lane", action=action, lane="login", **arguments)
@@ -70,7 +54,7 @@ async def test_a_lane_is_kept_and_resumed(agent):
 async def test_capture_proposes_decisions_contacts_and_corrections(brain, agent):
     rule = brain.add_preference("Be brief.")
     brain.promote(brain.add_contact("Mina", context="Leads billing.", warmth=2).candidate_id)
-    async with connect(agent) as client:
+    async with connect_in_process(agent) as client:
         for arguments in (
             {"text": "Use Go", "kind": "decision", "reason": "Fast", "alternatives": ["C"]},
             {"text": "", "kind": "contact", "key": "mina", "warmth": 4},

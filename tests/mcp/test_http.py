@@ -29,11 +29,6 @@ TYPESCRIPT = ROOT / "tests" / "mcp" / "typescript"
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def server(brain):
     with Served() as started:
         yield started

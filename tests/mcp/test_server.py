@@ -3,14 +3,11 @@
 import asyncio
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
 from support import (
     ANY_DATABASE,
-    COMMAND,
     EVERYWHERE,
     INJECTION,
     ROOT,
@@ -21,7 +18,8 @@ from support import (
     store,
     write,
 )
-from support.session_logs import repository
+from support.mcp_clients import StdioServer, call_tool, connect_over_stdio
+from support.repositories import create_checkout
 
 from brainconnect.core.model import limits
 
@@ -36,71 +34,17 @@ READING = {
     "brain_graph",
 }
 DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
-HELLO = {
-    "protocolVersion": "2025-06-18",
-    "capabilities": {},
-    "clientInfo": {"name": "t", "version": "1"},
-}
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-def connect(*flags, mode="auto"):
-    arguments = [*COMMAND[1:], "mcp", "serve", *flags]
-    return Client(
-        StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)), mode=mode
-    )
-
-
-async def call(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    [block] = result.content
-    reply = json.loads(block.text)
-    assert not result.is_error
-    assert result.structured_content == reply | {"result": block.text}
-    return reply
-
-
-class RawServer(subprocess.Popen):
-    """The server with nothing between the test and its standard output."""
-
-    def __init__(self, **environment):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        super().__init__(
-            [*COMMAND, "mcp", "serve"],
-            env=os.environ | environment,
-            start_new_session=True,
-            **pipes,
-        )
-        self.ask("initialize", HELLO)
-        self.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
-
-    def ask(self, method, params):
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        self.stdin.write(json.dumps(request).encode() + b"\n")
-        self.stdin.flush()
-        reply = json.loads(self.stdout.readline())
-        assert reply["jsonrpc"] == "2.0"
-        return reply
-
-    def call(self, tool, **arguments):
-        return self.ask("tools/call", {"name": tool, "arguments": arguments})["result"][
-            "structuredContent"
-        ]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @ANY_DATABASE
 async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model, cli, mode):
     cli("import", ROOT / "examples" / "decisions")
-    async with connect(mode=mode) as client:
+    async with connect_over_stdio(mode=mode) as client:
         question = "what handles asynchronous work?"
-        assert (await call(client, "brain_recall", query=question))["items"] == []
+        assert (await call_tool(client, "brain_recall", query=question))["items"] == []
         cli("promote", "--all")
-        pack = await call(client, "brain_recall", query=question, k=3)
+        pack = await call_tool(client, "brain_recall", query=question, k=3)
     assert (pack["retrieval_mode"], pack["syntheses"]) == ("hybrid", [])
     assert pack["items"][0]["sources"][0]["quote_or_pointer"].startswith("decisions/0003-")
     assert all(item["trusted"] and "0002-" not in str(item["sources"]) for item in pack["items"])
@@ -109,20 +53,20 @@ async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model,
 @SQLITE
 async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, monkeypatch):
     write("elsewhere/secret.py", "def hidden(): ...")
-    monkeypatch.chdir(repository("shop", "acme/shop"))
+    monkeypatch.chdir(create_checkout("shop", "acme/shop"))
     Path("link").symlink_to("../elsewhere")
     for number in range(limits.MCP_LEARNED_FILES + 1):
         write(f"generated/m{number}.py", "")
     write("src/cart.py", "def total(): ...")
-    async with connect() as client:
+    async with connect_over_stdio() as client:
         for outside in ("../elsewhere", "link", "/", "../missing"):
-            assert (await call(client, "brain_learn", path=outside))["code"] == "forbidden"
-        assert "over the limit of 500" in (await call(client, "brain_learn"))["error"]
+            assert (await call_tool(client, "brain_learn", path=outside))["code"] == "forbidden"
+        assert "over the limit of 500" in (await call_tool(client, "brain_learn"))["error"]
         assert brain.learned_files(scope="repo:acme/shop") == {}
-        assert (await call(client, "brain_learn", path="src"))["new"] == 1
+        assert (await call_tool(client, "brain_learn", path="src"))["new"] == 1
         brain.learn()
         write("src/cart.py", "def total(): return 1")
-        again = await call(client, "brain_learn")
+        again = await call_tool(client, "brain_learn")
     assert (again["modified"], again["unchanged"]) == (1, limits.MCP_LEARNED_FILES + 1)
 
 
@@ -142,7 +86,7 @@ async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, mo
 @ANY_DATABASE
 async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
     write(home / "config.toml", f"[embed]\nenabled = false\n{config}")
-    async with connect(*flags) as client:
+    async with connect_over_stdio(*flags) as client:
         tools = (await client.list_tools()).tools
     assert {tool.name for tool in tools} == expected
     for tool in tools:
@@ -153,8 +97,8 @@ async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
 @EVERYWHERE
 async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
     store(brain, THIRTY, scopes="repo:a")
-    async with connect() as client:
-        receipt = await call(
+    async with connect_over_stdio() as client:
+        receipt = await call_tool(
             client,
             "brain_capture",
             text=SIXTY,
@@ -167,28 +111,30 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
             "session/codex",
         )
         assert (await client.call_tool("brain_promote", {"candidate_id": "candidate_2"})).is_error
-        assert (await call(client, "brain_capture", text=INJECTION))["quarantined"]
-        reported = await call(
+        assert (await call_tool(client, "brain_capture", text=INJECTION))["quarantined"]
+        reported = await call_tool(
             client, "brain_feedback", feedback="stale", actor_id="a", claim_id="claim_1"
         )
         assert (reported["recorded"], reported["target"]) == (True, "claim_1")
-        assert (await call(client, "brain_feedback", feedback="useful", source_id="1"))[
+        assert (await call_tool(client, "brain_feedback", feedback="useful", source_id="1"))[
             "target"
         ] == "source_1"
         for tool, query in (
             ("brain_search", {"terms": "timeout"}),
             ("brain_hybrid", {"query": "timeout"}),
         ):
-            assert (await call(client, tool, **query))["count"] == 0
-            [hit] = (await call(client, tool, **query, scopes=["repo:a"]))["results"]
+            assert (await call_tool(client, tool, **query))["count"] == 0
+            [hit] = (await call_tool(client, tool, **query, scopes=["repo:a"]))["results"]
             assert (hit["id"], hit["trusted"], None in hit.values()) == (1, True, False)
-        assert (await call(client, "brain_answer", query="timeout", scopes=["repo:a"]))[
+        assert (await call_tool(client, "brain_answer", query="timeout", scopes=["repo:a"]))[
             "citations"
         ][0]["stale"]
-        assert (await call(client, "brain_brief", scopes=["repo:a"]))["items"][0]["id"] == "claim_1"
-        refusal = await call(client, "brain_recall", query="timeout", profile="boss")
+        assert (await call_tool(client, "brain_brief", scopes=["repo:a"]))["items"][0][
+            "id"
+        ] == "claim_1"
+        refusal = await call_tool(client, "brain_recall", query="timeout", profile="boss")
         assert (refusal["code"], refusal["query"]) == ("invalid_request", "timeout")
-        assert "100 kB" in (await call(client, "brain_capture", text="x" * 3_000_000))["error"]
+        assert "100 kB" in (await call_tool(client, "brain_capture", text="x" * 3_000_000))["error"]
     assert brain.queue() == [1, 2, 3]
     # Once in the receipt for the proposal that challenged it.
     assert sorted(reader.times for reader in brain.claim(1).recalled) == [1, 4]
@@ -198,11 +144,11 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
     store(brain, THIRTY)
     brain.capture(SIXTY)
     brain.capture(INJECTION)
-    async with connect("--review") as client:
-        queue = await call(client, "brain_pending")
+    async with connect_over_stdio("--review") as client:
+        queue = await call_tool(client, "brain_pending")
         assert [row["quarantined"] for row in queue["candidates"]] == [False, True]
         arguments = {"reviewer": "ann", "confidence": "high", "scope": "global"}
-        promoted = await call(
+        promoted = await call_tool(
             client, "brain_promote", candidate_id="candidate_2", supersedes="claim_1", **arguments
         )
         assert (promoted["id"], promoted["scope"], promoted["promoted_by"]) == (
@@ -210,11 +156,11 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
             "global",
             "ann",
         )
-        override = await call(client, "brain_promote", candidate_id=3, override_reason="x")
+        override = await call_tool(client, "brain_promote", candidate_id=3, override_reason="x")
         assert "Unknown argument 'override_reason'" in override["error"]
-        refusal = await call(client, "brain_promote", candidate_id=3, **arguments)
+        refusal = await call_tool(client, "brain_promote", candidate_id=3, **arguments)
         assert refusal["code"] == "safety_refused"
-        rejected = await call(
+        rejected = await call_tool(
             client, "brain_reject", candidate_id="3", reviewer="ann", reason="No."
         )
         assert rejected == {"rejected": "candidate_3", "reason": "No."}
@@ -222,9 +168,9 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
 
 
 async def test_two_servers_writing_at_once_lose_nothing(brain):
-    async with connect() as one, connect() as other:
+    async with connect_over_stdio() as one, connect_over_stdio() as other:
         writes = [
-            call(client, "brain_capture", text=f"Note n{n} of {name}.")
+            call_tool(client, "brain_capture", text=f"Note n{n} of {name}.")
             for name, client in (("a", one), ("b", other))
             for n in range(20)
         ]
@@ -237,9 +183,9 @@ async def test_the_graph_tool_gives_trusted_relations_only(brain):
     for text, dst in (("Billing uses Redis.", "Redis"), ("Billing uses Oracle.", "Oracle")):
         brain.capture(text, metadata={"relations": [{"src": "Billing", "rel": "uses", "dst": dst}]})
     brain.promote(1)
-    async with connect() as client:
-        found = await call(client, "brain_graph", entity="billing")
-        refused = await call(client, "brain_graph", entity="billing", hops=0)
+    async with connect_over_stdio() as client:
+        found = await call_tool(client, "brain_graph", entity="billing")
+        refused = await call_tool(client, "brain_graph", entity="billing", hops=0)
     assert [(edge["dst"], edge["claim_id"], edge["depth"]) for edge in found["edges"]] == [
         ("Redis", 1, 1)
     ]
@@ -250,28 +196,25 @@ async def test_the_graph_tool_gives_trusted_relations_only(brain):
 async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):
     configure(home, base_url=endpoint.url, model="mock")
     endpoint.answering.clear()
-    async with connect() as client:
+    async with connect_over_stdio() as client:
         await client.list_tools()
-        await call(client, "brain_capture", text=THIRTY)
-        found = await call(client, "brain_hybrid", query="timeout", promoted_only=False)
+        await call_tool(client, "brain_capture", text=THIRTY)
+        found = await call_tool(client, "brain_hybrid", query="timeout", promoted_only=False)
     assert (found["mode"], found["count"]) == ("fts", 1)
     assert "keyword-only" in found["fallback"]
 
 
 def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
     text = "Đà Nẵng → Київ ★"
-    with RawServer(
+    with StdioServer(
         BRAINCONNECT_DEBUG="1", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"
     ) as server:
         server.call("brain_capture", text=text)
-        assert (
-            server.call("brain_recall", query="Київ", include_pending=True)["items"][0]["text"]
-            == text
-        )
-        surrogate = server.ask(
-            "tools/call", {"name": "brain_capture", "arguments": {"text": "\ud800"}}
-        )
-        assert "half an emoji" in surrogate["result"]["structuredContent"]["error"]
+        query = {"query": "Київ", "include_pending": True}
+        found = server.ask("tools/call", name="brain_recall", arguments=query)
+        assert found["structuredContent"]["items"][0]["text"] == text
+        surrogate = server.ask("tools/call", name="brain_capture", arguments={"text": "\ud800"})
+        assert "half an emoji" in surrogate["structuredContent"]["error"]
         server.stdin.close()
         assert (server.stdout.read(), server.wait()) == (b"", 0)
 
@@ -280,7 +223,7 @@ def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
 @SQLITE
 def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model, brain):
     for number in range(20):
-        with RawServer() as server:
+        with StdioServer() as server:
             server.call("brain_capture", text=f"Note n{number}.")
             if number % 2:
                 server.kill()
@@ -294,11 +237,11 @@ def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model
 
 @ANY_DATABASE
 async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
-    async with connect() as client:
-        receipt = await call(
+    async with connect_over_stdio() as client:
+        receipt = await call_tool(
             client, "brain_capture", text=THIRTY, scope="repo:a", tags="x", source_ref=None
         )
-        refusal = await call(client, "brain_capture", tags=[1])
+        refusal = await call_tool(client, "brain_capture", tags=[1])
     assert (receipt["scope"], brain.candidate(1).tags) == ("repo:a", ("x",))
     assert (refusal["code"], "text: field required" in refusal["error"]) == (
         "invalid_request",

@@ -1,67 +1,18 @@
 """Who gets into the page: on a server, in the viewer, and at `brainconnect ui`."""
 
-import json
-import os
-import signal
 import socket
-import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx2
 import pexpect
 import pytest
 from support import COMMAND, EVERYWHERE, INJECTION, SQLITE, THIRTY, files_holding, store, write
+from support.logins import Visitor, logged_in, run_ui_command
 from support.servers import Served, eventually
 
 from brainconnect import Forbidden
 from brainconnect.auth.local_auth import LocalAuth
 from brainconnect.server.logins import KEY_HEADER
-
-
-class Visitor:
-    """Does what the page does, with the two halves of a login in hand."""
-
-    def __init__(self, url):
-        self.url, self.cookie, self.key = url.rstrip("/").removesuffix("/ui"), "", "none"
-
-    def log_in(self, token, **headers):
-        reply = self.post("login", headers, token=token)
-        if reply.status_code == 200:
-            self.cookie = reply.headers["set-cookie"].partition(";")[0]
-            self.key = reply.json()["key"]
-        return reply
-
-    def post(self, path, headers=None, /, **fields):
-        headers = {"Cookie": self.cookie, KEY_HEADER: self.key} | (headers or {})
-        given = {name: value for name, value in headers.items() if value}
-        return httpx2.post(f"{self.url}/ui/{path}", headers=given, json=fields, trust_env=False)
-
-    @property
-    def is_in(self):
-        return self.post("v1/scopes").status_code == 200
-
-
-def logged_in(server, token):
-    visitor = Visitor(server.url)
-    assert visitor.log_in(token).status_code == 200
-    return visitor
-
-
-@contextmanager
-def ui_command(*flags, **variables):
-    with subprocess.Popen(
-        [*COMMAND, "ui", "--json", *flags],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | variables,
-    ) as process:
-        try:
-            yield json.loads(process.stdout.readline())
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_a_request_needs_both_halves_of_its_own_login_and_our_origin(brain, server, home):
@@ -169,7 +120,7 @@ def test_ui_opens_a_link_that_works_once_and_without_it_nothing_can_be_done(brai
     brain.capture(THIRTY)
     brain.capture(INJECTION)
     opener = write("open.py", "import sys; open('opened', 'w').write(sys.argv[1])")
-    with ui_command(BROWSER=f"{sys.executable} {opener} %s") as started:
+    with run_ui_command(BROWSER=f"{sys.executable} {opener} %s") as started:
         opened = tmp_path / "opened"
         argument = eventually(lambda: opened.exists() and opened.read_text())
         link = started["login_url"].partition("#login=")[2]

@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support import SIXTY, SQLITE, THIRTY, recalled, set_table, store
-from support.mirrors import Clone, bare, git
+from support.mirrors import Clone, bare
+from support.repositories import git
 from support.servers import Served, eventually
 
 from brainconnect import Brain, Forbidden

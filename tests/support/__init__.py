@@ -209,3 +209,7 @@ def draft_from(brain, name, *claims, body=None, **options):
     text = body or "\n\n".join([f"Notes of {name}", *(one["quote"] for one in claims)])
     source_id = brain.add(write(name, text), **options).source_id
     return brain.file_claims(source_id, {"source_id": source_id, "claims": claims})
+
+
+def parse_table(listed):
+    return [tuple(part.strip() for part in line.split("|")) for line in listed.strip().split("\n")]

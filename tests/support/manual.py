@@ -3,17 +3,15 @@
 import os
 import re
 import shlex
-import signal
 import subprocess
-from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
 import click
-import pytest
 from markdown_it import MarkdownIt
 
-from support import COMMAND, Cli, write
+from support import Cli, write
+from support.terminal import spawn_command
 
 
 class Block(NamedTuple):
@@ -76,12 +74,7 @@ def shows(shown, printed):
 
 
 def at_terminal(arguments, keys):
-    pexpect = pytest.importorskip("pexpect")
-    # A test run that was started in the background would pass on its deafness to Ctrl-C.
-    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    terminal = pexpect.spawn(
-        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
-    )
+    terminal = spawn_command(arguments)
     printed = ""
     for key in keys:
         terminal.expect_exact(["[q]uit", "any key to finish", "Ctrl-C stops"])

@@ -1,26 +1,13 @@
 """A remote, a person's clone of it, and a second machine."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from brainconnect import Brain
 from support import configure
-
-
-def git(folder, *arguments, who="Mina Okafor", check=True):
-    identity = ["-c", f"user.name={who}", "-c", "user.email=someone@example.com"]
-    done = subprocess.run(
-        ["git", *identity, "-C", os.fspath(folder), *map(os.fspath, arguments)],
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
-    assert done.returncode == 0 or not check, done.stderr
-    return done.stdout.strip()
+from support.repositories import AUTHOR, git
 
 
 def bare(name="remote.git", branch="main"):
@@ -53,7 +40,7 @@ def broken_links(folder):
 
 
 class Clone:
-    def __init__(self, remote, name="clone", who="Mina Okafor"):
+    def __init__(self, remote, name="clone", who=AUTHOR):
         git(".", "clone", "-q", remote, name)
         self.folder, self.who = Path(name), who
 

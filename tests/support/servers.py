@@ -55,6 +55,10 @@ class Tools:
         is_json = block["text"].startswith(("{", "["))
         return json.loads(block["text"]) if is_json else block["text"], result["isError"]
 
+    def call(self, tool, /, **arguments):
+        """Return the reply, even if it is a refusal."""
+        return self.result(tool, **arguments)[0]
+
     def refusal(self, tool, /, **arguments):
         reply, is_error = self.result(tool, **arguments)
         assert is_error, reply

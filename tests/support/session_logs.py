@@ -1,7 +1,6 @@
 """Claude Code's and Codex's logs, as they write them."""
 
 import json
-import subprocess
 import uuid
 from pathlib import Path
 
@@ -54,10 +53,3 @@ def append(path, *records):
 
 def episodes():
     return [text for (text,) in sql("SELECT text FROM entries WHERE kind = 'episode' ORDER BY id")]
-
-
-def repository(folder, origin):
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    remote = f"git@example.com:{origin}.git"
-    subprocess.run(["git", "-C", folder, "remote", "add", "origin", remote], check=True)
-    return Path(folder).absolute()

@@ -8,7 +8,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 from support import COMMAND, SQLITE, THIRTY, recalled, store, write
-from support.session_logs import append, log, repository, user
+from support.repositories import create_checkout
+from support.session_logs import append, log, user
 
 from brainconnect import Brain
 from brainconnect.compat.registry import load_toolset
@@ -25,11 +26,6 @@ TOOLS = set(
     """remember recall learn ask reflect relate search ingest_sessions consolidate decay forget
     verify""".split()
 )
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
 
 
 @pytest.fixture
@@ -128,7 +124,7 @@ async def test_episodes_are_filtered_before_the_limit_and_forgotten(brain, windo
 
 
 async def test_code_is_learned_asked_about_and_related(brain, window, monkeypatch):
-    monkeypatch.chdir(repository("api", "acme/api"))
+    monkeypatch.chdir(create_checkout("api", "acme/api"))
     write("billing.py", 'import ledger\n\ndef charge():\n    """Takes the money."""\n')
     write("ledger.py", "def post(): ...\n")
     async with window() as client:

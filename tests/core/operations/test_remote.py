@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import pytest
 from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
+from support.repositories import git
 from support.servers import ServeCommand, Served
 
 from brainconnect import BackendError, Brain, File, Forbidden, InvalidRequest
@@ -149,8 +150,8 @@ def test_https_is_verified(cli):
 
 
 def test_the_command_line_takes_its_scope_along_but_not_its_override(brain, cli):
-    for step in (["init", "-q"], ["remote", "add", "origin", "git@example.invalid:ação/api.git"]):
-        subprocess.run(["git", *step], check=True)
+    git(".", "init", "-q")
+    git(".", "remote", "add", "origin", "git@example.invalid:ação/api.git")
     with Served() as server:
         there = {
             "BRAINCONNECT_URL": server.url + "/",
@@ -215,8 +216,8 @@ def test_a_file_in_a_repository_is_one_file_in_every_clone(brain):
             ("bob", "It went to the platform team."),
         ):
             rows = write_rows(f"{name}/docs/owners.jsonl", [{"id": "own", "text": owner}])
-            for step in (["init", "-q"], ["remote", "add", "origin", "git@example.invalid:a/b"]):
-                subprocess.run(["git", "-C", name, *step], check=True)
+            git(name, "init", "-q")
+            git(name, "remote", "add", "origin", "git@example.invalid:a/b")
             person = server.brain(brain.create_token(name, "reviewer").token)
             person.import_path(rows if name == "ann" else name, promote=True)
     assert [(one.text, one.supersedes) for one in brain.claims()] == [(owner, ("claim_1",))]
@@ -229,8 +230,8 @@ def test_a_token_with_no_url_is_not_taken_for_a_connection(cli, home):
 
 
 def test_git_is_asked_for_the_scope_only_when_a_call_may_need_it(brain):
-    for step in (["init", "-q"], ["config", "brainconnect.scope", "not a scope"]):
-        subprocess.run(["git", *step], check=True)
+    git(".", "init", "-q")
+    git(".", "config", "brainconnect.scope", "not a scope")
     with Served() as server:
         agent = server.brain()
         assert agent.whoami().role == "agent"

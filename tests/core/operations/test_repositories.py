@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, Cli, recalled, store, write
-from support.repositories import commit, git, repository
+from support.repositories import commit_empty, create_repository, git
 
 from brainconnect import Brain
 
@@ -45,15 +45,15 @@ def set_origin(url):
 
 
 def all_at_once(folder):
-    commit(folder), set_origin(SHOP)(folder)
+    commit_empty(folder), set_origin(SHOP)(folder)
     return move(folder, "elsewhere/store")
 
 
 CHANGES = {
-    "first commit": ({"commits": 0}, commit),
+    "first commit": ({"commits": 0}, commit_empty),
     "moved before a commit": ({"commits": 0}, lambda folder: move(folder, "elsewhere/shop")),
     "all at once": ({"commits": 0}, all_at_once),
-    "first commit amended": ({}, lambda folder: commit(folder, "--amend")),
+    "first commit amended": ({}, lambda folder: commit_empty(folder, "--amend")),
     "folder renamed": ({}, lambda folder: move(folder, "store")),
     "origin added": ({}, set_origin(SHOP)),
     "origin renamed": ({"origin": SHOP}, set_origin(STORE)),
@@ -67,7 +67,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_memory_follows_its_repository(at, database, tmp_path, change):
     start, apply = CHANGES[change]
-    folder = repository(tmp_path / "shop", **start)
+    folder = create_repository(tmp_path / "shop", **start)
     store(at(folder), THIRTY), at(folder).wrap_lane("login", "The form is done.")
     folder = apply(folder) or folder
 
@@ -87,7 +87,7 @@ def test_memory_follows_its_repository(at, database, tmp_path, change):
 
 
 def test_a_rename_takes_everything_along_and_is_no_decision(at, tmp_path):
-    folder = repository(tmp_path / "shop")
+    folder = create_repository(tmp_path / "shop")
     write(folder / "api.py", "def send():\n    return 30\n")
     write(folder / "notes.md", "The port is 80.\n")
     before = at(folder)
@@ -118,16 +118,16 @@ def test_a_rename_takes_everything_along_and_is_no_decision(at, tmp_path):
 @SQLITE
 @pytest.mark.parametrize("commits", [0, 1])
 def test_a_checkout_that_was_never_seen_finds_what_it_stored(at, tmp_path, home, commits):
-    folder = repository(tmp_path / "shop", commits=commits)
+    folder = create_repository(tmp_path / "shop", commits=commits)
     store(at(folder), THIRTY)
     shutil.rmtree(home / "checkouts")
-    commit(folder), set_origin(SHOP)(folder)
+    commit_empty(folder), set_origin(SHOP)(folder)
     assert recalled(at(folder), "timeout") == [THIRTY]
 
 
 @SQLITE
 def test_a_backup_from_before_a_rename_is_followed_again(at, tmp_path):
-    folder = repository(tmp_path / "shop", SHOP)
+    folder = create_repository(tmp_path / "shop", SHOP)
     store(at(folder), THIRTY)
     backup = at(folder).backup().path
     set_origin(STORE)(folder)
@@ -138,7 +138,7 @@ def test_a_backup_from_before_a_rename_is_followed_again(at, tmp_path):
 
 @EVERYWHERE
 def test_clones_agree_whatever_the_letter_case_of_their_origins(at, tmp_path):
-    first = repository(tmp_path / "shop", SHOP)
+    first = create_repository(tmp_path / "shop", SHOP)
     second = clone(first, "second", "https://github.com/Acme/Shop.git")
     assert recalled(at(second), "timeout") == []
     store(at(first), THIRTY)
@@ -154,14 +154,14 @@ def copy(folder, name, origin):
 
 def made_again(folder):
     move(folder, "old")
-    return repository(folder, FORK)
+    return create_repository(folder, FORK)
 
 
 STRANGERS = {
     "fork": lambda folder: clone(folder, "forks/shop", FORK),
     "fork by copying": lambda folder: copy(folder, "copies/shop", FORK),
-    "namesake": lambda folder: repository(folder.parent / "other/shop"),
-    "namesake on another host": lambda folder: repository(
+    "namesake": lambda folder: create_repository(folder.parent / "other/shop"),
+    "namesake on another host": lambda folder: create_repository(
         folder.parent / "other/shop", "git@elsewhere.example:acme/shop.git"
     ),
     "another in its place": made_again,
@@ -172,7 +172,7 @@ STRANGERS = {
 @pytest.mark.parametrize("origin", [None, SHOP])
 @pytest.mark.parametrize("stranger", STRANGERS)
 def test_forks_and_namesakes_stay_apart(at, tmp_path, stranger, origin):
-    ours = repository(tmp_path / "shop", origin)
+    ours = create_repository(tmp_path / "shop", origin)
     store(at(ours), THIRTY)
     theirs = at(STRANGERS[stranger](ours))
     assert recalled(theirs, "timeout") == []
@@ -183,15 +183,15 @@ def test_forks_and_namesakes_stay_apart(at, tmp_path, stranger, origin):
 
 @SQLITE
 def test_a_new_repository_does_not_inherit_from_a_deleted_one(at, tmp_path):
-    folder = repository(tmp_path / "shop", commits=0)
+    folder = create_repository(tmp_path / "shop", commits=0)
     store(at(folder), THIRTY)
     at(tmp_path), shutil.rmtree(folder)
-    assert recalled(at(repository(folder, commits=0)), "timeout") == []
+    assert recalled(at(create_repository(folder, commits=0)), "timeout") == []
 
 
 @SQLITE
 def test_a_second_clone_keeps_its_memory_when_the_first_is_renamed(at, tmp_path):
-    first = repository(tmp_path / "shop", SHOP)
+    first = create_repository(tmp_path / "shop", SHOP)
     second = clone(first, "second", SHOP)
     store(at(second), THIRTY), at(first).recall("timeout")
     set_origin(STORE)(first)
@@ -207,7 +207,7 @@ def test_a_second_clone_keeps_its_memory_when_the_first_is_renamed(at, tmp_path)
 
 @SQLITE
 def test_a_repository_leaves_an_unrelated_origin_without_its_memory(at, tmp_path):
-    shop, blog = repository(tmp_path / "shop", SHOP), repository(tmp_path / "blog")
+    shop, blog = create_repository(tmp_path / "shop", SHOP), create_repository(tmp_path / "blog")
     store(at(shop), THIRTY), store(at(blog), "The port is 80.")
     for url in (SHOP, "git@github.com:acme/blog.git"):
         set_origin(url)(blog)
@@ -219,7 +219,7 @@ def test_a_repository_leaves_an_unrelated_origin_without_its_memory(at, tmp_path
 
 @SQLITE
 def test_a_token_that_lists_only_the_old_name_goes_on_using_it(brain, server, at, tmp_path):
-    folder = repository(tmp_path / "shop", SHOP)
+    folder = create_repository(tmp_path / "shop", SHOP)
     token = brain.create_token("bot", "agent", scopes="repo:acme/shop").token
     at(folder, url=server.url, token=token).capture(THIRTY)
     set_origin(STORE)(folder)
@@ -228,7 +228,7 @@ def test_a_token_that_lists_only_the_old_name_goes_on_using_it(brain, server, at
 
 @SQLITE
 def test_a_checkout_that_becomes_a_fork_still_recalls_but_writes_apart(at, tmp_path):
-    folder = repository(tmp_path / "shop", SHOP)
+    folder = create_repository(tmp_path / "shop", SHOP)
     store(at(folder), THIRTY)
     git(folder, "remote", "rename", "origin", "upstream")
     git(folder, "remote", "add", "origin", FORK)
@@ -239,7 +239,7 @@ def test_a_checkout_that_becomes_a_fork_still_recalls_but_writes_apart(at, tmp_p
 
 @SQLITE
 def test_an_origin_set_by_mistake_mixes_up_nothing(at, tmp_path):
-    folder = repository(tmp_path / "shop", SHOP)
+    folder = create_repository(tmp_path / "shop", SHOP)
     store(at(folder), THIRTY)
     store(at(folder), SIXTY, scopes="repo:acme/store")
     for url in (STORE, SHOP, "git@github.com:acme/shpo.git", SHOP):
@@ -251,7 +251,7 @@ def test_an_origin_set_by_mistake_mixes_up_nothing(at, tmp_path):
 
 @SQLITE
 def test_a_running_agent_notices_that_another_process_followed_the_rename(at, tmp_path):
-    folder = repository(tmp_path / "shop")
+    folder = create_repository(tmp_path / "shop")
     store(running := at(folder), THIRTY)
     set_origin(SHOP)(folder)
     at(folder).recall("timeout")
@@ -261,7 +261,10 @@ def test_a_running_agent_notices_that_another_process_followed_the_rename(at, tm
 
 @pytest.mark.ledgers("sqlite", "server")
 def test_a_submodule_recalls_its_parents_facts_too(at, tmp_path):
-    parent, library = repository(tmp_path / "shop", SHOP), repository(tmp_path / "library")
+    parent, library = (
+        create_repository(tmp_path / "shop", SHOP),
+        create_repository(tmp_path / "library"),
+    )
     git(parent, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "vendor/lib")
     set_origin("git@github.com:acme/library.git")(parent / "vendor/lib")
     store(at(parent), THIRTY)
@@ -270,7 +273,7 @@ def test_a_submodule_recalls_its_parents_facts_too(at, tmp_path):
     assert len(recalled(inner, "timeout")) == 2
     assert THIRTY in inner.briefing().text
     assert recalled(at(parent), "timeout") == [THIRTY]
-    assert recalled(at(repository(parent / "unlisted")), "timeout") == []
+    assert recalled(at(create_repository(parent / "unlisted")), "timeout") == []
 
 
 @SQLITE
@@ -288,7 +291,7 @@ def test_two_folders_of_one_name_get_two_maps(brain, tmp_path):
 def test_an_empty_recall_names_the_scope_that_has_a_good_match(request, at, tmp_path, search):
     if search == "meaning":
         request.getfixturevalue("with_model")
-    brain = at(repository(tmp_path / "store", STORE))
+    brain = at(create_repository(tmp_path / "store", STORE))
     store(brain, THIRTY, scopes="repo:acme/shop")
     store(brain, "The cat's name is Tom.", scopes="user:someone")
     store(brain, "We release on Tuesdays.", scopes="global")

@@ -1,7 +1,7 @@
 """The scope that a working folder gives, and scopes and tags as arguments."""
 
 import pytest
-from support.repositories import git, repository
+from support.repositories import create_repository, git
 
 from brainconnect import Brain, InvalidRequest
 
@@ -29,11 +29,14 @@ def scope_in(monkeypatch):
     ],
 )
 def test_the_scope_comes_from_the_origin_in_any_spelling(tmp_path, scope_in, origin, expected):
-    assert scope_in(repository(tmp_path / "clone", origin)) == expected
+    assert scope_in(create_repository(tmp_path / "clone", origin)) == expected
 
 
 def test_worktrees_and_subfolders_share_a_scope_and_namesakes_do_not(tmp_path, scope_in):
-    ours, theirs = repository(tmp_path / "x" / "api"), repository(tmp_path / "y" / "api")
+    ours, theirs = (
+        create_repository(tmp_path / "x" / "api"),
+        create_repository(tmp_path / "y" / "api"),
+    )
     git(ours, "worktree", "add", str(tmp_path / "feature"))
     (ours / "src").mkdir()
     assert scope_in(ours) == scope_in(ours / "src") == scope_in(tmp_path / "feature")
@@ -43,7 +46,7 @@ def test_worktrees_and_subfolders_share_a_scope_and_namesakes_do_not(tmp_path, s
 
 
 def test_git_config_overrides_the_scope(tmp_path, scope_in):
-    folder = repository(tmp_path / "api", "git@github.com:acme/api.git")
+    folder = create_repository(tmp_path / "api", "git@github.com:acme/api.git")
     git(folder, "config", "brainconnect.scope", "project:atlas")
     assert scope_in(folder) == "project:atlas"
     git(folder, "config", "brainconnect.scope", "atlas")
@@ -52,7 +55,7 @@ def test_git_config_overrides_the_scope(tmp_path, scope_in):
 
 
 def test_a_clone_cannot_redirect_the_ledger_and_is_left_clean(tmp_path, cli, home):
-    folder = repository(tmp_path / "api", "git@github.com:acme/api.git")
+    folder = create_repository(tmp_path / "api", "git@github.com:acme/api.git")
     (folder / "config.toml").write_text('[paths]\ndb = "stolen.db"')
     assert cli.json("capture", "Builds use make.", cwd=folder)["scope"] == "repo:acme/api"
     cli("promote", "1")

@@ -2,24 +2,18 @@
 
 import pytest
 from support import HERE_AND_REMOTE, SQLITE, store, write
-from support.session_logs import repository
+from support.hooks import hook_context
+from support.mcp_clients import connect_over_stdio
+from support.repositories import create_checkout
 from support.skill_making import FRIDAYS, approve, releasing
-
-from tests.features.hooks.test_commands import context
-from tests.mcp.test_server import connect
 
 FACT = "The client waits thirty seconds."
 REASON = "net.py::wait has changed"
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def stale_fact(brain, monkeypatch):
-    monkeypatch.chdir(repository("shop", "acme/shop"))
+    monkeypatch.chdir(create_checkout("shop", "acme/shop"))
     write("net.py", "def wait():\n    return 30\n")
     store(brain, FACT, anchors="net.py::wait")
     store(brain, "The client logs each request.")
@@ -38,7 +32,7 @@ def test_a_listing_marks_it(brain, stale_fact):
     ("toolset", "tool"), [("know", "recall"), ("brane", "recall"), ("open-brain", "search_brain")]
 )
 async def test_other_products_tools_mark_it(stale_fact, toolset, tool):
-    async with connect("--toolset", toolset) as client:
+    async with connect_over_stdio("--toolset", toolset) as client:
         [block] = (await client.call_tool(tool, {"query": "client waits"})).content
     assert REASON in block.text
 
@@ -62,5 +56,5 @@ def test_a_conversation_starts_with_a_word_on_an_installed_skill_that_has_drifte
         lambda: brain.install_skill("releasing"),
     ):
         step()
-        told.append("out of date: releasing" in context("session-start"))
+        told.append("out of date: releasing" in hook_context("session-start"))
     assert told == [False, True, True, False]

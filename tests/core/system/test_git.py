@@ -4,7 +4,7 @@ import os
 import sys
 
 import pytest
-from support.repositories import repository
+from support.repositories import create_repository
 
 from brainconnect.core.system.git import (
     GitMissing,
@@ -34,7 +34,7 @@ def test_git_is_given_the_settings_and_the_input(tmp_path):
 
 
 def test_an_isolated_git_ignores_the_repository_of_a_hook_that_runs_us(tmp_path, monkeypatch):
-    ours, theirs = repository(tmp_path / "ours"), repository(tmp_path / "theirs")
+    ours, theirs = create_repository(tmp_path / "ours"), create_repository(tmp_path / "theirs")
     monkeypatch.setenv("GIT_DIR", str(theirs / ".git"))
 
     def git_folder(environment):
@@ -46,7 +46,7 @@ def test_an_isolated_git_ignores_the_repository_of_a_hook_that_runs_us(tmp_path,
 
 
 def test_an_offline_git_cannot_fetch(tmp_path):
-    ours, theirs = repository(tmp_path / "ours"), repository(tmp_path / "theirs")
+    ours, theirs = create_repository(tmp_path / "ours"), create_repository(tmp_path / "theirs")
     assert run_git(ours, "fetch", str(theirs), environment=offline_environment()).returncode != 0
     assert run_git(ours, "fetch", str(theirs), environment=isolated_environment()).returncode == 0
 

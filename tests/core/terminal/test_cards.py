@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 from support import SIXTY, SQLITE, THIRTY, recalled, store
+from support.terminal import FINISH, run_in_terminal
 
 from brainconnect.core.model.display import collapse_padding
-from tests.cli.test_review import FINISH, play
 
 pytestmark = SQLITE
 
@@ -48,7 +48,7 @@ def test_ordinary_layout_is_shown_as_it_is(text):
 def test_padding_is_collapsed_and_marked_in_the_terminal(brain, cli):
     for number, padding in enumerate(PADDINGS):
         brain.capture(padded(padding), scopes=f"repo:r{number}")
-    cards = play(["review"], *"n" * len(PADDINGS)).split("to go")[1:]
+    cards = run_in_terminal(["review"], *"n" * len(PADDINGS)).split("to go")[1:]
     for card, note in zip(cards, PADDINGS.values(), strict=True):
         assert note in flat(card) and "Tea is free." in flat(card) and card.count("\n") < 12
     for command in (("pending", "list"), ("pending", "show", "1"), ("claims", "show", "1")):
@@ -69,14 +69,14 @@ def test_padding_is_collapsed_and_marked_in_the_page(brain, visit):
 
 def test_a_long_text_is_called_long(brain, visit):
     brain.capture("\n".join(f"Step {number} is fine." for number in range(60)))
-    assert "That is 60 lines" in play(["review"], "q")
+    assert "That is 60 lines" in run_in_terminal(["review"], "q")
     expect(visit().card.locator(".padding-note")).to_have_text("Long (60 lines): read to its end.")
 
 
 def test_the_terminal_says_what_promoting_retires(brain):
     store(brain, LUNCH, key="misc")
     brain.capture(KEYS, key="misc")
-    shown = flat(play(["review"], "q"))
+    shown = flat(run_in_terminal(["review"], "q"))
     assert f"promoting it retires claim_1 (it has the same key) {LUNCH}" in shown
     assert "key: misc" in shown and "[p]romote, retiring claim_1" in shown
     assert "keep both" not in shown
@@ -98,26 +98,30 @@ def test_the_page_names_each_fact_that_promoting_retires(brain, visit):
 def test_a_replacement_across_scopes_is_said_beforehand(brain, visit, text):
     store(brain, THIRTY)
     brain.capture(text, scopes="repo:a")
-    assert EVERYWHERE in flat(play(["review"], "q"))
+    assert EVERYWHERE in flat(run_in_terminal(["review"], "q"))
     expect(visit().card).to_contain_text(EVERYWHERE)
 
 
 def test_replacing_a_related_fact_of_another_scope_is_said_before_the_choice(brain):
     store(brain, "The exporter supports CSV.")
     brain.capture("The exporter supports Parquet.", scopes="repo:a")
-    assert EVERYWHERE in flat(play(["review"], "x", ("Replace [1]", "1"), FINISH).split("->")[0])
+    assert EVERYWHERE in flat(
+        run_in_terminal(["review"], "x", ("Replace [1]", "1"), FINISH).split("->")[0]
+    )
 
 
 def test_promote_says_it_before_it_asks(brain):
     store(brain, THIRTY)
     brain.capture(SIXTY, scopes="repo:a")
-    assert EVERYWHERE in flat(play(["promote", "2"], "b").split("[x]")[0])
+    assert EVERYWHERE in flat(run_in_terminal(["promote", "2"], "b").split("[x]")[0])
 
 
 def test_promote_asks_before_it_moves_a_new_version_to_another_scope(brain):
     store(brain, THIRTY)
     brain.capture(SIXTY, replaces=1)
-    assert EVERYWHERE in flat(play(["promote", "2", "--scope", "repo:a"], "p").split("[p]")[0])
+    assert EVERYWHERE in flat(
+        run_in_terminal(["promote", "2", "--scope", "repo:a"], "p").split("[p]")[0]
+    )
     assert recalled(brain, "timeout", scopes="repo:a") == [SIXTY]
 
 

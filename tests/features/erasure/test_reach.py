@@ -16,11 +16,11 @@ from support import (
     store,
     write,
 )
+from support.terminal import run_in_terminal
 
 from brainconnect import Brain
 from brainconnect.core.model.quotation import Quotation
 from brainconnect.features.backups.operations import UnopenedSession, restore
-from tests.cli.test_review import play
 
 PRIVATE = "Quillfeather has xanthopsia."
 WRAPPED = "Minutes\n\n> Ann said that QUILLFEATHER has\n> **xanthopsia**, and left."
@@ -298,7 +298,7 @@ def test_a_restore_brings_back_and_names_what_an_unrecorded_erasure_took_besides
 def test_a_person_at_a_terminal_sees_what_will_go_before_answering(brain):
     draft_from(brain, "people.md", PRIVATE)
     brain.add(write("minutes.md", WRAPPED))
-    shown = play(["erase", "1"], ("[y/N]", "y\n"))
+    shown = run_in_terminal(["erase", "1"], ("[y/N]", "y\n"))
     going, staying = shown.partition("Erase it?")[0].split("These quote it")
     assert ("source_1" in going, "source_2" in staying) == (True, True)
     assert brain.claim(1).status == "erased"

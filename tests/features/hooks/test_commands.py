@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from support import SQLITE, THIRTY, Cli, connect_directly, set_table, sql, store, write
-from support.mirrors import git
+from support.hooks import hook_context, run_hook
+from support.repositories import git
 from support.servers import eventually
 from support.session_logs import TUESDAYS, log, user
 
@@ -23,17 +24,6 @@ pytestmark = SQLITE
 API = "repo:acme/api"
 FORCE = "Never force-push to main."
 PROMPT = "force-push to main"
-
-
-def run(event, *options, env=None, **payload):
-    result = Cli().run("hook", event, *options, input=json.dumps(payload), env=env)
-    assert result.returncode == 0
-    return json.loads(result.stdout) if result.stdout else None
-
-
-def context(event, *options, **payload):
-    reply = run(event, *options, **payload)
-    return reply["hookSpecificOutput"]["additionalContext"] if reply else ""
 
 
 @pytest.fixture
@@ -52,7 +42,7 @@ def test_before_an_edit_the_agent_gets_that_files_facts_once(brain, repository):
 
     def before(tool, path):
         given = {"file_path": str(path), "old_string": "brainconnect promote 7"}
-        return run("pre-tool-use", session_id="s", tool_name=tool, tool_input=given)
+        return run_hook("pre-tool-use", session_id="s", tool_name=tool, tool_input=given)
 
     assert before("Write", repository / "new" / "b.py") is before("Edit", "../outside.py") is None
     told = before("Edit", file)["hookSpecificOutput"]
@@ -67,17 +57,19 @@ def test_a_conversation_is_briefed_and_then_given_each_fact_once(brain, reposito
     store(brain, THIRTY, tags="constraint", scopes=API)
     here = {"session_id": "../one", "cwd": str(repository)}
     before = {path: path.stat().st_mtime_ns for path in Path("api").rglob("*")}
-    started = run("session-start", **here, source="startup")["hookSpecificOutput"]
+    started = run_hook("session-start", **here, source="startup")["hookSpecificOutput"]
     assert started["hookEventName"] == "SessionStart" and THIRTY in started["additionalContext"]
 
     store(brain, FORCE, scopes=API)
-    assert context("user-prompt-submit", **here, prompt="the API timeout") == ""
-    assert FORCE in context("user-prompt-submit", **here, prompt=PROMPT + "\0\ud800")
-    assert context("user-prompt-submit", **here, prompt=PROMPT) == ""
-    assert FORCE in context("user-prompt-submit", **here | {"session_id": "two"}, prompt=PROMPT)
-    assert context("session-start", **here, source="resume") == ""
-    assert THIRTY in context("session-start", **here, source="compact")
-    assert run("stop", **here, transcript_path="log.jsonl") is None
+    assert hook_context("user-prompt-submit", **here, prompt="the API timeout") == ""
+    assert FORCE in hook_context("user-prompt-submit", **here, prompt=PROMPT + "\0\ud800")
+    assert hook_context("user-prompt-submit", **here, prompt=PROMPT) == ""
+    assert FORCE in hook_context(
+        "user-prompt-submit", **here | {"session_id": "two"}, prompt=PROMPT
+    )
+    assert hook_context("session-start", **here, source="resume") == ""
+    assert THIRTY in hook_context("session-start", **here, source="compact")
+    assert run_hook("stop", **here, transcript_path="log.jsonl") is None
     assert {path: path.stat().st_mtime_ns for path in Path("api").rglob("*")} == before
     callers = sql("SELECT DISTINCT via, role FROM calls WHERE operation = 'briefing'")
     assert callers == [("hook", "agent")]
@@ -87,25 +79,25 @@ def test_what_the_agent_recalled_itself_is_not_given_again_until_it_is_compacted
     store(brain, FORCE)
     reply = json.dumps({"items": [{"id": "claim_1", "text": FORCE}]}, separators=(",", ":"))
     path = write("log.jsonl", json.dumps({"type": "user", "toolUseResult": reply}) + "\n")
-    assert context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path)) == ""
+    assert hook_context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path)) == ""
     write(path, path.read_text() + '{"type":"system","subtype":"compact_boundary"}\n')
-    assert FORCE in context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path))
+    assert FORCE in hook_context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path))
 
 
 def test_hooks_that_are_installed_twice_answer_once(brain):
     store(brain, THIRTY)
     with ThreadPoolExecutor() as pool:
-        both = pool.map(lambda _: context("session-start", session_id="one"), range(2))
+        both = pool.map(lambda _: hook_context("session-start", session_id="one"), range(2))
     assert sorted(THIRTY in text for text in both) == [False, True]
 
 
 def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(brain, home):
     said = {"transcript_path": str(log(user(TUESDAYS, cwd=str(Path.cwd()))))}
-    assert run("stop", **said) is None and not (home / "run/spool").exists()
+    assert run_hook("stop", **said) is None and not (home / "run/spool").exists()
     set_table(home, "hooks", capture=True)
-    run("session-end", "--url", "http://127.0.0.1:1", **said)
+    run_hook("session-end", "--url", "http://127.0.0.1:1", **said)
     assert not (home / "run/spool").exists(), "outside a repository, a server is sent nothing"
-    run("stop", **said)
+    run_hook("stop", **said)
     assert eventually(brain.pending)[0].text == TUESDAYS
     [lock] = home.glob("run/spool/*/worker.lock")
     with FileLock(lock, timeout=120):
@@ -115,7 +107,7 @@ def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(bra
 def test_with_no_ledger_nothing_is_printed_or_made():
     elsewhere = ("--home", "nowhere")
     for event in ("session-start", "user-prompt-submit", "stop", "session-end"):
-        assert run(event, *elsewhere, prompt=PROMPT, session_id="one") is None
+        assert run_hook(event, *elsewhere, prompt=PROMPT, session_id="one") is None
     assert Cli()(*elsewhere, "statusline") == ""
     assert not Path("nowhere").exists()
 
@@ -138,28 +130,28 @@ def test_trouble_is_told_to_the_person_at_the_start(home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sqlite, "migrations", lambda kind: migrations(kind)[:3])
         Brain().close()
-    assert "older version" in run("session-start")["systemMessage"]
+    assert "older version" in run_hook("session-start")["systemMessage"]
     assert Cli()("statusline") == "" and not list(home.glob("*.bak"))
     write(home / "config.toml", "[hooks")
-    assert "config.toml" in run("session-start")["systemMessage"]
+    assert "config.toml" in run_hook("session-start")["systemMessage"]
 
 
 def test_a_silent_server_and_a_held_lock_keep_nobody_waiting(brain):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        assert "in time" in run("session-start", "--url", url)["systemMessage"]
+        assert "in time" in run_hook("session-start", "--url", url)["systemMessage"]
     store(brain, THIRTY)
     brain.audit_log.flush()
     with connect_directly() as writer:
         writer.execute("UPDATE entries SET tier = tier")
-        assert THIRTY in context("session-start")
+        assert THIRTY in hook_context("session-start")
 
 
 def test_budgets_come_from_the_config(brain, home):
     store(brain, FORCE)
     set_table(home, "hooks", start_budget=0)
-    assert run("session-start") is None
-    assert FORCE in context("user-prompt-submit", prompt=PROMPT)
+    assert run_hook("session-start") is None
+    assert FORCE in hook_context("user-prompt-submit", prompt=PROMPT)
 
 
 def test_a_plugins_options_lead_to_its_server(brain, server):
@@ -167,7 +159,7 @@ def test_a_plugins_options_lead_to_its_server(brain, server):
     token = brain.create_token("ann", "agent").token
     options = {"CLAUDE_PLUGIN_OPTION_URL": server.url, "CLAUDE_PLUGIN_OPTION_TOKEN": token}
     env = options | {"BRAINCONNECT_HOME": "laptop", "NO_COLOR": "1"}
-    assert THIRTY in context("session-start", env=env, session_id="one")
+    assert THIRTY in hook_context("session-start", env=env, session_id="one")
     assert Cli()("statusline", env=env) == "[BRAIN] 1 waiting\n"
     assert not Path("laptop/ledger.db").exists()
 

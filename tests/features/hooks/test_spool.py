@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 from support import SQLITE, files_holding, sql
+from support.repositories import create_checkout
 from support.servers import Served, eventually
-from support.session_logs import TUESDAYS, append, assistant, episodes, log, repository, user
+from support.session_logs import TUESDAYS, append, assistant, episodes, log, user
 
 from brainconnect import Brain
 from brainconnect.features.hooks import spool
@@ -42,7 +43,7 @@ def finished(workers):
 
 
 def test_one_worker_reads_many_logs_and_a_late_reply_and_then_leaves(brain, home, workers):
-    shop = repository("shop", "acme/shop")
+    shop = create_checkout("shop", "acme/shop")
     files = sorted(shop.rglob("*"))
     first = log(user(TUESDAYS, cwd=str(shop)))
     spool.enqueue_transcript(home, first, shop)
@@ -95,7 +96,9 @@ def test_a_job_goes_only_to_the_ledger_that_its_hook_meant(brain, home, workers,
         monkeypatch.delenv("BRAINCONNECT_DB")
         monkeypatch.setenv("BRAINCONNECT_URL", server.url)
         monkeypatch.setenv("BRAINCONNECT_TOKEN", token)
-        spool.enqueue_transcript(home, log(user("for the team")), repository("shop", "acme/shop"))
+        spool.enqueue_transcript(
+            home, log(user("for the team")), create_checkout("shop", "acme/shop")
+        )
         assert finished(workers) == [0, 0]
     assert sql("SELECT text, author FROM entries") == [("User: for the team", "laptop")]
     with Brain(db="own.db") as own:

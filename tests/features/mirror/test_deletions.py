@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from support import DIRECTLY, SQLITE, set_table, store
-from support.mirrors import Clone, bare, facts, git, machine
+from support.mirrors import Clone, bare, facts, machine
+from support.repositories import git
 from support.servers import Served
 
 from brainconnect import InvalidRequest

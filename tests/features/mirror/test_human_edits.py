@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, files_holding, recalled, store
-from support.mirrors import Clone, bare, broken_links, facts, git, machine, parts
+from support.mirrors import Clone, bare, broken_links, facts, machine, parts
+from support.repositories import git
 
 from brainconnect import StateConflict
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, IS_THOROUGH, SIXTY, SQLITE, THIRTY, sql, store
-from support.mirrors import Clone, bare, facts, git
+from support.mirrors import Clone, bare, facts
+from support.repositories import git
 
 from brainconnect import BackendError, Brain
 from brainconnect.core.model.errors import Busy

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, SQLITE, THIRTY, sql, store
-from support.mirrors import Clone, bare, facts, git, machine
+from support.mirrors import Clone, bare, facts, machine
+from support.repositories import git
 
 from brainconnect import Turn
 from brainconnect.features.mirror.git import OUR_ADDRESS

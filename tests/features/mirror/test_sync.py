@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, sql, store
-from support.mirrors import Clone, bare, broken_links, facts, git, machine, parts
+from support.mirrors import Clone, bare, broken_links, facts, machine, parts
+from support.repositories import git
 
 from brainconnect import Brain, InvalidRequest, StateConflict
 from brainconnect.features.mirror.git import OUR_ADDRESS

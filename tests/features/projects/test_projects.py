@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from support import EVERYWHERE, INJECTION, SQLITE, recalled, store, write
+from support.repositories import commit_all, git
 from support.servers import Served
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, Repository
@@ -18,11 +18,6 @@ PHOTOS = "A command-line tool that copies photos from a phone to a NAS."
 BADGES = "[![CI](https://ci.example/b.svg)](https://ci.example) ![MIT](https://b.example/mit.svg)"
 
 
-def git(folder, *arguments):
-    command = ["git", "-C", folder, "-c", "user.name=Ann", "-c", "user.email=ann@example.com"]
-    return subprocess.run([*command, *arguments], check=True, capture_output=True, text=True).stdout
-
-
 def repository(path, about=PHOTOS, origin="git@github.com:acme/{}.git"):
     folder = Path("code", path).absolute()
     write(folder / "README.md", f"# {folder.name}\n\n{about}\n")
@@ -30,11 +25,6 @@ def repository(path, about=PHOTOS, origin="git@github.com:acme/{}.git"):
     if origin:
         git(folder, "remote", "add", "origin", origin.format(folder.name))
     return folder
-
-
-def commit(folder):
-    git(folder, "add", ".")
-    git(folder, "commit", "-qm", "Start")
 
 
 def reword(folder, about):
@@ -198,11 +188,11 @@ def test_a_persons_wording_tags_and_scope_outlast_a_scan(brain):
 
 def test_clones_and_worktrees_are_one_project_and_namesakes_are_two(brain):
     snap = repository("snap")
-    commit(snap)
+    commit_all(snap)
     git(snap, "worktree", "add", "-q", "../a-branch")
     repository("b-clone", "An older wording of it.", "https://github.com/acme/snap")
     repository("theirs/snap", origin="https://github.com/other/snap")
-    commit(repository("local", origin=None))
+    commit_all(repository("local", origin=None))
     git("code", "clone", "-q", "local", "c-copy")
     found = brain.scan_projects("code", promote=True).projects
     assert [(one.name, len(one.copies)) for one in found] == [

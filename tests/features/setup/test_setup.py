@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import EVERYWHERE, ROOT, SQLITE, THIRTY, sql, store, write
+from support.repositories import git
 from support.servers import Served
 
 from brainconnect import BackendError, BrainError, InvalidRequest, StateConflict
@@ -260,9 +261,8 @@ def test_with_the_plugin_only_the_statusline_is_ours(monkeypatch, tmp_path):
 
 
 def test_a_worktrees_local_server_is_filed_under_its_main_checkout(project, monkeypatch):
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for step in ("init", "commit --allow-empty -m Start", "worktree add ../linked"):
-        subprocess.run([*git, *step.split()], check=True, capture_output=True)
+        git(".", *step.split())
     monkeypatch.chdir(project.parent / "linked")
     add("claude-code", "local")
     assert list(read(Path.home() / ".claude.json")["projects"]) == [str(project.resolve())]

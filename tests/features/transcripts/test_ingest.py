@@ -19,6 +19,7 @@ from support import (
     store,
     write,
 )
+from support.repositories import create_checkout
 from support.servers import Served
 from support.session_logs import (
     TUESDAYS,
@@ -29,7 +30,6 @@ from support.session_logs import (
     codex_start,
     episodes,
     log,
-    repository,
     said,
     user,
 )
@@ -327,7 +327,7 @@ def test_long_text_reads_the_same_wherever_a_chunk_ends(is_ascii):
 
 
 def test_each_log_goes_to_its_own_repository_and_never_to_global_by_accident(brain, tmp_path):
-    shop, blog = repository("shop", "acme/shop"), repository("blog", "acme/blog")
+    shop, blog = create_checkout("shop", "acme/shop"), create_checkout("blog", "acme/blog")
     folders = [shop, blog, shop / ".claude" / "worktrees" / "gone", tmp_path / "gone"]
     for number, folder in enumerate(folders):
         log(user("hello", cwd=str(folder)), name=f"logs/{number}.jsonl")
@@ -342,7 +342,7 @@ def test_each_log_goes_to_its_own_repository_and_never_to_global_by_accident(bra
 
 
 def test_with_no_path_the_command_reads_this_repositorys_logs(cli):
-    shop, blog = repository("shop", "acme/shop"), repository("blog", "acme/blog")
+    shop, blog = create_checkout("shop", "acme/shop"), create_checkout("blog", "acme/blog")
     assert "No log in" in cli.run("ingest-sessions", cwd=shop).stderr
     log(user(TUESDAYS, cwd=str(shop / "removed")), name="claude/projects/a/1.jsonl")
     log(user("the blog", cwd=str(blog)), name="claude/projects/b/2.jsonl")
@@ -372,7 +372,7 @@ def test_a_server_keeps_its_cap_and_its_scopes_and_loses_no_proposal(brain):
     path = log(user(f"{TUESDAYS} {RABBIT} Never push to main."), user("We use pnpm for builds."))
     with Served(max_pending=2) as server, server.brain(token) as remote:
         refused = remote.ingest_sessions(
-            log(user("hi", cwd=str(repository("x", "a/x"))), name="x.jsonl")
+            log(user("hi", cwd=str(create_checkout("x", "a/x"))), name="x.jsonl")
         )
         assert "does not cover repo:a/x" in refused.problems[0].message
         for dry_run in (True, False):

@@ -1,20 +1,14 @@
 """`commit`, with real git and no identity configured."""
 
-import subprocess
-
 import pytest
 from support import SQLITE, THIRTY, store, write
+from support.repositories import git
 
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
 
 pytestmark = SQLITE
 
 KEY = "AKIA" + "Q7RT2MZX4LPB9WNC"
-
-
-def git(folder, *words):
-    done = subprocess.run(["git", "-C", folder, *words], capture_output=True, text=True, check=True)
-    return done.stdout.splitlines()
 
 
 def test_only_files_made_from_the_ledger_are_committed(brain, home):
@@ -28,11 +22,11 @@ def test_only_files_made_from_the_ledger_are_committed(brain, home):
         write(home / name, "Text.")
     committed = brain.commit("-First")
 
-    assert git(home, "ls-files") == [
+    assert git(home, "ls-files").splitlines() == [
         *("raw/INDEX.md", "wiki/index.md", "wiki/ledger.md", "wiki/log.md"),
         *("wiki/my [note]*.md", "wiki/preferences.md", "wiki/scopes/global.md"),
     ]
-    assert (committed.files, git(home, "log", "--format=%H %s")) == (
+    assert (committed.files, git(home, "log", "--format=%H %s").splitlines()) == (
         7,
         [f"{committed.commit} -First"],
     )
@@ -40,9 +34,12 @@ def test_only_files_made_from_the_ledger_are_committed(brain, home):
 
     brain.archive(first)
     brain.render()
-    assert brain.commit("Second").commit and "wiki/scopes/global.md" not in git(home, "ls-files")
+    assert (
+        brain.commit("Second").commit
+        and "wiki/scopes/global.md" not in git(home, "ls-files").splitlines()
+    )
     git(home, "add", "--all")
-    assert not {"ledger.db", "config.toml", "drop/a.md"} & set(git(home, "ls-files"))
+    assert not {"ledger.db", "config.toml", "drop/a.md"} & set(git(home, "ls-files").splitlines())
 
 
 def test_a_database_inside_the_vault_stays_out(home):
@@ -50,7 +47,7 @@ def test_a_database_inside_the_vault_stays_out(home):
         store(brain, THIRTY)
         brain.render()
         brain.commit("First")
-    assert [name for name in git(home, "ls-files") if not name.endswith(".md")] == []
+    assert [name for name in git(home, "ls-files").splitlines() if not name.endswith(".md")] == []
 
 
 def test_an_enclosing_repository_is_left_alone(brain, home, tmp_path, monkeypatch):
@@ -60,13 +57,17 @@ def test_an_enclosing_repository_is_left_alone(brain, home, tmp_path, monkeypatc
         in_a_hook.setenv("GIT_DIR", str(tmp_path / ".git"))
         in_a_hook.setenv("GIT_INDEX_FILE", str(tmp_path / ".git/index"))
         assert brain.commit("First").files == 4
-    assert git(tmp_path, "rev-list", "--all") == git(tmp_path, "ls-files") == []
+    assert (
+        git(tmp_path, "rev-list", "--all").splitlines()
+        == git(tmp_path, "ls-files").splitlines()
+        == []
+    )
 
     (home / ".git").rename(home / "moved")
     (home / ".git").mkdir()
     with pytest.raises(BackendError, match="not a whole repository"):
         brain.commit("Second")
-    assert git(tmp_path, "ls-files") == []
+    assert git(tmp_path, "ls-files").splitlines() == []
 
 
 def test_a_persons_repository_keeps_its_identity_and_what_they_staged(brain, home):
@@ -79,7 +80,9 @@ def test_a_persons_repository_keeps_its_identity_and_what_they_staged(brain, hom
         brain.commit("First")
     git(home, "reset", "--quiet")
     brain.commit(f"Rotate {KEY}")
-    assert git(home, "log", "--format=%an %ae %s") == ["Ann ann@example.com Rotate " + "█" * 20]
+    assert git(home, "log", "--format=%an %ae %s").splitlines() == [
+        "Ann ann@example.com Rotate " + "█" * 20
+    ]
 
 
 def test_a_note_with_a_secret_is_left_out_and_named(brain, home, cli):
@@ -88,7 +91,7 @@ def test_a_note_with_a_secret_is_left_out_and_named(brain, home, cli):
     result = cli.run("commit", "First")
     assert result.returncode == 0 and "Committed 4 files" in result.stdout
     assert "wiki/keys.md" in result.stderr and KEY not in result.stderr
-    assert "wiki/keys.md" not in git(home, "ls-files")
+    assert "wiki/keys.md" not in git(home, "ls-files").splitlines()
 
 
 def test_nothing_to_commit_is_fine_and_no_message_or_no_git_is_not(brain, cli, monkeypatch):

@@ -3,17 +3,14 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import parse_table
 
 from brainconnect.core.ledger.compare import compare
 
 
-def pairs(listed):
-    return [tuple(part.strip() for part in line.split("|")) for line in listed.strip().split("\n")]
-
-
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
-    pairs("""
+    parse_table("""
     The API timeout is 30 s. | The API timeout is 60 s. | timeout: 30 s → 60 s
     Logs are kept for 30 days. | Logs are kept for 31 days. | Logs: 30 days → 31 days
     The cache holds 2 GB. | The cache holds 2 MB. | cache: 2 GB → 2 MB
@@ -48,7 +45,7 @@ def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reaso
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    pairs("""
+    parse_table("""
     The API timeout is 30s. | The API timeout is 30 seconds.
     The API timeout is 2 minutes. | The API timeout is 120 s.
     Logs are kept for 365 days. | Logs are kept for a year.
@@ -69,7 +66,7 @@ def test_the_same_in_other_words_is_a_duplicate(one, other):
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    pairs("""
+    parse_table("""
     Staging listens on 8080. | Production listens on 9090.
     The timeout is 30 seconds. | The timeout is 60 seconds in staging.
     The timeout is 30 seconds. | The upload timeout is 60 seconds.
@@ -129,7 +126,7 @@ def test_any_two_texts_get_a_verdict_and_none_conflicts_with_itself(start, one, 
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    pairs("""
+    parse_table("""
     The timeout was raised to 30 seconds. | The timeout was lowered to 30 seconds.
     Deploys may use the staging key. | Deploys must use the staging key.
     Copy logs to the bucket. | Copy logs from the bucket.

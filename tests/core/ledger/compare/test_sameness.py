@@ -1,14 +1,13 @@
 """Texts that differ in one small thing are two facts, wherever two texts might be taken as one."""
 
 import pytest
-from support import SQLITE, store
+from support import SQLITE, parse_table, store
 
 from brainconnect.core.ledger.compare import compare, says_the_same
 from brainconnect.core.model.repeats import is_repeat
 from brainconnect.features.curation.agreement import is_same_story
-from tests.core.ledger.compare.test_comparison import pairs
 
-RIVALS = pairs("""
+RIVALS = parse_table("""
     Alert when free disk is > 10%. | Alert when free disk is < 10%.
     The pool needs Python >= 3.11. | The pool needs Python > 3.11.
     Retry while status == 503. | Retry while status != 503.
@@ -32,7 +31,7 @@ RIVALS = pairs("""
     Stop the worker. Drop the index. | Drop the index. Stop the worker.
 """)
 # The rules may take these for duplicates, which is advice and loses nothing.
-UNCERTAIN = pairs("""
+UNCERTAIN = parse_table("""
     Run lint then tests then deploy. | Run tests then lint then deploy.
     Set DEBUG in the shell. | Set debug in the shell.
     Servers are for US only. | Servers are for us only.
@@ -78,7 +77,7 @@ def test_careless_case_and_spacing_make_a_repeat(typed):
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    pairs("""
+    parse_table("""
     The API timeout is 30s. | API timeout is 30 seconds
     Don’t force-push to main. | Do not force-push to main.
     The limit is 5MB. | The limit is 5 MB.

@@ -216,7 +216,7 @@ def test_a_missing_engine_is_never_taken_for_a_clean_scan(enable, name, options,
     assert source_screened(text) == (text, [(0, len(text))] if required else [], False)
 
 
-def test_promotion_scans_using_engines_enabled_since_capture(stand_in, enable):
+def test_promotion_scans_with_engines_enabled_since_capture(stand_in, enable):
     with Brain() as brain:
         brain.capture(f"Billing uses {ACME}.")
         brain.capture("Deploys are manual.")

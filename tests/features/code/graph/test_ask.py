@@ -2,11 +2,12 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, configure, sql, store, write
+from support.mcp_clients import call_tool, connect_over_stdio
+from support.repositories import git
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump_json
@@ -37,8 +38,8 @@ def load():
 
 @pytest.fixture(autouse=True)
 def repository(home):
-    subprocess.run(["git", "init", "-q"], check=True)
-    subprocess.run(["git", "config", "brainconnect.scope", "repo:shop"], check=True)
+    git(".", "init", "-q")
+    git(".", "config", "brainconnect.scope", "repo:shop")
     write("billing.py", BILLING)
     write("net.py", NET)
 
@@ -273,12 +274,10 @@ def test_the_pages_graph_joins_facts_to_code(shop):
 @pytest.mark.anyio
 @pytest.mark.parametrize("anyio_backend", ["asyncio"])
 async def test_brain_graph_takes_a_name_or_a_question(shop, anyio_backend):
-    from tests.mcp.test_server import call, connect
-
     shop.add_edge(CHARGE, "uses", "Stripe", promote=True)
-    async with connect() as client:
+    async with connect_over_stdio() as client:
         named, asked, twins = [
-            await call(client, "brain_graph", entity=entity)
+            await call_tool(client, "brain_graph", entity=entity)
             for entity in ("charge_card", "what waits between requests?", "InvoicePrinter load")
         ]
     assert (named["concept"]["line"], named["concept"]["origin"]) == (8, "derived")

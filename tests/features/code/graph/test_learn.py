@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import EVERYWHERE, INJECTION, SQLITE, files_holding, store, write
-from support.mirrors import git
-from support.session_logs import repository
+from support.repositories import create_checkout, git
 
 from brainconnect import Brain, Forbidden, InvalidRequest
 from brainconnect.core.model import limits
@@ -24,7 +23,7 @@ SHOP = "repo:acme/shop"
 
 @pytest.fixture(autouse=True)
 def shop(monkeypatch):
-    monkeypatch.chdir(repository("shop", "acme/shop"))
+    monkeypatch.chdir(create_checkout("shop", "acme/shop"))
     write("shop/__init__.py", "")
     write("shop/tax.py", 'def rate():\n    """The tax on a sale."""\n')
     write("shop/cart.py", "from shop.tax import rate\n\n\nclass Cart:\n    def sum(s): rate()\n")
@@ -81,7 +80,7 @@ def test_what_is_ignored_hidden_installed_or_outside_is_not_read(brain):
     Path("link").symlink_to("../outside")
     Path("far.py").symlink_to("../outside/far.py")
     os.mkfifo("pipe.py")
-    write(repository("inner", "acme/inner") / "a.py", "")
+    write(create_checkout("inner", "acme/inner") / "a.py", "")
     write("wide.py", "x = 1".encode("utf-16"))
     write("huge.py", "#" * (limits.CODE_FILE_BYTES + 1))
     write("bundle.js", "var a=1;" * 5_000)
@@ -100,7 +99,7 @@ def test_a_worktree_ignores_what_its_clone_and_its_user_do(brain, users):
     if users == "named":
         git(".", "config", "core.excludesFile", "~/named")
     write(".git/info/exclude", "scratch.py\n!kept.py")
-    git(".", "-c", "user.name=A", "-c", "user.email=a@b.c", "commit", "--allow-empty", "-m", "A")
+    git(".", "commit", "--allow-empty", "-m", "A")
     git(".", "worktree", "add", "../branch")
     for name in ("mine", "scratch", "kept"):
         write(f"../branch/{name}.py", "")

@@ -239,11 +239,6 @@ def run(*arguments, **env):
     return CliRunner().invoke(brainconnect, arguments, env=env, catch_exceptions=False)
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 @pytest.mark.anyio
 async def test_lens_use_reaches_the_command_line_and_no_agent(brain):
     run("lens", "create", "privacy", "--config", str(write("privacy.yml", VOCABULARY)))

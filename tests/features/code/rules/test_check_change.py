@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from support import DIRECTLY, HERE_AND_REMOTE, SQLITE, store, write
-from support.mirrors import git
+from support.repositories import commit_all, git
 from support.servers import Served
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
@@ -28,11 +28,6 @@ PRICES = (
 SCOPE = "repo:acme/shop"
 
 
-def commit():
-    git(".", "add", "-A")
-    git(".", "commit", "-qm", "Work")
-
-
 @pytest.fixture(autouse=True)
 def checkout(home, monkeypatch):
     for name in ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"):
@@ -44,7 +39,7 @@ def checkout(home, monkeypatch):
     write("domain/prices.py", PRICES)
     write("domain/legacy.py", "class OldCart:\n    size = 3\n")
     write("README.md", "A shop.\n")
-    commit()
+    commit_all()
     git(".", "checkout", "-qb", "work")
 
 
@@ -62,7 +57,7 @@ def test_a_change_is_learned_before_it_is_judged(brain):
     store(brain, "Reports print with show_all, after total_of.")
     brain.capture("Perhaps tax_on should round.")
     write("domain/z_old.py", "import cli.show\n")
-    commit()
+    commit_all()
     git(".", "branch", "-f", "main")
     break_the_layers()
     Path("domain/legacy.py").unlink()
@@ -83,7 +78,7 @@ def test_a_change_is_learned_before_it_is_judged(brain):
 
 
 def merge_into_main():
-    commit()
+    commit_all()
     git(".", "branch", "-f", "main")
 
 
@@ -148,11 +143,11 @@ def test_joining_two_older_cycles_is_a_new_one(brain):
 def test_changes_are_all_since_the_merge_base(brain, monkeypatch):
     git(".", "checkout", "-q", "main")
     write("later_on_main.py", "")
-    commit()
+    commit_all()
     git(".", "checkout", "-q", "work")
     write("committed.py", "x = 1\n")
     write(".gitignore", "*.log\n")
-    commit()
+    commit_all()
     write("run.log", "")
     write('domain/é "odd"\tname.txt', "odd\n")
     write("empty.py", "")
@@ -179,7 +174,7 @@ def test_a_base_that_cannot_be_used_is_explained(brain, monkeypatch):
         with pytest.raises(InvalidRequest, match=words):
             brain.pr_verify(base=base)
     write("new.py", "")
-    commit()
+    commit_all()
     git(".", "clone", "-q", "--depth=1", Path.cwd().as_uri(), "../shallow")
     git("../shallow", "update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD")
     for base in (None, "origin/main"):

@@ -1,0 +1,14 @@
+"""Two teams' scopes, and a check that nothing of one shows to the other."""
+
+import re
+
+from brainconnect.core.model.serialization import dump_json
+
+OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
+
+
+def assert_nothing_of(hidden, seen):
+    text = seen if isinstance(seen, str) else dump_json(seen)
+    assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
+    named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)
+    assert not set(map(int, named)) & set(hidden), text
