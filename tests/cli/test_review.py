@@ -1,16 +1,7 @@
 """The interactive queue, driven through a real pseudo-terminal."""
 
 import pytest
-from support import (
-    ANY_DATABASE,
-    INJECTION,
-    SIXTY,
-    SQLITE,
-    THIRTY,
-    recalled,
-    store,
-    write_rows,
-)
+from support import ANY_DATABASE, INJECTION, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
 from support.terminal import FINISH, run_in_terminal
 
 pytestmark = ANY_DATABASE

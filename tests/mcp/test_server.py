@@ -3,6 +3,10 @@
 import asyncio
 import json
 import os
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,12 +19,18 @@ from support import (
     SQLITE,
     THIRTY,
     configure,
+    connect_directly,
+    set_table,
     store,
     write,
+    write_rows,
 )
-from support.mcp_clients import StdioServer, call_tool, connect_over_stdio
+from support.hooks import hook_context
+from support.mcp_clients import StdioServer, call_tool, connect_over_stdio, reply_in
 from support.repositories import create_checkout
+from support.servers import eventually
 
+from brainconnect import Brain
 from brainconnect.core.model import limits
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
@@ -247,3 +257,84 @@ async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
         "invalid_request",
         True,
     )
+
+
+@SQLITE
+def test_forty_writes_to_two_servers_outlive_both(database):
+    notes = [[f"Note n{n} of {name}." for n in range(20)] for name in "ab"]
+
+    def write_all(texts):
+        with StdioServer() as server:
+            for text in texts:
+                server.send("tools/call", name="brain_capture", arguments={"text": text})
+            accepted = [reply_in(server.receive())["accepted"] for _ in texts]
+            server.kill()
+        return accepted
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(write_all, notes)) == [[True] * 20] * 2
+    with Brain() as restarted:
+        assert sorted(one.text for one in restarted.pending()) == sorted(notes[0] + notes[1])
+
+
+@SQLITE
+def test_a_first_start_does_not_wait_for_the_models_download(database, home, tmp_path):
+    configure(home)
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        hub = {
+            "HF_HUB_CACHE": str(tmp_path / "empty"),
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}",
+            "HF_HUB_ETAG_TIMEOUT": "600",
+        }
+        with StdioServer(**hub) as server:
+            silent_hub.settimeout(60)
+            with silent_hub.accept()[0]:
+                assert server.ask("tools/list")["tools"]
+                assert server.call("brain_capture", text=THIRTY)["accepted"]
+                pack = server.call("brain_recall", query="timeout", include_pending=True)
+    assert (pack["retrieval_mode"], pack["items"][0]["text"]) == ("fts", THIRTY)
+    assert any("keyword-only" in warning for warning in pack["warnings"])
+
+
+@SQLITE
+def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_model, database, home):
+    old = (ROOT / "tests/fixtures/ledgers/0002.sqlite.sql").read_text(encoding="utf-8")
+    with closing(connect_directly()) as connection:
+        connection.execute(old).fetchall()
+    with StdioServer(BRAINCONNECT_DEBUG="1") as server:
+        eventually(
+            lambda: server.call("brain_recall", query="pictures")["retrieval_mode"] == "hybrid"
+        )
+        server.stdin.close()
+        assert server.stdout.read() == b""
+    assert {line["jsonrpc"] for line in server.printed} == {"2.0"}
+    assert len(list(home.glob("*.bak"))) == 1
+
+
+@SQLITE
+def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(database, home, endpoint):
+    runbook = ("Runbook: " + "reconfigure authentication " * 4_000)[:90_000]
+    rows = [{"text": f"{number}"} for number in range(9_999)]
+    with Brain() as brain:
+        file = write_rows("rows.jsonl", [*rows, {"text": runbook, "tags": "constraint"}])
+        brain.import_path(file, promote=True)
+        assert brain.health().ledger["claims_promoted"] == 10_000
+    # Every entry still lacks its vector, so there is plenty to do in the background.
+    endpoint.dimensions = 64
+    configure(home, base_url=endpoint.url, model="mock")
+    set_table(home, "hooks", start_budget=1_000)
+    set_table(home, "librarian", base_url=endpoint.url, model="mock")
+
+    # A budget counts three bytes as a token.
+    brief = hook_context("session-start", session_id="one")
+    assert len(brief.encode()) <= 3_000 and "Runbook" in brief and "Truncated" in brief
+    with StdioServer() as server:
+        arguments = {"query": "reconfigure authentication", "budget": 1_000}
+        result = server.ask("tools/call", name="brain_recall", arguments=arguments)
+        pack, asked = reply_in(result), len(endpoint.requests)
+        assert len(result["content"][0]["text"].encode()) <= 3_000
+        assert any(item["truncated"] for item in pack["items"] if "Runbook" in item["text"])
+        assert any("Truncated" in warning for warning in pack["warnings"])
+        time.sleep(2)
+    assert len(endpoint.requests) == asked
+    assert {path for path, _, _ in endpoint.requests} == {"/v1/embeddings"}

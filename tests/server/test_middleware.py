@@ -9,25 +9,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from support import SIXTY, SQLITE, THIRTY, files_holding, recalled, sql, store, write
 from support.servers import Served, eventually
 
-from brainconnect import Brain, Forbidden, InvalidRequest, RateLimited, StateConflict, Where
+from brainconnect import Brain, InvalidRequest, RateLimited, StateConflict, Where
 
 pytestmark = pytest.mark.usefixtures("database")
-
-
-def test_with_no_tokens_callers_are_agents_until_one_exists(brain):
-    with Served() as server:
-        anyone = server.brain()
-        assert anyone.capture(THIRTY).status == "pending"
-        with pytest.raises(Forbidden, match="--reviewer-token"):
-            anyone.promote(1)
-        with pytest.raises(Forbidden, match="admin"):
-            anyone.create_token("me", "admin")
-        assert server.post("/v1/whoami", "a-guess").status_code == 403
-        brain.revoke_token(brain.create_token("bot", "agent").name)
-        with pytest.raises(Forbidden, match="needs a token"):
-            anyone.recall("timeout")
-        paths = ("/health", "/openapi.json", "/metrics", "/mcp")
-        assert [server.get(path).status_code for path in paths] == [200, 200, 403, 401]
 
 
 @SQLITE

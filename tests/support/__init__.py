@@ -79,6 +79,10 @@ def write(name, content):
     return path
 
 
+def read_text(path):
+    return path.read_text(encoding="utf-8")
+
+
 def write_rows(name, rows):
     return write(name, "".join(json.dumps(row) + "\n" for row in rows))
 

@@ -10,9 +10,7 @@ from mcp import Client, StdioServerParameters
 from brainconnect.compat.registry import load_toolset
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build_server
-from support import (
-    COMMAND,
-)
+from support import COMMAND
 
 HELLO = {
     "protocolVersion": "2025-06-18",

@@ -8,6 +8,7 @@ from support import sql, write_rows
 
 AT = "2025-03-04T09:30:00.123Z"
 TUESDAYS = "We release on Tuesdays."
+RABBIT = "The queue is RabbitMQ."
 
 
 def said(speaker, content, **fields):
@@ -53,3 +54,7 @@ def append(path, *records):
 
 def episodes():
     return [text for (text,) in sql("SELECT text FROM entries WHERE kind = 'episode' ORDER BY id")]
+
+
+def proposed_texts(report):
+    return [one.text for one in report.proposals]

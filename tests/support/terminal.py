@@ -5,9 +5,7 @@ from functools import partial
 
 import pytest
 
-from support import (
-    COMMAND,
-)
+from support import COMMAND
 
 PROMPT = "[q]uit"
 

@@ -1,4 +1,4 @@
-"""`answer`, `brief`, `lint` and the record of who recalled what."""
+"""`answer`, `brief`, and the record of who recalled what."""
 
 import threading
 from contextlib import closing
@@ -17,7 +17,6 @@ from support import (
 )
 
 from brainconnect import Brain
-from brainconnect.core.ledger import conflicts
 from brainconnect.core.model.serialization import dump_json
 
 pytestmark = EVERYWHERE
@@ -106,33 +105,6 @@ def test_a_conflict_is_found_behind_any_number_of_lookalikes(brain):
         brain.capture(f"The API timeout of job j{number} is long.", scopes="repo:a")
         store(brain, f"Client c{number} retries after the API timeout.", scopes="repo:a")
     assert [one.id for one in brain.capture(SIXTY, scopes="repo:a").conflicts] == ["claim_1"]
-
-
-def test_lint_finds_what_slipped_in_and_changes_nothing_unless_asked(brain, clock, monkeypatch):
-    with monkeypatch.context() as older_rules:
-        older_rules.setattr(conflicts, "find_conflicting", lambda *_: [])
-        for text in (
-            THIRTY,
-            SIXTY,
-            "Ann maintains the parser.",
-            "The parser is maintained by Ann.",
-        ):
-            store(brain, text)
-    store(brain, "The port is 80.")
-    brain.promote(brain.capture("The port is 81.").candidate_id, keep_both=True)
-    brain.capture("Tea is free.")
-
-    report = brain.lint()
-    assert [(one.check, one.entries) for one in report.findings] == [
-        ("conflict", (1, 2)),
-        ("duplicate", (3, 4)),
-    ]
-    assert len(recalled(brain, "timeout")) == 2
-
-    assert brain.lint(open_conflicts=True).queued == 1
-    assert recalled(brain, "timeout") == []
-    clock.shift(timedelta(days=31))
-    assert brain.lint().counts == {"duplicate": 1, "stale_candidate": 1, "stale_contradiction": 1}
 
 
 @DIRECTLY

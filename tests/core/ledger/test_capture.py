@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import EVERYWHERE, INJECTION, THIRTY, files_holding, recalled, store
+from support import DIRECTLY, EVERYWHERE, INJECTION, THIRTY, files_holding, recalled, store
 
 from brainconnect import InvalidRequest, NotFound
 
@@ -165,3 +165,13 @@ def test_a_capture_can_cite_an_existing_source(brain):
     with pytest.raises(NotFound):
         brain.capture("Third.", source=99)
     assert len(brain.pending()) == 2
+
+
+@DIRECTLY
+def test_among_proposals_a_repeat_joins_and_a_rewording_is_pointed_out(brain, agent, cli):
+    texts = ("Mina prefers tabs.", "mina prefers tabs", "Tabs are what Mina prefers.")
+    receipts = [agent.capture(text).candidate_id for text in texts]
+    assert receipts == ["candidate_1", "candidate_1", "candidate_2"]
+    assert [one.text for one in brain.pending()] == [texts[0], texts[2]]
+    assert [[twin.id for twin in card.twins] for card in brain.cards([1, 2])] == [[2], [1]]
+    assert "duplicates candidate_1, which is pending too" in cli("pending", "show", "2")

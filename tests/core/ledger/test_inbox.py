@@ -1,9 +1,21 @@
 """The operations behind the inbox: its outline, cards, sealed decisions and their undoing."""
 
 import pytest
-from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write
+from support import (
+    DIRECTLY,
+    EVERYWHERE,
+    INJECTION,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    draft_from,
+    recalled,
+    set_table,
+    store,
+    write,
+)
 
-from brainconnect import Brain, Decision, File, InvalidRequest, StateConflict
+from brainconnect import Brain, Decision, File, InvalidRequest, StateConflict, Where
 from brainconnect.core.model.serialization import dump_json
 
 WORDINGS = (
@@ -287,3 +299,29 @@ def test_a_card_gets_its_own_vector_first_when_many_wait_for_theirs(with_model, 
         brain.capture(f"Room r{number} is free.")
     [card] = brain.cards(2)
     assert [one.id for one in (*card.entry.duplicates, *card.entry.related)] == ["claim_1"]
+
+
+@SQLITE
+def test_two_hundred_proposals_are_fifty_in_two_groups_and_only_a_person_thins_them(
+    brain, agent, cli, home
+):
+    for number in range(200):
+        origin = ("codex", "cursor")[number % 2]
+        agent.capture(f"Service s{number % 50} is in the catalogue.", origin=origin)
+    groups = brain.inbox().groups
+    assert [(one.source, len(one.entries)) for one in groups] == [("codex", 25), ("cursor", 25)]
+    assert {card.times_proposed for card in brain.cards(groups[0].entries)} == {4}
+
+    brain.reject(8, reason="It was retired.")
+    assert agent.capture("Service s7 is in the catalogue.").status == "rejected"
+    assert len(brain.promote(Where())) == len(brain.undo()) == len(brain.queue()) == 49
+
+    draft_from(brain, "notes.md", THIRTY)
+    cli("housekeeping")
+    assert brain.claims() == []
+    set_table(home, "gate", auto=True)
+    cli("housekeeping")
+    [gated] = brain.claims()
+    assert (gated.text, gated.promoted_by) == (THIRTY, "gate")
+    assert brain.claim(gated.id).history[-1].action == "promoted"
+    assert [call.outcome for call in brain.audit(operation="gate")] == ["ok"]

@@ -3,9 +3,18 @@
 from datetime import timedelta
 
 import pytest
-from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store
+from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store
 
-from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict, Where
+from brainconnect import (
+    Brain,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    SafetyRefused,
+    StateConflict,
+    Where,
+)
+from brainconnect.core.store.transaction import Transaction
 
 pytestmark = EVERYWHERE
 
@@ -308,3 +317,33 @@ def test_what_the_profile_hides_is_mentioned_and_can_be_rated_up(brain):
     assert "outside the profile" in brain.recall("timeout").warnings[0]
     brain.rate(claim, confidence="high")
     assert recalled(brain, "timeout") == [THIRTY]
+
+
+LIKES, DISLIKES = "Omar likes pair programming.", "Omar dislikes pair programming."
+
+
+@DIRECTLY
+def test_a_change_of_mind_is_one_step_for_every_reader(brain, clock, monkeypatch):
+    store(brain, LIKES)
+    clock.shift(timedelta(days=1))
+    brain.capture(DISLIKES)
+    set_state, seen, fails = Transaction.set_state, [], [True, False]
+
+    def set_and_look(tx, before, after):
+        set_state(tx, before, after)
+        seen.append(recalled(reader, "Omar"))
+        if len(seen) % 2 == 0 and fails.pop(0):
+            raise KeyboardInterrupt
+
+    with Brain() as reader, monkeypatch.context() as patch:
+        patch.setattr(Transaction, "set_state", set_and_look)
+        with pytest.raises(KeyboardInterrupt):
+            brain.promote(2, supersedes=1)
+        assert [brain.claim(n).status for n in (1, 2)] == ["promoted", "pending"]
+        brain.promote(2, supersedes=1)
+
+    assert seen == [[LIKES]] * 4
+    assert recalled(brain, "Omar") == [DISLIKES]
+    assert recalled(brain, "Omar", as_of="2025-06-02T11:59:59Z") == [LIKES]
+    assert recalled(brain, "Omar", as_of="2025-06-02T12:00:00Z") == [DISLIKES]
+    assert [one.text for one in brain.versions(2)] == [LIKES, DISLIKES]

@@ -13,6 +13,7 @@ from support import (
     EmbeddingServer,
     configure,
     recalled,
+    sql,
     store,
     write_rows,
 )
@@ -203,3 +204,23 @@ while "onnxruntime" not in sys.modules:
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")
+
+
+@pytest.mark.parametrize("reindex_between", [False, True])
+def test_two_changes_of_model_in_a_row_are_both_noticed(database, home, endpoint, reindex_between):
+    configure(home, base_url=endpoint.url, model="mock")
+    with Brain() as brain:
+        store(brain, THIRTY)
+        assert brain.recall("timeout").retrieval_mode == "hybrid"
+
+    for endpoint.dimensions, endpoint.seed in ((768, 0), (384, 1)):
+        vectors = sql("SELECT * FROM vectors")
+        with Brain() as brain:
+            store(brain, f"Room r{endpoint.dimensions} is free.")
+            pack = brain.recall("timeout")
+            assert (pack.retrieval_mode, [item.text for item in pack.items]) == ("fts", [THIRTY])
+            assert "brainconnect reindex" in pack.warnings[0]
+            assert sql("SELECT * FROM vectors") == vectors != []
+            if reindex_between:
+                brain.reindex()
+                assert brain.recall("timeout").retrieval_mode == "hybrid"

@@ -2,13 +2,12 @@
 
 import json
 import shlex
-from datetime import timedelta
 
 import pytest
 from support import SQLITE, THIRTY, files_holding, store
 from support.servers import Served
 
-from brainconnect import Forbidden, InvalidRequest, NotFound, StateConflict
+from brainconnect import InvalidRequest, NotFound, StateConflict
 
 
 def test_a_token_is_stored_hashed_and_shown_once(brain, home):
@@ -22,40 +21,6 @@ def test_a_token_is_stored_hashed_and_shown_once(brain, home):
     assert (listed.token, listed.status, bool(listed.last_used_at)) == (None, "active", True)
     assert files_holding(home, made.token[4:]) == []
     assert brain.doctor().ok
-
-
-def test_rotating_and_revoking_work_at_once_on_every_server(brain):
-    old = brain.create_token("bot", "agent").token
-    with Served() as one, Served() as other:
-
-        def statuses(token):
-            return {server.post("/v1/whoami", token).status_code for server in (one, other)}
-
-        assert statuses(old) == {200}
-        new = brain.rotate_token("bot").token
-        assert (statuses(old), statuses(new)) == ({403}, {200})
-        brain.revoke_token("bot")
-        with pytest.raises(Forbidden, match="bot was revoked"):
-            one.brain(new).whoami()
-        # There is no live token now, and that must not open the door.
-        assert statuses(new) == statuses(None) == {403}
-        again = brain.create_token("bot", "readonly").token
-        assert (statuses(new), statuses(again)) == ({403}, {200})
-
-
-def test_a_token_expires_and_rotating_does_not_extend_it_unasked(brain, clock):
-    assert brain.create_token("bot", "agent", expires="90 days").expires_at.startswith("2025-08-30")
-    clock.shift(timedelta(days=89))
-    token = brain.rotate_token("bot").token
-    with Served() as server:
-        assert server.brain(token).whoami().name == "bot"
-        clock.shift(timedelta(days=1))
-        with pytest.raises(Forbidden, match="expired"):
-            server.brain(token).whoami()
-        with pytest.raises(StateConflict, match="--expires"):
-            brain.rotate_token("bot")
-        assert server.brain(brain.rotate_token("bot", expires="2026-01-31").token).whoami()
-    assert brain.rotate_token("bot", expires="never").expires_at is None
 
 
 @SQLITE

@@ -1,11 +1,24 @@
-"""`doctor` notices a stored source that was changed in the database."""
+"""`doctor` finds changes made behind the ledger's back; `health` and `reindex`."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from support import DIRECTLY, ROOT, SQLITE, THIRTY, draft_from, samples, sql, store, write
+from support import (
+    DIRECTLY,
+    ROOT,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    draft_from,
+    recalled,
+    samples,
+    sql,
+    store,
+    write,
+)
 
-from brainconnect import Brain
+from brainconnect import Brain, Where
 
 
 def fill(brain):
@@ -53,3 +66,46 @@ def test_sources_that_were_erased_or_carried_in_an_export_pass(brain):
     with Brain(db="other.db") as other:
         other.import_path("all.jsonl", promote=True)
         assert [sources_check(one).status for one in (brain, other)] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("tampering", "found"),
+    [
+        ("UPDATE entries SET status = 'promoted' WHERE id = 3", "status of entry 3"),
+        ("UPDATE entries SET text = 'Else.' WHERE id = 1", "text of entry 1"),
+        ("UPDATE entries SET scope = 'repo:x' WHERE id = 1", "scope of entry 1"),
+        ("UPDATE contradictions SET status = 'resolved'", "contradiction 1"),
+        ("UPDATE events SET actor = 'someone' WHERE seq = 2", "breaks at event 2"),
+        ("DELETE FROM events WHERE seq = 3", "breaks at event 4"),
+        ("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)", "entry 3 has no history"),
+        ("DELETE FROM entries WHERE id = 3", "not in the ledger"),
+        ("DELETE FROM entry_terms", "reindex"),
+    ],
+)
+def test_doctor_finds_changes_made_behind_the_ledgers_back(brain, database, tampering, found):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    brain.capture("Builds use make.")
+    assert brain.doctor().ok
+    past_foreign_keys = "SET session_replication_role = replica; " * (database == "postgres")
+    sql(past_foreign_keys + tampering)
+    assert found in " ".join(c.message for c in brain.doctor().checks if c.status == "failed")
+
+
+def test_reindex_rebuilds_a_lost_index(brain, home):
+    store(brain, THIRTY)
+    sql("DELETE FROM entry_terms")
+    assert brain.reindex().entries == 1
+    assert recalled(brain, "timeout") == [THIRTY]
+
+
+def test_health_counts_what_needs_a_person(brain, clock):
+    store(brain, THIRTY)
+    brain.feedback(store(brain, SIXTY), "wrong")
+    brain.capture("Builds use make.")
+    clock.shift(timedelta(days=31))
+    health = brain.health()
+    assert (health.open_contradictions, health.stale_candidates, health.rechecks) == (1, 1, 1)
+    assert health.score == 4
+    brain.reject(Where())
+    assert brain.health().score == 3

@@ -1,6 +1,5 @@
 """Backing up, and restoring over a ledger that is in use."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -27,6 +26,7 @@ from support import (
     store,
     write,
 )
+from support.backups import LUNCH, PHOTOS, all_texts, truncate, write_foreign_database
 from support.servers import Served
 
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
@@ -36,10 +36,7 @@ from brainconnect.core.store import backup_file, sqlite
 from brainconnect.core.store.base import migrations
 from brainconnect.core.store.postgres import PostgresTransaction
 from brainconnect.core.store.scratch import make_scratch_folder
-from brainconnect.features.backups.operations import UnopenedSession, restore
 from brainconnect.features.erasure.backup_search import backups_folder
-
-PHOTOS, LUNCH = "Photos are kept in object storage.", "Lunch is served at noon."
 
 
 def fill(brain):
@@ -57,10 +54,6 @@ def fill(brain):
 def everything(brain):
     entries = [brain.claim(one.id) for one in brain.claims(status=None, limit=None)]
     return entries, brain.pending(), brain.contradictions(status=None), brain.skill("releasing")
-
-
-def texts(brain):
-    return sorted(one.text for one in brain.claims(status=None, limit=None))
 
 
 def sealed_anew(path, statement):
@@ -120,7 +113,7 @@ def test_a_backup_is_whole_while_another_process_writes(brain, tmp_path):
     for number, one in enumerate(made):
         with Brain(db=f"{number}.db") as copy:
             assert copy.restore(one.path).head == one.head
-            assert len(texts(copy)) == one.entries > 6
+            assert len(all_texts(copy)) == one.entries > 6
             assert copy.doctor().ok
 
 
@@ -156,7 +149,7 @@ def test_a_reader_sees_the_old_ledger_or_the_new_and_nothing_between(brain):
     def read():
         with Brain() as reader:
             while not is_done.is_set():
-                seen.add(tuple(texts(reader)))
+                seen.add(tuple(all_texts(reader)))
 
     with ThreadPoolExecutor(2) as pool:
         readers = [pool.submit(read) for _ in range(2)]
@@ -213,7 +206,7 @@ def test_rows_that_do_not_read_back_are_rolled_back(brain, monkeypatch):
     )
     with pytest.raises(BackendError, match="clues"):
         brain.restore(file, replace=True)
-    assert texts(brain) == [LUNCH, PHOTOS]
+    assert all_texts(brain) == [LUNCH, PHOTOS]
 
 
 def test_tokens_stay_as_they_are_now(brain):
@@ -259,24 +252,14 @@ def test_an_erasure_does_not_hit_another_entry_of_that_number(brain):
         file = other.backup().path
     assert brain.erase(store(brain, LUNCH)).backups == ()
     assert brain.restore(file, replace=True).erased_again == ()
-    assert texts(brain) == [PHOTOS]
-
-
-def cut(path):
-    os.truncate(path, path.stat().st_size // 2)
-
-
-def foreign(path):
-    path.unlink()
-    with closing(apsw.Connection(str(path))) as connection:
-        connection.execute("CREATE TABLE claims (x)")
+    assert all_texts(brain) == [PHOTOS]
 
 
 @SQLITE
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (cut, "cut short"),
+        (truncate, "cut short"),
         (lambda path: os.truncate(path, 80), "cut short"),
         (lambda path: write(path, path.read_bytes().replace(b"30 sec", b"90 sec")), "checksum"),
         (lambda path: sealed_anew(path, "UPDATE entries SET status = 'promoted'"), "history"),
@@ -284,7 +267,7 @@ def foreign(path):
         (lambda path: sealed_anew(path, "PRAGMA user_version = 999"), "upgrade BrainConnect"),
         (lambda path: write(path, ""), "not a BrainConnect backup"),
         (lambda path: write(path, '{"text": "An export."}\n'), "brainconnect import"),
-        (foreign, "not a BrainConnect backup"),
+        (write_foreign_database, "not a BrainConnect backup"),
     ],
     ids=["cut", "header", "changed", "forged", "no table", "newer", "empty", "text", "foreign"],
 )
@@ -294,7 +277,7 @@ def test_a_bad_file_is_refused_and_nothing_is_touched(brain, cli, home, spoil, w
     spoil(file)
     content = file.read_bytes()
     assert words in cli.refusal("restore", file, "--yes")
-    assert (file.read_bytes(), texts(brain)) == (content, [THIRTY])
+    assert (file.read_bytes(), all_texts(brain)) == (content, [THIRTY])
     assert [path.name for path in home.iterdir() if path.is_dir()] == []
 
 
@@ -363,97 +346,7 @@ def test_the_copy_that_a_migration_left_can_be_restored(brain, home):
     sql("VACUUM INTO 'ledger.db.bak'")
     store(brain, LUNCH)
     assert "no checksum" in brain.restore("ledger.db.bak", replace=True).warnings[0]
-    assert texts(brain) == [THIRTY]
-
-
-def overwrite(path, start, count):
-    with path.open("r+b") as file:
-        file.seek(start)
-        file.write(hashlib.shake_128().digest(count))
-
-
-@SQLITE
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda path: overwrite(path, 0, 4_096),
-        lambda path: overwrite(path, 100, 3_996),
-        lambda path: overwrite(path, 4_096, 4_096),
-        lambda path: overwrite(path, 4_096, 200_000),
-        lambda path: write(path, "Not a database, but long enough to be taken for one. " * 9),
-        cut,
-    ],
-    ids=["header", "schema", "entries", "most", "text", "cut"],
-)
-def test_a_damaged_ledger_is_restored_and_kept(cli, home, damage):
-    with Brain() as brain:
-        store(brain, THIRTY)
-        file = brain.backup().path
-    damage(home / "ledger.db")
-    damaged = (home / "ledger.db").read_bytes()
-
-    assert "--yes" in cli.refusal("restore", file)
-    kept = Path(cli.json("restore", file, "--yes")["safety_backup"])
-
-    assert kept.read_bytes()[4_096:8_192] == damaged[4_096:8_192]
-    assert kept.stat().st_mode & 0o777 == 0o600
-    with Brain() as brain:
-        assert (recalled(brain, "timeout"), brain.doctor().ok) == ([THIRTY], True)
-
-
-@SQLITE
-@pytest.mark.parametrize(("start", "has_log"), [(0, True), (0, False), (100, False)])
-def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home, start, has_log):
-    store(brain, THIRTY)
-    file = brain.backup().path
-    brain.audit_log.flush()
-    sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    if has_log:
-        brain.capture(SIXTY)
-    script = f"import sys; f = open(sys.argv[1], 'r+b'); f.seek({start}); f.write(b'x' * 99_000)"
-    subprocess.run([sys.executable, "-c", script, home / "ledger.db"], check=True)
-    assert "no tokens" in cli.json("restore", file, "--yes")["warnings"][0]
-    store(brain, LUNCH)
-    assert [one["text"] for one in cli.json("claims", "list")] in ([THIRTY, LUNCH], [LUNCH, THIRTY])
-
-
-@SQLITE
-def test_a_server_that_needed_tokens_is_not_opened_by_a_backup_without_them(brain, cli, home):
-    store(brain, THIRTY)
-    file = brain.backup().path
-    token = brain.create_token("bot", "agent").token
-    with Served() as server:
-        assert server.post("/v1/whoami", token).status_code == 200
-        sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        script = "import sys; open(sys.argv[1], 'r+b').write(b'x' * 99_000)"
-        subprocess.run([sys.executable, "-c", script, home / "ledger.db"], check=True)
-        assert "no tokens" in cli.json("restore", file, "--yes")["warnings"][0]
-        assert server.post("/v1/whoami", None).status_code == 403
-
-
-@SQLITE
-def test_a_ledger_whose_file_is_gone_is_restored_without_its_stale_log(home):
-    with Brain() as brain:
-        store(brain, THIRTY)
-        file = brain.backup().path
-    script = "import os, brainconnect; b = brainconnect.Brain(); b.capture('Later.'); os._exit(0)"
-    subprocess.run([sys.executable, "-c", script], check=True)
-    (home / "ledger.db").unlink()
-
-    assert "its log" in restore(UnopenedSession(), file).warnings[0]
-    with Brain() as brain:
-        assert (texts(brain), brain.doctor().ok) == ([THIRTY], True)
-
-
-@SQLITE
-def test_another_programs_database_is_not_restored_over(brain):
-    store(brain, THIRTY)
-    theirs = write("theirs.db", "")
-    foreign(theirs)
-    content = theirs.read_bytes()
-    with pytest.raises(BackendError, match="another program's"):
-        restore(UnopenedSession(db=theirs), brain.backup().path, replace=True)
-    assert theirs.read_bytes() == content
+    assert all_texts(brain) == [THIRTY]
 
 
 @SQLITE
@@ -467,7 +360,7 @@ def test_a_person_at_a_terminal_is_asked(brain, answer, left):
         terminal.expect("Replace it")
         terminal.sendline(answer)
         terminal.expect(pexpect.EOF)
-    assert texts(brain) == left
+    assert all_texts(brain) == left
 
 
 @pytest.mark.ledgers("server")

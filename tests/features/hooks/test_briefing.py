@@ -1,17 +1,7 @@
 """What an agent is told without asking: `briefing`, `remind` and `glance`."""
 
 import pytest
-from support import (
-    DIRECTLY,
-    EVERYWHERE,
-    INJECTION,
-    SIXTY,
-    SQLITE,
-    THIRTY,
-    sql,
-    store,
-    write_rows,
-)
+from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, SQLITE, THIRTY, sql, store, write_rows
 from support.mirrors import machine
 
 from brainconnect import Brain, Glance

@@ -1,13 +1,15 @@
 """`hook` and `statusline`, as a client runs them."""
 
 import json
+import os
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from support import SQLITE, THIRTY, Cli, connect_directly, set_table, sql, store, write
+from support import ROOT, SQLITE, THIRTY, Cli, connect_directly, set_table, sql, store, write
 from support.hooks import hook_context, run_hook
 from support.repositories import git
 from support.servers import eventually
@@ -173,3 +175,47 @@ def test_the_statusline_counts_and_loads_little(brain, cli):
     slow = {"click", "hashlib", *(one.__name__ for one in (session, findings, listing, settings))}
     assert "apsw" in imported and not imported & slow
     assert cli.json("statusline") == {"projects": 1, "waiting": 2}
+
+
+def test_hooks_and_learning_leave_a_nested_repository_as_it_was(brain, cli, home, monkeypatch):
+    outer, transcript = Path("outer").resolve(), Path("log.jsonl").resolve()
+    inner = outer / "vendor" / "api"
+    code = write(inner / "src" / "net.py", "def timeout():\n    return 30\n")
+    write(outer / ".gitignore", "vendor/\n")
+    for folder in (inner, outer):
+        git(folder, "init", "-q")
+        git(folder, "remote", "add", "origin", f"git@example.com:acme/{folder.name}.git")
+        git(folder, "add", ".")
+        git(folder, "commit", "-qm", "Start")
+    # With a newer time than the index has, even `git status` would rewrite it.
+    os.utime(code, (time.time() + 5,) * 2)
+    log(user(TUESDAYS, cwd=str(inner)))
+    set_table(home, "hooks", capture=True)
+
+    def everything():
+        paths = [outer, *outer.rglob("*")]
+        return {one: (one.stat().st_mtime_ns, one.is_file() and one.read_bytes()) for one in paths}
+
+    before = everything()
+    monkeypatch.chdir(code.parent)
+    assert cli.json("learn")["new"] == ["src/net.py"]
+    cli("promote", cli.json("capture", THIRTY, "--anchor", "net.py::timeout")["candidate_id"])
+    payload = {
+        "cwd": str(code.parent),
+        "prompt": "the API timeout",
+        "tool_name": "Edit",
+        "tool_input": {"file_path": str(code)},
+        "transcript_path": str(transcript),
+    }
+    hooks = json.loads((ROOT / "plugin/hooks/hooks.json").read_text(encoding="utf-8"))["hooks"]
+    events = [
+        one["command"].split()[2] for each in hooks.values() for m in each for one in m["hooks"]
+    ]
+    told = [hook_context(event, **payload, session_id=event) for event in events]
+    assert [THIRTY in text for text in told] == [True, True, True, False, False]
+    cli("statusline", input=json.dumps(payload))
+    assert eventually(brain.pending)[0].scope == "repo:acme/api"
+    [lock] = home.glob("run/spool/*/worker.lock")
+    with FileLock(lock, timeout=120):
+        assert everything() == before
+    assert [git(folder, "status", "--porcelain") for folder in (inner, outer)] == ["", ""]

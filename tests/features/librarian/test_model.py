@@ -5,13 +5,7 @@ import sys
 from email.utils import formatdate
 
 import pytest
-from support import (
-    SQLITE,
-    THIRTY,
-    claim,
-    set_table,
-    write,
-)
+from support import SQLITE, THIRTY, claim, set_table, write
 from support.chat_server import HANG, CutOff, Status, sensible
 from support.librarians import BOOK, LUNCH, ROOMS, run, texts
 

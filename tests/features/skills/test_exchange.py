@@ -4,11 +4,7 @@ from dataclasses import replace
 
 import pytest
 from pydantic import TypeAdapter
-from support import (
-    INJECTION,
-    SQLITE,
-    store,
-)
+from support import INJECTION, SQLITE, store
 from support.skill_making import KEY, OURS, SIGNED, TUESDAYS, approve, releasing
 
 from brainconnect import Brain

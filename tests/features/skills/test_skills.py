@@ -2,8 +2,6 @@
 
 import json
 import re
-import sys
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
@@ -15,6 +13,7 @@ from support import (
     SQLITE,
     THIRTY,
     files_holding,
+    read_text,
     sql,
     store,
     write,
@@ -24,20 +23,6 @@ from support.skill_making import FRIDAYS, KEY, OURS, SIGNED, THEIRS, TUESDAYS, a
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.core.model.serialization import dump_json
-
-
-@pytest.fixture
-def own(home):
-    return home / ".claude" / "skills" / "releasing" / "SKILL.md"
-
-
-@pytest.fixture
-def installed(home):
-    return Path.home() / ".claude" / "skills" / "releasing" / "SKILL.md"
-
-
-def text_of(file):
-    return file.read_text(encoding="utf-8")
 
 
 @HERE_AND_REMOTE
@@ -56,8 +41,8 @@ def test_facts_become_an_installed_skill_only_through_an_approval(brain, cli, ow
     assert not installed.exists()
     cli("skill", "install", "releasing")
 
-    assert text_of(installed) == text_of(own) == cli("skill", "show", "releasing", "--plain")
-    assert re.findall(r"(?m)^- (.*)", text_of(own)) == [TUESDAYS, SIGNED]
+    assert read_text(installed) == read_text(own) == cli("skill", "show", "releasing", "--plain")
+    assert re.findall(r"(?m)^- (.*)", read_text(own)) == [TUESDAYS, SIGNED]
     assert (own.parent / ".generated").exists()
     [listed] = cli.json("skill", "list", "--status", "approved")
     wanted = {"name": "releasing", "installed": True, "drift": False, "claims": 2, "version": 1}
@@ -125,7 +110,7 @@ def test_a_fact_stays_text(brain, own):
     made = brain.new_skill("releasing", claims=[1, 2, 3], description=description)
     approve(brain)
 
-    _, front, body = text_of(own).split("---", 2)
+    _, front, body = read_text(own).split("---", 2)
     keys = {"name": "releasing", "description": " ".join(description.split())}
     assert YAML(typ="safe").load(front) == keys
     assert not re.search(r"!`|```!|\s@|\$\{CLAUDE_|(?<!\\)\$[0-9A]|\\\\\$", body)
@@ -133,7 +118,7 @@ def test_a_fact_stays_text(brain, own):
     assert re.findall(r"(?m)^(?:#+|---)", body) == ["#", "##"]
     assert "ann@example.com" in body and "$HOME" in body
     assert made.warnings == ()
-    assert brain.edit_skill("releasing", document=text_of(own)).status == "approved"
+    assert brain.edit_skill("releasing", document=read_text(own)).status == "approved"
 
 
 @SQLITE
@@ -165,12 +150,12 @@ def test_a_librarians_draft_is_a_start_and_no_more_than_text(brain):
 @EVERYWHERE
 def test_an_edit_needs_approval_and_the_approved_version_stays(brain, agent, own, installed):
     releasing(brain)
-    first, read = text_of(own), brain.skill("releasing")
+    first, read = read_text(own), brain.skill("releasing")
 
     edited = brain.edit_skill("releasing", body="Run !`git status`.", allowed_tools="Bash(git *)")
     assert (edited.status, edited.version, len(edited.warnings)) == ("draft", None, 2)
     assert "waits for approval" in brain.install_skill("releasing").warnings[0]
-    assert text_of(own) == text_of(installed) == agent.skill("releasing").document == first
+    assert read_text(own) == read_text(installed) == agent.skill("releasing").document == first
     for stale in (brain.approve_skill, lambda name, seal: brain.edit_skill(name, seal=seal)):
         with pytest.raises(StateConflict, match="changed since it was shown"):
             stale("releasing", read.seal)
@@ -178,7 +163,7 @@ def test_an_edit_needs_approval_and_the_approved_version_stays(brain, agent, own
     assert "older version is installed" in approve(brain).warnings[-1]
     assert approve(brain).version == 2
     assert brain.list_skills()[0].outdated
-    assert 'allowed-tools: ["Bash(git *)"]' in text_of(own)
+    assert 'allowed-tools: ["Bash(git *)"]' in read_text(own)
     assert brain.skill("releasing", version=1).document == first
 
 
@@ -247,7 +232,7 @@ def test_a_skill_drifts_with_a_fact_and_can_be_rebuilt(clock, brain, agent, own,
     approve(brain)
     assert brain.install_skill("releasing").version == 2
     assert not brain.skills()[0].drift
-    found = [words in text_of(own) for words in (THIRTY, SIXTY, SIGNED, "My own words.")]
+    found = [words in read_text(own) for words in (THIRTY, SIXTY, SIGNED, "My own words.")]
     assert found == [False, change == "superseded", True, True]
 
 
@@ -278,106 +263,6 @@ def test_a_rebuild_tidies_up_and_never_widens_a_skills_readers(brain):
     assert brain.rebuild_skill("releasing", scope="global").scope == OURS
     with pytest.raises(InvalidRequest, match="cannot move"):
         brain.rebuild_skill("releasing", scope=THEIRS)
-
-
-@EVERYWHERE
-def test_a_file_changed_on_disk_is_neither_installed_nor_overwritten(brain, own, installed):
-    releasing(brain)
-    first = text_of(own)
-    write(own, f"{first}\nMy own words.\n")
-
-    assert "changed by hand" in brain.install_skill("releasing").warnings[0]
-    assert text_of(installed) == first
-    brain.edit_skill("releasing", description="Another.")
-    with pytest.raises(StateConflict, match="--file"):
-        approve(brain)
-    assert (len(brain.skill("releasing").versions), "My own" in text_of(own)) == (1, True)
-
-    assert "My own" in brain.edit_skill_from("releasing", own).body
-    assert text_of(own) == first
-    approve(brain)
-    write(installed, "Mine.")
-    with pytest.raises(StateConflict, match="changed by hand"):
-        brain.install_skill("releasing")
-    assert "delete it yourself" in brain.archive_skill("releasing").warnings[0]
-    assert (text_of(installed), own.parent.exists()) == ("Mine.", False)
-
-
-@SQLITE
-@pytest.mark.parametrize("theirs", ["file", "folder", "link", "old marker", "another ledger"])
-def test_install_leaves_what_is_not_ours(brain, installed, tmp_path, theirs):
-    releasing(brain)
-    if theirs == "another ledger":
-        with Brain(db="other.db", home=tmp_path / "other") as other:
-            releasing(other)
-            other.install_skill("releasing")
-    elif theirs == "link":
-        installed.parent.parent.mkdir(parents=True)
-        installed.parent.symlink_to(write(tmp_path / "dotfiles" / "SKILL.md", "Mine.").parent)
-    else:
-        write(installed.parent if theirs == "file" else installed, "Mine.")
-        if theirs == "old marker":
-            write(installed.with_name(".generated"), "generated\n")
-    kept = installed.parent if theirs == "file" else installed
-    before = text_of(kept)
-
-    with pytest.raises(StateConflict, match=r"not one that we wrote|another ledger"):
-        brain.install_skill("releasing")
-    brain.archive_skill("releasing")
-    assert (text_of(kept), brain.list_skills()[0].installed) == (before, False)
-
-
-@SQLITE
-def test_install_follows_claude_config_dir_and_archiving_takes_it_away(brain, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "elsewhere")
-    releasing(brain)
-    brain.install_skill("releasing")
-    notes = write("elsewhere/skills/releasing/notes.txt", "Mine.")
-    assert len(brain.archive_skill("releasing").removed) == 2
-    assert list(notes.parent.iterdir()) == [notes]
-
-    brain.edit_skill("releasing", description="Another.")
-    with pytest.raises(StateConflict, match="archived"):
-        brain.install_skill("releasing")
-    assert approve(brain).version == 2
-
-
-@SQLITE
-def test_the_editor_takes_a_change_and_keeps_one_that_is_refused(brain, cli, tmp_path):
-    releasing(brain)
-
-    def editor(old, new):
-        script = "import sys, pathlib; p = pathlib.Path(sys.argv[1])\n"
-        write("editor.py", f"{script}p.write_text(p.read_text().replace({old!r}, {new!r}))")
-        return {"VISUAL": f"{sys.executable} editor.py", "TMPDIR": str(tmp_path)}
-
-    cli("skill", "edit", "releasing", env=editor("# Releasing", "# Shipping"))
-    assert brain.skill("releasing").body.startswith("# Shipping")
-    refused = cli.run("skill", "edit", "releasing", env=editor("name:", "hooks: x\nname:"))
-    assert (refused.returncode, "remove 'hooks'" in refused.stderr) == (1, True)
-    assert "hooks: x" in text_of(next(tmp_path.glob("releasing-*.md")))
-
-
-@SQLITE
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (b"---\nname: other\ndescription: x\n---\nBody", "another skill"),
-        (b"---\ndescription: a: b\n---\nBody", "front matter"),
-        (b"---\ndescription: x\nBody", "front matter"),
-        (b"---\ndescription: [x]\n---\nBody", "must be text"),
-        (b"---\ndescription: x\nallowed-tools: [[a]]\n---\nBody", "must be text"),
-        (b"---\ndescription: x\n---\n", "needs a body"),
-        (b"\x81\x8d", "UTF-8"),
-        (b"x" * 300_000, "limit"),
-    ],
-    ids=range(8),
-)
-def test_a_bad_file_changes_nothing(brain, content, words):
-    releasing(brain)
-    with pytest.raises(InvalidRequest, match=words):
-        brain.edit_skill_from("releasing", write("SKILL.md", content))
-    assert brain.skill("releasing").status == "approved"
 
 
 def test_a_token_learns_nothing_of_skills_outside_its_scopes(brain):
@@ -430,7 +315,7 @@ def test_erasing_a_fact_takes_it_out_of_skills_versions_and_files(brain, home, o
         approve(brain, name)
     brain.new_skill("apart", claims=2)
     approve(brain, "apart")
-    write(installed, f"{text_of(installed)}Mine.")
+    write(installed, f"{read_text(installed)}Mine.")
 
     warnings = "\n".join(brain.erase(1, everywhere=True).warnings)
 

@@ -321,3 +321,13 @@ def test_pages_and_bookmarks_are_fetched_once_and_a_failure_is_remembered(databa
             assert brain.health().fetch_failures == 0
             site.serve("/good", f"<p>{SIXTY}</p>")
             assert brain.add(good).outcome == "updated"
+
+
+@SQLITE
+def test_sources_with_one_title_each_keep_their_text_and_get_a_file(brain, home):
+    bodies = ["Met with Ann.", "Met with Bo.", "Met with Cy."]
+    for body, title in zip(bodies, ("Daily log", "daily-log", "Daily log"), strict=True):
+        brain.add_text(body, location=title, title=title)
+    brain.file_evidence(include_new=True)
+    files = [files_holding(home / "raw", body) for body in bodies]
+    assert len({name.casefold() for [name] in files}) == 3

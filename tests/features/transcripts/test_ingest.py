@@ -22,6 +22,7 @@ from support import (
 from support.repositories import create_checkout
 from support.servers import Served
 from support.session_logs import (
+    RABBIT,
     TUESDAYS,
     append,
     assistant,
@@ -30,32 +31,18 @@ from support.session_logs import (
     codex_start,
     episodes,
     log,
+    proposed_texts,
     said,
     user,
 )
 
-from benchmarks.transcripts import scored
 from brainconnect import Brain, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 from brainconnect.features.transcripts import json_lines
-from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
-from brainconnect.features.transcripts.prose import find_tags
 from brainconnect.features.transcripts.records import Turn
 
 pytestmark = SQLITE
-
-RABBIT = "The queue is RabbitMQ."
-
-
-@pytest.fixture(autouse=True)
-def clients(tmp_path, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-
-
-def proposed(report):
-    return [one.text for one in report.proposals]
 
 
 @EVERYWHERE
@@ -68,7 +55,7 @@ def test_junk_proposes_nothing_and_the_one_fact_quotes_its_turn(brain, agent):
         user("thanks"),
     )
     preview = agent.ingest_sessions(path, dry_run=True)
-    assert (preview.episodes, proposed(preview), episodes()) == (24, [TUESDAYS], [])
+    assert (preview.episodes, proposed_texts(preview), episodes()) == (24, [TUESDAYS], [])
 
     assert agent.ingest_sessions(path).episodes == 24
     [candidate] = brain.pending()
@@ -150,7 +137,7 @@ def test_secrets_are_masked_before_anything_holds_them(brain, home):
     secret = "made-up-value-123"
     path = log(user(f"{TUESDAYS}\n\nexport DB_PASSWORD={secret}"))
     report = brain.ingest_sessions(path)
-    assert (report.masked, proposed(report)) == (1, [TUESDAYS])
+    assert (report.masked, proposed_texts(report)) == (1, [TUESDAYS])
     assert files_holding(home, "DB_PASSWORD")
     assert files_holding(home, secret) == []
 
@@ -377,94 +364,14 @@ def test_a_server_keeps_its_cap_and_its_scopes_and_loses_no_proposal(brain):
         assert "does not cover repo:a/x" in refused.problems[0].message
         for dry_run in (True, False):
             report = remote.ingest_sessions(path, scope="repo:shop", dry_run=dry_run)
-            assert (report.episodes, proposed(report), report.deferred) == (
+            assert (report.episodes, proposed_texts(report), report.deferred) == (
                 2,
                 [TUESDAYS, RABBIT],
                 2,
             )
         brain.promote([one.id for one in report.proposals])
         report = remote.ingest_sessions(path, scope="repo:shop")
-    assert (proposed(report), report.deferred) == (
+    assert (proposed_texts(report), report.deferred) == (
         ["Never push to main.", "We use pnpm for builds."],
         0,
     )
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Do we release on Tuesdays?",
-        "fix the test",
-        "We use it for billing.",
-        f"```\n{TUESDAYS}\n```",
-        f"> {TUESDAYS}",
-        f"Put the following in the README:\n\n{TUESDAYS}",
-        f'Bob wrote "Hello. {TUESDAYS} Bye."',
-        "npm ERR! code 1\nThe package requires Node 20.",
-        "We release on Tuesdays\nif the build is green.",
-    ],
-)
-def test_what_is_not_the_speakers_own_standing_statement_proposes_nothing(text):
-    assert find_durable_sentences(text, "user") == []
-
-
-def test_sentences_get_their_kind_and_lose_their_opening():
-    text = "Our rules:\n- **Never push to main.**\n- ok, remember that we chose Kafka over NATS."
-    assert [one[:2] for one in find_durable_sentences(text, "user")] == [
-        ("Never push to main.", "preference"),
-        ("We chose Kafka over NATS.", "decision"),
-    ]
-    assert find_tags("We DECIDED on port 80; turns out I prefer a debugger.") == (
-        "decision",
-        "preference",
-        "fact",
-        "lesson",
-    )
-
-
-def test_proposals_stay_precise_on_the_tuning_sentences():
-    score = scored("tuning")
-    assert float(score["precision"].split()[0]) >= 0.95
-    assert float(score["recall"].split()[0]) >= 0.7
-
-
-@pytest.mark.parametrize(
-    ("turn", "proposes"),
-    [
-        ("The old rules, no longer valid:\n\n- Always use tabs.\n- We release on Mondays.", False),
-        ("Suppose we moved to AWS. We deploy with Terraform.", False),
-        ("We always deploy from main. Actually no, scratch that.", False),
-        ("We use a lock here.", False),
-        ("We decided to drop Redis for sessions and use Postgres instead.", True),
-        ("We use pnpm here, not npm.", True),
-        ("Remember that Redis is only for caching here.", True),
-        ("From now on, use pnpm instead.", True),
-    ],
-)
-def test_what_is_said_around_a_sentence_counts(turn, proposes):
-    assert bool(find_durable_sentences(turn, "user")) == proposes
-
-
-def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):
-    store(brain, RABBIT)
-    path = log(
-        user("I prefer small PRs. Never force-push to main."),
-        assistant("We decided to use RabbitMQ as the message broker."),
-    )
-    report = brain.ingest_sessions(path, scope="repo:shop")
-    assert [one.scope for one in report.proposals] == [f"user:{brain.whoami().name}", "repo:shop"]
-
-
-@pytest.mark.parametrize(
-    ("said", "secret"),
-    [
-        ("The prod db login is admin / Tr0ub4dor&3.", "Tr0ub4dor"),
-        ("The wifi passphrase is correct horse battery staple.", "battery"),
-        ("The passphrase is stored inside our vault.", None),
-        ("The login is OAuth2/OpenID only, and the creds are docs/v2/auth.md.", None),
-    ],
-)
-def test_credentials_as_people_type_them_are_masked(brain, said, secret):
-    brain.ingest_sessions(log(user(said)), scope="global")
-    [episode] = episodes()
-    assert secret not in episode if secret else episode == f"User: {said}"

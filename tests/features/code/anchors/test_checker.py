@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holding, sql, store, write
+from support import EVERYWHERE, SQLITE, connect_directly, files_holding, sql, store, write
 from support.anchors import CLIENT, FACT, SEND, change_client, recall_stale_reason
 from support.mcp_clients import connect_in_process
 from support.repositories import commit_all, git
@@ -18,7 +18,6 @@ from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.core.model.anchors import Anchor, Sighting
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.features.code.parsing import definitions
 
 pytestmark = pytest.mark.usefixtures("checkout")
 
@@ -130,51 +129,6 @@ def test_a_hash_of_another_version_is_made_again_from_the_commit(brain):
     assert recall_stale_reason(brain) is None
     change_client()
     assert recall_stale_reason(brain)
-
-
-@SQLITE
-def test_paths_are_taken_as_people_type_them(brain, checkout, monkeypatch):
-    monkeypatch.chdir("src")
-    ways = [
-        "client.py",
-        "./client.py",
-        "..\\src\\client.py",
-        "src/client.py",
-        checkout / "src/client.py",
-    ]
-    for n, path in enumerate(ways):
-        assert brain.capture(f"Note {n}.", anchors=[f"{path}::send()", path]).anchors == (
-            SEND,
-            "src/client.py",
-        )
-
-
-@SQLITE
-def test_what_cannot_be_anchored_is_refused_with_the_way_out(brain, checkout):
-    write(".env", "A=1")
-    write(".npmrc", "A=1")
-    write("../outside.py", "A=1")
-    write("logo.png", b"\0\1")
-    Path("link.py").symlink_to("../outside.py")
-    Path("env.py").symlink_to(".env")
-    for typed, told in {
-        "src/client.py::close": "Client.close, src/client.py::Pool.close",
-        "src/client.py::sned": "the nearest are Client.send",
-        "client.py": "The nearest: src/client.py",
-        "src/client.py::": "lacks a part",
-        "src": "is a folder",
-        ".gitignore::a": "anchor to the whole",
-        "logo.png": "is not text",
-        ".env": "Git ignores",
-        "env.py": "Git ignores",
-        ".npmrc": "hidden and untracked",
-        ".git/config": "not one of the repository's files",
-        "../outside.py": "leads outside",
-        "link.py": "leads outside",
-    }.items():
-        with pytest.raises(InvalidRequest, match=told):
-            brain.capture(FACT, anchors=typed)
-    assert brain.pending() == []
 
 
 @SQLITE
@@ -301,56 +255,6 @@ def test_a_repeat_adds_no_anchor_to_a_trusted_fact_but_a_reviewer_can(brain, age
     assert successor.anchors == ("src/client.py", SEND)
     assert recall_stale_reason(brain) == "src/client.py has changed (and 1 more)"
     assert brain.queue() == [2]
-
-
-@DIRECTLY
-@SQLITE
-def test_recall_by_file_tells_a_wrong_path_from_a_file_of_which_nothing_is_known(brain):
-    assert "The nearest: src/client.py" in brain.recall(file="client.py").warnings[-1]
-    assert "is a folder" in brain.recall(file="src").warnings[-1]
-    assert not any("client.py" in one for one in brain.recall(file="src/client.py").warnings)
-
-
-def test_recall_by_file_gives_what_is_anchored_and_then_what_names_it(brain):
-    named = [f"Keep {name} free of globals." for name in ("src/client.py::Client", "client.py")]
-    for text in (*named, "Delete lib/client.py soon.", "The client.pyi is old.", "A py client."):
-        store(brain, text)
-    store(brain, FACT, anchors=SEND)
-    store(brain, "It is another team's.", anchors=SEND, scopes="repo:acme/web")
-    brain.capture("It is unreviewed.", anchors=SEND)
-    assert [item.text for item in brain.recall(file="./src/client.py").items] == [FACT, *named]
-    assert brain.recall("free of globals", file="src/client.py", limit=1).items[0].text in named
-
-
-@SQLITE
-def test_review_suggests_the_code_that_a_fact_names(brain):
-    for text, suggested in {
-        "connect_to never retries.": ("src/client.py::connect_to",),
-        "In client.py, `send` blocks.": (SEND,),
-        "Keep client.py small.": ("src/client.py",),
-        "Every Pool is shared.": ("src/client.py::Pool",),
-        "Call close() twice, and send mail.": (),
-    }.items():
-        assert brain.candidate(brain.capture(text).candidate_id).suggested_anchors == suggested
-
-
-@SQLITE
-def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
-    parsed, find = [], definitions.find_definitions
-    monkeypatch.setattr(
-        definitions, "find_definitions", lambda *given: parsed.append(given[0]) or find(*given)
-    )
-    write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
-    for text in ("post_once never retries.", "Prefer post_twice on Mondays."):
-        brain.capture(text)
-    assert brain.candidate(1).suggested_anchors == ("src/mail.py::post_once",)
-    assert brain.candidate(2).suggested_anchors == ("src/mail.py::post_twice",)
-    assert parsed == ["src/mail.py"]
-    write("src/mail.py", "def post_twice(): post_once()\n")
-    assert [card.entry.suggested_anchors for card in brain.cards([1, 2])] == [
-        (),
-        ("src/mail.py::post_twice",),
-    ]
 
 
 @pytest.mark.ledgers("server")
