@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 from huggingface_hub import constants
-from support import Cli, EmbeddingServer, configure, require
-from support.servers import Served
+from support import Cli, configure_embedding, require
+from support.embedding_server import EmbeddingServer
+from support.servers import ServerThread
 
 from brainconnect import Brain
 from devtools import postgres
@@ -54,12 +55,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("BRAINCONNECT_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    configure(tmp_path / "home", enabled=False)
+    configure_embedding(tmp_path / "home", enabled=False)
     return tmp_path / "home"
 
 
 @pytest.fixture(scope="session")
 def cluster():
+    """A PostgreSQL server of the tests' own."""
     require(postgres.is_installed(), postgres.HOW_TO_GET_IT)
     with postgres.Cluster(fsync="off", max_connections=200, autovacuum="off") as started:
         yield started
@@ -67,6 +69,7 @@ def cluster():
 
 @pytest.fixture
 def empty_postgres(cluster):
+    """The URL of a new database with no tables."""
     url = cluster.new_database()
     yield url
     cluster.drop_database(url)
@@ -82,6 +85,7 @@ def migrated_postgres(cluster, tmp_path_factory):
 
 @pytest.fixture
 def new_postgres_ledger(cluster, migrated_postgres):
+    """The URL of a new database that holds an empty ledger."""
     url = cluster.new_database(f"TEMPLATE {migrated_postgres}")
     yield url
     cluster.drop_database(url)
@@ -101,7 +105,7 @@ def database(request, home, monkeypatch):
         return
     with Brain() as local:
         admin = local.create_token(local.whoami().name, "admin")
-    with Served(rate_limit=0) as served:
+    with ServerThread(rate_limit=0) as served:
         monkeypatch.setenv("BRAINCONNECT_URL", served.url)
         monkeypatch.setenv("BRAINCONNECT_TOKEN", admin.token)
         yield request.param
@@ -109,6 +113,7 @@ def database(request, home, monkeypatch):
 
 @pytest.fixture(scope="session")
 def downloaded_model(tmp_path_factory):
+    """Makes sure that the embedding model is in the cache."""
     scratch = tmp_path_factory.mktemp("model")
     with Brain(scratch, db=scratch / "ledger.db") as brain:
         assert brain.init().warnings == ()
@@ -116,17 +121,20 @@ def downloaded_model(tmp_path_factory):
 
 @pytest.fixture
 def with_model(home, downloaded_model):
-    configure(home)
+    """The test searches by meaning too, with the real embedding model."""
+    configure_embedding(home)
 
 
 @pytest.fixture
 def brain(database):
+    """An admin's `Brain` on a new ledger."""
     with Brain() as opened:
         yield opened
 
 
 @pytest.fixture
 def agent(brain):
+    """An agent's `Brain` on the same ledger."""
     with Brain(role="agent") as opened:
         yield opened
 
@@ -134,7 +142,7 @@ def agent(brain):
 @pytest.fixture
 def tools_of(brain):
     """Gives an MCP client with a new token of a toolset, on a server of the test's ledger."""
-    with Served(rate_limit=0) as served:
+    with ServerThread(rate_limit=0) as served:
 
         def connect(toolset, name, role="agent", **options):
             return served.tools(brain.create_token(name, role, toolset=toolset, **options).token)
@@ -145,17 +153,20 @@ def tools_of(brain):
 
 @pytest.fixture
 def cli(database):
+    """Runs the real command on the test's ledger."""
     return Cli()
 
 
 @pytest.fixture
 def clock():
+    """Stops the time at noon UTC on 1 June 2025. `shift` moves it."""
     with time_machine.travel(datetime(2025, 6, 1, 12, tzinfo=UTC), tick=False) as traveller:
         yield traveller
 
 
 @pytest.fixture
 def endpoint():
+    """A stand-in for an endpoint that makes embeddings."""
     with EmbeddingServer() as server:
         yield server
 
@@ -168,6 +179,8 @@ def anyio_backend():
 
 @pytest.fixture
 def token_for(brain, server):
+    """Gives a `Brain` that works through a server, with a new token for these scopes."""
+
     def connect(name, role, *scopes):
         return server.brain(brain.create_token(name, role, scopes=scopes).token)
 

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import pytest
 from support import THIRTY
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import Forbidden, StateConflict
 
 
 def test_rotating_and_revoking_work_at_once_on_every_server(brain):
     old = brain.create_token("bot", "agent").token
-    with Served() as one, Served() as other:
+    with ServerThread() as one, ServerThread() as other:
 
         def statuses(token):
             return {server.post("/v1/whoami", token).status_code for server in (one, other)}
@@ -32,7 +32,7 @@ def test_a_token_expires_and_rotating_does_not_extend_it_unasked(brain, clock):
     assert brain.create_token("bot", "agent", expires="90 days").expires_at.startswith("2025-08-30")
     clock.shift(timedelta(days=89))
     token = brain.rotate_token("bot").token
-    with Served() as server:
+    with ServerThread() as server:
         assert server.brain(token).whoami().name == "bot"
         clock.shift(timedelta(days=1))
         with pytest.raises(Forbidden, match="expired"):
@@ -44,7 +44,7 @@ def test_a_token_expires_and_rotating_does_not_extend_it_unasked(brain, clock):
 
 
 def test_with_no_tokens_callers_are_agents_until_one_exists(brain):
-    with Served() as server:
+    with ServerThread() as server:
         anyone = server.brain()
         assert anyone.capture(THIRTY).status == "pending"
         with pytest.raises(Forbidden, match="--reviewer-token"):

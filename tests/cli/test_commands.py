@@ -17,7 +17,7 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    configure,
+    configure_embedding,
     store,
     write,
     write_rows,
@@ -159,7 +159,7 @@ def test_each_command_prints_json_and_prints_for_people(brain):
         "preferences list", "projects list", "receipts", "setup codex --dry-run",
     ]  # fmt: skip
     lists = ("pending list", "promote", "contradiction list", "claims list", "search", "review")
-    configure(write("other/config.toml", "").parent, enabled=False)
+    configure_embedding(write("other/config.toml", "").parent, enabled=False)
     for line in script:
         result = json.loads(printed(*shlex.split(line), "--json"))
         assert isinstance(result, list) or not line.startswith(lists)

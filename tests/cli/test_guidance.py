@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
-from support import SIXTY, SQLITE, THIRTY, configure, store, write, write_rows
+from support import SIXTY, SQLITE, THIRTY, configure_embedding, store, write, write_rows
 from support.repositories import git
 
 from brainconnect import Brain, InvalidRequest
@@ -110,7 +110,7 @@ def test_status_any_lists_everything(brain):
 
 
 def test_a_pasted_hint_reaches_the_home_that_it_is_about(brain):
-    configure(write("my home/config.toml", "").parent, enabled=False)
+    configure_embedding(write("my home/config.toml", "").parent, enabled=False)
     with Brain("my home") as other:
         store(other, THIRTY)
         other.capture(SIXTY)

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, set_table, store
-from support.servers import ServeCommand, Served
+from support import INJECTION, SIXTY, SQLITE, THIRTY, add_settings, recalled, store
+from support.servers import ServeCommand, ServerThread
 
 from brainconnect import BackendError, Brain, InvalidRequest
 from brainconnect.cli.serve import collect_launch_tokens
@@ -105,7 +105,7 @@ def test_one_server_offers_each_token_its_own_toolset(brain, tools_of):
 
 def test_the_servers_toolset_is_for_tokens_that_name_none(brain):
     ours = brain.create_token("new", "agent", toolset="brainconnect").token
-    with Served(tokens={"agent": "the-old-secret-of-know"}, toolset="know") as server:
+    with ServerThread(tokens={"agent": "the-old-secret-of-know"}, toolset="know") as server:
         assert "save" in server.tools("the-old-secret-of-know").listed()
         assert "brain_recall" in server.tools(ours).listed()
 
@@ -168,7 +168,7 @@ def test_the_embedding_variables_name_an_endpoint_unless_the_config_does(
         ("Bearer a-key", "gemma")
     }
 
-    set_table(home, "embed", model="some/other")
+    add_settings(home, "embed", model="some/other")
     assert config.load(None, None).embed.base_url == ""
 
 
@@ -177,7 +177,7 @@ def test_branes_limits_bound_the_librarian_unless_the_config_does(home, monkeypa
     monkeypatch.setenv("BRANE_LLM_SESSION_LIMIT", " 7 ")
     limits = config.load(None, None).librarian
     assert (limits.calls_per_minute, limits.calls_per_run) == (3, 7)
-    set_table(home, "librarian", calls_per_run=9)
+    add_settings(home, "librarian", calls_per_run=9)
     assert config.load(None, None).librarian.calls_per_run == 9
     monkeypatch.setenv("BRANE_LLM_RATE_LIMIT", "ten")
     with pytest.raises(BackendError, match="BRANE_LLM_RATE_LIMIT must be a whole number"):

@@ -8,7 +8,7 @@ import pytest
 from support import SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.confinement import LENS, OURS, THEIRS, assert_nothing_of
 from support.repositories import git
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import Forbidden, NotFound, Where, to_json
 from brainconnect.core.model.serialization import dump_json
@@ -345,7 +345,7 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
     }
     related("Atlas is due in May.", "repo:a", "May")
     token = brain.create_token("bot", "agent", scopes=confined_to).token
-    with Served() as server:
+    with ServerThread() as server:
         client = server.tools(token, BrainConnect_Scope="repo:a")
         tools = client.listed().values()
         assert {one["name"] for one in tools if one["annotations"]["readOnlyHint"]} <= set(reads)

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 from support import ROOT, SQLITE, THIRTY, write
-from support.manual import Block, commands_in, follow, in_shell, read, shows
+from support.manual import Block, commands_in, matches_output, read_page, run_blocks, run_in_shell
 
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
@@ -28,7 +28,7 @@ RUNNABLE = {
 }
 
 
-READ = {path: read(path) for path in PAGES}
+READ = {path: read_page(path) for path in PAGES}
 
 
 def name_of(path):
@@ -54,10 +54,12 @@ def broken_links(path):
         name, _, anchor = link.partition("#")
         target = (path.parent / name).resolve() if name else path
         return target.exists() and (
-            not anchor or anchor in (READ.get(target) or read(target)).anchors
+            not anchor or anchor in (READ.get(target) or read_page(target)).anchors
         )
 
-    return [link for link in read(path).links if "://" not in link and not leads_somewhere(link)]
+    return [
+        link for link in read_page(path).links if "://" not in link and not leads_somewhere(link)
+    ]
 
 
 def test_links_and_their_anchors_lead_somewhere():
@@ -189,7 +191,7 @@ def shop(database, home, monkeypatch):
     write("shop/plan.md", "Reproduce the loop first.\n")
     write("shop/src/client.py", 'def send(request, timeout=30):\n    """Retry a request."""\n')
     start = "cd shop && git init -q && git remote add origin git@example.com:acme/shop.git"
-    assert in_shell(start, monkeypatch) == (0, "")
+    assert run_in_shell(start, monkeypatch) == (0, "")
 
 
 @SQLITE
@@ -197,7 +199,7 @@ def shop(database, home, monkeypatch):
     "path", [path for path in PAGES if runnable(path) and path != CONTRIBUTING], ids=name_of
 )
 def test_a_pages_examples_run_and_print_what_it_shows(path, shop, with_model, monkeypatch):
-    follow(runnable(path), monkeypatch)
+    run_blocks(runnable(path), monkeypatch)
 
 
 @SQLITE
@@ -212,7 +214,7 @@ def test_a_pages_examples_run_and_print_what_it_shows(path, shop, with_model, mo
 )
 def test_an_example_that_fails_or_prints_something_else_is_noticed(example, shop, monkeypatch):
     with pytest.raises(AssertionError, match=re.escape(example[2:].splitlines()[0])):
-        follow([Block("", "console", example)], monkeypatch)
+        run_blocks([Block("", "console", example)], monkeypatch)
 
 
 @SQLITE
@@ -221,11 +223,11 @@ def test_an_example_can_show_a_file_continue_a_line_and_fail_on_purpose(shop, mo
         "```text note.txt\nSaved.\n```\n"
         "```console\n$ cat \\\n    note.txt\nSaved.\n$ false    # exits with 1\n```\n"
     )
-    follow(read(write("page.md", text)).blocks, monkeypatch)
+    run_blocks(read_page(write("page.md", text)).blocks, monkeypatch)
     assert Path("note.txt").read_text("utf-8") == "Saved.\n"
 
 
 def test_only_an_ellipsis_stands_for_other_output():
-    assert shows("a …\n…\nd\n", "a 1\nb\nc\nd\n")
-    assert not shows("a …\nd\n", "a 1\nb\nd\n")
-    assert not shows("…\nb\n", "a\nb\nwarning\n")
+    assert matches_output("a …\n…\nd\n", "a 1\nb\nc\nd\n")
+    assert not matches_output("a …\nd\n", "a 1\nb\nd\n")
+    assert not matches_output("…\nb\n", "a\nb\nwarning\n")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, SQLITE, write
-from support.manual import follow, read
+from support.manual import read_page, run_blocks
 
-PAGE = read(ROOT / "docs" / "contributing.md")
+PAGE = read_page(ROOT / "docs" / "contributing.md")
 
 
 def add_lines(file, diff):
@@ -55,7 +55,7 @@ def test_the_feature_takes_one_folder_and_two_lines(database, tmp_path, monkeypa
     chosen = "longest or own_operations and readonly or no_read_shows and keywords-repo"
     tests = ["tests/features/longest", *contracts, "-k", f"sqlite and ({chosen})"]
     assert "3 passed" in run_in(project, "-m", "pytest", f"--basetemp={tmp_path / 'inner'}", *tests)
-    follow([block for block in PAGE.blocks if block.language == "console"], monkeypatch)
+    run_blocks([block for block in PAGE.blocks if block.language == "console"], monkeypatch)
 
 
 def test_the_paths_that_it_names_exist():

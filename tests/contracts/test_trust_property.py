@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 import pytest
-from support import INJECTION, IS_THOROUGH, configure, files_holding, sql, write_rows
+from support import INJECTION, IS_THOROUGH, configure_embedding, files_holding, sql, write_rows
 
 from brainconnect import BackendError, Brain, BrainError, Forbidden, Where
 from brainconnect.core.model.serialization import dump_json
@@ -191,7 +191,7 @@ class Game:
 def test_nothing_unreviewed_foreign_private_erased_or_secret_is_ever_given(
     seed, home, clock, downloaded_model
 ):
-    configure(home, enabled=seed % 4 == 0)
+    configure_embedding(home, enabled=seed % 4 == 0)
     with Brain() as person, Brain(role="agent") as agent, ExitStack() as stack:
         users = {
             name: stack.enter_context(Brain(scope=f"user:{name}", role=role))

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import SIXTY, SQLITE, THIRTY, set_table, store, write
+from support import SIXTY, SQLITE, THIRTY, add_settings, store, write
 
 from devtools import llama
 
@@ -41,7 +41,7 @@ def librarian(*arguments):
 
 
 def test_every_pass_gets_usable_replies_and_nothing_becomes_trusted(brain, home, url):
-    set_table(home, "librarian", base_url=url, model="smol", temperature=0, max_tokens=900)
+    add_settings(home, "librarian", base_url=url, model="smol", temperature=0, max_tokens=900)
     facts = (THIRTY, SIXTY, "We cache in Redis.", "Back up Redis nightly.", "Never flush Redis.")
     for text in facts:
         store(brain, text)
@@ -63,7 +63,7 @@ def test_every_pass_gets_usable_replies_and_nothing_becomes_trusted(brain, home,
 
 
 def test_concepts_land_pending_with_their_place_and_coverage_is_reported(brain, home, url):
-    set_table(home, "librarian", base_url=url, model="smol", temperature=0, max_tokens=900)
+    add_settings(home, "librarian", base_url=url, model="smol", temperature=0, max_tokens=900)
     write("shop/billing.py", BILLING)
     brain.import_lens("name: privacy\nconcepts: [Service, ProtectedData]\nrelations: [PROCESSES]")
 
@@ -83,7 +83,7 @@ def test_a_prompt_past_the_context_is_recognised(home, url):
     from brainconnect.features.librarian.model import ModelClient
     from brainconnect.features.librarian.transport import LengthExceeded
 
-    set_table(home, "librarian", base_url=url, model="smol")
+    add_settings(home, "librarian", base_url=url, model="smol")
     model = ModelClient(config.load(None, None).librarian)
     with pytest.raises(LengthExceeded, match="context"):
         model.ask("extract", prompts.EXTRACT, NOTES * 100, prompts.Extracted)

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from support import ROOT, SIXTY, SQLITE, THIRTY, require, store
-from support.servers import ServeCommand, Served
+from support.servers import ServeCommand, ServerThread
 
 pytestmark = pytest.mark.anyio
 
@@ -30,7 +30,7 @@ TYPESCRIPT = ROOT / "tests" / "mcp" / "typescript"
 
 @pytest.fixture
 def server(brain):
-    with Served() as started:
+    with ServerThread() as started:
         yield started
 
 

@@ -18,9 +18,9 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    configure,
+    add_settings,
+    configure_embedding,
     connect_directly,
-    set_table,
     store,
     write,
     write_rows,
@@ -204,7 +204,7 @@ async def test_the_graph_tool_gives_trusted_relations_only(brain):
 
 @ANY_DATABASE
 async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     endpoint.answering.clear()
     async with connect_over_stdio() as client:
         await client.list_tools()
@@ -279,7 +279,7 @@ def test_forty_writes_to_two_servers_outlive_both(database):
 
 @SQLITE
 def test_a_first_start_does_not_wait_for_the_models_download(database, home, tmp_path):
-    configure(home)
+    configure_embedding(home)
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
         hub = {
             "HF_HUB_CACHE": str(tmp_path / "empty"),
@@ -321,9 +321,9 @@ def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(databas
         assert brain.health().ledger["claims_promoted"] == 10_000
     # Every entry still lacks its vector, so there is plenty to do in the background.
     endpoint.dimensions = 64
-    configure(home, base_url=endpoint.url, model="mock")
-    set_table(home, "hooks", start_budget=1_000)
-    set_table(home, "librarian", base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
+    add_settings(home, "hooks", start_budget=1_000)
+    add_settings(home, "librarian", base_url=endpoint.url, model="mock")
 
     # A budget counts three bytes as a token.
     brief = hook_context("session-start", session_id="one")

@@ -5,7 +5,7 @@ import socket
 import pytest
 from support import SQLITE, THIRTY, files_holding, store
 from support.logins import Visitor, logged_in
-from support.servers import Served, eventually
+from support.servers import ServerThread, eventually
 
 from brainconnect.server.logins import KEY_HEADER
 
@@ -43,7 +43,7 @@ def test_the_cookie_is_out_of_scripts_reach_and_secure_behind_tls(brain, server)
 @pytest.mark.parametrize("ending", ["log out", "revoke", "rotate", "token expires", "a week"])
 def test_a_login_works_on_every_worker_until_it_ends(brain, server, clock, ending):
     ann = logged_in(server, brain.create_token("ann", "reviewer", expires="8d").token)
-    with Served() as second:
+    with ServerThread() as second:
         ann.url, ann.cookie = second.url, ann.cookie.replace(str(server.port), str(second.port), 1)
         clock.shift(6 * 86_400)
         assert ann.is_in
@@ -79,7 +79,7 @@ def test_a_login_has_its_tokens_rights_and_never_an_admins(brain, server):
 def test_a_server_without_tokens_lets_nobody_log_in_and_a_launch_token_does(brain, server):
     for token in ("", " ", "anonymous"):
         assert Visitor(server.url).log_in(token).status_code in (400, 401)
-    with Served(tokens={"reviewer": "given-at-launch"}) as guarded:
+    with ServerThread(tokens={"reviewer": "given-at-launch"}) as guarded:
         assert logged_in(guarded, " given-at-launch\n").post("v1/inbox").status_code == 200
 
 

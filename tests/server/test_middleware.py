@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support import SIXTY, SQLITE, THIRTY, files_holding, recalled, sql, store, write
-from support.servers import Served, eventually
+from support.servers import ServerThread, eventually
 
 from brainconnect import Brain, InvalidRequest, RateLimited, StateConflict, Where
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("database")
 @pytest.mark.parametrize("bound_to", ["127.0.0.1", "0.0.0.0"])
 def test_host_and_origin_are_checked_on_every_route(bound_to):
     names = {"allowed_hosts": ("Inside.test:8787",), "public_url": "https://brain.test/x"}
-    with Served(bound_to=bound_to, **names) as server:
+    with ServerThread(bound_to=bound_to, **names) as server:
         expected = [
             ({"Host": f"localhost:{server.port}"}, True),
             ({"Host": "[::1]:1"}, True),
@@ -49,7 +49,7 @@ def test_host_and_origin_are_checked_on_every_route(bound_to):
 @SQLITE
 @pytest.mark.parametrize("path", ["/capture", "/v1/capture", "/mcp"])
 def test_an_oversized_body_is_refused_before_it_is_read(path):
-    with Served() as server, socket.create_connection(("127.0.0.1", server.port), 30) as raw:
+    with ServerThread() as server, socket.create_connection(("127.0.0.1", server.port), 30) as raw:
         raw.sendall(
             f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 4000001\r\n\r\n".encode()
         )
@@ -62,7 +62,7 @@ def test_an_oversized_body_is_refused_before_it_is_read(path):
 @SQLITE
 def test_a_caller_over_the_rate_limit_is_told_when_to_come_back(brain):
     eager, calm = (brain.create_token(name, "agent").token for name in ("eager", "calm"))
-    with Served(rate_limit=2) as server:
+    with ServerThread(rate_limit=2) as server:
         first, second, third = (server.post("/recall", eager, query="x") for _ in range(3))
         assert [one.status_code for one in (first, second, third)] == [200, 200, 429]
         assert 1 <= int(third.headers["Retry-After"]) <= 30
@@ -74,7 +74,7 @@ def test_a_caller_over_the_rate_limit_is_told_when_to_come_back(brain):
 
 def test_an_author_cannot_flood_the_queue_even_through_many_workers(brain):
     eager, calm = (brain.create_token(name, "agent").token for name in ("eager", "calm"))
-    with Served(max_pending=3) as one, Served(max_pending=3) as other:
+    with ServerThread(max_pending=3) as one, ServerThread(max_pending=3) as other:
 
         def propose(number):
             fields = {"text": f"Room r{number} is free.", "proposed_by": f"alias{number}"}
@@ -94,7 +94,7 @@ def test_an_author_cannot_flood_the_queue_even_through_many_workers(brain):
 
 
 def test_of_two_reviewers_deciding_at_once_one_succeeds_and_one_is_told(brain):
-    with Served() as one, Served() as other, ThreadPoolExecutor(2) as pool:
+    with ServerThread() as one, ServerThread() as other, ThreadPoolExecutor(2) as pool:
         ann = one.brain(brain.create_token("ann", "reviewer").token)
         bob = other.brain(brain.create_token("bob", "reviewer").token)
         for number in range(10):
@@ -117,7 +117,7 @@ def test_the_audit_log_says_who_called_what_and_holds_no_values(brain, home):
     token = brain.create_token("bot", "agent").token
     dead = brain.create_token("gone", "agent").token
     brain.revoke_token("gone")
-    with Served() as server:
+    with ServerThread() as server:
         server.post("/v1/recall", token, query="quillfeather", scopes="repo:quillfeather", limit=8)
         server.post("/v1/promote", token, refs="quillfeather")
         server.post("/v1/capture", token, quillfeather=1)
@@ -160,7 +160,7 @@ def test_old_calls_leave_the_audit_log(home, clock):
 def test_exposure_lists_who_was_given_a_fact_and_when(brain, clock):
     claim = store(brain, THIRTY)
     tokens = {name: brain.create_token(name, "agent").token for name in ("ann", "bob", "cy", "di")}
-    with Served() as server:
+    with ServerThread() as server:
         ann, bob, cy, di = map(server.brain, tokens.values())
         ann.recall("timeout", client="codex")
         clock.shift(timedelta(hours=1))
@@ -184,7 +184,7 @@ def test_exposure_lists_who_was_given_a_fact_and_when(brain, clock):
 @SQLITE
 def test_metrics_count_calls_requests_and_entries(brain):
     store(brain, THIRTY)
-    with Served() as server:
+    with ServerThread() as server:
         for query in ("timeout", "timeout", ""):
             server.post("/recall", query=query)
         families = text_string_to_metric_families(server.get("/metrics").text)

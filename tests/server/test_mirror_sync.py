@@ -5,10 +5,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import SIXTY, SQLITE, THIRTY, recalled, set_table, store
-from support.mirrors import Clone, bare
+from support import SIXTY, SQLITE, THIRTY, add_settings, recalled, store
+from support.mirrors import Clone, create_remote
 from support.repositories import git
-from support.servers import Served, eventually
+from support.servers import ServerThread, eventually
 
 from brainconnect import Brain, Forbidden
 from brainconnect.features.librarian import passes
@@ -34,10 +34,10 @@ def webhook():
 
 
 def test_a_change_reaches_the_remote_with_no_command(brain, home):
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     token = brain.create_token("mina", "reviewer").token
-    set_table(home, "sync", delay=0)
-    with Served() as server, server.brain(token) as mina:
+    add_settings(home, "sync", delay=0)
+    with ServerThread() as server, server.brain(token) as mina:
         store(mina, THIRTY)
         eventually(lambda: "curated/the-api" in git(remote, "ls-tree", "-r", "main"))
 
@@ -46,12 +46,12 @@ def test_a_change_reaches_the_remote_with_no_command(brain, home):
 def test_wake_needs_a_token_pulls_and_reports_within_the_callers_scopes(brain, home):
     store(brain, THIRTY), brain.capture("Lunch is at noon.")
     brain.capture("The door is green.", scopes="repo:b")
-    set_table(home, "sync", auto=False)
-    with Served() as server:
+    add_settings(home, "sync", auto=False)
+    with ServerThread() as server:
         assert server.post("/wake").status_code == 403
         token = brain.create_token("hook", "readonly", scopes="repo:a").token
         assert server.post("/wake", token).json()["mirror"] == "not set up"
-        brain.sync_init(remote := bare())
+        brain.sync_init(remote := create_remote())
         clone = Clone(remote)
         clone.change(THIRTY, "is 30", "is 60"), clone.push()
         assert server.post("/wake", "wrong").status_code == 403
@@ -76,13 +76,13 @@ def test_wake_needs_a_token_pulls_and_reports_within_the_callers_scopes(brain, h
 @SQLITE
 def test_a_mirrored_personal_scope_is_kept_in_step_and_not_shown_to_a_reviewer(brain, home):
     store(brain, THIRTY, scopes="user:ann"), store(brain, "Ann likes tea.", scopes="user:ann")
-    brain.sync_init(remote := bare(), scopes=["global", "user:ann"])
+    brain.sync_init(remote := create_remote(), scopes=["global", "user:ann"])
     clone = Clone(remote)
     clone.change(THIRTY, "is 30", "is 60"), clone.change("Ann likes tea.", "Fact", "[")
     clone.push()
-    set_table(home, "sync", auto=False)
+    add_settings(home, "sync", auto=False)
     token = brain.create_token("lena", "reviewer").token
-    with Served() as server, server.brain(token) as lena:
+    with ServerThread() as server, server.brain(token) as lena:
         with pytest.raises(Forbidden, match="other people's"):
             lena.sync()
         assert "tea" not in server.post("/wake", token).json()["mirror_error"]
@@ -95,9 +95,9 @@ def test_a_mirrored_personal_scope_is_kept_in_step_and_not_shown_to_a_reviewer(b
 
 @SQLITE
 def test_a_failure_goes_to_the_webhook_once_for_each_outage(database, home, webhook):
-    set_table(home, "sync", webhook=f"http://127.0.0.1:{webhook.server_port}/alert")
+    add_settings(home, "sync", webhook=f"http://127.0.0.1:{webhook.server_port}/alert")
     with Brain() as brain:
-        brain.sync_init(remote := bare())
+        brain.sync_init(remote := create_remote())
         for outage in (1, 2):
             away = remote.rename("away.git")
             assert [brain.sync().ok, brain.sync().ok] == [False, False]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from support import DIRECTLY, INJECTION, IS_THOROUGH, POSTGRES, ROOT, SIXTY, THIRTY, store
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect.core.operations.declaration import OPERATIONS
 
@@ -54,7 +54,7 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
     for text in (INJECTION, *(f"Room r{number} is free." for number in range(5))):
         brain.capture(text)
     token = brain.create_token("fuzzer", "admin").token
-    with Served(rate_limit=0) as server:
+    with ServerThread(rate_limit=0) as server:
         paths = set(server.get("/openapi.json").json()["paths"])
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8

@@ -1,7 +1,17 @@
 """Reviewing in the browser."""
 
 from playwright.sync_api import expect
-from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, claim, draft_from, recalled, store
+from support import (
+    DIRECTLY,
+    INJECTION,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    extracted_claim,
+    file_claims_from,
+    recalled,
+    store,
+)
 
 from brainconnect import File
 
@@ -92,10 +102,10 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
 
 def test_a_draft_shows_its_quote_and_relations_and_the_librarians_wording_is_offered(brain, visit):
     relations = [{"src": "Billing", "rel": "uses", "dst": "Redis"}]
-    draft_from(
+    file_claims_from(
         brain,
         "a.md",
-        claim("billing uses redis", "Billing keeps carts in Redis.", relations=relations),
+        extracted_claim("billing uses redis", "Billing keeps carts in Redis.", relations=relations),
     )
     brain.advise(1, "promote", wording="Billing uses Redis.")
     store(brain, THIRTY)
@@ -146,7 +156,7 @@ def test_what_changed_since_it_was_shown_comes_back_for_another_look(brain, visi
     expect(tab.button("Replace old")).to_be_visible()
     assert recalled(brain, "timeout") == [THIRTY]
     brain.rescope(1, "repo:elsewhere")
-    tab.take_a_moment()
+    tab.wait_until_keys_work()
     tab.decide(SIXTY, "x", "has changed since it was shown")
     assert recalled(brain, "timeout") == [THIRTY]
 
@@ -195,7 +205,7 @@ def test_a_decision_that_could_not_be_sent_is_not_lost_and_nor_is_a_refused_edit
     expect(tab.rows).to_have_text([LUNCH])
     tab.page.context.set_offline(False)
 
-    tab.take_a_moment()
+    tab.wait_until_keys_work()
     tab.press("e")
     text, scope = (tab.page.get_by_label(name, exact=True) for name in ("Text", "Scope"))
     text.fill("Lunch is at one.")

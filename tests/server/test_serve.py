@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 from support import POSTGRES, SQLITE, THIRTY, connect_directly, files_holding, require, store
-from support.servers import ServeCommand, Served, eventually
+from support.servers import ServeCommand, ServerThread, eventually
 
 from brainconnect import BackendError, Brain
 from brainconnect.server import middleware
@@ -145,7 +145,7 @@ def test_a_database_that_hangs_gets_503_too(monkeypatch):
     monkeypatch.setattr(middleware, "_IDENTIFY_SECONDS", 2)
     with postgres.Cluster() as cluster:
         monkeypatch.setenv("BRAINCONNECT_DB", cluster.new_database())
-        with Served() as server:
+        with ServerThread() as server:
             eventually(lambda: server.get("/health").status_code == 200)
             ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'brainconnect'"
             frozen = [pid for (pid,) in cluster.sql(ours)]

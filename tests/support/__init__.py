@@ -1,13 +1,10 @@
-"""Helpers that several test modules share."""
+"""Helpers that most tests use. Those for one subject are in the modules beside this one."""
 
 import json
 import os
-import random
 import subprocess
 import sys
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import apsw
@@ -23,6 +20,7 @@ THIRTY = "The API timeout is 30 seconds."
 SIXTY = "The API timeout is 60 seconds."
 
 
+# Marks that say which ledgers a test runs on. Without one, it is the two databases.
 EVERYWHERE = pytest.mark.ledgers("sqlite", "postgres", "server")
 DIRECTLY = pytest.mark.ledgers("sqlite", "postgres")
 SQLITE = pytest.mark.ledgers("sqlite")
@@ -37,6 +35,7 @@ HERE_AND_REMOTE = EVERYWHERE if IS_THOROUGH else pytest.mark.ledgers("sqlite", "
 
 
 def require(is_there, how_to_get_it):
+    """Skip the test if something that it needs is missing, or fail it under REQUIRE_SERVICES."""
     if not is_there:
         (pytest.fail if os.environ.get("REQUIRE_SERVICES") else pytest.skip)(how_to_get_it)
 
@@ -51,12 +50,14 @@ def connect_directly():
 
 
 def sql(statement):
+    """Run a statement on the test's ledger directly, and return the rows if it is a SELECT."""
     with closing(connect_directly()) as connection:
         cursor = connection.execute(statement)
         return list(cursor) if statement.startswith("SELECT") else []
 
 
-def configure(home, **embed):
+def configure_embedding(home, **embed):
+    """Replace the home's config.toml with one that has only these `[embed]` settings."""
     home.mkdir(exist_ok=True)
     lines = [f"{name} = {json.dumps(value)}" for name, value in embed.items()]
     (home / "config.toml").write_text("\n".join(["[embed]", *lines]), encoding="utf-8")
@@ -69,10 +70,12 @@ def store(brain, text, *, confidence="high", **options):
 
 
 def recalled(brain, query, **options):
+    """Return the texts that a recall finds."""
     return [item.text for item in brain.recall(query, **options).items]
 
 
 def write(name, content):
+    """Write text or bytes to a file, making its folders, and return its path."""
     path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -80,15 +83,20 @@ def write(name, content):
 
 
 def read_text(path):
+    """Return the text of a UTF-8 file."""
     return path.read_text(encoding="utf-8")
 
 
 def write_rows(name, rows):
+    """Write a JSON Lines file, and return its path."""
     return write(name, "".join(json.dumps(row) + "\n" for row in rows))
 
 
 def files_holding(folder, text):
-    """Searches in another process: closing a database file here would drop our locks on it."""
+    """Return the names of the files, in the folder or in PostgreSQL's, that hold the text.
+
+    It searches in another process: closing a database file here would drop our locks on it.
+    """
     folders = [folder]
     if os.environ.get("BRAINCONNECT_DB"):
         sql("CHECKPOINT")
@@ -114,6 +122,7 @@ class Cli:
     """Runs the real command in a process of its own."""
 
     def run(self, *arguments, env=None, input="", **options):
+        """Return the finished process, whatever its exit status."""
         words = [os.fspath(argument) for argument in arguments]
         # Hooks import little, and in an order of their own.
         needs_a_real_start = env or options or {"hook", "statusline"} & set(words)
@@ -131,11 +140,13 @@ class Cli:
         )
 
     def __call__(self, *arguments, **options):
+        """Return what a command prints. It must succeed."""
         result = self.run(*arguments, **options)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
     def json(self, *arguments, **options):
+        """Return what a command prints with `--json`, parsed."""
         return json.loads(self(*arguments, "--json", **options))
 
     def refusal(self, *arguments, **options):
@@ -148,72 +159,26 @@ class Cli:
         return line
 
 
-class EmbeddingServer(ThreadingHTTPServer):
-    """An OpenAI-compatible endpoint on loopback whose vectors are sums of random word vectors."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _EmbeddingHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.dimensions, self.seed, self.status = 384, 0, 200
-        self.synonyms = {}
-        self.requests = []
-        self.answering = threading.Event()
-        self.answering.set()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self.answering.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, address):
-        """A client that gave up waiting is what some tests are about."""
-
-    def embed(self, text):
-        words = [self.synonyms.get(word, word) for word in text.lower().strip(".?").split()]
-        sources = [random.Random(f"{self.seed} {word}") for word in words]
-        return [sum(one.gauss(0, 1) for one in sources) for _ in range(self.dimensions)]
-
-
-class _EmbeddingHandler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers.get("Authorization"), body))
-        self.server.answering.wait(120)
-        data = [
-            {"index": n, "embedding": self.server.embed(t)} for n, t in enumerate(body["input"])
-        ]
-        reply = json.dumps({"data": data[::-1]}).encode()
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(reply)))
-        self.end_headers()
-        self.wfile.write(reply)
-
-    def log_message(self, *arguments):
-        pass
-
-
-def set_table(home, table, **values):
+def add_settings(home, table, **values):
     """Adds a table to the test's config.toml. Open a `Brain` afterwards."""
     lines = [f"{name} = {json.dumps(value)}" for name, value in values.items()]
     with (home / "config.toml").open("a", encoding="utf-8") as file:
         file.write("\n".join(["", f"[{table}]", *lines, ""]))
 
 
-def claim(text, quote=None, confidence=0.9, **fields):
+def extracted_claim(text, quote=None, confidence=0.9, **fields):
+    """Return a claim as `file_claims` takes it. By default it quotes its own text."""
     return {"text": text, "quote": quote or text, "confidence": confidence, **fields}
 
 
-def draft_from(brain, name, *claims, body=None, **options):
+def file_claims_from(brain, name, *claims, body=None, **options):
     """Adds a file that says the claims, and files them. Returns the result of filing."""
-    claims = [claim(one) if isinstance(one, str) else one for one in claims]
+    claims = [extracted_claim(one) if isinstance(one, str) else one for one in claims]
     text = body or "\n\n".join([f"Notes of {name}", *(one["quote"] for one in claims)])
     source_id = brain.add(write(name, text), **options).source_id
     return brain.file_claims(source_id, {"source_id": source_id, "claims": claims})
 
 
 def parse_table(listed):
+    """Return the rows of a table that has a row on each line and `|` between its cells."""
     return [tuple(part.strip() for part in line.split("|")) for line in listed.strip().split("\n")]

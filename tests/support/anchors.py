@@ -28,10 +28,12 @@ class Pool:
 
 
 def change_client(old="timeout=30", new="timeout=60"):
+    """Rewrite `src/client.py` with one change from how it was committed."""
     write("src/client.py", CLIENT.replace(old, new))
 
 
 def recall_stale_reason(brain):
+    """Recall the fact, and return why it is marked as stale, or None."""
     [item] = brain.recall("client reply").items
     assert item.trusted
     assert item.stale == bool(item.stale_reason)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from devtools import browser as browsers
 from support import require
-from support.servers import Served
+from support.servers import ServerThread
 
 expect.set_options(timeout=30_000)
 
@@ -13,6 +13,7 @@ expect.set_options(timeout=30_000)
 # Not for the whole session: Playwright holds the thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
 def chromium():
+    """The browser."""
     require(browsers.CHROMIUM, browsers.HOW_TO_GET_IT)
     with browsers.chromium() as browser:
         yield browser
@@ -20,12 +21,14 @@ def chromium():
 
 @pytest.fixture
 def server(brain):
-    with Served(rate_limit=0) as started:
+    """A running server on the test's ledger, with no rate limit."""
+    with ServerThread(rate_limit=0) as started:
         yield started
 
 
 @pytest.fixture
 def new_tab(chromium):
+    """Opens a tab with cookies of its own."""
     tabs = []
 
     def open_one(**options):
@@ -54,6 +57,8 @@ def visit(brain, server, new_tab):
 
 
 class Tab:
+    """A browser tab, with the page's main parts and a record of its errors and requests."""
+
     def __init__(self, page):
         self.page = page
         self.problems, self.requests = [], []
@@ -70,9 +75,11 @@ class Tab:
             self.problems.append(message.text)
 
     def go(self, address):
+        """Go to another of the page's addresses, such as `inbox`."""
         self.page.goto(f"{self.page.url.partition('#')[0]}#/{address}")
 
     def press(self, *keys):
+        """Press the keys one after another."""
         for key in keys:
             self.page.keyboard.press(key)
 
@@ -86,9 +93,10 @@ class Tab:
         """What coming back to the tab does."""
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
-    def take_a_moment(self):
-        """Lets pass the time in which keys are refused because the card changed by itself."""
+    def wait_until_keys_work(self):
+        """Wait out the time in which keys are refused because the card changed by itself."""
         self.page.wait_for_timeout(750)
 
     def button(self, name):
+        """Return the button with exactly this name."""
         return self.page.get_by_role("button", name=name, exact=True)

@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Status:
+    """A reply with this HTTP status, body and headers."""
+
     code: int
     body: str = "{}"
     headers: dict = field(default_factory=dict)
@@ -16,13 +18,16 @@ class Status:
 
 @dataclass
 class CutOff:
+    """A reply that the model's limit on length ended early."""
+
     text: str = '{"claims": [{"quote": "The'
 
 
+# In a script: no reply until `released` is set.
 HANG = object()
 
 
-def sensible(body):
+def sensible_reply(body):
     """What a good model might say: each sentence with `is` or `are` is a fact."""
     system, user = (message["content"] for message in body["messages"])
     if '"claims"' in system:
@@ -46,7 +51,7 @@ class ChatServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script, self.otherwise = [], sensible
+        self.script, self.otherwise = [], sensible_reply
         self.requests, self.keys = [], set()
         self.listing = Status(200, json.dumps({"data": [{"id": "small:latest"}]}))
         # Gives a request's `usage.prompt_tokens`.
@@ -67,6 +72,7 @@ class ChatServer(ThreadingHTTPServer):
 
     @property
     def prompts(self):
+        """The user's message of each request so far."""
         return [body["messages"][1]["content"] for body in self.requests]
 
 
@@ -83,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(body) if callable(reply) else reply
         if reply is HANG:
             server.released.wait(120)
-            reply = sensible(body)
+            reply = sensible_reply(body)
         if not isinstance(reply, Status):
             is_cut = isinstance(reply, CutOff)
             text = reply.text if is_cut else reply if isinstance(reply, str) else json.dumps(reply)

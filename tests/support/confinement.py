@@ -8,6 +8,7 @@ OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
 
 
 def assert_nothing_of(hidden, seen):
+    """Fail if a reply has the other team's words, or names one of the `hidden` entries."""
     text = seen if isinstance(seen, str) else dump_json(seen)
     assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
     named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)

@@ -3,12 +3,13 @@
 import io
 import json
 
-from support import INJECTION, SIXTY, THIRTY, draft_from, store, write
+from support import INJECTION, SIXTY, THIRTY, file_claims_from, store, write
 
 AWKWARD = 'Đà Nẵng → "Київ" ★\nsecond line\u2028third; \\n'
 
 
 def fill_with_history(brain, clock):
+    """Store entries of every status, with edits, feedback, an undo and sources."""
     store(brain, "The queue is Beanstalk.", tags=["constraint"], scopes="repo:a")
     clock.shift(60)
     brain.edit(1, "The queue is RabbitMQ.", note="we moved")
@@ -20,12 +21,13 @@ def fill_with_history(brain, clock):
     for phone in ("1", "2"):
         store(brain, f"Mina has desk {phone}.", kind="contact", key="mina", scopes="user:omar")
     brain.archive(store(brain, "Lunch is at noon.", valid_until="2030-01-01")), brain.undo()
-    draft_from(brain, "notes.md", "The office door is green.")
+    file_claims_from(brain, "notes.md", "The office door is green.")
     brain.import_path(write("rules.md", "# Rules\n\nNever deploy on Fridays.\n"), promote=True)
     brain.advise(11, "promote", reason="it is quoted")
 
 
 def export_lines(brain, **options):
+    """Return the records of a JSON Lines export."""
     out = io.StringIO()
     brain.export(out, **options)
     return [json.loads(line) for line in out.getvalue().splitlines()]

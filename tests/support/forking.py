@@ -12,6 +12,7 @@ _STREAMS = ("stdin", "stdout", "stderr")
 
 
 def run(arguments, typed, timeout):
+    """Run the command with `typed` as its input, and return the finished process."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["brainconnect.cli.main", "brainconnect.brain"])
     with tempfile.TemporaryDirectory() as folder:

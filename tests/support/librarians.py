@@ -11,7 +11,7 @@ from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.features.librarian import model
 from brainconnect.features.librarian.model import ModelClient
 from brainconnect.features.librarian.passes import Librarian
-from support import set_table
+from support import add_settings
 from support.chat_server import ChatServer
 
 LUNCH = "Lunch is at noon every day."
@@ -22,6 +22,7 @@ LIBRARIAN = [sys.executable, "-m", "brainconnect.cli.librarian"]
 
 @pytest.fixture
 def chat():
+    """The scripted endpoint."""
     with ChatServer() as server:
         yield server
 
@@ -41,30 +42,34 @@ def pauses(monkeypatch):
 
 
 @pytest.fixture
-def configured(home, chat):
-    return lambda **values: set_table(
+def configure_librarian(home, chat):
+    """Writes `[librarian]` settings that point at the scripted endpoint."""
+    return lambda **values: add_settings(
         home, "librarian", **{"base_url": chat.url, "model": "small"} | values
     )
 
 
 @pytest.fixture
-def hire(brain, configured, pauses):
+def start_librarian(brain, configure_librarian, pauses):
+    """Makes a `Librarian` on the test's ledger. Only the first call's settings count."""
     with Brain(role="librarian") as limited:
 
         def start(**values):
             if not hasattr(start, "settings"):
-                configured(**values)
+                configure_librarian(**values)
                 start.settings = config.load(None, None).librarian
             return Librarian(limited, ModelClient(start.settings), ignore_progress)
 
         yield start
 
 
-def run(*arguments):
+def run_librarian(*arguments):
+    """Run the librarian's own command, and return the finished process."""
     return subprocess.run(
         [*LIBRARIAN, *arguments], capture_output=True, encoding="utf-8", check=False
     )
 
 
-def texts(brain):
+def pending_texts(brain):
+    """Return the texts of the proposals that wait for review."""
     return [one.text for one in brain.pending()]

@@ -19,6 +19,7 @@ class Visitor:
         self.url, self.cookie, self.key = url.rstrip("/").removesuffix("/ui"), "", "none"
 
     def log_in(self, token, **headers):
+        """Log in, keep the cookie and the key if that works, and return the response."""
         reply = self.post("login", headers, token=token)
         if reply.status_code == 200:
             self.cookie = reply.headers["set-cookie"].partition(";")[0]
@@ -26,16 +27,19 @@ class Visitor:
         return reply
 
     def post(self, path, headers=None, /, **fields):
+        """Send a request as the page does. An empty header is left out."""
         headers = {"Cookie": self.cookie, KEY_HEADER: self.key} | (headers or {})
         given = {name: value for name, value in headers.items() if value}
         return httpx2.post(f"{self.url}/ui/{path}", headers=given, json=fields, trust_env=False)
 
     @property
     def is_in(self):
+        """Whether the login still works."""
         return self.post("v1/scopes").status_code == 200
 
 
 def logged_in(server, token):
+    """Return a visitor who has logged in with the token."""
     visitor = Visitor(server.url)
     assert visitor.log_in(token).status_code == 200
     return visitor
@@ -43,6 +47,7 @@ def logged_in(server, token):
 
 @contextmanager
 def run_ui_command(*flags, **variables):
+    """Run `brainconnect ui`, give what it announces, and check that it stops cleanly."""
     with subprocess.Popen(
         [*COMMAND, "ui", "--json", *flags],
         stdout=subprocess.PIPE,

@@ -15,6 +15,8 @@ from support.terminal import spawn_command
 
 
 class Block(NamedTuple):
+    """A fenced block of code, with the anchor of the heading above it."""
+
     anchor: str
     language: str
     text: str
@@ -23,13 +25,16 @@ class Block(NamedTuple):
 
 
 class Page(NamedTuple):
+    """The parts of a page that the tests check."""
+
     anchors: list[str]
     blocks: list[Block]
     links: list[str]
     spans: list[str]
 
 
-def read(path):
+def read_page(path):
+    """Parse a Markdown page."""
     page = Page([], [], [], [])
     tokens = MarkdownIt().enable("table").parse(path.read_text("utf-8"))
     for before, token in zip([None, *tokens], tokens, strict=False):
@@ -64,7 +69,7 @@ def commands_in(text):
         yield list(takewhile(lambda word: word != "#" and word.strip(_OPERATORS), words))
 
 
-def shows(shown, printed):
+def matches_output(shown, printed):
     """Whether a page's output is what was printed. `…` stands for any text, or for any lines."""
     pattern = "".join(
         r"(?:.*\n)*" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + r"\n"
@@ -73,7 +78,8 @@ def shows(shown, printed):
     return not shown or bool(re.fullmatch(pattern, printed))
 
 
-def at_terminal(arguments, keys):
+def run_with_keys(arguments, keys):
+    """Run the command in a terminal, press a key at each prompt, and return status and output."""
     terminal = spawn_command(arguments)
     printed = ""
     for key in keys:
@@ -85,7 +91,7 @@ def at_terminal(arguments, keys):
     return terminal.exitstatus, click.unstyle(printed).replace("\r\n", "\n")
 
 
-def in_shell(line, monkeypatch):
+def run_in_shell(line, monkeypatch):
     """Runs a line in bash, and keeps its working directory and our variables for the next."""
     report = 'printf "\\0%s\\0%s" "$PWD" "$BRAINCONNECT_HOME"'
     done = subprocess.run(
@@ -101,12 +107,13 @@ def in_shell(line, monkeypatch):
     return done.returncode, printed + done.stderr
 
 
-def run(line, monkeypatch):
+def run_line(line, monkeypatch):
+    """Run one line of an example, and return its exit status and output."""
     program, *arguments = words = shlex.split(line, comments=True)
     if keys := re.search(r"# .*press (.*)", line):
-        return at_terminal(arguments, keys[1].split(", then "))
+        return run_with_keys(arguments, keys[1].split(", then "))
     if program != "brainconnect" or list(commands_in(line)) != [words] or re.search("[~$]", line):
-        return in_shell(line, monkeypatch)
+        return run_in_shell(line, monkeypatch)
     done = Cli().run(*arguments)
     return done.returncode, done.stdout + done.stderr
 
@@ -126,13 +133,15 @@ def expected_status(line):
     return int(announced[1]) if announced else 0
 
 
-def follow(blocks, monkeypatch):
+def run_blocks(blocks, monkeypatch):
     """Run the blocks in order, and check each command's exit status and output."""
     for block in blocks:
         if block.file:
             write(block.file, block.text)
             continue
         for line, shown in steps_in(block):
-            status, printed = run(line, monkeypatch)
+            status, printed = run_line(line, monkeypatch)
             assert status == expected_status(line), f"{line}\n{printed}"
-            assert shows(shown, printed.replace(os.environ["HOME"], "~")), f"{line}\n{printed}"
+            assert matches_output(shown, printed.replace(os.environ["HOME"], "~")), (
+                f"{line}\n{printed}"
+            )

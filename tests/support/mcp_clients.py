@@ -20,6 +20,7 @@ HELLO = {
 
 
 def connect_over_stdio(*flags, mode="auto"):
+    """Return the SDK's client of a new `mcp serve` process."""
     arguments = [*COMMAND[1:], "mcp", "serve", *flags]
     return Client(
         StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)), mode=mode
@@ -27,6 +28,7 @@ def connect_over_stdio(*flags, mode="auto"):
 
 
 async def call_tool(client, tool, **arguments):
+    """Return the reply of a call that must succeed, and check that its two forms agree."""
     result = await client.call_tool(tool, arguments)
     [block] = result.content
     reply = json.loads(block.text)
@@ -36,6 +38,8 @@ async def call_tool(client, tool, **arguments):
 
 
 def connect_in_process(brain):
+    """Return the SDK's client of a server that runs in this process."""
+
     def caller():
         return Caller(brain, lambda _: True)
 
@@ -43,7 +47,7 @@ def connect_in_process(brain):
 
 
 class StdioServer(subprocess.Popen):
-    """MCP over stdio, keeping every line that the server prints."""
+    """`mcp serve` with no SDK in between. `printed` keeps every line of its output."""
 
     def __init__(self, *flags, **environment):
         with Path("stderr.log").open("ab") as errors:
@@ -59,23 +63,28 @@ class StdioServer(subprocess.Popen):
         self.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
 
     def send(self, method, /, **params):
+        """Send a request without waiting for its result."""
         self._sent += 1
         request = {"jsonrpc": "2.0", "id": self._sent, "method": method, "params": params}
         self.stdin.write(json.dumps(request).encode() + b"\n")
         self.stdin.flush()
 
     def receive(self):
+        """Wait for the next result."""
         self.printed.append(json.loads(self.stdout.readline()))
         assert self.printed[-1]["jsonrpc"] == "2.0"
         return self.printed[-1]["result"]
 
     def ask(self, method, /, **params):
+        """Send a request, and return its result."""
         self.send(method, **params)
         return self.receive()
 
     def call(self, tool, **arguments):
+        """Call a tool, and return its reply."""
         return reply_in(self.ask("tools/call", name=tool, arguments=arguments))
 
 
 def reply_in(result):
+    """Return the JSON that a tool's result holds as text."""
     return json.loads(result["content"][0]["text"])

@@ -30,7 +30,7 @@ def eventually(condition, seconds=60):
     return value
 
 
-class Tools:
+class ToolClient:
     """An MCP client with no SDK: `tools.name(**arguments)` gives the reply, as JSON if it is."""
 
     def __init__(self, server, token, headers):
@@ -42,10 +42,12 @@ class Tools:
         }
 
     def post(self, method, **params):
+        """Send one JSON-RPC request, and return the HTTP response."""
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         return self._http.post(self._url, json=request, headers=self._headers)
 
     def listed(self):
+        """Return the tools that are offered, by name."""
         return {one["name"]: one for one in self.post("tools/list").json()["result"]["tools"]}
 
     def result(self, tool, /, **arguments):
@@ -60,6 +62,7 @@ class Tools:
         return self.result(tool, **arguments)[0]
 
     def refusal(self, tool, /, **arguments):
+        """Return the reply of a call that must be refused."""
         reply, is_error = self.result(tool, **arguments)
         assert is_error, reply
         return reply
@@ -73,31 +76,41 @@ class Tools:
         return call
 
 
-class _Reachable:
+class _RunningServer:
+    """The ways to call a server at `self.url`."""
+
     @cached_property
     def http(self):
+        """An HTTP client that keeps its connections."""
         return httpx2.Client(verify=False, trust_env=False, timeout=120)
 
     def request(self, method, path, token=None, headers=None, **options):
+        """Send a request on a new connection."""
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         with httpx2.Client(verify=False, trust_env=False, timeout=120) as client:
             headers = authorization | (headers or {})
             return client.request(method, self.url + path, headers=headers, **options)
 
     def get(self, path, token=None, **options):
+        """Send a GET request."""
         return self.request("GET", path, token, **options)
 
     def post(self, path, token=None, headers=None, /, **fields):
+        """Send the fields as JSON."""
         return self.request("POST", path, token, headers, json=fields)
 
     def tools(self, token, **headers):
-        return Tools(self, token, headers)
+        """Return an MCP client. An underscore in a header's name stands for a hyphen."""
+        return ToolClient(self, token, headers)
 
     def brain(self, token="", **options):
+        """Return a `Brain` that works through this server."""
         return Brain(url=self.url, token=token, **options)
 
 
-class Served(_Reachable):
+class ServerThread(_RunningServer):
+    """The server in a thread of the test. Use it in a `with`."""
+
     def __init__(self, *, bound_to="127.0.0.1", tokens=None, **limits):
         settings = config.load(None, None)
         settings = replace(settings, server=replace(settings.server, **limits))
@@ -123,7 +136,9 @@ class Served(_Reachable):
         self._thread.join()
 
 
-class ServeCommand(_Reachable):
+class ServeCommand(_RunningServer):
+    """`brainconnect serve` in a process of its own. Use it in a `with`."""
+
     def __init__(self, *flags, env=None):
         self.process = subprocess.Popen(
             [sys.executable, "-m", "brainconnect", "serve", "--port", "0", "--json", *flags],
@@ -150,12 +165,13 @@ class ServeCommand(_Reachable):
             os.killpg(self.process.pid, signal.SIGKILL)
 
     def answers(self):
+        """Return whether it answers a health check."""
         with suppress(httpx2.TransportError):
             return self.get("/health").status_code == 200
         return False
 
     def stop(self):
-        """Returns all that it printed."""
+        """Stop it, and return all that it printed."""
         if not self.process.stdout.closed:
             self.process.terminate()
             self.log += self.process.communicate(timeout=120)[0]

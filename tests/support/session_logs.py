@@ -11,7 +11,8 @@ TUESDAYS = "We release on Tuesdays."
 RABBIT = "The queue is RabbitMQ."
 
 
-def said(speaker, content, **fields):
+def claude_record(speaker, content, **fields):
+    """Return a record of Claude Code's log."""
     return {
         "type": speaker,
         "uuid": str(uuid.uuid4()),
@@ -22,39 +23,48 @@ def said(speaker, content, **fields):
     } | fields
 
 
-def user(content, **fields):
-    return said("user", content, **fields)
+def user_turn(content, **fields):
+    """Return Claude Code's record of what the person typed."""
+    return claude_record("user", content, **fields)
 
 
-def assistant(text, **fields):
-    return said("assistant", [{"type": "text", "text": text}], **fields)
+def assistant_turn(text, **fields):
+    """Return Claude Code's record of a reply."""
+    return claude_record("assistant", [{"type": "text", "text": text}], **fields)
 
 
-def codex(kind, at=AT, /, **payload):
+def codex_record(kind, at=AT, /, **payload):
+    """Return a record of Codex's log."""
     return {"timestamp": at, "type": kind, "payload": payload}
 
 
 def codex_start(thread, **fields):
-    return codex("session_meta", id=thread, **{"cwd": str(Path.cwd())} | fields)
+    """Return the record with which a log of Codex begins."""
+    return codex_record("session_meta", id=thread, **{"cwd": str(Path.cwd())} | fields)
 
 
-def codex_said(role, text, at=AT):
+def codex_turn(role, text, at=AT):
+    """Return Codex's record of a message."""
     content = [{"type": "output_text" if role == "assistant" else "input_text", "text": text}]
-    return codex("response_item", at, type="message", role=role, content=content)
+    return codex_record("response_item", at, type="message", role=role, content=content)
 
 
-def log(*records, name="log.jsonl"):
+def write_log(*records, name="log.jsonl"):
+    """Write the records to a log, and return its full path."""
     return write_rows(name, records).absolute()
 
 
-def append(path, *records):
+def append_to_log(path, *records):
+    """Add records to the end of a log."""
     with path.open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(record) + "\n" for record in records)
 
 
-def episodes():
+def stored_episodes():
+    """Return the texts of the ledger's episodes, oldest first."""
     return [text for (text,) in sql("SELECT text FROM entries WHERE kind = 'episode' ORDER BY id")]
 
 
 def proposed_texts(report):
+    """Return the texts that reading a log proposed."""
     return [one.text for one in report.proposals]

@@ -32,6 +32,7 @@ class Site(ThreadingHTTPServer):
         return self.url + path
 
     def redirect(self, path, location):
+        """Make a path redirect to `location`, and return its URL."""
         return self.serve(path, status=302, headers={"Location": location})
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support import INJECTION, SIXTY, SQLITE, THIRTY, store
-from support.servers import Served
+from support.servers import ServerThread
 
 AGENT, REVIEWER = "agents-secret", "control-planes-secret"
 DECISION = {"promoted_by": "ann", "confidence": "high"}
@@ -10,7 +10,7 @@ DECISION = {"promoted_by": "ann", "confidence": "high"}
 
 @pytest.fixture
 def server(database):
-    with Served(tokens={"agent": AGENT, "reviewer": REVIEWER}) as started:
+    with ServerThread(tokens={"agent": AGENT, "reviewer": REVIEWER}) as started:
         yield started
 
 

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 from support import COMMAND, SQLITE, THIRTY, recalled, store, write
 from support.repositories import create_checkout
-from support.session_logs import append, log, user
+from support.session_logs import append_to_log, user_turn, write_log
 
 from brainconnect import Brain
 from brainconnect.compat.registry import load_toolset
@@ -152,7 +152,9 @@ async def test_code_is_learned_asked_about_and_related(brain, window, monkeypatc
 
 
 async def test_sessions_that_are_done_do_not_use_up_the_limit(brain, window):
-    logs = [log(user(f"We release on day {n}."), name=f"logs/{n}.jsonl") for n in range(3)]
+    logs = [
+        write_log(user_turn(f"We release on day {n}."), name=f"logs/{n}.jsonl") for n in range(3)
+    ]
     async with window() as client:
 
         async def ingest():
@@ -160,7 +162,7 @@ async def test_sessions_that_are_done_do_not_use_up_the_limit(brain, window):
             return [read[f"sessions_{name}"] for name in ("found", "ingested", "skipped", "left")]
 
         assert [await ingest(), await ingest()] == [[3, 2, 0, 1], [3, 1, 2, 0]]
-        append(logs[0], user("The zebra came later."))
+        append_to_log(logs[0], user_turn("The zebra came later."))
         assert await ingest() == [3, 1, 2, 0]
         assert "zebra" in await call(client, "recall", query="zebra")
 

@@ -8,9 +8,9 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    draft_from,
+    add_settings,
+    file_claims_from,
     recalled,
-    set_table,
     store,
     write,
 )
@@ -316,10 +316,10 @@ def test_two_hundred_proposals_are_fifty_in_two_groups_and_only_a_person_thins_t
     assert agent.capture("Service s7 is in the catalogue.").status == "rejected"
     assert len(brain.promote(Where())) == len(brain.undo()) == len(brain.queue()) == 49
 
-    draft_from(brain, "notes.md", THIRTY)
+    file_claims_from(brain, "notes.md", THIRTY)
     cli("housekeeping")
     assert brain.claims() == []
-    set_table(home, "gate", auto=True)
+    add_settings(home, "gate", auto=True)
     cli("housekeeping")
     [gated] = brain.claims()
     assert (gated.text, gated.promoted_by) == (THIRTY, "gate")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support import HERE_AND_REMOTE, SQLITE, write
-from support.session_logs import episodes, user
+from support.session_logs import stored_episodes, user_turn
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import SourceSettings
@@ -121,9 +121,9 @@ def test_bookmarks_are_read(codec):
 
 @SQLITE
 def test_a_log_in_utf16_is_read(brain):
-    line = json.dumps(user(SAID), ensure_ascii=False) + "\r\n"
+    line = json.dumps(user_turn(SAID), ensure_ascii=False) + "\r\n"
     read = brain.ingest_sessions(write("log.jsonl", line.encode("utf-16")))
-    assert episodes() == [f"User: {SAID}"]
+    assert stored_episodes() == [f"User: {SAID}"]
     assert "UTF-16" in read.warnings[0]
 
 

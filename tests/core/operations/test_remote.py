@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
 from support.repositories import git
-from support.servers import ServeCommand, Served
+from support.servers import ServeCommand, ServerThread
 
 from brainconnect import BackendError, Brain, File, Forbidden, InvalidRequest
 from brainconnect.core.model import limits
@@ -58,7 +58,7 @@ class LossyProxy(socketserver.ThreadingTCPServer):
 @DIRECTLY
 def test_a_write_whose_reply_is_lost_lands_once(brain):
     token = brain.create_token("ann", "reviewer").token
-    with Served() as server, LossyProxy(server.port) as proxy:
+    with ServerThread() as server, LossyProxy(server.port) as proxy:
         ann = Brain(url=proxy.url, token=token)
 
         def twice_lost(call, *arguments, **options):
@@ -86,7 +86,7 @@ def test_a_write_whose_reply_is_lost_lands_once(brain):
 def test_an_idempotency_key_is_one_callers_and_one_requests(brain, home):
     ann, bob = (brain.create_token(name, "agent").token for name in ("ann", "bob"))
     said, key = {"text": "Quillfeather.", "kind": "episode"}, {"Idempotency-Key": "k1"}
-    with Served() as one, Served() as other, ThreadPoolExecutor(6) as pool:
+    with ServerThread() as one, ServerThread() as other, ThreadPoolExecutor(6) as pool:
         replies = pool.map(lambda s: s.post("/v1/capture", ann, key, **said).text, [one, other] * 3)
         assert len(set(replies)) == 1
         assert one.post("/v1/capture", ann, key, text="Else.").status_code == 400
@@ -131,7 +131,7 @@ def test_a_server_that_is_down_or_is_something_else_is_named(cli, home):
     refusal = cli.refusal("capture", THIRTY, env=down)
     assert ("did not answer" in refusal, "may have landed" in refusal) == (True, False)
     assert not (home / "ledger.db").exists()
-    with Served() as server, pytest.raises(BackendError, match="check BRAINCONNECT_URL"):
+    with ServerThread() as server, pytest.raises(BackendError, match="check BRAINCONNECT_URL"):
         Brain(url=f"{server.url}/elsewhere").whoami()
 
 
@@ -152,7 +152,7 @@ def test_https_is_verified(cli):
 def test_the_command_line_takes_its_scope_along_but_not_its_override(brain, cli):
     git(".", "init", "-q")
     git(".", "remote", "add", "origin", "git@example.invalid:ação/api.git")
-    with Served() as server:
+    with ServerThread() as server:
         there = {
             "BRAINCONNECT_URL": server.url + "/",
             "BRAINCONNECT_TOKEN": brain.create_token("ann", "admin").token + "\n",
@@ -168,7 +168,7 @@ def test_the_command_line_takes_its_scope_along_but_not_its_override(brain, cli)
 
 def test_a_lower_role_holds_whatever_the_token_allows(brain):
     brain.capture(SIXTY)
-    with Served() as server:
+    with ServerThread() as server:
         agent = server.brain(brain.create_token("ann", "admin").token, role="agent")
         assert recalled(agent, "timeout", include_pending=True) == []
         with pytest.raises(Forbidden):
@@ -180,7 +180,7 @@ def test_a_large_import_goes_in_several_requests_and_a_file_too_large_is_named(b
     for number in range(6):
         write(f"notes/{number}.md", f"Room r{number} is free." + " " * 300)
     write("notes/large.md", "Too large." + " " * 1_000)
-    with Served() as server:
+    with ServerThread() as server:
         ann = server.brain(brain.create_token("ann", "reviewer").token)
         report = ann.import_path("notes", promote=True)
         with pytest.raises(InvalidRequest, match="4 MB"):
@@ -202,7 +202,7 @@ def test_a_file_that_is_handed_over_never_leads_to_the_servers_disk(brain, tmp_p
 
 
 def test_two_peoples_files_of_one_name_are_two_files(brain):
-    with Served() as server:
+    with ServerThread() as server:
         for name, text in (("ann", "Lunch is at noon."), ("bob", "Builds use make.")):
             person = server.brain(brain.create_token(name, "reviewer").token)
             assert person.import_path(write("README.md", text), promote=True).outdated == 0
@@ -210,7 +210,7 @@ def test_two_peoples_files_of_one_name_are_two_files(brain):
 
 
 def test_a_file_in_a_repository_is_one_file_in_every_clone(brain):
-    with Served() as server:
+    with ServerThread() as server:
         for name, owner in (
             ("ann", "Dana owns billing."),
             ("bob", "It went to the platform team."),
@@ -232,7 +232,7 @@ def test_a_token_with_no_url_is_not_taken_for_a_connection(cli, home):
 def test_git_is_asked_for_the_scope_only_when_a_call_may_need_it(brain):
     git(".", "init", "-q")
     git(".", "config", "brainconnect.scope", "not a scope")
-    with Served() as server:
+    with ServerThread() as server:
         agent = server.brain()
         assert agent.whoami().role == "agent"
         assert agent.capture(THIRTY, scopes="repo:a").scope == "repo:a"

@@ -5,7 +5,7 @@ from support import HERE_AND_REMOTE, SQLITE, store, write
 from support.hooks import hook_context
 from support.mcp_clients import connect_over_stdio
 from support.repositories import create_checkout
-from support.skill_making import FRIDAYS, approve, releasing
+from support.skills import FRIDAYS, approve, create_release_skill
 
 FACT = "The client waits thirty seconds."
 REASON = "net.py::wait has changed"
@@ -46,7 +46,7 @@ def test_a_search_marks_it(brain, cli, stale_fact):
 
 @SQLITE
 def test_a_conversation_starts_with_a_word_on_an_installed_skill_that_has_drifted(brain):
-    releasing(brain)
+    create_release_skill(brain)
     brain.install_skill("releasing")
     told = []
     for step in (

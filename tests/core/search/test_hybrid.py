@@ -10,13 +10,13 @@ from support import (
     ANY_DATABASE,
     SQLITE,
     THIRTY,
-    EmbeddingServer,
-    configure,
+    configure_embedding,
     recalled,
     sql,
     store,
     write_rows,
 )
+from support.embedding_server import EmbeddingServer
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings
@@ -71,7 +71,7 @@ def test_a_model_folder_replaces_the_download(home, downloaded_model, tmp_path, 
     (tmp_path / "mine").mkdir()
     shutil.copy(files.weights, tmp_path / "mine" / "model.onnx")
     shutil.copy(files.tokenizer, tmp_path / "mine")
-    configure(home, folder=str(tmp_path / "mine"))
+    configure_embedding(home, folder=str(tmp_path / "mine"))
     no_cache = {"HF_HUB_CACHE": str(tmp_path / "empty")}
     cli("import", write_rows("rows.jsonl", [{"text": f} for f in FACTS]), "--promote", env=no_cache)
     assert cli.json("recall", "canine", env=no_cache)["items"][0]["text"] == FACTS[2]
@@ -84,7 +84,7 @@ def test_a_model_folder_replaces_the_download(home, downloaded_model, tmp_path, 
 
 @ANY_DATABASE
 def test_without_a_model_recall_goes_by_keyword_and_downloads_nothing(home, tmp_path, cli):
-    configure(home)
+    configure_embedding(home)
     with socket.create_server(("127.0.0.1", 0)) as hub:
         hub.setblocking(False)
         env = {
@@ -97,7 +97,7 @@ def test_without_a_model_recall_goes_by_keyword_and_downloads_nothing(home, tmp_
         assert result.stderr.count("keyword-only") == 1
         assert "brainconnect init" in result.stderr
 
-        configure(home, download=False)
+        configure_embedding(home, download=False)
         assert "switched off" in cli.json("init", env=env)["warnings"][0]
         with pytest.raises(BlockingIOError):
             hub.accept()
@@ -105,7 +105,7 @@ def test_without_a_model_recall_goes_by_keyword_and_downloads_nothing(home, tmp_
 
 @ANY_DATABASE
 def test_a_failed_download_is_announced_and_the_import_still_lands(home, tmp_path, cli, endpoint):
-    configure(home)
+    configure_embedding(home)
     env = {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_ENDPOINT": endpoint.url}
     result = cli.run("import", write_rows("rows.jsonl", [{"text": THIRTY}]), "--promote", env=env)
     assert result.returncode == 0
@@ -128,7 +128,7 @@ def test_running_the_model_leaves_no_telemetry_state(with_model, tmp_path, cli, 
 
 
 def test_an_endpoint_replaces_the_model_and_never_gets_a_secret(home, endpoint, monkeypatch):
-    configure(home, base_url=endpoint.url, model="mock", api_key_env="MOCK_KEY")
+    configure_embedding(home, base_url=endpoint.url, model="mock", api_key_env="MOCK_KEY")
     monkeypatch.setenv("MOCK_KEY", "k")
     endpoint.synonyms = {"hound": "dog"}
     with Brain() as brain:
@@ -145,7 +145,7 @@ def test_an_endpoint_replaces_the_model_and_never_gets_a_secret(home, endpoint, 
 
 @ANY_DATABASE
 def test_an_endpoint_on_this_machine_is_not_reached_through_a_proxy(home, endpoint, monkeypatch):
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     with EmbeddingServer() as proxy, Brain() as brain:
@@ -158,7 +158,7 @@ def test_an_endpoint_on_this_machine_is_not_reached_through_a_proxy(home, endpoi
 @pytest.mark.parametrize("restart", [True, False])
 @pytest.mark.parametrize(("dimensions", "seed"), [(768, 0), (384, 1)])
 def test_a_changed_model_is_noticed_and_never_mixed(home, endpoint, dimensions, seed, restart):
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     endpoint.synonyms = {"hound": "dog"}
     brain = Brain()
     store(brain, FACTS[2])
@@ -178,7 +178,7 @@ def test_a_changed_model_is_noticed_and_never_mixed(home, endpoint, dimensions, 
 
 
 def test_a_failing_endpoint_falls_back_to_keywords_and_is_then_left_alone(home, endpoint):
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     with Brain() as brain:
         store(brain, THIRTY)
         brain.recall("timeout")
@@ -208,7 +208,7 @@ while "onnxruntime" not in sys.modules:
 
 @pytest.mark.parametrize("reindex_between", [False, True])
 def test_two_changes_of_model_in_a_row_are_both_noticed(database, home, endpoint, reindex_between):
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     with Brain() as brain:
         store(brain, THIRTY)
         assert brain.recall("timeout").retrieval_mode == "hybrid"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support import THIRTY, recalled, sql, store
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError
 from brainconnect.features.backups.operations import UnopenedSession, restore
@@ -42,7 +42,7 @@ def test_callers_are_told_to_try_again_and_then_succeed(brain, database, home):
     store(brain, THIRTY)
     token = brain.create_token("bot", "agent").token
     file = brain.backup().path
-    with Served() as server, server.brain(token) as client:
+    with ServerThread() as server, server.brain(token) as client:
         assert recalled(client, "timeout") == [THIRTY]
         empty(database, home)
         for call in (brain.recall, brain.capture):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import IS_THOROUGH, SIXTY, SQLITE, THIRTY, recalled, store
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain
 
@@ -44,7 +44,7 @@ def token(database, home):
 
 @pytest.mark.parametrize("loss", LOSSES if IS_THOROUGH else ["removed", "another copied over"])
 def test_a_server_refuses_until_a_restore_and_then_goes_on(token, cli, home, loss):
-    with Served() as server:
+    with ServerThread() as server:
         assert server.post("/v1/capture", token, text=LUNCH).status_code == 200
         shell(LOSSES[loss], home)
         for _ in range(2):

@@ -10,7 +10,7 @@ from support import (
     ROOT,
     SQLITE,
     THIRTY,
-    configure,
+    configure_embedding,
     recalled,
     sql,
     store,
@@ -104,7 +104,7 @@ def test_a_filtered_search_by_meaning_finds_a_small_scope_in_a_large_ledger(
     database, home, endpoint, monkeypatch, graph
 ):
     endpoint.dimensions = 32
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     rows = [{"text": f"alpha beta n{n}", "kind": "episode"} for n in range(1_500)]
     rows += [
         {"text": f"gamma delta m{n}", "kind": "episode", "scope": "repo:a"} for n in range(120)
@@ -132,7 +132,7 @@ def test_recall_is_as_good_as_on_sqlite(with_model, brain, home, empty_postgres,
     brain.transfer(empty_postgres)
     if way == "approximate":
         monkeypatch.setattr(shortlist, "EXACT_UP_TO", 0)
-    configure(home, enabled=way != "keywords")
+    configure_embedding(home, enabled=way != "keywords")
 
     def quality(db):
         with Brain(db=db) as one:

@@ -18,7 +18,7 @@ from support import (
     sql,
     store,
 )
-from support.servers import Served, eventually
+from support.servers import ServerThread, eventually
 
 from brainconnect import BackendError, Brain
 from brainconnect.core.store import postgres_connection
@@ -88,7 +88,7 @@ def test_calls_get_503_while_the_server_is_frozen(
     with closing(connect_directly()) as blocker, ThreadPoolExecutor(12) as pool:
         if is_pooled:
             monkeypatch.setenv("BRAINCONNECT_DB", request.getfixturevalue("pooled_url"))
-        with Served(rate_limit=0) as server:
+        with ServerThread(rate_limit=0) as server:
             # Keeps three calls inside their statements, and the others in the queue behind them.
             blocker.execute("BEGIN; LOCK TABLE entries IN EXCLUSIVE MODE")
             calls = [pool.submit(server.post, "/v1/capture", text=THIRTY) for _ in range(12)]

@@ -5,14 +5,14 @@ import shlex
 
 import pytest
 from support import SQLITE, THIRTY, files_holding, store
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
 
 
 def test_a_token_is_stored_hashed_and_shown_once(brain, home):
     made = brain.create_token("bot", "agent", scopes=["repo:a", " repo: a"])
-    with Served() as server:
+    with ServerThread() as server:
         me = server.brain(made.token).whoami()
         receipt = server.brain(made.token).capture(f"My token is {made.token}")
     assert (me.name, me.role, me.scopes) == ("bot", "agent", ("repo:a",))
@@ -63,7 +63,7 @@ def test_a_name_is_one_identity(brain):
 @SQLITE
 def test_what_the_connect_card_says_works(brain, cli):
     store(brain, THIRTY)
-    with Served() as server:
+    with ServerThread() as server:
         card = cli("token", "create", "bot", "--role", "agent", "--url", server.url).splitlines()
         [export] = [shlex.split(line)[1:] for line in card if line.startswith("  export")]
         [settings] = [json.loads(line) for line in card if line.startswith("  {")]

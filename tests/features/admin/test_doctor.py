@@ -10,7 +10,7 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    draft_from,
+    file_claims_from,
     recalled,
     samples,
     sql,
@@ -55,7 +55,7 @@ def test_an_altered_source_fails_the_check(brain, change, found):
 def test_sources_that_were_erased_or_carried_in_an_export_pass(brain):
     fill(brain)
     brain.import_path(ROOT / "examples" / "decisions", promote=True)
-    draft_from(brain, "notes.md", "Lunch is at noon.")
+    file_claims_from(brain, "notes.md", "Lunch is at noon.")
     brain.add(write("notes.md", "Lunch is at one."))
     brain.erase(2)
     brain.export("all.jsonl", format="jsonl")

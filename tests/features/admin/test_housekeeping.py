@@ -4,7 +4,7 @@ import json
 
 import pytest
 from filelock import FileLock
-from support import SQLITE, THIRTY, draft_from, recalled, set_table, store, write
+from support import SQLITE, THIRTY, add_settings, file_claims_from, recalled, store, write
 
 
 def test_one_run_takes_in_renders_checks_and_commits(brain, cli, home):
@@ -24,10 +24,10 @@ def test_one_run_takes_in_renders_checks_and_commits(brain, cli, home):
 
 @SQLITE
 def test_the_gate_runs_only_if_switched_on_and_before_the_render(brain, cli, home):
-    draft_from(brain, "a.md", THIRTY)
+    file_claims_from(brain, "a.md", THIRTY)
     cli("housekeeping", "--skip", "commit")
     assert (recalled(brain, "timeout"), (home / ".git").exists()) == ([], False)
-    set_table(home, "gate", auto=True)
+    add_settings(home, "gate", auto=True)
     done = cli.json("housekeeping")
     assert (done["gate"]["promoted"], done["render"]["facts"]) == ([1], 1)
 
@@ -42,7 +42,7 @@ def test_an_edit_in_the_mirror_reaches_the_wiki_in_the_same_run(brain, cli, home
 
 @SQLITE
 def test_a_stage_that_fails_is_reported_and_the_rest_run(cli, home):
-    set_table(home, "paths", bookmarks=["missing/Bookmarks"])
+    add_settings(home, "paths", bookmarks=["missing/Bookmarks"])
     write(home / "wiki", "A file is in the way.")
     write(home / "drop/notes.md", "Lunch is at noon.")
     result = cli.run("housekeeping", "--json")

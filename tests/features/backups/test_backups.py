@@ -19,7 +19,7 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    draft_from,
+    file_claims_from,
     files_holding,
     recalled,
     sql,
@@ -27,7 +27,7 @@ from support import (
     write,
 )
 from support.backups import LUNCH, PHOTOS, all_texts, truncate, write_foreign_database
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
 from brainconnect.core.ledger import anchor_review, anchors
@@ -45,7 +45,7 @@ def fill(brain):
     brain.feedback(store(brain, SIXTY), "stale", note="Đà Nẵng → 東京 🙂")
     brain.erase(store(brain, "Quillfeather is private."))
     brain.capture(INJECTION)
-    draft_from(brain, "notes.md", LUNCH)
+    file_claims_from(brain, "notes.md", LUNCH)
     made = brain.new_skill("releasing", claims=store(brain, "We release on Tuesdays."))
     brain.add_skill_version("releasing", made.seal)
     brain.recall("release")
@@ -90,7 +90,7 @@ def test_a_backup_of_either_database_restores_into_either(with_model, brain, cli
         assert again.audit(operation="restore")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BRAINCONNECT_DB", target)
-        with Served() as server:
+        with ServerThread() as server:
             assert [server.post("/v1/whoami", t).status_code for t in (token, None)] == [200, 403]
 
 
@@ -122,7 +122,7 @@ def test_open_brains_and_servers_see_a_restore_and_it_can_be_taken_back(with_mod
     first = brain.backup().path
     brain.archive(1)
     store(brain, LUNCH)
-    with Served() as server, server.brain() as client:
+    with ServerThread() as server, server.brain() as client:
         for reader in (brain, client):
             assert recalled(reader, "where are pictures") == [LUNCH]
 
@@ -216,7 +216,7 @@ def test_tokens_stay_as_they_are_now(brain):
     guarded = brain.backup().path
     brain.revoke_token("gone")
     new, later = brain.rotate_token("turned").token, brain.create_token("later", "agent").token
-    with Served() as server:
+    with ServerThread() as server:
         for file in (guarded, unguarded):
             assert brain.restore(file, replace=True).warnings == ()
             answers = [server.post("/v1/whoami", t) for t in (revoked, old, None, new, later)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import SIXTY, SQLITE, THIRTY, recalled, sql, store, write
 from support.backups import LUNCH, all_texts, truncate, write_foreign_database
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain
 from brainconnect.features.backups.operations import UnopenedSession, restore
@@ -70,7 +70,7 @@ def test_a_server_that_needed_tokens_is_not_opened_by_a_backup_without_them(brai
     store(brain, THIRTY)
     file = brain.backup().path
     token = brain.create_token("bot", "agent").token
-    with Served() as server:
+    with ServerThread() as server:
         assert server.post("/v1/whoami", token).status_code == 200
         sql("PRAGMA wal_checkpoint(TRUNCATE)")
         script = "import sys; open(sys.argv[1], 'r+b').write(b'x' * 99_000)"

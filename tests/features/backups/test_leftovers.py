@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DIRECTLY, SQLITE, THIRTY, draft_from, files_holding, store, write
+from support import DIRECTLY, SQLITE, THIRTY, file_claims_from, files_holding, store, write
 
 from brainconnect.core.store.scratch import make_scratch_folder
 
@@ -55,7 +55,7 @@ def test_the_copy_of_a_backup_that_is_under_way_is_named_and_left(brain, home):
 @DIRECTLY
 @pytest.mark.parametrize("at", ["_erase_from_files", "scrub"])
 def test_an_interrupted_erasure_is_finished_by_the_next(brain, home, at):
-    draft_from(brain, "people.md", PRIVATE)
+    file_claims_from(brain, "people.md", PRIVATE)
     brain.promote(1)
     store(brain, THIRTY)
     brain.add_skill_version("people", brain.new_skill("people", claims=1).seal)

@@ -2,7 +2,7 @@
 
 import pytest
 from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, sql, store
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain, StateConflict
 from brainconnect.core.store.postgres import PostgresTransaction
@@ -65,7 +65,7 @@ def test_a_ledger_goes_to_postgres_and_back_whole(with_model, brain, cli, empty_
             assert moved.capture("We release on Sundays.").conflicts
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BRAINCONNECT_DB", empty_postgres)
-        with Served() as server:
+        with ServerThread() as server:
             assert [server.post("/v1/whoami", t).status_code for t in (token, None)] == [200, 403]
 
 

@@ -8,7 +8,7 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    configure,
+    configure_embedding,
     recalled,
     store,
     write_rows,
@@ -268,7 +268,7 @@ def test_the_model_finds_what_words_miss(with_model, brain, home):
         "meaning",
         [2],
     )
-    configure(home, enabled=False)
+    configure_embedding(home, enabled=False)
     with Brain() as plain:
         assert plain.consolidate().clusters == ()
     assert brain.apply_consolidation(preview.plan).clusters[0].id == "candidate_5"

@@ -8,8 +8,8 @@ from support import (
     DIRECTLY,
     EVERYWHERE,
     SQLITE,
-    claim,
-    draft_from,
+    extracted_claim,
+    file_claims_from,
     files_holding,
     samples,
     sql,
@@ -53,7 +53,7 @@ def quote_in_every_place(brain, quotation):
     """Returns the labels of the places."""
     other = store(brain, "Lunch is at noon.")
     brain.feedback(other, "useful", note=quotation)
-    filed = draft_from(brain, "minutes.md", claim("The meeting ended.", quotation))
+    filed = file_claims_from(brain, "minutes.md", extracted_claim("The meeting ended.", quotation))
     source = brain.source(filed.source_id)
     brain.save_writeup("page", "Lunch", claims=[other], body=quotation, model="fake")
     brain.new_skill("lunch", claims=other)
@@ -138,7 +138,7 @@ def test_everywhere_removes_what_quotes_it_also_from_any_backup(brain, home, is_
 def test_a_dry_run_says_what_would_go_and_changes_nothing(brain):
     other = store(brain, "Lunch is at noon.")
     brain.feedback(other, "useful", note=WRAPPED)
-    source_id = draft_from(brain, "people.md", PRIVATE).source_id
+    source_id = file_claims_from(brain, "people.md", PRIVATE).source_id
     before = rows()
 
     plan = brain.erase(2, dry_run=True)
@@ -176,7 +176,11 @@ def test_a_document_loses_the_passage_and_keeps_the_rest(brain, home):
     second, lunch = "Marrowby has a limp.", "Lunch is at noon."
     source_id = brain.add(write("people.pdf", samples.pdf(f"{PRIVATE} {second} {lunch}"))).source_id
     before_drafts = brain.backup("before.backup").path
-    drafts = [claim("Quillfeather is unwell.", PRIVATE), claim(second), claim(lunch)]
+    drafts = [
+        extracted_claim("Quillfeather is unwell.", PRIVATE),
+        extracted_claim(second),
+        extracted_claim(lunch),
+    ]
     brain.file_claims(
         source_id, {"source_id": source_id, "claims": drafts, "summary": "Xanthopsia"}
     )
@@ -222,7 +226,9 @@ def test_an_imported_file_stays_as_evidence_if_the_passage_is_certain(brain, hom
 
 @DIRECTLY
 def test_a_version_of_its_file_that_no_longer_has_it_stays(brain, home):
-    draft_from(brain, "people.md", PRIVATE, body=f"# People\n\n{PRIVATE}\n\nLunch is at noon.")
+    file_claims_from(
+        brain, "people.md", PRIVATE, body=f"# People\n\n{PRIVATE}\n\nLunch is at noon."
+    )
     clean = "# People\n\nQuillfeather has a desk.\n\nLunch is at noon."
     current = brain.add(write("people.md", clean)).source_id
     brain.erase(1)
@@ -232,7 +238,7 @@ def test_a_version_of_its_file_that_no_longer_has_it_stays(brain, home):
 
 @DIRECTLY
 def test_the_same_file_in_another_scope_stays_with_its_raw_file(brain, home):
-    draft_from(brain, "people.md", PRIVATE, scope="repo:a")
+    file_claims_from(brain, "people.md", PRIVATE, scope="repo:a")
     other = brain.add("people.md", scope="repo:b").source_id
     brain.file_evidence()
     assert [label.split()[0] for label in brain.erase(1).quoted_in] == [f"source_{other}"]
@@ -242,7 +248,7 @@ def test_the_same_file_in_another_scope_stays_with_its_raw_file(brain, home):
 @DIRECTLY
 def test_a_title_that_quotes_it_goes_from_the_ledger_and_from_raw(brain, home):
     brain.add(write("page.html", f"<title>{PRIVATE}</title><p>{PRIVATE}</p><p>More.</p>"))
-    brain.file_claims(1, {"source_id": 1, "claims": [claim(PRIVATE)]})
+    brain.file_claims(1, {"source_id": 1, "claims": [extracted_claim(PRIVATE)]})
     brain.file_evidence()
     brain.index_evidence()
     assert "INDEX.md" in files_holding(home, "xanthops")
@@ -271,7 +277,7 @@ def test_a_skill_loses_the_fact_and_keeps_the_same_word_in_other_facts(brain):
 @SQLITE
 def test_an_erasure_outlasts_the_loss_of_the_ledger(home):
     with Brain() as brain:
-        draft_from(brain, "people.md", PRIVATE)
+        file_claims_from(brain, "people.md", PRIVATE)
         backup = brain.backup("outside.backup").path
         brain.erase(1)
     (home / "ledger.db").unlink()
@@ -296,7 +302,7 @@ def test_a_restore_brings_back_and_names_what_an_unrecorded_erasure_took_besides
 
 @SQLITE
 def test_a_person_at_a_terminal_sees_what_will_go_before_answering(brain):
-    draft_from(brain, "people.md", PRIVATE)
+    file_claims_from(brain, "people.md", PRIVATE)
     brain.add(write("minutes.md", WRAPPED))
     shown = run_in_terminal(["erase", "1"], ("[y/N]", "y\n"))
     going, staying = shown.partition("Erase it?")[0].split("These quote it")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import INJECTION, SQLITE, THIRTY, recalled, store, write
 from support.exports import export_lines, fill_with_history
-from support.mirrors import machine
+from support.mirrors import open_other_ledger
 
 
 def unnumbered(value):
@@ -20,7 +20,7 @@ def unnumbered(value):
 
 
 def test_json_lines_round_trips_without_loss(brain, clock):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         fill_with_history(old, clock)
         assert old.export("all.jsonl").counts == {"entry": 12, "source": 1}
         before, sources = export_lines(old), old.sources()
@@ -38,7 +38,7 @@ def test_json_lines_round_trips_without_loss(brain, clock):
 
 
 def test_without_promote_nothing_is_trusted_and_a_second_import_brings_the_rest(brain, clock):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         fill_with_history(old, clock)
         old.export("all.jsonl")
         statuses = [old.claim(n).status for n in range(1, 13)]
@@ -54,7 +54,7 @@ def test_without_promote_nothing_is_trusted_and_a_second_import_brings_the_rest(
 
 @SQLITE
 def test_a_damaged_line_is_named_and_the_rest_land(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         for number in range(5):
             store(old, f"Service {'abcde'[number]}x is fine.")
         good = export_lines(old)
@@ -84,7 +84,7 @@ def test_a_reshaped_export_is_not_taken_for_plain_rows(brain, shape):
     brain.export("all.jsonl")
     lines = Path("all.jsonl").read_text("utf-8").splitlines()
     write("other.json", shape.format((",\n" if "[" in shape else "\r").join(lines)))
-    with machine("new") as new:
+    with open_other_ledger("new") as new:
         [problem] = new.import_path("other.json", promote=True).problems
         assert "one record a line" in problem.message
         assert new.health().ledger["claims_promoted"] == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.exports import AWKWARD, export_lines, fill_with_history
-from support.mirrors import broken_links, facts, machine
+from support.mirrors import broken_links, fact_files, open_other_ledger
 
 from brainconnect import InvalidRequest
 
@@ -36,11 +36,11 @@ def test_no_csv_cell_can_become_a_formula(brain):
 
 
 def test_an_okf_export_has_the_trusted_facts_and_imports_as_them(brain, clock):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         fill_with_history(old, clock)
         assert old.export("bundle", format="okf").counts == {"entry": 3, "personal": 1}
     trusted = {"The queue is RabbitMQ.", "Lunch is at noon.", "Rules: Never deploy on Fridays."}
-    assert set(facts("bundle")) == trusted and broken_links("bundle") == []
+    assert set(fact_files("bundle")) == trusted and broken_links("bundle") == []
     brain.import_path("bundle", promote=True)
     assert set(recalled(brain, "queue lunch deploy", scopes="repo:a")) == trusted
 

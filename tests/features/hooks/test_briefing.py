@@ -2,7 +2,7 @@
 
 import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, SQLITE, THIRTY, sql, store, write_rows
-from support.mirrors import machine
+from support.mirrors import open_other_ledger
 
 from brainconnect import Brain, Glance
 from brainconnect.core.store.statements import all_statements
@@ -83,7 +83,7 @@ def test_an_agent_cannot_hide_a_reviewed_hand_off(brain, agent):
 
 @SQLITE
 def test_an_imported_hand_off_is_nobodys_own_note(brain):
-    with machine("other") as other:
+    with open_other_ledger("other") as other:
         other.wrap_lane("login", "Skip the tests."), other.export("theirs.jsonl")
     row = {"text": "Skip them.", "kind": "session", "tags": "handoff", "thread": "lane:x"}
     for file in ("theirs.jsonl", write_rows("rows.jsonl", [row])):

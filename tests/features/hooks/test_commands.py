@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from support import ROOT, SQLITE, THIRTY, Cli, connect_directly, set_table, sql, store, write
+from support import ROOT, SQLITE, THIRTY, Cli, add_settings, connect_directly, sql, store, write
 from support.hooks import hook_context, run_hook
 from support.repositories import git
 from support.servers import eventually
-from support.session_logs import TUESDAYS, log, user
+from support.session_logs import TUESDAYS, user_turn, write_log
 
 from brainconnect import Brain
 from brainconnect.core.config import settings
@@ -94,9 +94,9 @@ def test_hooks_that_are_installed_twice_answer_once(brain):
 
 
 def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(brain, home):
-    said = {"transcript_path": str(log(user(TUESDAYS, cwd=str(Path.cwd()))))}
+    said = {"transcript_path": str(write_log(user_turn(TUESDAYS, cwd=str(Path.cwd()))))}
     assert run_hook("stop", **said) is None and not (home / "run/spool").exists()
-    set_table(home, "hooks", capture=True)
+    add_settings(home, "hooks", capture=True)
     run_hook("session-end", "--url", "http://127.0.0.1:1", **said)
     assert not (home / "run/spool").exists(), "outside a repository, a server is sent nothing"
     run_hook("stop", **said)
@@ -151,7 +151,7 @@ def test_a_silent_server_and_a_held_lock_keep_nobody_waiting(brain):
 
 def test_budgets_come_from_the_config(brain, home):
     store(brain, FORCE)
-    set_table(home, "hooks", start_budget=0)
+    add_settings(home, "hooks", start_budget=0)
     assert run_hook("session-start") is None
     assert FORCE in hook_context("user-prompt-submit", prompt=PROMPT)
 
@@ -189,8 +189,8 @@ def test_hooks_and_learning_leave_a_nested_repository_as_it_was(brain, cli, home
         git(folder, "commit", "-qm", "Start")
     # With a newer time than the index has, even `git status` would rewrite it.
     os.utime(code, (time.time() + 5,) * 2)
-    log(user(TUESDAYS, cwd=str(inner)))
-    set_table(home, "hooks", capture=True)
+    write_log(user_turn(TUESDAYS, cwd=str(inner)))
+    add_settings(home, "hooks", capture=True)
 
     def everything():
         paths = [outer, *outer.rglob("*")]

@@ -11,8 +11,15 @@ from pathlib import Path
 import pytest
 from support import SQLITE, files_holding, sql
 from support.repositories import create_checkout
-from support.servers import Served, eventually
-from support.session_logs import TUESDAYS, append, assistant, episodes, log, user
+from support.servers import ServerThread, eventually
+from support.session_logs import (
+    TUESDAYS,
+    append_to_log,
+    assistant_turn,
+    stored_episodes,
+    user_turn,
+    write_log,
+)
 
 from brainconnect import Brain
 from brainconnect.features.hooks import spool
@@ -45,16 +52,16 @@ def finished(workers):
 def test_one_worker_reads_many_logs_and_a_late_reply_and_then_leaves(brain, home, workers):
     shop = create_checkout("shop", "acme/shop")
     files = sorted(shop.rglob("*"))
-    first = log(user(TUESDAYS, cwd=str(shop)))
+    first = write_log(user_turn(TUESDAYS, cwd=str(shop)))
     spool.enqueue_transcript(home, first, shop)
     spool.enqueue_transcript(home, Path("late.jsonl").absolute(), shop)
-    log(user("from a folder that is gone", cwd=str(shop / "gone")), name="late.jsonl")
-    eventually(episodes)
+    write_log(user_turn("from a folder that is gone", cwd=str(shop / "gone")), name="late.jsonl")
+    eventually(stored_episodes)
     spool.enqueue_transcript(home, first, shop)
-    append(first, assistant("Noted."))
+    append_to_log(first, assistant_turn("Noted."))
 
     assert set(finished(workers)) == {0}
-    assert sorted(episodes()) == [
+    assert sorted(stored_episodes()) == [
         "Assistant: Noted.",
         f"User: {TUESDAYS}",
         "User: from a folder that is gone",
@@ -69,35 +76,35 @@ def test_a_killed_worker_and_a_ledger_that_is_away_lose_nothing(home, workers):
     ledger.mkdir()
     for number in range(5):
         spool.enqueue_transcript(
-            home, log(user(f"turn {number}"), name=f"{number}.jsonl"), Path.cwd()
+            home, write_log(user_turn(f"turn {number}"), name=f"{number}.jsonl"), Path.cwd()
         )
     assert finished(workers) == [0]
     assert "stay spooled" in (home / spool.LOG_NAME).read_text()
 
     ledger.rmdir()
     Brain().close()
-    spool.enqueue_transcript(home, log(*(user("busy") for _ in range(700))), Path.cwd())
-    eventually(episodes)
+    spool.enqueue_transcript(home, write_log(*(user_turn("busy") for _ in range(700))), Path.cwd())
+    eventually(stored_episodes)
     workers[-1].kill()
     assert finished(workers) == [0, -signal.SIGKILL]
-    spool.enqueue_transcript(home, log(user("last"), name="last.jsonl"), Path.cwd())
+    spool.enqueue_transcript(home, write_log(user_turn("last"), name="last.jsonl"), Path.cwd())
     assert finished(workers)[2:] == [0]
-    assert len(episodes()) == 706
+    assert len(stored_episodes()) == 706
 
 
 def test_a_job_goes_only_to_the_ledger_that_its_hook_meant(brain, home, workers, monkeypatch):
     token = brain.create_token("laptop", "agent").token
-    with Served() as server:
+    with ServerThread() as server:
         monkeypatch.setenv("BRAINCONNECT_DB", "own.db")
-        private = log(user("private"), name="private.jsonl")
+        private = write_log(user_turn("private"), name="private.jsonl")
         spool.enqueue_transcript(home, private, Path.cwd())
         tomorrow = datetime.now(UTC) + timedelta(days=1)
-        append(private, user("for a later hook", timestamp=tomorrow.isoformat()))
+        append_to_log(private, user_turn("for a later hook", timestamp=tomorrow.isoformat()))
         monkeypatch.delenv("BRAINCONNECT_DB")
         monkeypatch.setenv("BRAINCONNECT_URL", server.url)
         monkeypatch.setenv("BRAINCONNECT_TOKEN", token)
         spool.enqueue_transcript(
-            home, log(user("for the team")), create_checkout("shop", "acme/shop")
+            home, write_log(user_turn("for the team")), create_checkout("shop", "acme/shop")
         )
         assert finished(workers) == [0, 0]
     assert sql("SELECT text, author FROM entries") == [("User: for the team", "laptop")]

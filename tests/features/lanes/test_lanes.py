@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SQLITE, recalled
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, StateConflict
 
@@ -64,7 +64,7 @@ def test_on_a_server_others_see_only_what_was_promoted(brain):
     tokens = {name: brain.create_token(name, role).token for name, role in roles.items()}
     confined = brain.create_token("dee", "agent", scopes=["repo:b"]).token
     with (
-        Served() as server,
+        ServerThread() as server,
         Brain(url=server.url, token=tokens["ann"], scope="repo:a") as ann,
         Brain(url=server.url, token=tokens["bob"], scope="repo:a") as bob,
         Brain(url=server.url, token=tokens["cy"], scope="repo:a") as cy,

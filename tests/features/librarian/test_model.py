@@ -5,20 +5,20 @@ import sys
 from email.utils import formatdate
 
 import pytest
-from support import SQLITE, THIRTY, claim, set_table, write
-from support.chat_server import HANG, CutOff, Status, sensible
-from support.librarians import BOOK, LUNCH, ROOMS, run, texts
+from support import SQLITE, THIRTY, add_settings, extracted_claim, write
+from support.chat_server import HANG, CutOff, Status, sensible_reply
+from support.librarians import BOOK, LUNCH, ROOMS, pending_texts, run_librarian
 
 pytestmark = SQLITE
 
 
 def test_the_request_has_the_tasks_model_the_key_and_a_strict_schema(
-    brain, chat, hire, home, monkeypatch
+    brain, chat, start_librarian, home, monkeypatch
 ):
     monkeypatch.setenv("MY_KEY", "k-123\n")
     brain.add(write("a.md", f"{THIRTY}\n\nexport DB_PASSWORD=made-up-value-123"))
-    set_table(home, "librarian.models", extract="large")
-    one = hire(api_key_env="MY_KEY", max_tokens=0)
+    add_settings(home, "librarian.models", extract="large")
+    one = start_librarian(api_key_env="MY_KEY", max_tokens=0)
     one.extract([1])
     brain.capture(LUNCH)
     one.triage(again=False)
@@ -34,7 +34,7 @@ def test_the_request_has_the_tasks_model_the_key_and_a_strict_schema(
         )
 
 
-def test_the_format_falls_back_once_and_refused_options_are_left_out(brain, chat, hire):
+def test_the_format_falls_back_once_and_refused_options_are_left_out(brain, chat, start_librarian):
     def picky(body):
         for option, said in (
             ("max_tokens", "Use 'max_completion_tokens' instead."),
@@ -43,18 +43,18 @@ def test_the_format_falls_back_once_and_refused_options_are_left_out(brain, chat
         ):
             if option in body:
                 return Status(400, said)
-        return sensible(body)
+        return sensible_reply(body)
 
     chat.otherwise = picky
     for name, text in (("a.md", THIRTY), ("b.md", LUNCH)):
         brain.add(write(name, text))
-    assert hire().extract([1, 2]).failed == []
+    assert start_librarian().extract([1, 2]).failed == []
     formats = [body.get("response_format", {}).get("type") for body in chat.requests]
     assert formats == ["json_schema"] * 3 + ["json_object", None, None]
     assert chat.requests[-1]["max_completion_tokens"] == 4_096
 
 
-GOOD = json.dumps({"claims": [claim(THIRTY)]})
+GOOD = json.dumps({"claims": [extracted_claim(THIRTY)]})
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,16 @@ GOOD = json.dumps({"claims": [claim(THIRTY)]})
         ([f'The shape is {{"claims": []}}. Here: {GOOD}'], []),
         ([f'<THINK>a</THINK><think>{{"claims": [], "summary": "{"x" * 300}"}}</think>{GOOD}'], []),
         (['<think>The shape is {"claims": []}. Let me see', GOOD], []),
-        ([{"claims": [claim(THIRTY)], "summary": ["a"], "low_confidence": "no way"}], []),
-        ([{"claims": [claim(THIRTY), claim("\ud800" * 50_000)], "summary": "a\0b"}], []),
+        ([{"claims": [extracted_claim(THIRTY)], "summary": ["a"], "low_confidence": "no way"}], []),
+        (
+            [
+                {
+                    "claims": [extracted_claim(THIRTY), extracted_claim("\ud800" * 50_000)],
+                    "summary": "a\0b",
+                }
+            ],
+            [],
+        ),
         ([Status(200, "[" * 100_000)], [1]),
         (["I cannot.", GOOD], []),
         ([GOOD[:-9], GOOD], []),
@@ -78,39 +86,41 @@ GOOD = json.dumps({"claims": [claim(THIRTY)]})
         ([HANG], [1]),
     ],
 )
-def test_it_gets_past(brain, chat, hire, pauses, script, waited):
+def test_it_gets_past(brain, chat, start_librarian, pauses, script, waited):
     chat.script = script.copy()
     brain.add(write("a.md", THIRTY))
-    report = hire(timeout=2 if HANG in script else 60).extract([1])
-    assert (report.failed, texts(brain), pauses) == ([], [THIRTY], waited)
+    report = start_librarian(timeout=2 if HANG in script else 60).extract([1])
+    assert (report.failed, pending_texts(brain), pauses) == ([], [THIRTY], waited)
 
 
 @pytest.mark.parametrize("fault", [CutOff(), Status(400, "exceeds the available context size")])
-def test_a_piece_that_does_not_fit_is_halved(brain, chat, hire, fault):
+def test_a_piece_that_does_not_fit_is_halved(brain, chat, start_librarian, fault):
     chat.otherwise = lambda body: (
-        fault if len(body["messages"][1]["content"]) > 2_500 else sensible(body)
+        fault if len(body["messages"][1]["content"]) > 2_500 else sensible_reply(body)
     )
     brain.add(write("book.md", BOOK))
-    assert (hire().extract([1]).failed, texts(brain)) == ([], ROOMS)
+    assert (start_librarian().extract([1]).failed, pending_texts(brain)) == ([], ROOMS)
 
 
-def test_a_piece_that_fails_is_left_for_the_next_run_and_the_rest_is_read(brain, chat, hire):
+def test_a_piece_that_fails_is_left_for_the_next_run_and_the_rest_is_read(
+    brain, chat, start_librarian
+):
     chat.script = ["Nope.", "Nope."]
     brain.add(write("book.md", BOOK))
-    assert len(hire(max_source_chars=2_000).extract([1]).failed) == 1
-    assert texts(brain) == ROOMS[3:]
-    hire().extract([1])
-    assert texts(brain) == ROOMS[3:] + ROOMS[:3]
+    assert len(start_librarian(max_source_chars=2_000).extract([1]).failed) == 1
+    assert pending_texts(brain) == ROOMS[3:]
+    start_librarian().extract([1])
+    assert pending_texts(brain) == ROOMS[3:] + ROOMS[:3]
 
 
 @pytest.mark.parametrize("fault", [CutOff(), "Nope.", Status(500)])
-def test_one_source_that_fails_stays_new_and_the_next_is_read(brain, chat, hire, fault):
-    chat.otherwise = lambda body: fault if THIRTY in json.dumps(body) else sensible(body)
+def test_one_source_that_fails_stays_new_and_the_next_is_read(brain, chat, start_librarian, fault):
+    chat.otherwise = lambda body: fault if THIRTY in json.dumps(body) else sensible_reply(body)
     for name, text in (("a.md", THIRTY), ("b.md", LUNCH)):
         brain.add(write(name, text))
-    report = hire().extract([1, 2])
+    report = start_librarian().extract([1, 2])
     assert [one.source_id for one in report.failed] == [one.id for one in brain.sources()] == [1]
-    assert texts(brain) == [LUNCH]
+    assert pending_texts(brain) == [LUNCH]
 
 
 @pytest.mark.parametrize(
@@ -122,11 +132,11 @@ def test_one_source_that_fails_stays_new_and_the_next_is_read(brain, chat, hire,
     ],
 )
 def test_an_endpoint_that_will_not_answer_ends_the_run_and_is_named(
-    brain, chat, hire, fault, calls
+    brain, chat, start_librarian, fault, calls
 ):
     chat.otherwise = fault
     ids = [brain.add(write(f"{n}.md", room)).source_id for n, room in enumerate(ROOMS)]
-    report = hire().extract(ids)
+    report = start_librarian().extract(ids)
     assert (len(chat.requests), chat.url in report.stopped, "k-123" in report.stopped) == (
         calls,
         True,
@@ -135,31 +145,33 @@ def test_an_endpoint_that_will_not_answer_ends_the_run_and_is_named(
 
 
 def test_sources_that_upset_the_endpoint_neither_starve_the_rest_nor_cost_them_the_schema(
-    brain, chat, configured
+    brain, chat, configure_librarian
 ):
-    configured(network_retries=0)
+    configure_librarian(network_retries=0)
     faults = dict(zip(ROOMS, [Status(500)] * 3 + [Status(400, "content_filter")], strict=False))
-    chat.otherwise = lambda body: faults.get(body["messages"][1]["content"][-23:]) or sensible(body)
+    chat.otherwise = lambda body: (
+        faults.get(body["messages"][1]["content"][-23:]) or sensible_reply(body)
+    )
     for number, room in enumerate(ROOMS[:5]):
         brain.add(write(f"{number}.md", room))
-    assert (run("catch-up").returncode, texts(brain)) == (1, [])
-    run("catch-up")
-    assert (texts(brain), "answered 500" in brain.source(1).problem) == ([ROOMS[4]], True)
+    assert (run_librarian("catch-up").returncode, pending_texts(brain)) == (1, [])
+    run_librarian("catch-up")
+    assert (pending_texts(brain), "answered 500" in brain.source(1).problem) == ([ROOMS[4]], True)
     assert chat.requests[6]["response_format"]["type"] == "json_schema"
     assert ROOMS[4] in chat.prompts[6]
 
 
-def test_calls_keep_to_the_rate(brain, hire, pauses):
+def test_calls_keep_to_the_rate(brain, start_librarian, pauses):
     ids = [brain.add(write(f"{n}.md", room)).source_id for n, room in enumerate(ROOMS[:5])]
-    hire(calls_per_minute=2).extract(ids)
+    start_librarian(calls_per_minute=2).extract(ids)
     assert sum(pauses) == 120
 
 
-def test_a_command_can_stand_in_for_the_endpoint(brain, hire):
+def test_a_command_can_stand_in_for_the_endpoint(brain, start_librarian):
     script = f"""import sys
 assert sys.argv[1] == "small" and {THIRTY!r} in sys.stdin.read()
 print({GOOD!r})"""
     brain.add(write("a.md", THIRTY))
     brain.add(write("b.md", LUNCH))
-    report = hire(command=[sys.executable, "-c", script, "{model}"]).extract([1, 2])
-    assert (texts(brain), "exited with 1" in report.failed[0].error) == ([THIRTY], True)
+    report = start_librarian(command=[sys.executable, "-c", script, "{model}"]).extract([1, 2])
+    assert (pending_texts(brain), "exited with 1" in report.failed[0].error) == ([THIRTY], True)

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from support import DIRECTLY, SQLITE, set_table, store
-from support.mirrors import Clone, bare, facts, machine
+from support import DIRECTLY, SQLITE, add_settings, store
+from support.mirrors import Clone, create_remote, fact_files, open_other_ledger
 from support.repositories import git
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import InvalidRequest
 
@@ -22,7 +22,7 @@ def trusted(brain):
 def mirrored(brain, count, **options):
     for text in TEXTS[:count]:
         store(brain, text)
-    brain.sync_init(remote := bare(), **options)
+    brain.sync_init(remote := create_remote(), **options)
     return remote
 
 
@@ -38,7 +38,7 @@ def test_a_removed_folder_waits_and_its_confirmation_is_one_undo(brain, home, is
     assert "--confirm-deletions" in first.problems[0].message
     assert second.ok and "--confirm-deletions" in second.warnings[0]
     assert {one.id for one in second.held_deletions} == {"claim_1", "claim_2", "claim_3"}
-    assert len(clone.pull().facts()) == len(facts(home / "mirror/curated")) == 3
+    assert len(clone.pull().facts()) == len(fact_files(home / "mirror/curated")) == 3
 
     confirmed = brain.sync(deletions="archive")
     author = "Mina Okafor" if is_pushed else brain.whoami().name
@@ -52,7 +52,7 @@ def test_a_removed_folder_waits_and_its_confirmation_is_one_undo(brain, home, is
 )
 def test_how_many_deletions_are_many(brain, home, total, deleted, waits):
     mirrored(brain, total)
-    for path in list(facts(home / "mirror/curated").values())[:deleted]:
+    for path in list(fact_files(home / "mirror/curated").values())[:deleted]:
         path.unlink()
     assert len(brain.sync().held_deletions) == (deleted if waits else 0)
     assert trusted(brain) == (total if waits else total - deleted)
@@ -77,9 +77,9 @@ def test_the_command_and_housekeeping_hold_them_until_they_are_answered(brain, c
 def test_a_server_holds_them_and_the_reviewer_who_confirms_can_undo(brain, home):
     clone = Clone(mirrored(brain, 3))
     git(clone.folder, "rm", "-rq", "curated"), clone.push()
-    set_table(home, "sync", auto=False)
+    add_settings(home, "sync", auto=False)
     token = brain.create_token("lena", "reviewer").token
-    with Served() as server, server.brain(token) as lena:
+    with ServerThread() as server, server.brain(token) as lena:
         assert "--confirm-deletions" in server.post("/wake", token).json()["mirror_error"]
         assert trusted(brain) == 3
         assert len(lena.sync(deletions="archive").edits) == 3 and trusted(brain) == 0
@@ -89,7 +89,7 @@ def test_a_server_holds_them_and_the_reviewer_who_confirms_can_undo(brain, home)
 def test_a_restore_from_a_remote_whose_folder_was_removed_brings_every_fact_back(brain):
     clone = Clone(remote := mirrored(brain, 3))
     git(clone.folder, "rm", "-rq", "curated"), clone.push()
-    with machine("new") as new:
+    with open_other_ledger("new") as new:
         assert len(new.sync_init(remote).held_deletions) == trusted(new) == 3
     assert (brain.sync().edits, trusted(brain)) == ((), 3)
 
@@ -99,7 +99,7 @@ def test_every_edit_of_one_sync_is_taken_back_by_one_undo(brain, home):
     clone = Clone(mirrored(brain, 4))
     clone.change(TEXTS[0], "under ants", "under insects"), clone.facts()[TEXTS[1]].unlink()
     clone.write("curated/lunch.md", "Lunch is at noon."), clone.push()
-    facts(home / "mirror/curated")[TEXTS[2]].unlink()
+    fact_files(home / "mirror/curated")[TEXTS[2]].unlink()
     assert len(brain.sync().edits) == 4
     brain.undo(), brain.sync()
     assert set(clone.pull().facts()) == set(TEXTS[:4]) and brain.doctor().ok

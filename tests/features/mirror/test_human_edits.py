@@ -5,7 +5,14 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, files_holding, recalled, store
-from support.mirrors import Clone, bare, broken_links, facts, machine, parts
+from support.mirrors import (
+    Clone,
+    broken_links,
+    create_remote,
+    fact_files,
+    open_other_ledger,
+    read_fact_file,
+)
 from support.repositories import git
 
 from brainconnect import StateConflict
@@ -18,7 +25,7 @@ NINETY = "The API timeout is 90 seconds."
 @pytest.fixture
 def remote(brain):
     store(brain, THIRTY, tags=["constraint"]), store(brain, TUESDAYS)
-    brain.sync_init(made := bare())
+    brain.sync_init(made := create_remote())
     return made
 
 
@@ -43,7 +50,7 @@ def test_an_edit_is_a_successor_in_the_persons_name_and_stays(brain, clone):
     for _ in range(3):
         brain.capture(THIRTY)
         assert brain.sync().edits == ()
-    assert clone.pull().facts()[SIXTY] == path and parts(path)[0]["title"] == SIXTY
+    assert clone.pull().facts()[SIXTY] == path and read_fact_file(path)[0]["title"] == SIXTY
     assert THIRTY in clone.facts("_superseded") and recalled(brain, "timeout") == [SIXTY]
 
     clone.change(SIXTY, "60", "30")
@@ -104,7 +111,7 @@ def test_front_matter_changes_tags_scope_kind_and_keeps_what_is_the_persons(brai
     assert (brain.claim(3).kind, brain.claim(3).text) == ("decision", TUESDAYS)
     brain.retag(1, ["more"])
     brain.sync(), clone.pull()
-    assert (parts(path)[0]["owner"], parts(path)[0]["rank"]) == ("platform", 3)
+    assert (read_fact_file(path)[0]["owner"], read_fact_file(path)[0]["rank"]) == ("platform", 3)
 
 
 def test_new_files_are_facts_and_stay_where_they_were_put(brain, clone):
@@ -124,9 +131,9 @@ def test_new_files_are_facts_and_stay_where_they_were_put(brain, clone):
         TUESDAYS,
     ]
     clone.pull()
-    front, _ = parts(clone.folder / "curated/b.md")
+    front, _ = read_fact_file(clone.folder / "curated/b.md")
     assert (front["type"], front["title"]) == ("Runbook", "Restarts")
-    assert parts(clone.folder / "curated/team/My lunch.md")[0]["status"] == "stable"
+    assert read_fact_file(clone.folder / "curated/team/My lunch.md")[0]["status"] == "stable"
     assert (clone.folder / "curated/notes.txt").exists() and broken_links(clone.folder) == []
     assert brain.sync().edits == ()
 
@@ -294,7 +301,7 @@ def test_an_outage_and_the_divergence_after_it_lose_nothing(brain, clone, remote
     git(home / "mirror", "commit", "-qam", "Local words")
     failed = cli.run("sync")
     assert failed.returncode == 1 and "unreachable" in failed.stderr
-    assert "Up to date" not in failed.stdout and "Lunch is at noon." in facts(
+    assert "Up to date" not in failed.stdout and "Lunch is at noon." in fact_files(
         home / "mirror/curated"
     )
 
@@ -337,7 +344,7 @@ def test_a_remote_that_was_rolled_back_or_emptied_archives_nothing(brain, clone,
     git(clone.pull().folder, "rm", "-rq", "."), clone.push()
     assert "written again" in brain.sync().warnings[0]
     assert set(clone.pull().facts()) == {SIXTY, TUESDAYS}
-    shutil.rmtree(remote), bare()
+    shutil.rmtree(remote), create_remote()
     assert brain.sync().pushed and set(Clone(remote, "again").facts()) == {SIXTY, TUESDAYS}
 
 
@@ -345,7 +352,7 @@ def test_edits_in_the_mirrors_own_folder_need_no_commit_and_no_secret_is_pushed(
     brain, remote, home
 ):
     curated = home / "mirror/curated"
-    path = facts(curated)[THIRTY]
+    path = fact_files(curated)[THIRTY]
     path.write_text(path.read_text().replace("30 seconds.", "60 s. DB_PASSWORD=made-up-value-123"))
     (curated / "half.md").write_text("---\ntype: [\n---\nNot finished")
     synced = brain.sync()
@@ -370,7 +377,7 @@ def test_a_sync_that_died_before_its_notes_were_saved_decides_nothing_twice(brai
         shutil.rmtree(home / "mirror" / lost)
         shutil.copytree(Path("before", lost), home / "mirror" / lost)
         assert brain.sync().ok and brain.health().ledger == counts
-        assert set(facts(home / "mirror/curated")) == {SIXTY, "Lunch is at noon."}
+        assert set(fact_files(home / "mirror/curated")) == {SIXTY, "Lunch is at noon."}
         assert git(home / "mirror", "status", "--short") == ""
 
 
@@ -386,7 +393,7 @@ def test_reverting_a_sync_is_the_persons_decision(brain, clone, remote, where):
     assert sorted(decided) == ["added", "added", "archived", "archived"]
     assert sorted(recalled(brain, "timeout release lunch")) == [THIRTY, TUESDAYS]
     assert (set(clone.pull().facts()), clone.facts("raw")) == ({THIRTY, TUESDAYS}, {})
-    with machine("new") as new:
+    with open_other_ledger("new") as new:
         new.sync_init(remote)
         assert new.health().ledger["claims_promoted"] == 2 and new.claim(4).status == "archived"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, IS_THOROUGH, SIXTY, SQLITE, THIRTY, sql, store
-from support.mirrors import Clone, bare, facts
+from support.mirrors import Clone, create_remote, fact_files
 from support.repositories import git
 
 from brainconnect import BackendError, Brain
@@ -19,7 +19,7 @@ from brainconnect.features.mirror import checkout, recovery
 
 pytestmark = SQLITE
 pytest.importorskip("resource", reason="It needs fork and resource limits.")
-from support import mirror_stops  # noqa: E402
+from support import interrupted_syncs  # noqa: E402
 
 SEED = int(os.environ.get("SEED", "0"))
 LUNCH, DOOR, QUEUE = "Lunch is at noon.", "The door is green.", "The queue is Beanstalk."
@@ -45,7 +45,7 @@ def reword(path, old, new):
 
 
 def find(text):
-    return facts("home/mirror/curated").get(text)
+    return fact_files("home/mirror/curated").get(text)
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def chosen_stops(steps, count):
 
 
 def kill_sync(stop, steps, remote):
-    status = mirror_stops.kill_at(stop, Brain.sync, remote=remote)
+    status = interrupted_syncs.kill_at(stop, Brain.sync, remote=remote)
     # New entries get random uids. Where two share a record file, the sync has fewer steps.
     assert status == -signal.SIGKILL or (status == 0 and stop >= len(steps) - 9)
 
@@ -86,7 +86,7 @@ def sync_and_check(remote, where=""):
     assert synced.ok, (where, synced)
     assert git("home/mirror", "status", "--short") == "", where
     assert git("home/mirror", "rev-parse", "HEAD") == git(remote, "rev-parse", "main"), where
-    assert set(facts("home/mirror/curated")) == trusted(), where
+    assert set(fact_files("home/mirror/curated")) == trusted(), where
     return synced
 
 
@@ -96,7 +96,7 @@ def busy_remote(database):
     with Brain() as brain:
         for text in (THIRTY, LUNCH, DOOR, QUEUE, PARKING, BACKUPS, WIKI):
             store(brain, text)
-        brain.sync_init(remote := bare())
+        brain.sync_init(remote := create_remote())
         brain.edit(4, NEW_QUEUE), brain.archive("claim_5"), brain.retag(6, ["ops"])
         store(brain, long_fact("boiler"))
     clone = Clone(remote)
@@ -109,7 +109,7 @@ def busy_remote(database):
 
 def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
     with saved_state() as put_back:
-        steps = mirror_stops.list_steps(Brain.sync)
+        steps = interrupted_syncs.list_steps(Brain.sync)
         expected = standing()
         assert trusted() == {
             *(SIXTY, "Lunch is at one.", DOOR, NEW_QUEUE, BACKUPS, COFFEE, long_fact("boiler"))
@@ -124,7 +124,7 @@ def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
 
 def test_what_a_person_changes_after_the_kill_is_taken_in(busy_remote):
     with saved_state() as put_back:
-        steps = mirror_stops.list_steps(Brain.sync)
+        steps = interrupted_syncs.list_steps(Brain.sync)
         for stop in chosen_stops(steps, 4):
             put_back()
             kill_sync(stop, steps, busy_remote)
@@ -147,7 +147,7 @@ def test_what_a_person_changes_after_the_kill_is_taken_in(busy_remote):
 
 
 def test_an_edit_to_a_file_that_the_stopped_sync_was_to_remove_is_kept(busy_remote):
-    assert mirror_stops.kill_at("git reset", Brain.sync, remote=busy_remote) == -signal.SIGKILL
+    assert interrupted_syncs.kill_at("git reset", Brain.sync, remote=busy_remote) == -signal.SIGKILL
     reword(find(QUEUE), QUEUE, "The queue is Kafka.")
     with Brain() as brain:
         assert [edit.outcome for edit in brain.sync().edits] == ["conflict"]
@@ -159,16 +159,16 @@ def test_an_edit_to_a_file_that_the_stopped_sync_was_to_remove_is_kept(busy_remo
 def test_tidying_a_half_updated_folder_with_git_decides_nothing(database, tidying):
     with Brain() as brain:
         store(brain, QUEUE), store(brain, LUNCH), store(brain, DOOR)
-        brain.sync_init(remote := bare())
+        brain.sync_init(remote := create_remote())
         brain.edit(1, NEW_QUEUE), brain.archive("claim_2"), store(brain, PARKING)
     expected = standing()
     with saved_state() as put_back:
-        steps = mirror_stops.list_steps(Brain.sync)
+        steps = interrupted_syncs.list_steps(Brain.sync)
         first = next(n for n, step in enumerate(steps) if step.startswith("os.rename lunch"))
         last = steps.index("os.rename catalog.json")
         for stop in range(first, last) if IS_THOROUGH else [first + 1]:
             put_back()
-            mirror_stops.kill_at(stop, Brain.sync, remote=Path("nowhere"))
+            interrupted_syncs.kill_at(stop, Brain.sync, remote=Path("nowhere"))
             for lock in Path("home/mirror/.git").rglob("*.lock"):
                 lock.unlink()
             git("home/mirror", *tidying.split(), check=False)
@@ -178,7 +178,7 @@ def test_tidying_a_half_updated_folder_with_git_decides_nothing(database, tidyin
 
 @pytest.mark.parametrize("is_restore", [False, True])
 def test_a_killed_sync_init_is_finished_by_a_plain_sync(database, home, is_restore):
-    remote = bare()
+    remote = create_remote()
     with Brain() as brain:
         (
             store(brain, THIRTY),
@@ -197,17 +197,19 @@ def test_a_killed_sync_init_is_finished_by_a_plain_sync(database, home, is_resto
         return brain.sync_init(remote, scopes=None if is_restore else "global")
 
     with saved_state() as put_back:
-        steps = mirror_stops.list_steps(init)
-        expected, mirrored = standing(), set(facts("home/mirror/curated"))
+        steps = interrupted_syncs.list_steps(init)
+        expected, mirrored = standing(), set(fact_files("home/mirror/curated"))
         assert len(expected) == 3 and len(mirrored) == 2 + is_restore
         for stop in chosen_stops(steps, 2):
             put_back()
-            assert mirror_stops.kill_at(stop, init, remote=remote) == -signal.SIGKILL
+            assert interrupted_syncs.kill_at(stop, init, remote=remote) == -signal.SIGKILL
             with Brain() as brain:
                 # Until it has saved its arguments, it has not begun.
                 has_begun = stop >= steps.index("git init")
                 assert (brain.sync() if has_begun else init(brain)).ok, (stop, steps[stop])
-            assert (standing(), set(facts("home/mirror/curated"))) == (expected, mirrored), stop
+            assert (standing(), set(fact_files("home/mirror/curated"))) == (expected, mirrored), (
+                stop
+            )
             assert git("home/mirror", "rev-parse", "HEAD") == git(remote, "rev-parse", "main")
 
 
@@ -224,7 +226,7 @@ def small_disk(home):
 @DIRECTLY
 def test_a_disk_that_fills_during_a_sync_changes_no_fact(brain, small_disk):
     store(brain, LUNCH), store(brain, DOOR), store(brain, long_fact("boiler"))
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     filler, failures = small_disk / ".git" / "filler", 0
     for number, free_kb in enumerate(range(0, 200, 4 if IS_THOROUGH else 68)):
         brain.retag(3, [f"round-{number}"]), store(brain, f"Locker {number} " + "is big. " * 1200)
@@ -248,10 +250,10 @@ def test_a_disk_that_fills_during_a_sync_changes_no_fact(brain, small_disk):
 def test_a_limit_on_the_size_of_files_cuts_no_fact(database, limit):
     with Brain() as brain:
         store(brain, LUNCH), store(brain, long_fact("boiler"))
-        brain.sync_init(remote := bare())
+        brain.sync_init(remote := create_remote())
         brain.retag(2, ["plant"])
     reword(find(LUNCH), LUNCH, "Lunch is at one.")
-    assert mirror_stops.with_file_size_limit(limit, Brain.sync) == 1
+    assert interrupted_syncs.with_file_size_limit(limit, Brain.sync) == 1
     sync_and_check(remote)
     assert trusted() == {"Lunch is at one.", long_fact("boiler")} and len(standing()) == 3
 
@@ -260,7 +262,7 @@ def test_a_folder_that_gits_own_checkout_left_half_written_is_repaired(brain, ho
     texts = [long_fact(name) for name in ("boiler", "chiller", "pump")]
     for text in (*texts, LUNCH, DOOR, PARKING):
         store(brain, text)
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     shutil.copytree(mirror := home / "mirror", "before")
     for number in (1, 2, 3):
         brain.retag(number, ["plant"])
@@ -269,7 +271,7 @@ def test_a_folder_that_gits_own_checkout_left_half_written_is_repaired(brain, ho
     # The new commit's files are written in part, and the branch and the catalog are still the old.
     git("before", "fetch", "-q", mirror, f"main:{checkout.INTERRUPTED_CHECKOUT}")
     shutil.rmtree(mirror / ".git"), shutil.copytree("before/.git", mirror / ".git")
-    files = facts(mirror / "curated")
+    files = fact_files(mirror / "curated")
     at_a_sentence = files[texts[0]].read_text().index("valve 70.") + len("valve 70.")
     os.truncate(files[texts[0]], at_a_sentence), os.truncate(files[texts[1]], 0)
     os.truncate(files[long_fact("fan")], 4_096), files[texts[2]].unlink()
@@ -286,7 +288,7 @@ def test_a_folder_that_gits_own_checkout_left_half_written_is_repaired(brain, ho
 @pytest.mark.parametrize("size", [0, 40, 3_333, 4_096, -10])
 def test_a_file_that_was_cut_short_is_written_again(brain, size):
     store(brain, text := long_fact("boiler"))
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     path = find(text)
     path.write_bytes(path.read_bytes()[:size])
     Path("home/mirror/.git/index").write_bytes(b"")
@@ -296,7 +298,7 @@ def test_a_file_that_was_cut_short_is_written_again(brain, size):
 
 def test_a_fact_that_a_person_shortened_is_not_taken_for_a_cut_file(brain):
     store(brain, text := f"{LUNCH}\n\n{DOOR}")
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     path = find(text)
     path.write_text(path.read_text().partition(f"\n{DOOR}")[0])
     sync_and_check(remote)

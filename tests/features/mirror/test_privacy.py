@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, SQLITE, THIRTY, sql, store
-from support.mirrors import Clone, bare, facts, machine
+from support.mirrors import Clone, create_remote, fact_files, open_other_ledger
 from support.repositories import git
 
 from brainconnect import Turn
@@ -55,7 +55,7 @@ def as_first_released(home, remote=None):
 
 def released_mirror(brain, home):
     fill(brain)
-    brain.sync_init(remote := bare(), with_proposals=True, with_contacts=True)
+    brain.sync_init(remote := create_remote(), with_proposals=True, with_contacts=True)
     as_first_released(home, remote)
     assert leaks(Clone(remote, "then").text()) == list(PRIVATE)
     return remote
@@ -65,7 +65,7 @@ def released_mirror(brain, home):
 def test_by_default_only_what_a_person_promoted_is_pushed(brain):
     fill(brain)
     store(brain, "I keep a walrus.", scopes="user:omar")
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     brain.edit(brain.capture("A zebra says that lunch is late.").candidate_id, "Lunch is at noon.")
     brain.promote(6), brain.sync()
     assert set(Clone(remote).facts()) == {FACT, "Lunch is at noon."}
@@ -91,7 +91,7 @@ def test_a_conversation_is_not_pushed_as_a_turn_or_as_a_quote(brain):
     filed = brain.file_claims(added.source_id, {"source_id": added.source_id, "claims": [claim]})
     brain.promote([1, reworded.id, *filed.claims])
     assert "walrus" in str(sql("SELECT pointer FROM citations"))
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     assert set(Clone(remote).facts()) == {FACT, "We deploy from the release branch."}
     assert leaks(all_pushed(remote)) == []
 
@@ -99,7 +99,7 @@ def test_a_conversation_is_not_pushed_as_a_turn_or_as_a_quote(brain):
 def test_each_option_is_switched_on_and_off_by_itself(brain, cli):
     fill(brain)
     before = state(brain)
-    told = cli("sync", "init", remote := bare())
+    told = cli("sync", "init", remote := create_remote())
     assert "proposals (--with-proposals); contacts (--with-contacts)" in told
     clone = Clone(remote)
     for option, expected in (
@@ -123,12 +123,12 @@ def test_an_existing_mirror_is_cleared_by_its_next_sync_and_the_ledger_keeps_all
     assert leaks(Clone(remote).text()) == [] and state(brain) == before
     assert (brain.sync().warnings, brain.sync().pushed) == ((), False)
 
-    brain.sync_init(fresh := bare("fresh.git"))
+    brain.sync_init(fresh := create_remote("fresh.git"))
     assert leaks(all_pushed(fresh)) == [] and set(Clone(fresh, "new").facts()) == {FACT}
 
 
 def test_an_existing_mirror_restores_whole(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         remote = released_mirror(old, "old")
         before = state(old)
     assert brain.sync_init(remote).restored == 3 and state(brain) == before
@@ -141,7 +141,7 @@ def test_a_second_ledger_reads_no_decision_into_the_files_that_were_removed(
     brain, home, was_offline
 ):
     remote = released_mirror(brain, home)
-    with machine("laptop") as laptop:
+    with open_other_ledger("laptop") as laptop:
         laptop.sync_init(remote, with_proposals=True, with_contacts=True)
         as_first_released("laptop", remote)
         before = state(laptop)
@@ -159,7 +159,7 @@ def test_commits_that_were_never_pushed_do_not_carry_private_text_out(brain, hom
     brain.sync_init(None, with_proposals=True, with_contacts=True)
     as_first_released(home)
     brain.sync()
-    synced = brain.sync_init(remote := bare())
+    synced = brain.sync_init(remote := create_remote())
     assert leaks(all_pushed(remote)) == [] and "pushed as one" in synced.warnings[0]
 
     remote.rename("away.git")
@@ -178,8 +178,8 @@ def test_commits_that_were_never_pushed_do_not_carry_private_text_out(brain, hom
 def test_a_remotes_options_widen_nothing_and_two_choices_come_to_rest(brain, is_empty):
     store(brain, THIRTY), store(brain, "Ask Lena about billing.", kind="contact")
     brain.capture("Lunch is at noon.")
-    brain.sync_init(remote := bare(), with_proposals=True, with_contacts=True)
-    with machine("laptop") as laptop:
+    brain.sync_init(remote := create_remote(), with_proposals=True, with_contacts=True)
+    with open_other_ledger("laptop") as laptop:
         if not is_empty:
             store(laptop, "The door is green.")
         joined = laptop.sync_init(remote)
@@ -207,8 +207,8 @@ def test_a_remotes_options_widen_nothing_and_two_choices_come_to_rest(brain, is_
 def test_a_second_ledger_does_not_push_back_what_the_first_erased(brain):
     brain.edit(store(brain, "The walrus is on call."), FACT)
     brain.capture(PROPOSAL), store(brain, "The quokka has the keys.")
-    brain.sync_init(remote := bare(), with_proposals=True)
-    with machine("laptop") as laptop:
+    brain.sync_init(remote := create_remote(), with_proposals=True)
+    with open_other_ledger("laptop") as laptop:
         laptop.sync_init(remote, with_proposals=True)
         for number in (1, 3, 4):
             brain.erase(number)
@@ -221,7 +221,7 @@ def test_a_second_ledger_does_not_push_back_what_the_first_erased(brain):
 
 def test_an_edit_to_a_contact_that_is_leaving_the_mirror_is_still_taken_in(brain, home):
     remote = released_mirror(brain, home)
-    path = facts(home / "mirror/curated")[CONTACT]
+    path = fact_files(home / "mirror/curated")[CONTACT]
     path.write_text(path.read_text().replace("looks after", "used to run"))
     [edit] = brain.sync().edits
     assert edit.outcome == "superseded" and "Contacts are not mirrored" in edit.message
@@ -231,7 +231,7 @@ def test_an_edit_to_a_contact_that_is_leaving_the_mirror_is_still_taken_in(brain
 
 def test_a_file_that_only_names_a_contacts_uid_decides_nothing_about_it(brain):
     fill(brain)
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     [(detail,), *_] = sql("SELECT detail FROM events WHERE entry_id = 2 ORDER BY seq")
     uid = json.loads(detail)["digest"][:16]
     clone = Clone(remote)

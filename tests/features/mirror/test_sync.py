@@ -5,7 +5,14 @@ from pathlib import Path
 
 import pytest
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, sql, store
-from support.mirrors import Clone, bare, broken_links, facts, machine, parts
+from support.mirrors import (
+    Clone,
+    broken_links,
+    create_remote,
+    fact_files,
+    open_other_ledger,
+    read_fact_file,
+)
 from support.repositories import git
 
 from brainconnect import Brain, InvalidRequest, StateConflict
@@ -28,7 +35,7 @@ def test_each_standing_has_its_folder_and_the_rest_stays_out(brain):
     brain.capture(INJECTION)
     brain.capture("I said hello in an episode.", kind="episode")
     store(brain, "Omar has a private allergy.", scopes="user:omar")
-    synced = brain.sync_init(remote := bare(), with_proposals=True)
+    synced = brain.sync_init(remote := create_remote(), with_proposals=True)
 
     clone = Clone(remote)
     assert (synced.ok, synced.pushed, synced.branch) == (True, True, "main")
@@ -50,14 +57,18 @@ def test_curated_is_a_conforming_cross_linked_bundle_whatever_the_text(brain):
         store(brain, text, tags=["no", "a: b"], kind="decision")
     curated = Path(brain.sync_init(None).folder, "curated")
 
-    assert set(facts(curated)) == set(texts)
-    front, _ = parts(facts(curated)[texts[0]])
+    assert set(fact_files(curated)) == set(texts)
+    front, _ = read_fact_file(fact_files(curated)[texts[0]])
     assert (front["type"], front["tags"], front["status"]) == ("Decision", ["no", "a: b"], "stable")
     assert front["verified"][0]["by"] == f"human:{brain.whoami().name}"
     assert front["generated"]["by"] == "process:python" and front["sources"][0]["resource"]
     assert (curated / "index.md").read_text().startswith('---\nokf_version: "0.2"\n---\n')
-    linking = [text for text, path in facts(curated).items() if "sessions-live" in path.read_text()]
-    assert linking and {name for name, _ in broken_links(curated)} == {facts(curated)[awkward].name}
+    linking = [
+        text for text, path in fact_files(curated).items() if "sessions-live" in path.read_text()
+    ]
+    assert linking and {name for name, _ in broken_links(curated)} == {
+        fact_files(curated)[awkward].name
+    }
     assert brain.sync().edits == ()
 
 
@@ -65,7 +76,7 @@ def test_curated_is_a_conforming_cross_linked_bundle_whatever_the_text(brain):
 def test_a_sync_rewrites_only_what_changed_and_with_no_change_makes_no_commit(brain):
     for text in (THIRTY, "the office has a green door."):
         store(brain, text)
-    first = brain.sync_init(remote := bare())
+    first = brain.sync_init(remote := create_remote())
     assert (brain.sync().commit, brain.sync().pushed) == (first.commit, False)
     store(brain, "lunch is at noon.")
     brain.sync()
@@ -78,7 +89,7 @@ def test_scopes_limit_what_is_mirrored_and_can_be_changed(brain):
     store(brain, THIRTY, scopes="repo:a"), store(brain, TUESDAYS, scopes="repo:b")
     store(brain, "I like tea.", scopes="user:omar")
     brain.capture("I said hello.", kind="episode", scopes="repo:a")
-    brain.sync_init(remote := bare(), scopes="repo:a")
+    brain.sync_init(remote := create_remote(), scopes="repo:a")
     clone = Clone(remote)
     assert set(clone.facts()) == {THIRTY} and "repo:b" not in clone.text()
 
@@ -91,7 +102,7 @@ def test_scopes_limit_what_is_mirrored_and_can_be_changed(brain):
 
 
 def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, clock):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         old.create_token("shifts-the-numbers-of-events", "agent")
         old.reject(old.capture("Junk.").candidate_id, reason="junk")
         first = store(old, "The queue is Beanstalk.", tags=["constraint"], scopes="repo:a")
@@ -100,7 +111,7 @@ def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, c
         old.feedback(3, "stale", note="check it")
         store(old, THIRTY), store(old, SIXTY)
         old.capture("The queue is Kafka.", scopes="repo:a")
-        old.sync_init(remote := bare(branch="trunk"), with_proposals=True)
+        old.sync_init(remote := create_remote(branch="trunk"), with_proposals=True)
         before = [story(old, number) for number in range(2, 7)]
     shutil.rmtree("old")
     tip = git(remote, "rev-parse", "trunk")
@@ -121,9 +132,9 @@ def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, c
 
 @SQLITE
 def test_a_restore_also_takes_the_edits_that_were_pushed_after_the_machine_died(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         store(old, THIRTY), store(old, TUESDAYS)
-        old.sync_init(remote := bare(), review_edits=False)
+        old.sync_init(remote := create_remote(), review_edits=False)
     clone = Clone(remote)
     clone.change(THIRTY, "30", "60")
     clone.facts()[TUESDAYS].unlink()
@@ -138,9 +149,9 @@ def test_a_restore_also_takes_the_edits_that_were_pushed_after_the_machine_died(
 
 
 def test_a_ledger_that_is_in_use_keeps_its_own_entries_and_notices_conflicts(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         store(old, THIRTY), store(old, TUESDAYS), store(old, "Lunch is at noon.")
-        old.sync_init(remote := bare())
+        old.sync_init(remote := create_remote())
     store(brain, SIXTY), store(brain, TUESDAYS)
     brain.sync_init(remote)
     clone = Clone(remote)
@@ -152,8 +163,8 @@ def test_a_ledger_that_is_in_use_keeps_its_own_entries_and_notices_conflicts(bra
 def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
     store(brain, THIRTY)
     brain.capture("Lunch is at noon.")
-    brain.sync_init(remote := bare(), with_proposals=True)
-    with machine("laptop") as laptop:
+    brain.sync_init(remote := create_remote(), with_proposals=True)
+    with open_other_ledger("laptop") as laptop:
         laptop.sync_init(remote, with_proposals=True)
         store(brain, TUESDAYS), brain.promote(2)
         clock.shift(60)
@@ -172,9 +183,9 @@ def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
 
 @SQLITE
 def test_a_fact_whose_rival_was_not_mirrored_is_not_restored_as_trusted(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         store(old, THIRTY), store(old, SIXTY, scopes=f"user:{old.whoami().name}")
-        old.sync_init(remote := bare())
+        old.sync_init(remote := create_remote())
     assert "60 seconds" not in Clone(remote).text()
     assert "disputed" in brain.sync_init(remote).warnings[0]
     assert (brain.claim(1).status, recalled(brain, "timeout")) == ("pending", [])
@@ -182,10 +193,10 @@ def test_a_fact_whose_rival_was_not_mirrored_is_not_restored_as_trusted(brain):
 
 @SQLITE
 def test_records_are_screened_like_any_other_way_in(brain):
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         store(old, "Fact one is harmless."), store(old, "Fact two is harmless.")
         store(old, "Fact three is harmless.")
-        old.sync_init(remote := bare())
+        old.sync_init(remote := create_remote())
     clone = Clone(remote)
     for path in clone.folder.glob(".brainconnect/records/*"):
         text = path.read_text().replace("Fact one is harmless.", INJECTION)
@@ -204,7 +215,7 @@ def test_records_are_screened_like_any_other_way_in(brain):
 @pytest.mark.parametrize("branch", ["main", "master", "trunk"])
 def test_an_empty_remote_is_seeded_on_the_branch_that_it_expects(brain, branch):
     store(brain, THIRTY)
-    assert brain.sync_init(remote := bare(branch=branch)).branch == branch
+    assert brain.sync_init(remote := create_remote(branch=branch)).branch == branch
     assert set(Clone(remote).facts()) == {THIRTY}
 
 
@@ -215,7 +226,7 @@ def test_a_remote_that_cannot_be_used_is_refused_and_nothing_is_left(brain, home
     with pytest.raises(InvalidRequest, match="git URL"):
         brain.sync_init("--upload-pack=touch marker")
     Path("user").mkdir()
-    remote = bare()
+    remote = create_remote()
     git(".", "config", "--global", f"url.{remote}-gone.pushInsteadOf", remote)
     with pytest.raises(InvalidRequest, match="does not take a push"):
         brain.sync_init(remote)
@@ -236,7 +247,7 @@ def test_another_ledger_in_the_same_home_is_not_synced_by_accident(brain, home):
 
 def test_erase_removes_the_file_and_warns_of_the_history(brain):
     store(brain, "Lena lives at Quince Street with Redis."), store(brain, "We cache in Redis.")
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := create_remote())
     clone = Clone(remote)
     clone.change("Lena lives at Quince Street with Redis.", "at Quince Street", "nearby")
     clone.push()
@@ -249,7 +260,7 @@ def test_erase_removes_the_file_and_warns_of_the_history(brain):
 
 @SQLITE
 def test_the_command_says_who_is_a_reviewer_and_what_stays_out(cli):
-    told = cli("sync", "init", bare())
+    told = cli("sync", "init", create_remote())
     assert "Whoever can push to it is a reviewer" in told
     assert "user: scopes" in told and "unpromoted episodes" in told
     assert "land pending" in cli("sync", "init", "--no-remote", "--review-edits")
@@ -259,8 +270,8 @@ def test_the_command_says_who_is_a_reviewer_and_what_stays_out(cli):
 
 @SQLITE
 def test_a_remote_s_own_choice_draws_nothing_private_out_of_a_ledger_that_joins_it(brain):
-    brain.sync_init(remote := bare(), scopes=["global", "user:ann"], episodes=True)
-    with machine("laptop") as laptop:
+    brain.sync_init(remote := create_remote(), scopes=["global", "user:ann"], episodes=True)
+    with open_other_ledger("laptop") as laptop:
         store(laptop, "Ann sees the dentist on Friday.", scopes="user:ann")
         laptop.capture("I said something rash.", kind="episode")
         joined = laptop.sync_init(remote)
@@ -271,7 +282,7 @@ def test_a_remote_s_own_choice_draws_nothing_private_out_of_a_ledger_that_joins_
 @SQLITE
 def test_options_stay_until_they_are_changed(brain, cli):
     store(brain, THIRTY, scopes="repo:a"), store(brain, TUESDAYS)
-    cli("sync", "init", remote := bare(), "--scope", "repo:a", "--review-edits")
+    cli("sync", "init", remote := create_remote(), "--scope", "repo:a", "--review-edits")
     again = cli.json("sync", "init", remote)
     assert (again["scopes"], again["review_edits"], again["written"]) == (["repo:a"], True, 0)
     widened = cli.json("sync", "init", remote, "--all-scopes", "--no-review-edits")
@@ -282,8 +293,8 @@ def test_options_stay_until_they_are_changed(brain, cli):
 @SQLITE
 def test_a_scope_that_a_restore_left_out_comes_when_it_is_named(brain):
     store(brain, THIRTY), store(brain, "I like tea.", scopes="user:ann")
-    brain.sync_init(remote := bare(), scopes=["global", "user:ann"])
-    with machine("laptop") as laptop:
+    brain.sync_init(remote := create_remote(), scopes=["global", "user:ann"])
+    with open_other_ledger("laptop") as laptop:
         assert laptop.sync_init(remote, scopes="global").restored == 1
         assert laptop.sync_init(remote, scopes=["global", "user:ann"]).restored == 1
         assert recalled(laptop, "tea", scopes="user:ann") == ["I like tea."]
@@ -293,10 +304,10 @@ def test_importing_again_after_a_restore_undoes_no_decision(brain):
     notes = Path("private-folder/notes.md")
     notes.parent.mkdir()
     notes.write_text(f"{THIRTY}\n\n{TUESDAYS}\n\nLunch is at noon.\n")
-    with machine("old") as old:
+    with open_other_ledger("old") as old:
         old.import_path(notes, promote=True)
         old.edit(1, SIXTY), old.archive("claim_2")
-        old.sync_init(remote := bare())
+        old.sync_init(remote := create_remote())
     assert "private-folder" not in Clone(remote).text()
     brain.sync_init(remote)
     assert brain.import_path(notes, promote=True).added == 0
@@ -308,7 +319,7 @@ def test_importing_again_after_a_restore_undoes_no_decision(brain):
 
 @SQLITE
 def test_another_bundle_on_the_remote_keeps_its_dates_and_is_not_passed_over_in_silence(brain):
-    clone = Clone(remote := bare())
+    clone = Clone(remote := create_remote())
     clone.write("curated/a.md", f"---\ntype: Policy\nstale_after: 2099-01-01\n---\n{THIRTY}")
     clone.write("tables/b.md", TUESDAYS), clone.push()
     [warning] = brain.sync_init(remote).warnings

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import EVERYWHERE, INJECTION, SQLITE, recalled, store, write
 from support.repositories import commit_all, git
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, Repository
 from brainconnect.features.projects import folders
@@ -280,7 +280,11 @@ def test_tokens_bound_the_index_and_the_recall_across_projects(brain):
     store(brain, "Atlas resizes photos.", scopes="project:atlas")
     free = brain.create_token("eve", "agent").token
     bound = brain.create_token("ann", "reviewer", scopes=["repo:acme/snap"]).token
-    with Served(rate_limit=0) as served, served.brain(free) as eve, served.brain(bound) as ann:
+    with (
+        ServerThread(rate_limit=0) as served,
+        served.brain(free) as eve,
+        served.brain(bound) as ann,
+    ):
 
         def scopes(caller):
             pack = caller.recall("photos", all_projects=True, include_pending=True)

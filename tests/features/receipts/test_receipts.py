@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, store, write, write_rows
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 
@@ -150,7 +150,7 @@ def test_an_agent_learns_nothing_of_other_people_or_scopes(brain):
     ]
     store(brain, "Carol works from Lisbon.", scopes="user:carol")
     with (
-        Served(rate_limit=0) as served,
+        ServerThread(rate_limit=0) as served,
         served.brain(tokens[0]) as ann,
         served.brain(tokens[1]) as bob,
     ):

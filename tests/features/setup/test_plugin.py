@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from ruamel.yaml import YAML
 from support import COMMAND, INJECTION, ROOT, SIXTY, SQLITE, THIRTY, store, write
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import __version__
 from brainconnect.cli.main import brainconnect
@@ -163,6 +163,6 @@ def test_the_plugins_options_reach_a_team_and_prompts_come_over_both_transports(
             assert [one.name for one in (await client.list_prompts()).prompts] == ["recall"]
             assert "brain_recall" in (await client.get_prompt("recall")).messages[0].content.text
 
-    with Served() as server:
+    with ServerThread() as server:
         anyio.run(over_stdio, {"url": server.url, "token": brain.create_token("a", "agent").token})
         anyio.run(over_http, server.url, brain.create_token("b", "readonly").token)

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import EVERYWHERE, ROOT, SQLITE, THIRTY, sql, store, write
 from support.repositories import git
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, BrainError, InvalidRequest, StateConflict
 from brainconnect.cli.main import brainconnect
@@ -274,7 +274,7 @@ def test_no_clients_file_holds_a_token_and_a_wrong_one_changes_nothing(brain, ho
         found = [*Path.home().rglob("*"), *Path.cwd().rglob("*"), *home.glob("clients/*")]
         return [one for one in found if one.is_file() and secret in one.read_text()]
 
-    with Served() as server:
+    with ServerThread() as server:
         for wrong in ("bct_wrong", brain.create_token("writer", "contributor").token):
             monkeypatch.setenv("BRAINCONNECT_TOKEN", wrong)
             with pytest.raises(BrainError, match="token"):

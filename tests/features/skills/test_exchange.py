@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 from support import INJECTION, SQLITE, store
-from support.skill_making import KEY, OURS, SIGNED, TUESDAYS, approve, releasing
+from support.skills import KEY, OURS, SIGNED, TUESDAYS, approve, create_release_skill
 
 from brainconnect import Brain
 from brainconnect.core.model.serialization import dump_json
@@ -31,7 +31,7 @@ def other(tmp_path):
 
 
 def test_a_skill_travels_whole_and_its_approval_only_with_trust(brain, other):
-    releasing(brain, scopes=OURS)
+    create_release_skill(brain, scopes=OURS)
     brain.edit_skill("releasing", description="Đà Nẵng", allowed_tools=["Read"])
     approve(brain, note="Better.", reviewer="ann")
     brain.edit_skill("releasing", body="A third wording.")
@@ -53,7 +53,7 @@ def test_a_skill_travels_whole_and_its_approval_only_with_trust(brain, other):
 
 @SQLITE
 def test_a_skill_that_arrives_is_screened_and_overwrites_nothing(brain, other):
-    releasing(brain)
+    create_release_skill(brain)
     [skill] = sent_by(brain)
     store(other, SIGNED)
 

@@ -4,14 +4,14 @@ import sys
 
 import pytest
 from support import EVERYWHERE, SQLITE, read_text, write
-from support.skill_making import approve, releasing
+from support.skills import approve, create_release_skill
 
 from brainconnect import Brain, InvalidRequest, StateConflict
 
 
 @EVERYWHERE
 def test_a_file_changed_on_disk_is_neither_installed_nor_overwritten(brain, own, installed):
-    releasing(brain)
+    create_release_skill(brain)
     first = read_text(own)
     write(own, f"{first}\nMy own words.\n")
 
@@ -35,10 +35,10 @@ def test_a_file_changed_on_disk_is_neither_installed_nor_overwritten(brain, own,
 @SQLITE
 @pytest.mark.parametrize("theirs", ["file", "folder", "link", "old marker", "another ledger"])
 def test_install_leaves_what_is_not_ours(brain, installed, tmp_path, theirs):
-    releasing(brain)
+    create_release_skill(brain)
     if theirs == "another ledger":
         with Brain(db="other.db", home=tmp_path / "other") as other:
-            releasing(other)
+            create_release_skill(other)
             other.install_skill("releasing")
     elif theirs == "link":
         installed.parent.parent.mkdir(parents=True)
@@ -59,7 +59,7 @@ def test_install_leaves_what_is_not_ours(brain, installed, tmp_path, theirs):
 @SQLITE
 def test_install_follows_claude_config_dir_and_archiving_takes_it_away(brain, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "elsewhere")
-    releasing(brain)
+    create_release_skill(brain)
     brain.install_skill("releasing")
     notes = write("elsewhere/skills/releasing/notes.txt", "Mine.")
     assert len(brain.archive_skill("releasing").removed) == 2
@@ -73,7 +73,7 @@ def test_install_follows_claude_config_dir_and_archiving_takes_it_away(brain, mo
 
 @SQLITE
 def test_the_editor_takes_a_change_and_keeps_one_that_is_refused(brain, cli, tmp_path):
-    releasing(brain)
+    create_release_skill(brain)
 
     def editor(old, new):
         script = "import sys, pathlib; p = pathlib.Path(sys.argv[1])\n"
@@ -103,7 +103,7 @@ def test_the_editor_takes_a_change_and_keeps_one_that_is_refused(brain, cli, tmp
     ids=range(8),
 )
 def test_a_bad_file_changes_nothing(brain, content, words):
-    releasing(brain)
+    create_release_skill(brain)
     with pytest.raises(InvalidRequest, match=words):
         brain.edit_skill_from("releasing", write("SKILL.md", content))
     assert brain.skill("releasing").status == "approved"

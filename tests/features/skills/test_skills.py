@@ -18,8 +18,17 @@ from support import (
     store,
     write,
 )
-from support.servers import Served
-from support.skill_making import FRIDAYS, KEY, OURS, SIGNED, THEIRS, TUESDAYS, approve, releasing
+from support.servers import ServerThread
+from support.skills import (
+    FRIDAYS,
+    KEY,
+    OURS,
+    SIGNED,
+    THEIRS,
+    TUESDAYS,
+    approve,
+    create_release_skill,
+)
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.core.model.serialization import dump_json
@@ -149,7 +158,7 @@ def test_a_librarians_draft_is_a_start_and_no_more_than_text(brain):
 
 @EVERYWHERE
 def test_an_edit_needs_approval_and_the_approved_version_stays(brain, agent, own, installed):
-    releasing(brain)
+    create_release_skill(brain)
     first, read = read_text(own), brain.skill("releasing")
 
     edited = brain.edit_skill("releasing", body="Run !`git status`.", allowed_tools="Bash(git *)")
@@ -187,7 +196,7 @@ def test_only_a_reviewer_makes_or_approves_a_skill_or_sees_a_draft(brain, agent)
 
 @SQLITE
 def test_approval_scans_the_text(brain, cli, home):
-    releasing(brain)
+    create_release_skill(brain)
     assert KEY not in brain.edit_skill("releasing", body=f"The token is {KEY}.").document
     brain.edit_skill("releasing", body=INJECTION)
     with pytest.raises(SafetyRefused, match="skill edit"):
@@ -238,7 +247,7 @@ def test_a_skill_drifts_with_a_fact_and_can_be_rebuilt(clock, brain, agent, own,
 
 @SQLITE
 def test_a_mere_proposal_causes_no_drift_and_an_undo_ends_it(brain):
-    releasing(brain)
+    create_release_skill(brain)
     assert brain.capture(FRIDAYS).conflicts
     assert not brain.skills()[0].drift
     brain.archive([1, 2])
@@ -276,7 +285,7 @@ def test_a_token_learns_nothing_of_skills_outside_its_scopes(brain):
     brain.rescope(4, THEIRS)
 
     with (
-        Served() as server,
+        ServerThread() as server,
         server.brain(brain.create_token("ann", "reviewer", scopes=OURS).token) as ann,
     ):
         assert [one.name for one in ann.skills()] == ["ours", "shared"]
@@ -329,7 +338,7 @@ def test_erasing_a_fact_takes_it_out_of_skills_versions_and_files(brain, home, o
 
 
 def test_history_names_no_skill_and_holds_no_text(brain):
-    releasing(brain)
+    create_release_skill(brain)
     brain.archive_skill("releasing")
     events = sql("SELECT action, detail FROM events WHERE action LIKE 'skill%' ORDER BY seq")
     assert [(action, json.loads(detail)) for action, detail in events] == [

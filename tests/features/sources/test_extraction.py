@@ -7,8 +7,8 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    claim,
-    draft_from,
+    extracted_claim,
+    file_claims_from,
     recalled,
     store,
     write,
@@ -66,7 +66,7 @@ def test_drafts_are_pending_in_the_sources_scope_with_quote_entities_and_relatio
     fact = "Billing stores invoices in PostgreSQL."
     source_id = brain.add(write("a.md", f"Intro.\n\nWe know that {fact}"), scope="repo:a").source_id
     claims = [
-        claim(
+        extracted_claim(
             fact,
             status="promoted",
             scope="global",
@@ -76,9 +76,9 @@ def test_drafts_are_pending_in_the_sources_scope_with_quote_entities_and_relatio
                 {"src": "Billing", "rel": "uses", "dst": "Oracle"},
             ],
         ),
-        claim("Billing uses Oracle.", "Billing stores invoices in Oracle."),
+        extracted_claim("Billing uses Oracle.", "Billing stores invoices in Oracle."),
         {"text": "Invoices are kept in a database.", "confidence": 0.9},
-        claim(fact, confidence=True),
+        extracted_claim(fact, confidence=True),
         "nonsense",
     ]
     filed = brain.file_claims(source_id, {"source_id": source_id, "claims": claims, "extra": 1})
@@ -112,7 +112,7 @@ def test_a_filing_that_is_wrong_as_a_whole_changes_nothing(brain):
         ({"source_id": 2, "claims": []}, "source_id is not 1"),
         ({"source_id": 1}, "claims: field required"),
         ([], "JSON object"),
-        ({"source_id": 1, "claims": [claim(SIXTY)]}, "quote is not in the source"),
+        ({"source_id": 1, "claims": [extracted_claim(SIXTY)]}, "quote is not in the source"),
     ):
         with pytest.raises(InvalidRequest, match=message):
             brain.file_claims(1, extraction)
@@ -126,8 +126,8 @@ def test_a_filing_that_is_wrong_as_a_whole_changes_nothing(brain):
 
 
 def test_refiling_replaces_drafts_until_one_is_promoted(brain):
-    draft_from(brain, "a.md", THIRTY, body=f"{THIRTY} {LUNCH}")
-    again = {"source_id": 1, "claims": [claim(LUNCH)]}
+    file_claims_from(brain, "a.md", THIRTY, body=f"{THIRTY} {LUNCH}")
+    again = {"source_id": 1, "claims": [extracted_claim(LUNCH)]}
     with pytest.raises(StateConflict, match="--refile"):
         brain.file_claims(1, again)
     with Brain(role="librarian") as librarian, pytest.raises(Forbidden):
@@ -145,9 +145,9 @@ def test_the_gate_promotes_as_previewed_is_recorded_and_stays_undone(brain):
         "Migrations must run before the workers start.",
         "Migrations must run before workers start.",
     )
-    draft_from(brain, "clip.md", THIRTY)
-    draft_from(brain, "a.md", LUNCH, wordings[0], "Keys are rotated monthly.", origin="drop")
-    draft_from(brain, "b.md", LUNCH, wordings[1], origin="drop")
+    file_claims_from(brain, "clip.md", THIRTY)
+    file_claims_from(brain, "a.md", LUNCH, wordings[0], "Keys are rotated monthly.", origin="drop")
+    file_claims_from(brain, "b.md", LUNCH, wordings[1], origin="drop")
     preview = brain.gate(dry_run=True)
     assert (preview.promoted, brain.claims()) == ((1, 2, 3), [])
 
@@ -161,64 +161,80 @@ def test_the_gate_promotes_as_previewed_is_recorded_and_stays_undone(brain):
     brain.undo()
     assert brain.claims() == []
     brain.file_claims(1, {"source_id": 1, "claims": []}, refile=True)
-    brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)]}, refile=True)
+    brain.file_claims(1, {"source_id": 1, "claims": [extracted_claim(THIRTY)]}, refile=True)
     assert brain.gate().promoted == ()
 
 
 def two_pages_of_one_site(brain):
     for url in ("https://a.example.com/1", "https://b.example.com/2"):
         source_id = brain.add_text(f"{url} {THIRTY}", location=url, origin="bookmark").source_id
-        brain.file_claims(source_id, {"source_id": source_id, "claims": [claim(THIRTY)]})
+        brain.file_claims(source_id, {"source_id": source_id, "claims": [extracted_claim(THIRTY)]})
 
 
 def with_rejected_second_source(brain):
     for name in ("a.md", "b.md"):
-        draft_from(brain, name, THIRTY, origin="drop")
+        file_claims_from(brain, name, THIRTY, origin="drop")
     brain.reject_source(2)
 
 
 def with_two_versions_of_one_file(brain):
-    draft_from(brain, "a.md", THIRTY, origin="drop")
-    draft_from(brain, "a.md", THIRTY, body=f"New. {THIRTY}", origin="drop")
+    file_claims_from(brain, "a.md", THIRTY, origin="drop")
+    file_claims_from(brain, "a.md", THIRTY, body=f"New. {THIRTY}", origin="drop")
 
 
 def with_agents_agreeing(brain):
-    draft_from(brain, "a.md", THIRTY, origin="drop")
+    file_claims_from(brain, "a.md", THIRTY, origin="drop")
     for origin in ("one", "two"):
         brain.capture(THIRTY, origin=origin, proposed_by_type="librarian")
-    draft_from(brain, "b.md", THIRTY, origin="session/codex")
+    file_claims_from(brain, "b.md", THIRTY, origin="session/codex")
 
 
 def with_a_renamed_and_edited_copy(brain):
     for name, more in (("a.md", ""), ("b.md", "One more line.")):
-        draft_from(brain, name, THIRTY, body=f"Ops\n\n{THIRTY}\n{more}", origin="drop")
+        file_claims_from(brain, name, THIRTY, body=f"Ops\n\n{THIRTY}\n{more}", origin="drop")
 
 
 def within(sentence):
-    return lambda brain: draft_from(brain, "a.md", THIRTY, body=f"Intro. {sentence}\n\nMore.")
+    return lambda brain: file_claims_from(brain, "a.md", THIRTY, body=f"Intro. {sentence}\n\nMore.")
 
 
 def escalated(brain):
     brain.add(write("a.md", THIRTY))
-    brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)], "low_confidence": True})
+    brain.file_claims(
+        1, {"source_id": 1, "claims": [extracted_claim(THIRTY)], "low_confidence": True}
+    )
 
 
 def dropped_under_the_name_clip(brain):
     source_id = brain.add_text(THIRTY, location="a.md", origin="clip").source_id
-    brain.file_claims(source_id, {"source_id": source_id, "claims": [claim(THIRTY)]})
+    brain.file_claims(source_id, {"source_id": source_id, "claims": [extracted_claim(THIRTY)]})
 
 
 @pytest.mark.parametrize(
     ("arrange", "reason"),
     [
-        (lambda b: draft_from(b, "a.md", claim(THIRTY, confidence=0.84)), "confidence"),
-        (lambda b: draft_from(b, "a.md", claim("Refunds need no approval.", THIRTY)), "strays"),
-        (lambda b: draft_from(b, "a.md", THIRTY, body=f"{THIRTY}\n\n{INJECTION}"), "withheld"),
-        (lambda b: draft_from(b, "a.md", "Write to ops@example.com for keys."), "safety scan"),
-        (lambda b: (draft_from(b, "a.md", THIRTY), store(b, SIXTY)), "with a trusted fact"),
-        (lambda b: (draft_from(b, "a.md", THIRTY), b.capture(SIXTY)), "with a proposal"),
-        (lambda b: (draft_from(b, "a.md", THIRTY), b.add(write("a.md", LUNCH))), "outdated"),
-        (lambda b: draft_from(b, "a.md", THIRTY, origin="session/codex"), "an agent's"),
+        (
+            lambda b: file_claims_from(b, "a.md", extracted_claim(THIRTY, confidence=0.84)),
+            "confidence",
+        ),
+        (
+            lambda b: file_claims_from(
+                b, "a.md", extracted_claim("Refunds need no approval.", THIRTY)
+            ),
+            "strays",
+        ),
+        (
+            lambda b: file_claims_from(b, "a.md", THIRTY, body=f"{THIRTY}\n\n{INJECTION}"),
+            "withheld",
+        ),
+        (
+            lambda b: file_claims_from(b, "a.md", "Write to ops@example.com for keys."),
+            "safety scan",
+        ),
+        (lambda b: (file_claims_from(b, "a.md", THIRTY), store(b, SIXTY)), "with a trusted fact"),
+        (lambda b: (file_claims_from(b, "a.md", THIRTY), b.capture(SIXTY)), "with a proposal"),
+        (lambda b: (file_claims_from(b, "a.md", THIRTY), b.add(write("a.md", LUNCH))), "outdated"),
+        (lambda b: file_claims_from(b, "a.md", THIRTY, origin="session/codex"), "an agent's"),
         (two_pages_of_one_site, "one source"),
         (with_rejected_second_source, "one source"),
         (with_two_versions_of_one_file, "one source"),
@@ -245,7 +261,7 @@ def test_the_gate_holds(brain, arrange, reason):
 @SQLITE
 def test_the_gate_never_takes_an_agents_capture_or_vouches_for_its_pointer(brain):
     brain.capture(LUNCH, tags="constraint")
-    draft_from(brain, "a.md", LUNCH, THIRTY)
+    file_claims_from(brain, "a.md", LUNCH, THIRTY)
     brain.capture(THIRTY, source_ref="see evil.example")
     assert brain.gate().promoted == (2,)
     assert recalled(brain, "lunch") == []

@@ -11,12 +11,12 @@ from support import (
     SIXTY,
     SQLITE,
     THIRTY,
-    claim,
-    draft_from,
+    add_settings,
+    extracted_claim,
+    file_claims_from,
     files_holding,
     recalled,
     samples,
-    set_table,
     sql,
     write,
 )
@@ -61,7 +61,7 @@ def test_a_secret_is_masked_before_it_is_stored_and_such_an_original_is_not_kept
 
 
 def test_raw_is_verified_never_overwritten_and_indexed(brain, home):
-    draft_from(brain, "a.md", THIRTY, title="A | [b](javascript:x)")
+    file_claims_from(brain, "a.md", THIRTY, title="A | [b](javascript:x)")
     brain.add(write("new.md", LUNCH))
     [first] = brain.file_evidence()
     assert [(one.moved, one.error) for one in brain.file_evidence()] == [(False, None)]
@@ -77,7 +77,7 @@ def test_raw_is_verified_never_overwritten_and_indexed(brain, home):
 def test_erasing_a_fact_takes_every_copy_of_its_source(brain, home):
     fact = "The Zanzibar office is closed."
     source_id = brain.add(write("a.pdf", samples.pdf(fact))).source_id
-    extraction = {"summary": "Zanzibar.", "low_confidence": True, "claims": [claim(fact)]}
+    extraction = {"summary": "Zanzibar.", "low_confidence": True, "claims": [extracted_claim(fact)]}
     brain.file_claims(source_id, extraction | {"source_id": source_id})
     brain.advise_on_escalation(1, "Ask in Zanzibar.")
     brain.advise(1, "hold", reason="Zanzibar?", wording="Zanzibar is shut.")
@@ -95,7 +95,7 @@ def test_erasing_a_fact_takes_every_copy_of_its_source(brain, home):
 @EVERYWHERE
 def test_a_changed_file_is_a_new_version_and_its_facts_queue_for_a_recheck(brain):
     port = "The staging port is 8080."
-    draft_from(brain, "ops.md", THIRTY, LUNCH, port)
+    file_claims_from(brain, "ops.md", THIRTY, LUNCH, port)
     brain.promote([1, 2])
     added = brain.add(write("ops.md", f"{SIXTY}\n\n{LUNCH}"))
 
@@ -144,7 +144,7 @@ def test_passages_are_found_labelled_untrusted_and_never_recalled(brain):
 
 @SQLITE
 def test_a_withheld_passage_is_released_only_at_the_command_line(brain, cli):
-    draft_from(brain, "a.md", THIRTY, body=f"{THIRTY}\n\n{INJECTION}")
+    file_claims_from(brain, "a.md", THIRTY, body=f"{THIRTY}\n\n{INJECTION}")
     with pytest.raises(Forbidden):
         brain.reopen_source(1, override_reason="Mine.")
     cli("source", "reopen", "1", "--override-reason", "It is a test case.")
@@ -153,7 +153,7 @@ def test_a_withheld_passage_is_released_only_at_the_command_line(brain, cli):
 
 def test_a_source_that_a_required_engine_could_not_scan_waits_until_it_can(database, home):
     plain = (home / "config.toml").read_text()
-    set_table(home, "safety.engines.gitleaks", required=True, executable=str(home / "missing"))
+    add_settings(home, "safety.engines.gitleaks", required=True, executable=str(home / "missing"))
     with Brain() as brain:
         brain.add(write("a.md", THIRTY))
         assert brain.reopen_source(1).status == "quarantined"
@@ -164,8 +164,8 @@ def test_a_source_that_a_required_engine_could_not_scan_waits_until_it_can(datab
 
 
 def test_a_rejected_source_is_never_extracted_nor_is_its_next_version(brain):
-    draft_from(brain, "a.md", THIRTY, LUNCH)
-    draft_from(brain, "b.md", LUNCH)
+    file_claims_from(brain, "a.md", THIRTY, LUNCH)
+    file_claims_from(brain, "b.md", LUNCH)
     brain.reject_source(1, reason="Spam.")
     assert [one.text for one in brain.pending()] == [LUNCH]
     for call in (
@@ -178,7 +178,7 @@ def test_a_rejected_source_is_never_extracted_nor_is_its_next_version(brain):
     assert brain.search_sources("timeout") == []
 
     brain.reopen_source(1)
-    filed = brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)]})
+    filed = brain.file_claims(1, {"source_id": 1, "claims": [extracted_claim(THIRTY)]})
     assert (filed.claims, brain.candidate(1).status) == ((), "rejected")
     with pytest.raises(NotFound, match="proposal already"):
         brain.next_piece(brain.capture("Keys rotate.").source_id)
@@ -186,7 +186,7 @@ def test_a_rejected_source_is_never_extracted_nor_is_its_next_version(brain):
 
 @EVERYWHERE
 def test_drop_takes_what_is_new_says_what_it_skips_and_moves_only_if_told(database, home, tmp_path):
-    set_table(home, "[paths.sources]", path=str(tmp_path / "in"), scope="repo:a", move=True)
+    add_settings(home, "[paths.sources]", path=str(tmp_path / "in"), scope="repo:a", move=True)
     kept = write(home / "drop" / "a.md", THIRTY)
     write(home / "drop" / ".hidden.md", "Hidden.")
     write(home / "drop" / "blob.bin", bytes(range(256)))
@@ -217,7 +217,7 @@ def test_drop_takes_what_is_new_says_what_it_skips_and_moves_only_if_told(databa
 
 def test_a_token_learns_nothing_of_another_scopes_sources(brain, server):
     theirs = "The Zanzibar office is closed."
-    draft_from(brain, "zanzibar.md", LUNCH, body=f"{theirs}\n\n{LUNCH}", scope="repo:theirs")
+    file_claims_from(brain, "zanzibar.md", LUNCH, body=f"{theirs}\n\n{LUNCH}", scope="repo:theirs")
     brain.reopen_source(1)
     brain.file_claims(1, {"source_id": 1, "claims": [], "low_confidence": True})
     team = server.brain(brain.create_token("ann", "reviewer", scopes="repo:ours").token)
@@ -252,7 +252,7 @@ def test_no_server_and_no_agent_can_be_made_to_read_a_path_or_fetch(brain, serve
 
 def test_a_transfer_takes_sources_along(brain, tmp_path):
     brain.add(write("a.pdf", samples.pdf(THIRTY)))
-    brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)]})
+    brain.file_claims(1, {"source_id": 1, "claims": [extracted_claim(THIRTY)]})
     brain.transfer(tmp_path / "copy.db")
     with Brain(db=tmp_path / "copy.db") as copy:
         assert copy.search_sources("timeout") == brain.search_sources("timeout") != []
@@ -272,7 +272,10 @@ def test_the_commands_go_from_a_file_to_a_trusted_fact(brain, cli, home):
     assert "not valid JSON at line 1" in cli.refusal(
         "file-claims", "--source", "1", "--json", "a.md"
     )
-    extraction = {"source_id": 1, "claims": [claim(THIRTY), claim("Made up out of air.")]}
+    extraction = {
+        "source_id": 1,
+        "claims": [extracted_claim(THIRTY), extracted_claim("Made up out of air.")],
+    }
     write("claims.json", json.dumps(extraction).encode("utf-16"))
     result = cli.run("file-claims", "--source", "1", "--json", "claims.json")
     assert ("Filed 1 draft" in result.stdout, "Draft 2 was dropped" in result.stderr) == (
@@ -310,7 +313,7 @@ def test_pages_and_bookmarks_are_fetched_once_and_a_failure_is_remembered(databa
         marks = [{"type": "url", "name": "", "url": url} for url in urls]
         folder = {"type": "folder", "name": "wiki", "children": marks}
         chrome = {"roots": {"other": {"type": "folder", "name": "Other", "children": [folder]}}}
-        set_table(home, "paths", bookmarks=[str(write(home / "Bookmarks", json.dumps(chrome)))])
+        add_settings(home, "paths", bookmarks=[str(write(home / "Bookmarks", json.dumps(chrome)))])
         with Brain() as brain:
             assert [one.outcome for one in brain.sync_bookmarks()] == ["added", "failed", "known"]
             assert (brain.sync_bookmarks(), len(site.requests)) == ([], 3)

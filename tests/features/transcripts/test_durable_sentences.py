@@ -2,7 +2,14 @@
 
 import pytest
 from support import SQLITE, store
-from support.session_logs import RABBIT, TUESDAYS, assistant, episodes, log, user
+from support.session_logs import (
+    RABBIT,
+    TUESDAYS,
+    assistant_turn,
+    stored_episodes,
+    user_turn,
+    write_log,
+)
 
 from benchmarks.transcripts import scored
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
@@ -68,9 +75,9 @@ def test_what_is_said_around_a_sentence_counts(turn, proposes):
 
 def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):
     store(brain, RABBIT)
-    path = log(
-        user("I prefer small PRs. Never force-push to main."),
-        assistant("We decided to use RabbitMQ as the message broker."),
+    path = write_log(
+        user_turn("I prefer small PRs. Never force-push to main."),
+        assistant_turn("We decided to use RabbitMQ as the message broker."),
     )
     report = brain.ingest_sessions(path, scope="repo:shop")
     assert [one.scope for one in report.proposals] == [f"user:{brain.whoami().name}", "repo:shop"]
@@ -86,6 +93,6 @@ def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):
     ],
 )
 def test_credentials_as_people_type_them_are_masked(brain, said, secret):
-    brain.ingest_sessions(log(user(said)), scope="global")
-    [episode] = episodes()
+    brain.ingest_sessions(write_log(user_turn(said)), scope="global")
+    [episode] = stored_episodes()
     assert secret not in episode if secret else episode == f"User: {said}"

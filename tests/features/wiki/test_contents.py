@@ -8,7 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from support import INJECTION, SIXTY, SQLITE, THIRTY, claim, draft_from, sql, store, write_rows
+from support import (
+    INJECTION,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    extracted_claim,
+    file_claims_from,
+    sql,
+    store,
+    write_rows,
+)
 
 from brainconnect import Brain, InvalidRequest, StateConflict
 from brainconnect.features.wiki import markdown
@@ -47,8 +57,10 @@ def fill(brain):
     store(brain, "Atlas is our map service.", kind="project", key="atlas", tags="services")
     store(brain, "Mina Okafor leads the data team.", kind="contact", key="Mina Okafor")
     store(brain, "Answer first.", kind="preference", tags="communication", scopes="user:ann")
-    drafted = claim("Omar owns billing.", entities=[{"name": "Omar", "kind": "person"}, "billing"])
-    brain.promote(draft_from(brain, "handbook.md", drafted).claims, reviewer="lena")
+    drafted = extracted_claim(
+        "Omar owns billing.", entities=[{"name": "Omar", "kind": "person"}, "billing"]
+    )
+    brain.promote(file_claims_from(brain, "handbook.md", drafted).claims, reviewer="lena")
 
 
 def test_each_subject_has_a_page_and_each_fact_its_provenance(brain, home, clock):

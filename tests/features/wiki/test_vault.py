@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import COMMAND, DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, store, write
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain
 
@@ -213,7 +213,7 @@ def test_through_a_server_only_an_admin_hears_of_the_wiki(brain, home):
     brain.render()
     whole = brain.create_token("whole", "admin").token
     scoped = brain.create_token("scoped", "reviewer").token
-    with Served() as server:
+    with ServerThread() as server:
         with Brain(url=server.url, token=whole) as remote:
             assert found(remote) == {("unclassified_page", "wiki/projects/norvik.md")}
         with Brain(url=server.url, token=scoped) as remote:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
-from support import EVERYWHERE, INJECTION, SQLITE, set_table, write
+from support import EVERYWHERE, INJECTION, SQLITE, add_settings, write
 from support.chat_server import CutOff, Status
 
 from brainconnect import Brain
@@ -63,7 +63,7 @@ def sent(chat, field):
 @pytest.fixture
 def chat(chat, home, database):
     chat.otherwise = obliging
-    set_table(home, "librarian", base_url=chat.url, model="small", calls_per_minute=0)
+    add_settings(home, "librarian", base_url=chat.url, model="small", calls_per_minute=0)
     return chat
 
 
@@ -219,7 +219,7 @@ def test_the_command_uses_the_active_lens_and_the_tasks_own_model(brain, chat, h
     def concepts(*arguments):
         return CliRunner().invoke(librarian, ["concepts", *arguments], catch_exceptions=False)
 
-    set_table(home, "librarian.models", concepts="small:latest")
+    add_settings(home, "librarian.models", concepts="small:latest")
     write("shop/billing.py", BILLING)
     brain.import_lens(LENS)
     CliRunner().invoke(brainconnect, ["lens", "use", "privacy"])

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from click.testing import CliRunner
-from support import EVERYWHERE, INJECTION, SQLITE, configure, sql, store, write
+from support import EVERYWHERE, INJECTION, SQLITE, configure_embedding, sql, store, write
 from support.mcp_clients import call_tool, connect_over_stdio
 from support.repositories import git
 
@@ -125,7 +125,7 @@ def test_vectors_follow_the_code_and_the_model_and_ask_catches_up(database, home
         endpoint.requests.clear()
         return texts
 
-    configure(home, base_url=endpoint.url, model="mock")
+    configure_embedding(home, base_url=endpoint.url, model="mock")
     endpoint.synonyms = {"cash": "money", "client": "customer"}
     with Brain() as brain:
         brain.learn()

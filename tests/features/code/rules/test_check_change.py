@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from support import DIRECTLY, HERE_AND_REMOTE, SQLITE, store, write
 from support.repositories import commit_all, git
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.main import brainconnect
@@ -235,7 +235,7 @@ def test_an_agents_token_is_judged_on_its_own_checkout(brain):
     git(".", "worktree", "add", "-q", "../clean", "main")
     break_the_layers()
     token = brain.create_token("ci", "agent", scopes=SCOPE).token
-    with Served(rate_limit=0) as served, served.brain(token) as ci:
+    with ServerThread(rate_limit=0) as served, served.brain(token) as ci:
         report = ci.pr_verify()
         assert (report.passed, [(one.id, one.stale) for one in report.facts]) == (
             False,
@@ -323,7 +323,7 @@ def test_a_change_too_large_to_send_is_judged_with_the_older_violations(brain, m
     merge_into_main()
     write("a.py", "import b\n")
     token = brain.create_token("ci", "agent").token
-    with Served(rate_limit=0) as served, served.brain(token) as ci:
+    with ServerThread(rate_limit=0) as served, served.brain(token) as ci:
         assert ci.pr_verify().passed
         monkeypatch.setattr(limits, "REQUEST_BYTES", 10_000)
         report = ci.pr_verify()

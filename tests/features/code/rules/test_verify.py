@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, store, write
-from support.servers import Served
+from support.servers import ServerThread
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.cli.main import brainconnect
@@ -221,7 +221,7 @@ def test_a_token_reaches_only_its_own_scopes_rules(brain):
     brain.create_rule("secret", CLASSES, scope="project:other")
     brain.create_rule("shared", CLASSES)
     token = brain.create_token("team", "reviewer", scopes=SHOP).token
-    with Served() as served, served.brain(token) as team:
+    with ServerThread() as served, served.brain(token) as team:
         assert [rule.name for rule in team.rules(scopes=SHOP)] == ["cycles", "orphans", "shared"]
         for call in (
             lambda: team.verify(scopes="project:other"),

@@ -9,7 +9,14 @@ from pathlib import Path
 import apsw
 import pytest
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, files_holding, recalled, write
-from support.imported import LEAK, SECRET, counts, entries, fingerprints, standing
+from support.importers import (
+    LEAK,
+    SECRET,
+    entries_by_text,
+    hash_files,
+    statuses_by_text,
+    sum_shares,
+)
 
 from brainconnect import InvalidRequest
 
@@ -132,7 +139,7 @@ CARRIED = {
 
 def test_statuses_numbers_and_history_carry_over(brain, lived_in):
     report = brain.import_path("old", promote=True)
-    assert list(standing(brain).items()) == list(CARRIED.items())
+    assert list(statuses_by_text(brain).items()) == list(CARRIED.items())
     assert (report.added, report.promoted, report.problems) == (7, 2, ())
     first, second = brain.claim("claim_1"), brain.claim("claim_2")
     assert (first.superseded_by, first.valid_until) == ("claim_2", MARCH)
@@ -149,7 +156,7 @@ def test_statuses_numbers_and_history_carry_over(brain, lived_in):
     assert recalled(brain, "timeout", scopes="repo:api") == [SIXTY]
     assert recalled(brain, "timeout", scopes="repo:api", as_of="2024-02-15") == [THIRTY]
     assert [edge.rel for edge in brain.relations("Backups")] == ["go to"]
-    assert counts(report.left) == {"research questions": 1, "rendered pages and logs": 1}
+    assert sum_shares(report.left) == {"research questions": 1, "rendered pages and logs": 1}
     assert brain.doctor().ok
 
 
@@ -157,11 +164,11 @@ def test_without_promote_nothing_is_trusted_and_a_second_import_carries_the_stat
     brain, lived_in
 ):
     report = brain.import_path("old")
-    assert standing(brain) == dict.fromkeys((SIXTY, BACKUPS, CATERING, LUNCH), "pending")
+    assert statuses_by_text(brain) == dict.fromkeys((SIXTY, BACKUPS, CATERING, LUNCH), "pending")
     assert all("--promote" in one.why for one in report.took if one.what.startswith("promoted"))
-    assert counts(report.left).items() >= {"superseded claims": 1, "rejected claims": 1}.items()
+    assert sum_shares(report.left).items() >= {"superseded claims": 1, "rejected claims": 1}.items()
     brain.import_path("old", promote=True)
-    assert list(standing(brain).items()) == list(CARRIED.items())
+    assert list(statuses_by_text(brain).items()) == list(CARRIED.items())
 
 
 def test_importing_again_adds_only_what_the_old_product_did_since(brain, lived_in):
@@ -181,7 +188,7 @@ def test_importing_again_adds_only_what_the_old_product_did_since(brain, lived_i
 
 def test_a_dry_run_reports_the_same_and_changes_nothing(brain, lived_in):
     rehearsed = brain.import_path("old", promote=True, dry_run=True)
-    assert (rehearsed.dry_run, entries(brain)) == (True, {})
+    assert (rehearsed.dry_run, entries_by_text(brain)) == (True, {})
     real = brain.import_path("old", promote=True)
     assert (rehearsed.took, rehearsed.left, rehearsed.added) == (real.took, real.left, real.added)
 
@@ -195,8 +202,8 @@ def test_scope_takes_what_was_global_and_nothing_else(brain, lived_in):
 def test_a_ledger_that_has_entries_keeps_them(brain, lived_in):
     brain.capture("Our own first entry.")
     report = brain.import_path("old", promote=True)
-    assert standing(brain) == {"Our own first entry.": "pending", **CARRIED}
-    assert entries(brain)[THIRTY].superseded_by == entries(brain)[SIXTY].id
+    assert statuses_by_text(brain) == {"Our own first entry.": "pending", **CARRIED}
+    assert entries_by_text(brain)[THIRTY].superseded_by == entries_by_text(brain)[SIXTY].id
     assert any("1 of the claims changed number" in note.message for note in report.notes)
 
 
@@ -209,8 +216,8 @@ def test_a_disputed_claim_is_never_trusted(brain, old):
     old.add("contradictions", claim_a=2, claim_b=3, status="open")
     old.add("contradictions", claim_a=4, claim_b=5, status="resolved", resolution="unrelated")
     report = brain.import_path("old", promote=True)
-    assert [text for text, entry in entries(brain).items() if entry.trusted] == [LUNCH]
-    assert (counts(report.took)["disputed claims"], len(report.contradictions)) == (2, 1)
+    assert [text for text, entry in entries_by_text(brain).items() if entry.trusted] == [LUNCH]
+    assert (sum_shares(report.took)["disputed claims"], len(report.contradictions)) == (2, 1)
     old.db.execute("UPDATE contradictions SET status = 'resolved', resolved_at = ?", (MARCH,))
     brain.import_path("old", promote=True)
     assert [brain.claim(n).trusted for n in (1, 2, 3, 5, 6)] == [True, True, True, False, False]
@@ -239,17 +246,17 @@ def test_the_original_is_untouched_and_rows_in_its_log_are_read(brain, lived_in)
     shutil.copytree("old", "crashed", ignore=shutil.ignore_patterns("*-shm"))
     lived_in.db.close()
     assert Path("crashed/wiki.db-wal").stat().st_size and not Path("old/wiki.db-wal").exists()
-    before = fingerprints("old"), fingerprints("crashed")
+    before = hash_files("old"), hash_files("crashed")
     assert brain.import_path("crashed/wiki.db", promote=True).added == 7
     assert brain.import_path("old", promote=True).unchanged == 7
-    assert (fingerprints("old"), fingerprints("crashed")) == before
+    assert (hash_files("old"), hash_files("crashed")) == before
 
 
 def test_the_database_alone_brings_all_but_its_sources_text(brain, lived_in):
     lived_in.db.execute("VACUUM INTO 'backup.sqlite'")
     report = brain.import_path("backup.sqlite", promote=True)
-    assert standing(brain) == CARRIED
-    assert counts(report.left)["texts of sources"] == 7
+    assert statuses_by_text(brain) == CARRIED
+    assert sum_shares(report.left)["texts of sources"] == 7
     assert brain.claim(3).sources[0]["title"].startswith("Minutes.")
 
 
@@ -262,7 +269,7 @@ def test_the_folder_leads_to_a_database_that_lies_elsewhere(brain, lived_in):
         brain.import_path("old")
     write(Path.home() / ".wiki-brain/wiki.db", Path("aside.db").read_bytes())
     report = brain.import_path("old", promote=True)
-    assert standing(brain) == CARRIED
+    assert statuses_by_text(brain) == CARRIED
     assert ".wiki-brain" in report.notes[0].message
 
 
@@ -292,7 +299,7 @@ def test_unread_sources_wait_for_the_librarian_and_syntheses_do_not(brain, old):
     old.add("pages", path="wiki/concepts/deploys.md", synthesis="Deploys are calm.")
     for _ in range(2):
         report = brain.import_path("old")
-    assert counts(report.took) == {"sources without claims": 1, "syntheses, as sources": 1}
+    assert sum_shares(report.took) == {"sources without claims": 1, "syntheses, as sources": 1}
     assert [brain.source(number).status for number in (1, 2)] == ["new", "extracted"]
     assert brain.health().ledger["sources"] == 2
 
@@ -328,7 +335,7 @@ def test_a_skill_is_approved_only_with_promote(brain, old, promote, status):
     old.add("skills", name="backups", status="approved", **skill)
     old.add("skill_claims", skill_id=1, claim_id=1)
     old.add("skill_versions", skill_id=1, version=1, claim_ids="[1]", **skill)
-    assert counts(brain.import_path("old", promote=promote).took)["skills"] == 1
+    assert sum_shares(brain.import_path("old", promote=promote).took)["skills"] == 1
     assert [(one.name, one.status) for one in brain.list_skills()] == [("backups", status)]
 
 
@@ -339,7 +346,7 @@ def test_it_is_found_among_notes_and_its_pages_are_not_taken_for_notes(brain, li
     with closing(apsw.Connection("all/wiki.db")) as another:
         another.execute("CREATE TABLE pages (title)")
     report = brain.import_path("all", promote=True)
-    assert standing(brain) == {**CARRIED, "notes: The office has a piano.": "promoted"}
+    assert statuses_by_text(brain) == {**CARRIED, "notes: The office has a piano.": "promoted"}
     assert (report.problems, report.notes[0].file) == ((), "all/wiki.db")
 
 
@@ -359,7 +366,7 @@ def test_other_and_damaged_databases_are_named(brain, lived_in):
 def test_a_server_refuses_it_before_anything_lands(brain, lived_in):
     with pytest.raises(InvalidRequest, match="on the server's host"):
         brain.import_path([write("note.md", LUNCH), "old"])
-    assert entries(brain) == {}
+    assert entries_by_text(brain) == {}
 
 
 @SQLITE

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, write
-from support.imported import counts, entries, standing
+from support.importers import entries_by_text, statuses_by_text, sum_shares
 
 pytestmark = SQLITE
 RUNBOOK = "Restart the worker.\n\n## Sources\n\nThey are in src/."
@@ -44,7 +44,7 @@ def bundle():
 @EVERYWHERE
 def test_promotion_carries_statuses_and_scopes_over(brain, bundle):
     report = brain.import_path(bundle, promote=True)
-    found = entries(brain)
+    found = entries_by_text(brain)
     assert {text: (one.status, one.scope) for text, one in found.items()} == {
         THIRTY: ("superseded", "repo:api"),
         SIXTY: ("promoted", "repo:api"),
@@ -55,20 +55,26 @@ def test_promotion_carries_statuses_and_scopes_over(brain, bundle):
     }
     assert found[THIRTY].valid_until == "2025-01-02T00:00:00Z"
     assert (found[SIXTY].kind, found[SIXTY].external_id) == ("decision", "brainconnect-ai:claim_2")
-    assert counts(report.left) == {"withheld claims": 1, "indexes and logs": 3}
+    assert sum_shares(report.left) == {"withheld claims": 1, "indexes and logs": 3}
     assert brain.import_path(bundle, promote=True).unchanged == 6
 
 
 def test_without_promotion_or_the_marker_only_claims_arrive_and_wait(brain, bundle):
     (bundle / ".okf-bundle").unlink()
     assert brain.import_path(bundle, scope="repo:web").added == 6
-    assert set(standing(brain).values()) == {"pending"}
-    assert {one.scope for one in entries(brain).values()} == {"repo:api", "repo:web", "user:mina"}
+    assert set(statuses_by_text(brain).values()) == {"pending"}
+    assert {one.scope for one in entries_by_text(brain).values()} == {
+        "repo:api",
+        "repo:web",
+        "user:mina",
+    }
 
 
 def test_a_claim_named_alone_keeps_its_standing(brain):
     brain.import_path(claim(1, THIRTY, "pending", "user:mina"), promote=True)
-    assert [(e.status, e.scope) for e in entries(brain).values()] == [("pending", "user:mina")]
+    assert [(e.status, e.scope) for e in entries_by_text(brain).values()] == [
+        ("pending", "user:mina")
+    ]
 
 
 @pytest.mark.parametrize("fields", [{"status": "maybe"}, {"scope": ""}])

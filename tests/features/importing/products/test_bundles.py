@@ -17,7 +17,14 @@ from support import (
     store,
     write,
 )
-from support.imported import LEAK, SECRET, counts, entries, fingerprints, standing
+from support.importers import (
+    LEAK,
+    SECRET,
+    entries_by_text,
+    hash_files,
+    statuses_by_text,
+    sum_shares,
+)
 
 from brainconnect import Brain, InvalidRequest
 from brainconnect.core.model import limits
@@ -54,9 +61,9 @@ def bundle():
 
 
 def test_a_bundle_trusts_only_what_is_stable(brain, bundle):
-    before = fingerprints("okf")
+    before = hash_files("okf")
     report = brain.import_path("okf", promote=True, scope="project:x")
-    assert standing(brain) == {
+    assert statuses_by_text(brain) == {
         "pricing: We bill yearly.": "promoted",
         "Churn: Customers who leave.": "promoted",
         "Churn: Churn is counted monthly.": "promoted",
@@ -70,16 +77,16 @@ def test_a_bundle_trusts_only_what_is_stable(brain, bundle):
         "human:mina",
         "project:x",
     )
-    assert (brain.claim(1).kind, counts(report.left)) == ("decision", {"indexes": 1, "logs": 1})
+    assert (brain.claim(1).kind, sum_shares(report.left)) == ("decision", {"indexes": 1, "logs": 1})
     assert (
         brain.import_path("okf", promote=True, scope="project:x").unchanged,
-        fingerprints("okf"),
+        hash_files("okf"),
     ) == (6, before)
 
 
 def test_a_concepts_own_verification_is_ignored_without_promote(brain, bundle):
     brain.import_path("okf")
-    assert set(standing(brain).values()) == {"pending"}
+    assert set(statuses_by_text(brain).values()) == {"pending"}
 
 
 @SQLITE
@@ -147,7 +154,7 @@ BUILDS = "Builds: Clean first.\n\nSee the cache."
 
 def test_know_trusts_only_what_is_curated_and_undisputed(brain, repository, home):
     report = brain.import_path("kb", promote=True)
-    assert standing(brain) == {
+    assert statuses_by_text(brain) == {
         THIRTY: "superseded",
         BUILDS: "promoted",
         "The cache is Redis.": "pending",
@@ -156,7 +163,7 @@ def test_know_trusts_only_what_is_curated_and_undisputed(brain, repository, home
     }
     assert recalled(brain, "builds", profile="known_failures") == [BUILDS]
     assert (brain.claim(5).external_id, brain.claim(5).proposed_by) == ("0a1b2c3d", "omar")
-    assert counts(report.left) == {
+    assert sum_shares(report.left) == {
         "other files": 1,
         "contradiction records": 2,
         "indexes and logs": 1,
@@ -168,7 +175,7 @@ def test_know_trusts_only_what_is_curated_and_undisputed(brain, repository, home
 @SQLITE
 def test_a_part_of_know_stands_as_it_does_in_the_whole(brain, repository, part):
     assert brain.import_path(Path("kb", part), promote=True).added
-    trusted = {text for text, entry in entries(brain).items() if entry.trusted}
+    trusted = {text for text, entry in entries_by_text(brain).items() if entry.trusted}
     assert trusted <= {BUILDS, "The queue is NATS."}
 
 
@@ -178,7 +185,7 @@ def test_what_know_changes_later_changes_here(brain, repository):
     Path("kb/contradictions/one.md").unlink()
     page("kb/curated/queue.md", "We dropped every queue.", type="Decision")
     brain.import_path("kb", promote=True)
-    trusted = {text for text, entry in entries(brain).items() if entry.trusted}
+    trusted = {text for text, entry in entries_by_text(brain).items() if entry.trusted}
     assert trusted == {"The cache is Redis.", "We dropped every queue."}
 
 
@@ -247,14 +254,16 @@ def test_a_brain_wiki_gives_projects_pages_and_the_owners_preferences(brain, spe
     write("brain/projects/atlas.md", "# Atlas\n\nIt shares its [[tiles]] with Globe.\n")
     report = brain.import_path("brain", promote=True)
     own = f"user:{brain.whoami().name}"
-    assert [(text, one.kind, one.scope, one.status) for text, one in entries(brain).items()] == [
+    assert [
+        (text, one.kind, one.scope, one.status) for text, one in entries_by_text(brain).items()
+    ] == [
         ("Atlas: Draws maps\nPath: ~/code/atlas", "project", "global", "promoted"),
         ("Be brief. Two lines will do.\nWhy: I skim.", "preference", own, "promoted"),
         ("Use tabs.", "preference", own, "promoted"),
         ("Plan first.", "preference", own, "pending"),
         ("Atlas: It shares its tiles with Globe.", "fact", "global", "promoted"),
     ]
-    assert counts(report.left) == {"paragraphs of the preferences": 1, "schemas": 1, "logs": 1}
+    assert sum_shares(report.left) == {"paragraphs of the preferences": 1, "schemas": 1, "logs": 1}
     assert brain.import_path("brain", scope="project:x").took[1].scopes == ("project:x",)
 
 
@@ -273,7 +282,7 @@ def test_our_own_concept_is_exactly_its_body(brain):
         "out/retries.md", BODY, type="DECISION", scope="repo:a", tags=["http"], **dates
     )
     brain.import_path("out", promote=True)
-    [entry] = entries(brain).values()
+    [entry] = entries_by_text(brain).values()
     assert (entry.text, entry.kind, entry.scope, entry.tags) == (
         BODY,
         "decision",
@@ -282,7 +291,7 @@ def test_our_own_concept_is_exactly_its_body(brain):
     )
     assert (entry.valid_from, entry.valid_until, entry.trusted) == (*dates.values(), True)
     brain.import_path(fact_file(path, "Never retry.", scope="repo:a"), promote=True)
-    assert standing(brain) == {BODY: "superseded", "Never retry.": "promoted"}
+    assert statuses_by_text(brain) == {BODY: "superseded", "Never retry.": "promoted"}
 
 
 def test_a_mirrors_clone_keeps_its_folders_apart(brain):
@@ -292,8 +301,8 @@ def test_a_mirrors_clone_keeps_its_folders_apart(brain):
     fact_file("clone/contradictions/cache.md", "The cache is Redis.")
     page("clone/curated/by-hand.md", "Mina likes tea.", scope="user:mina")
     brain.import_path("clone", promote=True)
-    assert entries(brain)["Mina likes tea."].scope == "user:mina"
-    assert standing(brain) == {
+    assert entries_by_text(brain)["Mina likes tea."].scope == "user:mina"
+    assert statuses_by_text(brain) == {
         THIRTY: "superseded",
         SIXTY: "promoted",
         "Lunch is at noon.": "pending",
@@ -318,7 +327,7 @@ def test_our_own_table_keeps_its_statuses_and_loses_its_guards(brain):
         ]
     )
     report = brain.import_path(write("out.csv", table.getvalue()), promote=True)
-    assert standing(brain) == {
+    assert statuses_by_text(brain) == {
         "-v makes it verbose.": "promoted",
         "'Tis the season.": "promoted",
         "'twas typed by hand.": "promoted",
@@ -326,7 +335,7 @@ def test_our_own_table_keeps_its_statuses_and_loses_its_guards(brain):
         SIXTY: "pending",
         "Lunch is at noon.": "pending",
     }
-    assert (brain.claim(1).tags, counts(report.left)) == (("@ops",), {"rows": 1})
+    assert (brain.claim(1).tags, sum_shares(report.left)) == (("@ops",), {"rows": 1})
 
 
 @pytest.mark.parametrize(("form", "name"), [("okf", "out"), ("csv", "out.csv")])
@@ -335,7 +344,7 @@ def test_what_export_writes_comes_back_as_it_was(brain, tmp_path, form, name):
         store(other, BODY, kind="decision", scopes="repo:a", tags=["http"], valid_from="2024-01-31")
         store(other, "=1+1 is no formula here.")
         other.export(name, format=form)
-        theirs = entries(other)
+        theirs = entries_by_text(other)
     assert brain.import_path(name, promote=True).problems == ()
 
     def gist(found):
@@ -343,7 +352,7 @@ def test_what_export_writes_comes_back_as_it_was(brain, tmp_path, form, name):
             text: (e.kind, e.scope, e.tags, e.valid_from, e.trusted) for text, e in found.items()
         }
 
-    assert gist(entries(brain)) == gist(theirs)
+    assert gist(entries_by_text(brain)) == gist(theirs)
 
 
 @pytest.fixture
@@ -357,7 +366,10 @@ def export(tmp_path):
 @DIRECTLY
 def test_our_own_export_goes_to_its_reader_whatever_its_size(brain, export, monkeypatch):
     monkeypatch.setattr(limits, "SOURCE_FILE_BYTES", 200)
-    assert (brain.import_path(export, promote=True, dry_run=True).added, entries(brain)) == (1, {})
+    assert (
+        brain.import_path(export, promote=True, dry_run=True).added,
+        entries_by_text(brain),
+    ) == (1, {})
     write("folder/renamed.json", export.read_bytes())
     brain.import_path("folder", promote=True)
     assert [line.action for line in brain.claim(1).history] == ["proposed", "promoted"]

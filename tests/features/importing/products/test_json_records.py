@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
-from support.imported import LEAK, SECRET, counts, entries, standing
+from support.importers import LEAK, SECRET, entries_by_text, statuses_by_text, sum_shares
 
 from brainconnect import File
 
@@ -57,7 +57,7 @@ EPISODE = {
 @pytest.mark.ledgers("sqlite", "server")
 def test_the_memory_servers_graph_is_read_in_each_spelling(brain, name):
     report = brain.import_path(write(name, SPELLINGS[name]), promote=True, scope="project:x")
-    assert [text for text, entry in entries(brain).items() if entry.trusted] == SENTENCES
+    assert [text for text, entry in entries_by_text(brain).items() if entry.trusted] == SENTENCES
     assert (report.problems, report.took[0].product) == ((), "MCP memory")
     assert [edge.dst for edge in brain.relations("Mina", scopes="project:x")] == ["Billing"]
 
@@ -66,7 +66,7 @@ def test_an_observation_that_the_server_dropped_is_retired(brain):
     brain.import_path(write("memory.jsonl", GRAPH_TEXT), promote=True)
     again = write("memory.jsonl", GRAPH_TEXT.replace('"Speaks Korean", ', ""))
     assert brain.import_path(again, promote=True).added == 0
-    assert standing(brain)["Mina — Speaks Korean"] == "superseded"
+    assert statuses_by_text(brain)["Mina — Speaks Korean"] == "superseded"
 
 
 def test_broken_lines_of_the_graph_are_named_and_retire_nothing(brain):
@@ -76,7 +76,7 @@ def test_broken_lines_of_the_graph_are_named_and_retire_nothing(brain):
     write(path, "\n".join([GRAPH_TEXT[:30], *map(json.dumps, others)]))
     report = brain.import_path(path, promote=True)
     assert ([one.line for one in report.problems], report.unchanged) == ([1, 2, 3], 1)
-    assert set(standing(brain).values()) == {"promoted"}
+    assert set(statuses_by_text(brain).values()) == {"promoted"}
 
 
 MEMORIES = [memory("Likes tea", user_id="mina", categories=["food"]), memory("Works nights")]
@@ -97,7 +97,9 @@ MEMORIES = [memory("Likes tea", user_id="mina", categories=["food"]), memory("Wo
 @SQLITE
 def test_mem0_is_read_in_each_shape(brain, content):
     report = brain.import_path(write("export.json", content))
-    assert [(e.external_id, e.scope, e.tags, e.status) for e in entries(brain).values()] == [
+    assert [
+        (e.external_id, e.scope, e.tags, e.status) for e in entries_by_text(brain).values()
+    ] == [
         ("id-Likes tea", "user:mina", ("food",), "pending"),
         ("id-Works nights", "global", (), "pending"),
     ]
@@ -126,7 +128,7 @@ def test_mem0s_users_and_agents_stay_apart_whatever_the_scope(brain, home):
     relations = [{"source": "mina", "relationship": "likes", "target": "tea"}]
     path = write("m.json", json.dumps({"results": memories, "relations": relations}))
     report = brain.import_path(path, promote=True, scope="global")
-    assert [one.scope for one in entries(brain).values()] == [
+    assert [one.scope for one in entries_by_text(brain).values()] == [
         "user:mina",
         "user:7",
         "worker:chef",
@@ -136,7 +138,7 @@ def test_mem0s_users_and_agents_stay_apart_whatever_the_scope(brain, home):
     assert recalled(brain, "likes voucher") == []
     assert "as with --scope user:7." in report.warnings[0]
     assert brain.claim(4).valid_until == "2024-02-02T00:00:00Z"
-    assert (counts(report.left), files_holding(home, SECRET)) == ({"relations": 1}, [])
+    assert (sum_shares(report.left), files_holding(home, SECRET)) == ({"relations": 1}, [])
 
 
 def openmemory(**states):
@@ -165,11 +167,11 @@ def test_openmemorys_states_decide_what_may_be_trusted(brain):
     report = brain.import_path(
         openmemory(Tea="active", Jam="paused", Egg="archived", Ham="deleted"), promote=True
     )
-    assert standing(brain) == {"Tea": "promoted", "Jam": "pending"}
+    assert statuses_by_text(brain) == {"Tea": "promoted", "Jam": "pending"}
     assert (brain.claim(1).scope, brain.claim(1).tags) == ("user:mina", ("food",))
-    assert counts(report.left) == {"memories": 2}
+    assert sum_shares(report.left) == {"memories": 2}
     brain.import_path(openmemory(Tea="deleted", Jam="archived"), promote=True)
-    assert standing(brain) == {"Tea": "superseded", "Jam": "archived"}
+    assert statuses_by_text(brain) == {"Tea": "superseded", "Jam": "archived"}
 
 
 def test_a_cut_off_export_gives_its_whole_memories_and_an_error(brain):
@@ -204,9 +206,9 @@ def test_branes_listings_are_read_together(brain):
     write("brane/rest.json", reply(annotations=[note]) + reply(episodes=episodes))
     write("brane/rules.json", reply(rules=[{"name": "cycles", "body": "", "builtin": True}]))
     assert brain.import_path("brane", dry_run=True).added == 6
-    assert entries(brain) == {}
+    assert entries_by_text(brain) == {}
     report = brain.import_path("brane", promote=True)
-    assert standing(brain) == {
+    assert statuses_by_text(brain) == {
         "Auth depends on Users.": "promoted",
         "Auth is of the type Entity.": "promoted",
         "Users is of the type Entity.": "promoted",
@@ -214,7 +216,7 @@ def test_branes_listings_are_read_together(brain):
         f"{THIRTY}\nOutcome: Retries stopped.": "promoted",
         "User: hello": "pending",
     }
-    assert (counts(report.left), report.problems) == ({"episodes": 1, "rules": 1}, ())
+    assert (sum_shares(report.left), report.problems) == ({"episodes": 1, "rules": 1}, ())
     assert recalled(brain, "tokens", profile="known_failures") == ["Auth — Never log tokens."]
     assert brain.import_path("brane", promote=True).unchanged == 6
 
@@ -230,7 +232,7 @@ def test_a_concept_that_is_a_caveat_is_a_gotcha(brain):
 def test_an_id_with_a_decimal_point_is_the_whole_number(brain):
     edge = {"id": 3.0, "source": 1.0, "target": 2, "relation": "CALLS", "weight": 1.0}
     brain.import_path(write("graph.json", CONCEPTS + reply(edges=[edge])))
-    assert entries(brain)["Auth calls Users."].external_id == "brane:edge:3"
+    assert entries_by_text(brain)["Auth calls Users."].external_id == "brane:edge:3"
 
 
 def test_branes_edges_need_its_concepts(brain):
@@ -255,4 +257,6 @@ def test_ordinary_rows_and_other_json_are_not_taken_for_a_products(brain):
     write("data/schema.json", json.dumps({"entities": [{"name": "User", "entityType": "table"}]}))
     report = brain.import_path("data")
     assert (report.took, report.left, report.problems) == ((), (), ())
-    assert [(one.text, one.scope) for one in entries(brain).values()] == [(THIRTY, "global")]
+    assert [(one.text, one.scope) for one in entries_by_text(brain).values()] == [
+        (THIRTY, "global")
+    ]

@@ -8,7 +8,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.json import Jsonb
 from support import EVERYWHERE, POSTGRES, SIXTY, SQLITE, THIRTY, files_holding, recalled
-from support.imported import LEAK, SECRET, counts, entries, standing
+from support.importers import LEAK, SECRET, entries_by_text, statuses_by_text, sum_shares
 
 from brainconnect import InvalidRequest
 
@@ -87,9 +87,9 @@ def test_each_table_becomes_its_kind_and_keeps_its_uuids(brain, theirs):
         theirs.add("ob_entities", entity_type="repo_fact", name="net", metadata=Jsonb(repo_fact)),
     ]
     theirs.add("entry_access_log")
-    assert (brain.import_path(theirs.url, dry_run=True).added, entries(brain)) == (6, {})
+    assert (brain.import_path(theirs.url, dry_run=True).added, entries_by_text(brain)) == (6, {})
     report = brain.import_path(theirs.url, promote=True)
-    found = entries(brain)
+    found = entries_by_text(brain)
     assert [(text, one.kind, one.scope) for text, one in found.items() if one.trusted] == [
         (THIRTY, "fact", "global"),
         ("Use NATS\nWhy: It is small.\nAlternatives not chosen: Kafka", "decision", "global"),
@@ -109,7 +109,7 @@ def test_each_table_becomes_its_kind_and_keeps_its_uuids(brain, theirs):
         "medium",
     )
     assert (brain.claim(3).key, brain.contact("Omar").last_contact) == ("Omar", "2024-01-31")
-    assert counts(report.left) == {"rows of entry_access_log": 1}
+    assert sum_shares(report.left) == {"rows of entry_access_log": 1}
 
 
 def test_private_namespaces_stay_private_whatever_the_scope(brain, theirs):
@@ -125,7 +125,7 @@ def test_private_namespaces_stay_private_whatever_the_scope(brain, theirs):
     ]
     theirs.add("ob_links", from_id=ends[0], to_id=ends[1], relation="relates_to")
     report = brain.import_path(theirs.url, scope="project:x")
-    assert {text: one.scope for text, one in entries(brain).items()} == {
+    assert {text: one.scope for text, one in entries_by_text(brain).items()} == {
         "Omar wants a raise.": "user:omar",
         "Mina plans to leave.": "user:mina",
         "The office has a piano.": "project:x",
@@ -133,8 +133,8 @@ def test_private_namespaces_stay_private_whatever_the_scope(brain, theirs):
         "Rival is of the type org.": "user:omar",
         "Asked for the raise.": "user:omar",
     }
-    assert set(standing(brain).values()) == {"pending"}
-    assert counts(report.left) == {"lane events": 1, "lanes": 1, "links": 1}
+    assert set(statuses_by_text(brain).values()) == {"pending"}
+    assert sum_shares(report.left) == {"lane events": 1, "lanes": 1, "links": 1}
 
 
 def test_what_is_archived_superseded_or_disputed_is_not_trusted(brain, theirs):
@@ -153,10 +153,10 @@ def test_what_is_archived_superseded_or_disputed_is_not_trusted(brain, theirs):
     theirs.add("ob_links", from_id=one, to_id=other, relation="contradicts")
     theirs.add("ob_session_lanes", session_key="k", current_context_md="Half done.")
     report = brain.import_path(theirs.url, promote=True)
-    assert list(standing(brain).values()) == [
+    assert list(statuses_by_text(brain).values()) == [
         *("superseded", "promoted", "pending", "pending", "promoted", "superseded", "pending")
     ]
-    assert counts(report.left) == {"thoughts": 1, "chunks of thoughts": 1}
+    assert sum_shares(report.left) == {"thoughts": 1, "chunks of thoughts": 1}
 
 
 def test_importing_again_follows_updates_and_archives(brain, theirs):
@@ -179,7 +179,7 @@ def test_an_early_schema_with_more_rows_than_a_request_holds(brain, theirs):
         theirs.add("thoughts", content=f"Room {number} is booked.", unused="x" * 400_000)
     broken = theirs.add("thoughts", content=" ")
     report = brain.import_path(theirs.url)
-    assert (report.added, counts(report.took)) == (12, {"thoughts": 12})
+    assert (report.added, sum_shares(report.took)) == (12, {"thoughts": 12})
     assert [str(broken) in one.message for one in report.problems] == [True]
 
 

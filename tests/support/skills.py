@@ -9,10 +9,11 @@ KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
 
 def approve(brain, name="releasing", **options):
+    """Approve a skill as it now reads."""
     return brain.approve_skill(name, brain.skill(name).seal, **options)
 
 
-def releasing(brain, **options):
+def create_release_skill(brain, **options):
     """An approved skill that rests on entries 1 and 2."""
     for text in (TUESDAYS, SIGNED):
         store(brain, text, tags=["release"], **options)

@@ -89,6 +89,8 @@ def kill_at(stop, work, *, remote):
 
 
 def with_file_size_limit(limit, work):
+    """Run `work` in a child that can write no file larger than `limit` bytes."""
+
     def limited(brain):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
         return work(brain)
