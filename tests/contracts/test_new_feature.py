@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, SQLITE, write
+from support import ROOT, SQLITE, forking, write
 from support.manual import read_page, run_blocks
 
 PAGE = read_page(ROOT / "docs" / "contributing.md")
@@ -39,6 +39,8 @@ def test_the_feature_takes_one_folder_and_two_lines(database, tmp_path, monkeypa
     for file in ("pyproject.toml", "tests/conftest.py", *contracts):
         write(project / file, (ROOT / file).read_bytes())
     monkeypatch.setenv("PYTHONPATH", str(project / "src"))
+    # A forked command has the code that an earlier test imported, and not this copy's.
+    monkeypatch.setattr(forking, "IS_POSSIBLE", False)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
     lines_elsewhere = 0
