@@ -125,9 +125,8 @@ def test_every_command_has_json_and_an_example_that_parses():
     for path, command in [*leaves(), *leaves(librarian)]:
         assert "--json" in [flag for option in command.params for flag in option.opts], path
         for example in command.epilog.splitlines()[2:]:
-            words = shlex.split(
-                example.split("brainconnect", 1)[1].split(" > ")[0].removesuffix(')"')
-            )
+            arguments = example.split("brainconnect", 1)[1].split(" > ")[0].split(" | ")[0]
+            words = shlex.split(arguments.removesuffix(')"'))
             words = words[words.index(path[-1]) + 1 :]
             for file in (word for word in words if word.endswith((".yml", ".dl"))):
                 write(file, "")
