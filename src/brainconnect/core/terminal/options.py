@@ -127,3 +127,17 @@ class _UncheckedChoice(click.types.StringParamType):
 
     def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
         return self._listed
+
+
+listed_scopes_option = scope_option(
+    "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."
+)
+include_pending_option = click.option(
+    "--include-pending", is_flag=True, help="Add proposals, untrusted."
+)
+
+
+def listing_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say what a list holds: --scope and --include-pending."""
+    function = include_pending_option(function)
+    return listed_scopes_option(function)

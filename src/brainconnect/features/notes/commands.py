@@ -10,7 +10,12 @@ from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
 from brainconnect.core.terminal.command import group, open_session
-from brainconnect.core.terminal.options import read_text_argument, scope_option
+from brainconnect.core.terminal.options import (
+    listed_scopes_option,
+    listing_options,
+    read_text_argument,
+    scope_option,
+)
 from brainconnect.core.terminal.output import (
     format_trust,
     join_parts,
@@ -27,17 +32,6 @@ from brainconnect.features.notes.operations import (
     decisions,
 )
 from brainconnect.features.notes.records import Contact, ContactList, DecisionList, NotedDecision
-
-_scopes_option = scope_option(
-    "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."
-)
-_pending_option = click.option("--include-pending", is_flag=True, help="Add proposals, untrusted.")
-
-
-def listing_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that say what a list holds: --scope and --include-pending."""
-    function = _pending_option(function)
-    return _scopes_option(function)
 
 
 def _proposal_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -129,7 +123,7 @@ def list_contacts_command(as_json: bool, **options: Any) -> None:
 
 @contact_group.subcommand("show", 'brainconnect contact show "mina park"')
 @click.argument("name")
-@_scopes_option
+@listed_scopes_option
 def show_contact_command(as_json: bool, **options: Any) -> None:
     """Show a contact.
 

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from brainconnect.core.terminal.command import command_prefix, group, open_session
-from brainconnect.core.terminal.options import read_text_argument, scope_option
+from brainconnect.core.terminal.options import listing_options, read_text_argument, scope_option
 from brainconnect.core.terminal.output import join_parts, print_result, say, warn
-from brainconnect.features.notes.commands import listing_options
 from brainconnect.features.preferences.operations import (
     accept_starter_preferences,
     add_preference,
