@@ -140,6 +140,11 @@ def get_visible_note(tx: Transaction, actor: Actor, event: Event) -> str | None:
     return None
 
 
+def hide_private_note(tx: Transaction, actor: Actor, event: Event) -> Event:
+    """Return an event without its note, if `get_visible_note` keeps that from the caller."""
+    return event._replace(note=get_visible_note(tx, actor, event))
+
+
 def require_visible_scope(actor: Actor, entry: Entry) -> None:
     """Raise Forbidden, without naming the entry, if the caller may not see its scope."""
     if not actor.sees(entry.scope):

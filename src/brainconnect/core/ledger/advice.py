@@ -88,13 +88,13 @@ def record_contradiction_advice(
     )
 
 
-def read_contradiction_advice(tx: Transaction, contradiction: Contradiction) -> str | None:
+def read_contradiction_advice(
+    tx: Transaction, actor: Actor, contradiction: Contradiction
+) -> str | None:
     """Return the latest advice about a contradiction, followed by its adviser's name."""
     for event in reversed(tx.events("events_of_entries", ids=[contradiction.claim_b])):
-        if (
-            event.action == "adjudicated"
-            and event.details["about"] == contradiction.id
-            and event.note
-        ):
-            return f"{mask_secrets(event.note)} ({event.credited})"
+        if event.action == "adjudicated" and event.details["about"] == contradiction.id:
+            note = access.get_visible_note(tx, actor, event)
+            if note:
+                return f"{mask_secrets(note)} ({event.credited})"
     return None

@@ -55,12 +55,11 @@ def describe_candidate(
         entry = _hide_free_text(entry)
         citations = []
 
-    events = tx.events("events_of_entries", ids=[entry.id])
-    review_reasons = [
-        access.get_visible_note(tx, actor, event)
-        for event in events
-        if event.action == entry.status
+    events = [
+        access.hide_private_note(tx, actor, event)
+        for event in tx.events("events_of_entries", ids=[entry.id])
     ]
+    review_reasons = [event.note for event in events if event.action == entry.status]
     replaced = []
     if entry.status == "pending":
         replaced = [old for old in versions.find_replaced(tx, stored) if actor.sees(old.scope)]
@@ -75,6 +74,8 @@ def describe_candidate(
     if not hides_text:
         anchors = anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=not for_model)
     retraction = feedback.find_retraction(tx, entry)
+    if retraction:
+        retraction = access.hide_private_note(tx, actor, retraction)
     contradicted = bool(conflicts.find_open_contradictions(tx, [entry.id]))
     was_promoted = entry.verified_seq > 0
     escaped_text = escape_invisible(entry.text)
@@ -103,7 +104,7 @@ def describe_candidate(
         review_reason=review_reasons[-1] if review_reasons else None,
         promoted_claim_id=entry.id if was_promoted else None,
         promoted_claim=entry.ref if was_promoted else None,
-        metadata=_build_metadata(tx, entry, screen, quarantined=quarantined),
+        metadata=_build_metadata(tx, actor, entry, screen, quarantined=quarantined),
         quarantined=quarantined,
         sources=recall.build_sources(citations),
         conflicts=tuple(neighbours["conflict"]),
@@ -156,7 +157,7 @@ def describe_neighbours_for_proposer(
 
 
 def _build_metadata(
-    tx: Transaction, entry: Entry, screen: Screen, *, quarantined: bool
+    tx: Transaction, actor: Actor, entry: Entry, screen: Screen, *, quarantined: bool
 ) -> dict[str, Any]:
     """Return the proposer's metadata, together with what the ledger says about its safety."""
     metadata = {
@@ -167,7 +168,7 @@ def _build_metadata(
         if override:
             metadata["safety_override"] = {
                 "actor": override.actor,
-                "reason": override.note,
+                "reason": access.get_visible_note(tx, actor, override),
                 "at": override.at,
             }
     if screen.report:

@@ -50,14 +50,16 @@ def describe_decided(
                 anchors=() if entry.withheld else anchor_names.get(entry.id, ()),
                 supersedes=tuple(old.ref for old in predecessors),
                 warnings=tuple(warnings),
-                contradictions=tuple(describe_contradiction(tx, pair) for pair in contradictions),
+                contradictions=tuple(
+                    describe_contradiction(tx, actor, pair) for pair in contradictions
+                ),
                 held=held.get(entry.id) if held else None,
             )
         )
     return described
 
 
-def describe_contradiction(tx: Transaction, contradiction: Contradiction) -> Dispute:
+def describe_contradiction(tx: Transaction, actor: Actor, contradiction: Contradiction) -> Dispute:
     """Describe a contradiction with both of its texts. The caller must be able to see both."""
     entry_a, entry_b = tx.entry(contradiction.claim_a), tx.entry(contradiction.claim_b)
     text_a, text_b = mask_secrets(entry_a.text), mask_secrets(entry_b.text)
@@ -65,8 +67,8 @@ def describe_contradiction(tx: Transaction, contradiction: Contradiction) -> Dis
     closing = None if contradiction.status == "open" else events[-1]
     return Dispute(
         **contradiction._asdict(),
-        resolution=closing.note if closing else None,
-        proposal=advice.read_contradiction_advice(tx, contradiction),
+        resolution=access.get_visible_note(tx, actor, closing) if closing else None,
+        proposal=advice.read_contradiction_advice(tx, actor, contradiction),
         resolved_at=closing.at if closing else None,
         resolved_by=closing.credited if closing else None,
         text_a=text_a,
@@ -90,7 +92,7 @@ def describe_claim(
     all_contradictions = tx.contradictions("contradictions_of", ids=[entry.id])
     contradictions = access.filter_contradictions(tx, actor, all_contradictions)
     contradicted = any(dispute.status == "open" for dispute in all_contradictions)
-    described = [describe_contradiction(tx, dispute) for dispute in contradictions]
+    described = [describe_contradiction(tx, actor, dispute) for dispute in contradictions]
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[dispute.id for dispute in contradictions])
     events.sort()

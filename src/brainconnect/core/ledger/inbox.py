@@ -73,7 +73,7 @@ def build_cards(
         others = tx.entries_by_id(other_ids)
         rulings = {}
         for pair in access.filter_contradictions(tx, actor, contradictions.get(entry.id, [])):
-            if ruling := advice.read_contradiction_advice(tx, pair):
+            if ruling := advice.read_contradiction_advice(tx, actor, pair):
                 rulings[f"claim_{pair.other(entry.id)}"] = ruling
         cards.append(
             Card(

@@ -161,7 +161,7 @@ def contradictions(
         for dispute in access.filter_contradictions(tx, session.actor, disputes):
             sides = (dispute.claim_a, dispute.claim_b)
             if not wanted or any(tx.entry(side).scope in wanted for side in sides):
-                listed.append(details.describe_contradiction(tx, dispute))
+                listed.append(details.describe_contradiction(tx, session.actor, dispute))
     return listed
 
 

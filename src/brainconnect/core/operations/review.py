@@ -233,7 +233,8 @@ def resolve(
         with journal.deciding(dispute.claim_b):
             closed = review.resolve(journal, dispute, keep=winner, keep_both=keep_both)
         return replace(
-            details.describe_contradiction(journal.tx, closed), decision=journal.decision
+            details.describe_contradiction(journal.tx, session.actor, closed),
+            decision=journal.decision,
         )
 
 

@@ -176,7 +176,7 @@ def advise_on_contradiction(
         if kept not in (None, dispute.claim_a, dispute.claim_b):
             raise InvalidRequest(f"Entry {kept} is no side of it; name one that is, or none.")
         advice.record_contradiction_advice(journal, dispute, kept, journal.note)
-        return details.describe_contradiction(journal.tx, dispute)
+        return details.describe_contradiction(journal.tx, session.actor, dispute)
 
 
 @operation("advise", "reads")
@@ -243,7 +243,7 @@ def _list_open_disputes(session: Session, tx: Transaction, again: bool) -> list[
     return [
         dispute
         for dispute in disputes
-        if again or not advice.read_contradiction_advice(tx, dispute)
+        if again or not advice.read_contradiction_advice(tx, session.actor, dispute)
     ]
 
 
