@@ -5,7 +5,7 @@ RUN := $(UV) run --locked
 # The tests start hundreds of processes, so compile once, whatever the environment says.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough test-llm coverage lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-startup bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -17,9 +17,12 @@ test: | $(UV)
 test-thorough: | $(UV)
 	THOROUGH=1 LEDGERS=all $(RUN) pytest -n auto $(ONLY)
 
+# Measuring writes files and loads modules, which the two tests that are left out forbid.
+coverage: export COVERAGE_FILE = $(CURDIR)/.tools/coverage/data
 coverage: | $(UV)
 	$(RUN) coverage erase
-	LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY)
+	LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY) \
+		-k "not full_disk_is_never and not statusline_counts_and_loads"
 	$(RUN) coverage combine --quiet
 	$(RUN) coverage report
 
@@ -67,6 +70,9 @@ bench-files: | $(UV)
 
 bench-hooks: | $(UV)
 	$(RUN) python -m benchmarks.hooks $(OPTIONS)
+
+bench-startup: | $(UV)
+	$(RUN) python -m benchmarks.startup
 
 bench-code: | $(UV)
 	$(RUN) python -m benchmarks.learning $(OPTIONS)

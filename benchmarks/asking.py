@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from brainconnect import Brain
 
 ROOT = Path(__file__).parent.parent
 QUESTIONS = ROOT / "benchmarks" / "suites" / "code-questions.jsonl"
+ASKED_COMMIT = "3189b9b"
 SCOPE = "project:asked"
 FILES, FUNCTIONS = 2_000, 24
 
@@ -61,6 +63,12 @@ def write_code(folder: Path) -> None:
         (folder / f"module{file}.py").write_text(imported + "".join(functions), "utf-8")
 
 
+def unpack_release(folder: Path) -> None:
+    """Write out the commit that the questions are about, so that moving our code changes none."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", ASKED_COMMIT])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+
 def _rank(brain: Brain, question: dict, mode: str) -> int:
     asked = brain.ask(question["question"], mode=mode)
     if asked.mode != mode or asked.warnings:
@@ -81,7 +89,9 @@ def main() -> None:
         brain.init()
         if scale:
             write_code(Path(code))
-        brain.learn(code if scale else ROOT, scope=SCOPE)
+        else:
+            unpack_release(Path(code))
+        brain.learn(code, scope=SCOPE)
         brain.embed_concepts()
         print_table(speed(brain, home) if scale else ranking(brain))
 
