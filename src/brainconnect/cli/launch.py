@@ -21,7 +21,8 @@ def main() -> None:
         from brainconnect.features.hooks import events
 
         events.main(arguments)  # This ends the process.
-    with startup.freeze_imports():
-        from brainconnect.cli.main import brainconnect, run_program
+    with startup.skip_teardown():
+        with startup.freeze_imports():
+            from brainconnect.cli.main import brainconnect, run_program
 
-    run_program(brainconnect, "brainconnect")
+        run_program(brainconnect, "brainconnect")
