@@ -5,7 +5,7 @@ RUN := $(UV) run --locked
 # The tests start hundreds of processes, so compile once, whatever the environment says.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough test-llm coverage lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-startup bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-startup bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -41,6 +41,10 @@ node_modules: package-lock.json
 
 vendor: node_modules
 	node web/vendor.js src/brainconnect/server/static/vendor
+
+format: | $(UV)
+	$(RUN) ruff check --fix-only --quiet .
+	$(RUN) ruff format .
 
 lint: node_modules | $(UV)
 	$(RUN) ruff check .

@@ -18,7 +18,11 @@ QUERY = "atlas timeout port"
 
 
 def entangle(brain, their_scope):
-    """Ties every kind of link between entries that may be seen and entries that may not."""
+    """Fill a ledger with every kind of data, in scopes that may be seen and in one that may not.
+
+    Whatever is hidden says "Zanzibar" or 4711, so a reply with either is a leak. A feature that
+    stores a new kind of data adds some here. Returns the ids of the hidden entries.
+    """
     hidden = []
 
     def theirs(text, *, promote=True, scope=their_scope):
@@ -63,7 +67,9 @@ def entangle(brain, their_scope):
         ]
         promoted = brain.promote([one.candidate_id for one in notes])
         hidden += [brain.candidate(one.id).id for one in promoted if scope == their_scope]
-    brain.feedback(hidden[0], "useful"), brain.recall("Zanzibar Atlas", scopes=their_scope)
+    for verdict in ("useful", "stale"):
+        brain.feedback(hidden[0], verdict)
+    brain.recall("Zanzibar Atlas", scopes=their_scope)
     for scope, text in ((their_scope, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
         source = brain.add_text(text, location=text, scope=scope).source_id
         brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
@@ -231,7 +237,8 @@ def test_no_read_shows_anything_of_another_scope(
     # Only an admin may read tokens and the audit log, and an admin's token has no scopes.
     for name in reads - set(calls) - {"tokens", "audit"}:
         calls[name] = read_plainly(reviewer, name)
-    assert_nothing_of(hidden, calls)
+    for name, reply in calls.items():
+        assert_nothing_of(hidden, reply, given_by=name)
     assert all(
         "Hugo" in dump_json(calls[name]) for name in ("ask", "edges", "verify", "check_change")
     )

@@ -33,6 +33,7 @@ def record_feedback(
     entry_id = entry.id if entry else None
     details = {"feedback": verdict, "type": actor_type, "source": source_id, "task": task_id}
     set_details = {name: value for name, value in details.items() if value}
+    # Feedback is no part of a reviewer's decision, so `undo` never takes it back.
     with journal.deciding(None):
         seq = journal.append("feedback", set_details, entry_id=entry_id, note=note)
     journal.tx.run("add_feedback", seq=seq, entry_id=entry_id, source_id=source_id, verdict=verdict)

@@ -99,7 +99,8 @@ def filter_visible(
             continue
 
         if not filtered.shown:
-            # Better matches may have been held back, and their strength is not this one's.
+            # `strength` says how well the best match answers the query. If that one was held
+            # back, scale it down to the first entry that is shown.
             ranked = ranked._replace(strength=ranked.strength * share_of_best)
         trusted = is_trusted(entry, contradicted=contradicted)
         filtered.shown.append(
