@@ -6,6 +6,7 @@ import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, THIRTY, files_holding, recalled, store
 
 from brainconnect import InvalidRequest, NotFound
+from brainconnect.core.model import limits
 
 pytestmark = EVERYWHERE
 
@@ -175,3 +176,35 @@ def test_among_proposals_a_repeat_joins_and_a_rewording_is_pointed_out(brain, ag
     assert [one.text for one in brain.pending()] == [texts[0], texts[2]]
     assert [[twin.id for twin in card.twins] for card in brain.cards([1, 2])] == [[2], [1]]
     assert "duplicates candidate_1, which is pending too" in cli("pending", "show", "2")
+
+
+def test_the_same_id_and_words_in_another_thread_are_another_episode(brain):
+    refs = [
+        brain.capture("Thanks.", kind="episode", external_id="1", thread=thread).candidate_id
+        for thread in ("monday", "tuesday", "monday")
+    ]
+    assert refs == ["candidate_1", "candidate_2", "candidate_1"]
+
+
+def test_a_clean_proposal_does_not_join_one_that_is_quarantined_for_its_pointer(brain):
+    assert brain.capture(THIRTY, source_ref=INJECTION).quarantined
+    clean = brain.capture(THIRTY)
+    assert (clean.candidate_id, clean.quarantined) == ("candidate_2", False)
+
+
+def test_too_many_tags_are_refused_in_a_capture_and_in_a_filter(brain):
+    tags = [f"tag{number}" for number in range(limits.LABELS + 1)]
+    with pytest.raises(InvalidRequest, match=f"An entry takes at most {limits.LABELS} tags"):
+        brain.capture(THIRTY, tags=tags)
+    with pytest.raises(InvalidRequest, match=f"A filter takes at most {limits.LABELS} values"):
+        brain.entries(tags=tags)
+
+
+def test_an_episode_neither_replaces_nor_is_replaced(brain):
+    fact = store(brain, THIRTY)
+    episode = store(brain, "We met on Monday.", kind="episode")
+    with pytest.raises(InvalidRequest, match="kind episode replaces nothing"):
+        brain.capture("We raised the timeout.", kind="episode", replaces=fact)
+    with pytest.raises(InvalidRequest, match="claim_2 records what happened"):
+        brain.capture("We met on Tuesday.", replaces=episode)
+    assert brain.pending() == []

@@ -325,3 +325,17 @@ def test_two_hundred_proposals_are_fifty_in_two_groups_and_only_a_person_thins_t
     assert (gated.text, gated.promoted_by) == (THIRTY, "gate")
     assert brain.claim(gated.id).history[-1].action == "promoted"
     assert [call.outcome for call in brain.audit(operation="gate")] == ["ok"]
+
+
+def test_a_trusted_fact_cannot_be_rejected_as_a_twin(brain):
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    [left] = brain.decide(about(brain, 2, "reject", twins=1)).entries
+    assert "Only pending entries are twins" in left.held
+    assert statuses(brain) == ["promoted", "pending"]
+
+
+def test_the_queue_filters_reported_facts_by_who_proposed_them(brain):
+    brain.feedback(store(brain, THIRTY, proposed_by="codex"), "stale")
+    brain.feedback(store(brain, "Builds use make.", proposed_by="cursor"), "stale")
+    assert brain.queue(Where(proposed_by="cursor")) == [2]

@@ -347,3 +347,103 @@ def test_a_change_of_mind_is_one_step_for_every_reader(brain, clock, monkeypatch
     assert recalled(brain, "Omar", as_of="2025-06-02T11:59:59Z") == [LIKES]
     assert recalled(brain, "Omar", as_of="2025-06-02T12:00:00Z") == [DISLIKES]
     assert [one.text for one in brain.versions(2)] == [LIKES, DISLIKES]
+
+
+@pytest.mark.parametrize(
+    ("refs", "options", "message"),
+    [
+        (Where(), {"supersedes": 1}, "name the entry; a filter cannot"),
+        ([2, 3], {"supersedes": 1}, "Only one entry can take over"),
+    ],
+)
+@DIRECTLY
+def test_only_one_named_entry_can_supersede(brain, refs, options, message):
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    brain.capture("Builds use make.")
+    with pytest.raises(InvalidRequest, match=message):
+        brain.promote(refs, **options)
+    assert (brain.queue(), brain.claim(1).trusted) == ([2, 3], True)
+
+
+def test_a_fact_that_is_not_current_cannot_take_over(brain):
+    store(brain, THIRTY)
+    brain.archive(store(brain, "Builds use make."))
+    with pytest.raises(StateConflict, match="is not current, so it cannot take over from claim_1"):
+        brain.supersede(1, 2)
+    assert brain.claim(1).trusted
+
+
+def test_a_fact_that_already_has_a_future_successor_cannot_get_another(brain):
+    store(brain, THIRTY)
+    brain.promote(brain.capture(SIXTY, valid_from="2999-01-01").candidate_id, supersedes=1)
+    brain.capture("The API timeout is 90 seconds.")
+    with pytest.raises(StateConflict, match="claim_1 already gives way to claim_2"):
+        brain.promote(3, supersedes=1)
+    assert recalled(brain, "timeout") == [THIRTY]
+
+
+def test_an_edit_must_change_the_text(brain):
+    with pytest.raises(InvalidRequest, match="the text that claim_1 already has"):
+        brain.edit(store(brain, THIRTY), THIRTY)
+
+
+def test_a_fact_cannot_come_back_while_another_holds_its_key(brain):
+    brain.archive(store(brain, THIRTY, key="timeout"))
+    store(brain, SIXTY, key="timeout")
+    with pytest.raises(StateConflict, match="claim_2 already holds that key in global"):
+        brain.undo(1)
+    assert recalled(brain, "timeout") == [SIXTY]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"keep": 1, "keep_both": True}, "Keep one side or keep both"),
+        ({"keep": 1, "seals": ["only one"]}, "Give two seals"),
+    ],
+)
+def test_an_unclear_resolution_leaves_the_contradiction_open(brain, options, message):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    with pytest.raises(InvalidRequest, match=message):
+        brain.resolve(1, **options)
+    assert [dispute.status for dispute in brain.contradictions()] == ["open"]
+
+
+def test_what_is_settled_takes_no_advice(brain):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    brain.resolve(1, keep=2)
+    with pytest.raises(StateConflict, match="Contradiction 1 is resolved; it needs no advice"):
+        brain.advise_on_contradiction(1, keep=1, reason="It came first.")
+    with pytest.raises(StateConflict, match="claim_1 is superseded, so it needs no advice"):
+        brain.advise(1, "reject", reason="It is old.")
+
+
+def test_a_proposal_takes_no_feedback(brain):
+    with pytest.raises(InvalidRequest, match="candidate_1 is pending; give feedback on"):
+        brain.feedback(brain.capture(THIRTY).candidate_id, "useful")
+
+
+@DIRECTLY
+def test_an_override_needs_a_finding_and_a_reason_and_is_shown_with_it(brain, cli):
+    brain.capture(INJECTION)
+    brain.capture(THIRTY)
+    override = ("--safety-override", "--override-reason")
+    assert "needs its reason" in cli.refusal("promote", "1", *override, " ")
+    assert "Nothing blocks candidate_2" in cli.refusal("promote", "2", *override, "It is fine.")
+    assert brain.claims() == []
+
+    cli("promote", "1", *override, "A test sample.")
+    shown = brain.candidate(1).metadata["safety_override"]
+    assert (shown["actor"], shown["reason"]) == (brain.whoami().name, "A test sample.")
+
+
+@DIRECTLY
+def test_a_card_warns_that_replacing_a_fact_moves_it_to_another_scope(brain):
+    store(brain, THIRTY, scopes="repo:a")
+    brain.capture(SIXTY, scopes="repo:a", replaces=1)
+    brain.rescope(2, "repo:b")
+    [conflict] = brain.candidate(2).conflicts
+    assert "removes it from repo:a; the new fact holds only in repo:b" in conflict.scope_warning

@@ -1,9 +1,9 @@
 """Undoing decisions."""
 
 import pytest
-from support import EVERYWHERE, SIXTY, THIRTY, recalled, store
+from support import DIRECTLY, EVERYWHERE, SIXTY, THIRTY, recalled, store
 
-from brainconnect import InvalidRequest, StateConflict
+from brainconnect import Decision, InvalidRequest, StateConflict
 
 pytestmark = EVERYWHERE
 
@@ -76,3 +76,46 @@ def test_a_fact_that_comes_back_is_checked_against_what_came_since(brain):
     store(brain, SIXTY)
     [restored] = brain.undo(1)
     assert (restored.status, restored.trusted) == ("promoted", False)
+
+
+def decide(brain, ref, action, **fields):
+    """Decide on an entry's card, and return the number that `undo` takes."""
+    [card] = brain.cards(ref)
+    return brain.decide(Decision(ref=ref, seal=card.seal, action=action, **fields)).decision
+
+
+def test_an_edit_stands_once_its_new_wording_is_promoted(brain):
+    brain.capture(THIRTY)
+    brain.promote(brain.edit(1, SIXTY).id)
+    with pytest.raises(StateConflict, match=r"about claim_2 builds on this one.*undo 2"):
+        brain.undo(1)
+    assert (recalled(brain, "timeout"), brain.queue()) == ([SIXTY], [])
+
+
+def test_a_promotion_stands_while_its_fact_is_the_successor_of_another(brain):
+    store(brain, "Builds use make.", valid_from="2020-01-01")
+    brain.capture("Everything is compiled by Bazel.", valid_from="2021-01-01")
+    promotion = decide(brain, 2, "promote")
+    brain.supersede(1, 2)
+    with pytest.raises(StateConflict, match="undo 1"):
+        brain.undo(decision=promotion)
+    assert [brain.claim(number).status for number in (1, 2)] == ["superseded", "promoted"]
+
+
+@DIRECTLY
+def test_undoing_a_resolution_reopens_nothing_if_one_side_has_gone_since(brain, token_for):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    brain.resolve(1, keep_both=True)
+    token_for("ann", "reviewer").archive("claim_2")
+    assert [entry.status for entry in brain.undo()] == ["promoted", "archived"]
+    assert brain.contradictions() == []
+    assert recalled(brain, "timeout") == [THIRTY]
+
+
+def test_undo_takes_an_entry_or_a_decision_but_not_both(brain):
+    brain.capture(THIRTY)
+    promotion = decide(brain, 1, "promote")
+    with pytest.raises(InvalidRequest, match="an entry or a decision, but not both"):
+        brain.undo(1, decision=promotion)
+    assert brain.claim(1).trusted

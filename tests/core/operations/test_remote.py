@@ -9,6 +9,8 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import date
+from types import MappingProxyType
 
 import pytest
 from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
@@ -239,3 +241,15 @@ def test_git_is_asked_for_the_scope_only_when_a_call_may_need_it(brain):
         for nothing in (None, [], iter(())):
             with pytest.raises(InvalidRequest, match="git config"):
                 agent.capture(SIXTY, scopes=nothing)
+
+
+def test_a_token_with_a_stray_character_is_refused_before_it_is_sent(server):
+    with pytest.raises(BackendError, match="holds a character that no token has"):
+        Brain(url=server.url, token="copied\u200bbadly").whoami()
+
+
+def test_a_date_and_any_mapping_can_be_sent_to_a_server(brain, token_for):
+    metadata = MappingProxyType({"ticket": 7})
+    token_for("bot", "agent").capture(THIRTY, valid_from=date(2020, 6, 15), metadata=metadata)
+    proposal = brain.candidate(1)
+    assert (proposal.valid_from[:7], proposal.metadata["ticket"]) == ("2020-06", 7)

@@ -3,7 +3,7 @@
 import pytest
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, recalled, store
 
-from brainconnect import Brain, Decision, InvalidRequest, NotFound, StateConflict, Where
+from brainconnect import Brain, Decision, Forbidden, InvalidRequest, NotFound, StateConflict, Where
 
 
 def texts(listing):
@@ -213,3 +213,18 @@ def test_a_contact_has_one_waiting_version_whatever_it_was_before(brain, agent):
     for warmth in (5, 3):
         agent.add_contact("Bob", warmth=warmth)
     assert brain.queue() == []
+
+
+@DIRECTLY
+def test_a_reviewer_cannot_revise_another_authors_proposal(brain, token_for):
+    proposal = token_for("bot", "agent").capture(THIRTY).candidate_id
+    with pytest.raises(Forbidden, match="another author's proposal; promote or reject it"):
+        brain.revise(proposal, SIXTY)
+    assert [one.text for one in brain.pending()] == [THIRTY]
+
+
+@DIRECTLY
+def test_revised_metadata_must_be_json(brain, agent):
+    proposal = agent.capture(THIRTY).candidate_id
+    with pytest.raises(InvalidRequest, match="The metadata must be a JSON object"):
+        agent.revise(proposal, SIXTY, metadata={"score": float("nan")})

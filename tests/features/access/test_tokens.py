@@ -8,6 +8,7 @@ from support import SQLITE, THIRTY, files_holding, store
 from support.servers import ServerThread
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
+from brainconnect.core.ledger.tokens import LAUNCH_NAMES
 
 
 def test_a_token_is_stored_hashed_and_shown_once(brain, home):
@@ -78,3 +79,15 @@ def test_what_the_connect_card_says_works(brain, cli):
             )
     assert cli.json("token", "rotate", "bot")["token"].startswith("bct_")
     assert "token" not in cli.json("token", "list")[0]
+
+
+def test_a_token_is_for_a_person_who_need_not_have_one_of_their_own(brain):
+    own = brain.create_token("ann", "reviewer", person="Ann")
+    for_another = brain.create_token("bot", "agent", person="bo")
+    assert (own.person, for_another.person) == (None, "bo")
+
+
+@pytest.mark.parametrize("name", LAUNCH_NAMES.values())
+def test_a_token_that_was_given_to_serve_cannot_be_revoked(brain, name):
+    with pytest.raises(NotFound, match="is a token given to `serve`; start that again"):
+        brain.revoke_token(name)

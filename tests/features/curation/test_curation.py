@@ -380,3 +380,12 @@ def test_a_terminal_shows_the_preview_and_asks(brain, clock, key, status):
     terminal.expect(pexpect.EOF)
     terminal.close()
     assert brain.claim(1).status == status
+
+
+def test_a_consolidation_cannot_be_undone_under_someone_elses_promotion(brain, token_for):
+    said(brain, *FULL_DISK)
+    [made] = consolidate(brain)
+    token_for("ann", "reviewer").promote(made.id)
+    with pytest.raises(StateConflict, match="A later decision about claim_4"):
+        brain.undo()
+    assert brain.claim(4).trusted

@@ -21,6 +21,7 @@ from brainconnect.core.ledger.compare import compare
     Acme was founded in Berlin. | Acme was founded in Paris. | Acme: Berlin → Paris
     Ann Lee died in the city of Rome. | Ann Lee died in the city of Oslo. | Ann Lee: Rome → Oslo
     The report is sent daily. | The report is sent once a week. | report: daily → once a week
+    The backup starts at 12 am. | The backup starts at 12 pm. | backup: 12 am → 12 pm
     Tracing is enabled. | Tracing is disabled. | Tracing: enabled → disabled
     The wiki runs on Heroku. | We moved the wiki from Heroku to Render. | wiki: Heroku → Render
     We use Redis for caching. | We use Varnish for caching. | caching: Redis → Varnish
@@ -58,6 +59,7 @@ def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reaso
     The prod DB is Postgres. | The production database is PostgreSQL.
     It runs in a VM on GCP. | It runs in a virtual machine on Google Cloud Platform.
     Lint runs before the build. | The build runs after lint.
+    Ann is married to Bo. | Bo is married to Ann.
     """),
 )
 def test_the_same_in_other_words_is_a_duplicate(one, other):
