@@ -162,3 +162,10 @@ def test_an_export_with_the_end_9_imports(brain, name, kind):
 def test_9_is_no_date_when_it_is_typed(brain):
     with pytest.raises(InvalidRequest, match="not a whole date"):
         brain.capture(FREEZE, valid_until="9")
+
+
+@SQLITE
+@pytest.mark.parametrize("written", ["1700000000", "1700000000123", "1700000000.5"])
+def test_a_unix_time_is_read_in_seconds_or_milliseconds(brain, written):
+    fact = store(brain, THIRTY, valid_from=written)
+    assert brain.claim(fact).valid_from == "2023-11-14T22:13:20Z"

@@ -166,3 +166,32 @@ def test_an_unlisted_tools_install_line_passes_with_a_warning():
 def test_personal_data_only_warns(text):
     masked, screen = screened(text)
     assert (masked, screen.report.decision, screen.report.kinds) == (text, "warn", ("pii",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is `pass show staging`.",
+        "The password is set by mode=vault2.",
+        "card_pin: ask-the-owner7",
+        "api_key: 12345678",
+        "api_key = loadedKey1",
+        "Put sk-" + "x" * 40 + " in the file.",
+        "| user | password |\n|---|---|\n| ann |  |",
+    ],
+)
+def test_a_command_a_placeholder_or_a_variable_is_not_masked_as_a_secret(text):
+    assert screened(text)[0] == text
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("card_pin: {}", "48291736"),
+        ("api_key: {}", "4829173650192837"),
+        ('password: `"{}"`', "Tr0ub4dor"),
+        ("**password: {}**", "Tr0ub4dor"),
+    ],
+)
+def test_a_secret_of_digits_or_in_markdown_is_masked(template, secret):
+    assert screened(template.format(secret))[0] == template.format("█" * len(secret))

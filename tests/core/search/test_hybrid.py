@@ -20,7 +20,7 @@ from support.embedding_server import EmbeddingServer
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings
-from brainconnect.core.search import model_files
+from brainconnect.core.search import cache, endpoint_encoder, model_files
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -224,3 +224,60 @@ def test_two_changes_of_model_in_a_row_are_both_noticed(database, home, endpoint
             if reindex_between:
                 brain.reindex()
                 assert brain.recall("timeout").retrieval_mode == "hybrid"
+
+
+def recall_warning(home, **embed):
+    """Return the warning of a recall that has to fall back to keywords with these settings."""
+    configure_embedding(home, **embed)
+    with Brain() as brain:
+        store(brain, THIRTY)
+        pack = brain.recall("timeout")
+    assert (pack.retrieval_mode, [item.text for item in pack.items]) == ("fts", [THIRTY])
+    [warning] = pack.warnings
+    return warning
+
+
+def test_an_endpoint_is_not_called_without_its_key(home, endpoint, monkeypatch):
+    monkeypatch.delenv("MOCK_KEY", raising=False)
+    warning = recall_warning(home, base_url=endpoint.url, model="mock", api_key_env="MOCK_KEY")
+    assert "api_key_env names is not set" in warning
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize("vector", [0.5, [float("nan")], "text"])
+def test_an_endpoint_that_sends_no_usable_vectors_is_named(home, endpoint, vector):
+    endpoint.embed = lambda text: vector
+    warning = recall_warning(home, base_url=endpoint.url, model="mock")
+    assert "sent something other than embeddings" in warning
+
+
+def test_an_endpoint_that_hangs_up_is_named(home, endpoint):
+    def hang_up(text):
+        raise ConnectionAbortedError
+
+    endpoint.embed = hang_up
+    assert "did not answer" in recall_warning(home, base_url=endpoint.url, model="mock")
+
+
+def test_a_rate_limit_is_not_waited_out_for_longer_than_a_caller_can(home, endpoint, monkeypatch):
+    endpoint.status = 429
+    monkeypatch.setattr(endpoint_encoder, "_FIRST_PAUSE_SECONDS", 3_600)
+    assert "keeps answering 429" in recall_warning(home, base_url=endpoint.url, model="mock")
+    assert len(endpoint.requests) == 1
+
+
+def test_a_model_folder_that_lacks_its_files_is_named(home):
+    (home / "mine").mkdir()
+    assert f"The folder {home / 'mine'} lacks tokenizer.json" in recall_warning(home, folder="mine")
+
+
+def test_a_full_search_cache_changes_no_result(home, endpoint, monkeypatch):
+    configure_embedding(home, base_url=endpoint.url, model="mock")
+    for limit in ("_KEPT_VIEWS", "_KEPT_POSTINGS", "_KEPT_FEATURE_BYTES"):
+        monkeypatch.setattr(cache, limit, 1)
+    with Brain() as brain:
+        store(brain, FACTS[0], scopes="repo:a")
+        store(brain, FACTS[2], scopes="repo:b")
+        for _ in range(2):
+            assert recalled(brain, "release dog", scopes="repo:a") == [FACTS[0]]
+            assert recalled(brain, "release dog", scopes="repo:b") == [FACTS[2]]

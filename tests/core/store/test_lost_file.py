@@ -134,3 +134,12 @@ def test_another_process_may_rewrite_and_restore_the_file_during_calls(brain, cl
         rewriting = pool.submit(rewrite)
         callers = [pool.submit(call_until, rewriting.done, name) for name in "AB"]
         assert [one.result() for one in (rewriting, *callers)] == [None] * 3
+
+
+def test_a_log_whose_ledger_is_gone_is_not_replaced_by_a_new_ledger(database, home):
+    with Brain() as brain:
+        store(brain, THIRTY)
+        shell("mkdir ../copy; cp ledger.db-wal ../copy", home)
+    with pytest.raises(BackendError, match="was removed or emptied while it was in use"):
+        Brain(db="copy/ledger.db")
+    assert (home.parent / "copy" / "ledger.db-wal").stat().st_size

@@ -2,6 +2,7 @@
 
 import os
 import random
+from contextlib import closing
 
 import pytest
 from support import (
@@ -20,8 +21,9 @@ from support.servers import eventually
 
 from benchmarks.suite import Suite, recall_at
 from brainconnect import BackendError, Brain
+from brainconnect.core.model.errors import Busy
 from brainconnect.core.search import shortlist
-from brainconnect.core.store import postgres_index
+from brainconnect.core.store import postgres_index, postgres_pool
 from devtools.postgres import free_port
 
 pytestmark = POSTGRES
@@ -140,3 +142,22 @@ def test_recall_is_as_good_as_on_sqlite(with_model, brain, home, empty_postgres,
         return recall_at(10, questions, [[i.external_id for i in pack.items] for pack in packs])
 
     assert quality(empty_postgres) >= quality(home / "ledger.db") - 0.02 > 0.4
+
+
+def test_a_read_only_database_answers_a_recall_and_says_why_it_saves_nothing(brain):
+    store(brain, THIRTY)
+    name = os.environ["BRAINCONNECT_DB"].rpartition("/")[2]
+    sql(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+    with Brain() as replica:
+        assert recalled(replica, "timeout") == [THIRTY]
+        with pytest.raises(BackendError, match="is read-only for this role, so nothing was saved"):
+            replica.capture("Builds use make.")
+
+
+def test_a_full_pool_says_that_it_is_busy_and_then_recovers(database, monkeypatch):
+    monkeypatch.setattr(postgres_pool, "CONNECTIONS", 1)
+    with closing(postgres_pool.PostgresPool(os.environ["BRAINCONNECT_DB"])) as pool:
+        with pool.transaction("BEGIN", wait=0), pytest.raises(Busy), pool.transaction("BEGIN", 0):
+            pass
+        with pool.transaction("BEGIN", wait=0) as cursor:
+            assert cursor.execute("SELECT 1").fetchall() == [(1,)]

@@ -1,13 +1,15 @@
 """What a card tells a reviewer before they decide: in the terminal, and in the page."""
 
+import itertools
 import re
 
 import pytest
 from playwright.sync_api import expect
-from support import SIXTY, SQLITE, THIRTY, recalled, store
+from support import SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.terminal import FINISH, run_in_terminal
 
 from brainconnect.core.model.display import collapse_padding
+from brainconnect.core.terminal.cards import format_word_diff
 
 pytestmark = SQLITE
 
@@ -146,3 +148,61 @@ def test_the_page_keeps_to_the_readers_day_and_calls_an_entry_expired(brain, vis
         tab.go("search?q=lunch&as_of=2020-05-01")
     assert asked.value.post_data_json["as_of"] == "2020-04-30T15:00:00.000Z"
     expect(tab.page.get_by_text(LUNCH, exact=True)).to_be_visible()
+
+
+def test_a_card_shows_advice_a_retraction_and_that_its_period_is_over(brain, cli):
+    brain.capture(THIRTY, valid_from="2020-01-01", valid_until="2021-01-01")
+    brain.advise(1, "reject", reason="It is old.", wording=SIXTY, adviser="librarian")
+    brain.capture(LUNCH)
+    brain.retract(2, reason="It moved.")
+    listed = flat(cli("pending", "list"))
+    assert "advises reject: It is old." in listed
+    assert f"and the wording: {SIXTY}" in listed
+    assert "EXPIRED: its validity has ended" in listed
+    assert re.search("2020-01-01.*2021-01-01", listed)
+    assert re.search("taken back .*It moved", flat(cli("pending", "show", "2")))
+
+
+def test_a_card_lists_the_first_few_pending_duplicates_and_counts_the_rest(brain, cli):
+    for first, second, third in itertools.product(("", "the "), repeat=3):
+        text = f"{first}migrations must run before {second}workers start on {third}hosts."
+        brain.capture(text.capitalize())
+    shown = flat(cli("pending", "show", "1"))
+    assert shown.count("which is pending too") == 3
+    assert "duplicates candidate_" in shown
+    assert "and 4 more" in shown
+
+
+def test_a_diff_leaves_out_the_middle_of_a_long_unchanged_stretch():
+    words = [f"w{number}" for number in range(30)]
+    diff = format_word_diff(" ".join([*words, "old"]), " ".join([*words, "new"]))
+    assert flat(diff).split() == [*words[:8], "…", *words[-8:], "[-old-]", "{+new+}"]
+
+
+def test_a_bulk_decision_says_how_many_entries_it_changed(brain, cli):
+    assert "No pending entry matches" in cli("promote", "--in-scope", "repo:a")
+    for number in range(21):
+        brain.capture(f"Said {number}.", kind="episode")
+    assert "… 21 entries in all." in cli("reject", *map(str, range(1, 22)))
+
+
+def test_a_contradiction_with_a_global_fact_warns_that_it_would_go_everywhere(brain, cli):
+    store(brain, THIRTY)
+    store(brain, SIXTY, scopes="repo:a")
+    assert "Dropping the global one drops it everywhere." in flat(cli("contradiction", "list"))
+
+
+def test_a_list_that_is_as_long_as_its_limit_says_that_there_may_be_more(brain, cli):
+    brain.capture(THIRTY)
+    brain.capture(LUNCH)
+    listed = cli.run("pending", "list", "--limit", "1")
+    assert "There may be more; raise --limit." in listed.stderr
+
+
+def test_what_its_source_marks_superseded_is_imported_once_and_kept_as_history(brain, cli):
+    text = "# 1. Use CVS\n\n## Status\n\nSuperseded\n\n## Decision\n\nUse CVS."
+    brain.import_path(write("adr/0001-cvs.md", text))
+    brain.import_path(write("copy/adr/0001-cvs.md", text))
+    assert len(brain.pending()) == 1
+    assert "promoting files it as history" in flat(cli("pending", "show", "1"))
+    assert "kept as history: it is superseded" in cli("promote", "1")

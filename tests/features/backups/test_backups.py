@@ -36,6 +36,7 @@ from brainconnect.core.store import backup_file, sqlite
 from brainconnect.core.store.base import migrations
 from brainconnect.core.store.postgres import PostgresTransaction
 from brainconnect.core.store.scratch import make_scratch_folder
+from brainconnect.core.store.sqlite_schema import APPLICATION_ID
 from brainconnect.features.erasure.backup_search import backups_folder
 
 
@@ -370,3 +371,54 @@ def test_neither_works_through_a_server(brain, cli, home):
     with pytest.raises(InvalidRequest, match="server's host"):
         brain.restore("any.backup")
     assert not backups_folder(home).exists()
+
+
+@SQLITE
+def test_a_folder_or_a_ledger_in_use_is_not_restored(brain, tmp_path):
+    store(brain, THIRTY)
+    with pytest.raises(InvalidRequest, match="is not a file; name one that"):
+        brain.restore(tmp_path, replace=True)
+    with Brain(db="other.db") as other:
+        store(other, SIXTY)
+        with pytest.raises(InvalidRequest, match="is a ledger in use, and part of it is in"):
+            brain.restore("other.db", replace=True)
+    assert all_texts(brain) == [THIRTY]
+
+
+@SQLITE
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda content: content[:-1], "it is cut short, or was changed"),
+        (lambda content: content.replace(b"30 seconds", b"90 seconds"), "not match its checksum"),
+    ],
+    ids=["cut short", "changed"],
+)
+def test_a_backup_that_is_not_as_it_was_made_says_how_it_differs(brain, damage, cause):
+    store(brain, THIRTY)
+    brain.backup("kept.backup")
+    write("damaged.backup", damage(Path("kept.backup").read_bytes()))
+    store(brain, LUNCH)
+    with pytest.raises(InvalidRequest, match=cause):
+        brain.restore("damaged.backup", replace=True)
+    assert all_texts(brain) == [LUNCH, THIRTY]
+
+
+@SQLITE
+def test_a_file_that_appears_during_a_backup_is_not_overwritten(brain):
+    store(brain, THIRTY)
+
+    def take_the_name(*_progress):
+        write("kept.backup", "Someone else's file.")
+
+    with pytest.raises(StateConflict, match="is there already, and was left untouched"):
+        brain.backup("kept.backup", progress=take_the_name)
+    assert Path("kept.backup").read_text() == "Someone else's file."
+
+
+@SQLITE
+def test_a_plain_ledger_file_with_no_schema_is_not_restored(brain):
+    with closing(apsw.Connection("blank.db")) as connection:
+        connection.pragma("application_id", APPLICATION_ID)
+    with pytest.raises(InvalidRequest, match="cannot be restored: it has no schema"):
+        brain.restore("blank.db", replace=True)
