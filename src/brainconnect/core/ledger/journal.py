@@ -8,13 +8,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.reports import Progress
+from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.base import Store
@@ -28,7 +28,7 @@ _PAUSE_SECONDS = 0.008
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@positional_record
 class Ledger:
     """An open ledger: its database, and the search over it."""
 

@@ -3,7 +3,7 @@
 An actor comes from how the program was launched or from a token, never from a request's fields.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, get_args
 
 from brainconnect.core.model.errors import Forbidden
@@ -14,6 +14,7 @@ from brainconnect.core.model.scope import (
     is_in_scopes,
     is_personal,
 )
+from brainconnect.core.model.serialization import positional_record
 
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
 Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
@@ -44,7 +45,7 @@ _TOKEN_ADVICE: dict[Permission, str] = {
 }
 
 
-@dataclass(frozen=True)
+@positional_record
 class Actor:
     """An authenticated caller, with the role and the scopes that limit what they can do."""
 

@@ -6,10 +6,10 @@ to `drafts.make_draft`. The SQL, the safety scan, erasure, edits and restores fo
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from brainconnect.core.model.serialization import record
+from brainconnect.core.model.serialization import positional_record, record
 
 Status = Literal["pending", "promoted", "superseded", "rejected", "archived", "erased"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -35,7 +35,7 @@ LONGEST_HEADING = 200
 THREAD_PREFIX = "lane:"
 
 
-@dataclass(frozen=True)
+@positional_record
 class EntryKind:
     """The rules that differ between the kinds of entry."""
 

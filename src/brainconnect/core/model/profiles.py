@@ -1,14 +1,13 @@
 """Recall profiles: named filters that suit different readers, such as a worker or a reviewer."""
 
-from dataclasses import dataclass
-
 from brainconnect.core.model.entry import CONFIDENCE, Confidence
 from brainconnect.core.model.scope import GLOBAL, SCOPE_TYPES, Scope
+from brainconnect.core.model.serialization import positional_record
 
 _ALL_TYPES = frozenset({GLOBAL, *SCOPE_TYPES})
 
 
-@dataclass(frozen=True)
+@positional_record
 class Profile:
     """Which entries a reader gets, by least confidence, tags and type of scope."""
 

@@ -4,16 +4,15 @@ The field names appear in `--json`, so they are public.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Literal
 
-from brainconnect.core.model.serialization import record
+from brainconnect.core.model.serialization import positional_record, record
 
 # Called with a stage's name, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass(frozen=True)
+@positional_record
 class Remark:
     """Something the person should know about a place in a file."""
 
@@ -36,7 +35,7 @@ class Health:
     ledger: Mapping[str, int]
 
 
-@dataclass(frozen=True)
+@positional_record
 class Check:
     """The outcome of one of the checks that `doctor` runs."""
 

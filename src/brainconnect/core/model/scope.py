@@ -4,9 +4,9 @@ The ledger stores a scope as that text.
 """
 
 import re
-from dataclasses import dataclass
 
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.model.text import parse_label, quote_start
 
 GLOBAL = "global"
@@ -27,7 +27,7 @@ SCOPE_TYPES = (
 )
 
 
-@dataclass(frozen=True)
+@positional_record
 class Scope:
     """A scope as results show it; `str()` gives the text form."""
 

@@ -16,15 +16,13 @@ def record(cls: type[T]) -> type[T]:
     `dataclass` compiles six methods anew for every class, which for our dozens of records would
     be a sixth of a command's start. So it only collects the fields, and the methods are shared.
     """
-    # Without a docstring, `dataclass` would build one from the signature, which is slow.
-    cls.__doc__ = cls.__doc__ or cls.__name__
-    record_class: Any = dataclass(kw_only=True, init=False, repr=False, eq=False)(cls)
-    record_class.__init__ = _make_init(record_class)
-    record_class.__setattr__ = record_class.__delattr__ = _refuse_change
-    record_class.__repr__ = _repr
-    record_class.__eq__ = _eq
-    record_class.__hash__ = _hash
-    return cls
+    return _make_record(cls, kw_only=True)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def positional_record(cls: type[T]) -> type[T]:
+    """Make a record whose fields can also be given by position."""
+    return _make_record(cls, kw_only=False)
 
 
 def optional(default: T) -> T:
@@ -52,8 +50,20 @@ def dump_json(value: Any) -> str:
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
 
 
+def _make_record(cls: type[T], *, kw_only: bool) -> type[T]:
+    # Without a docstring, `dataclass` would build one from the signature, which is slow.
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    record_class: Any = dataclass(kw_only=kw_only, init=False, repr=False, eq=False)(cls)
+    record_class.__init__ = _make_init(record_class)
+    record_class.__setattr__ = record_class.__delattr__ = _refuse_change
+    record_class.__repr__ = _repr
+    record_class.__eq__ = _eq
+    record_class.__hash__ = _hash
+    return cls
+
+
 def _make_init(record_class: Any) -> Callable[..., None]:
-    """Return an `__init__` that takes the class's fields by name."""
+    """Return an `__init__` that takes the class's fields."""
     declared = fields(record_class)
     # It has every field, so that an instance's attributes are in the order of their declaration.
     defaults = {each.name: each.default for each in declared}
@@ -61,9 +71,14 @@ def _make_init(record_class: Any) -> Callable[..., None]:
         each.name: each.default_factory for each in declared if each.default_factory is not MISSING
     }
     required = {name for name in defaults if defaults[name] is MISSING} - factories.keys()
+    positional = [each.name for each in declared if not each.kw_only]
     post_init = getattr(record_class, "__post_init__", None)
 
-    def __init__(self: object, /, **values: Any) -> None:
+    def __init__(self: object, /, *in_order: Any, **values: Any) -> None:
+        if in_order:
+            if len(in_order) > len(positional):
+                raise TypeError(f"{record_class.__name__} was given too many values by position")
+            values = dict(**dict(zip(positional, in_order, strict=False)), **values)
         state = vars(self)
         state.update(defaults)
         state.update(values)

@@ -8,11 +8,12 @@ the checkout, and nothing that a repository can commit is believed.
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 from typing import Literal
 
 from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.model.text import sha256
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.workspace import GitRepository
@@ -22,7 +23,7 @@ from brainconnect.core.system.files import write_atomically
 _PLAIN_FOLDER = "folder"
 
 
-@dataclass(frozen=True)
+@positional_record
 class CheckoutRecord:
     """What was last seen of one checkout. Its worktrees share it."""
 

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, get_type_hints
 
@@ -14,14 +13,16 @@ from brainconnect.core.model.actor import ROLES, Permission, Role
 Effect = Literal["reads", "writes", "upkeep", "local"]
 
 
-@dataclass(frozen=True)
 class Operation:
     """An operation's name, its permission, its effect and the undecorated function."""
 
-    name: str
-    permission: Permission
-    effect: Effect
-    function: Callable[..., Any]
+    def __init__(
+        self, name: str, permission: Permission, effect: Effect, function: Callable[..., Any]
+    ) -> None:
+        self.name = name
+        self.permission = permission
+        self.effect = effect
+        self.function = function
 
     @cached_property
     def signature(self) -> inspect.Signature:

@@ -7,13 +7,13 @@ one. What needs NumPy is in `semantic.py`, which a process that uses no model ne
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import ModelUnavailable
 from brainconnect.core.model.scope import ALL_SHARED
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.search import ranking, rare_terms, terms
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.search.ranking import Ranked
@@ -33,7 +33,7 @@ _CATCH_UP_SECONDS = 3.0
 _SECONDS_PER_ENTRY = 0.01
 
 
-@dataclass(frozen=True)
+@positional_record
 class SearchQuery:
     """A query that is ready to be ranked."""
 

@@ -5,9 +5,7 @@ terminal.
 """
 
 import json
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -74,6 +72,10 @@ def indent_text(text: str, indent: int) -> str:
     margin = " " * indent
     lines = text.split("\n")
     if sys.stdout.isatty():
+        # Most commands wrap nothing, and these two would be a fiftieth of their start.
+        import shutil
+        import textwrap
+
         width = max(20, shutil.get_terminal_size().columns - indent - 1)
         wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
         lines = [piece for line in lines for piece in wrapper.wrap(line) or [""]]
