@@ -4,15 +4,22 @@ UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 # The tests start hundreds of processes, so compile once, whatever the environment says.
 unexport PYTHONDONTWRITEBYTECODE
+# A new environment gets the system's Python if that will do. One from pyenv is a fifth slower.
+ifeq ($(wildcard .venv)$(shell /usr/bin/python3 -c 'import sys; print((3, 11) <= sys.version_info < (3, 15))' 2>/dev/null),True)
+export UV_PYTHON ?= /usr/bin/python3
+endif
+# Thousands of short-lived ledgers are quicker in memory. They take up to 1 GB, and include scripts.
+IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
+	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
 .PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-startup bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
-# Each test runs on one kind of ledger, or with LEDGERS=all on each kind. ONLY names some tests.
+# Each test runs once, on SQLite. LEDGERS=all adds PostgreSQL and a server. ONLY names some tests.
 test: | $(UV)
-	$(RUN) pytest -n auto $(ONLY)
+	$(IN_MEMORY) $(RUN) pytest -n auto $(ONLY)
 
 test-thorough: | $(UV)
 	THOROUGH=1 LEDGERS=all $(RUN) pytest -n auto $(ONLY)
@@ -21,7 +28,7 @@ test-thorough: | $(UV)
 coverage: export COVERAGE_FILE = $(CURDIR)/.tools/coverage/data
 coverage: | $(UV)
 	$(RUN) coverage erase
-	LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY) \
+	$(IN_MEMORY) LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY) \
 		-k "not full_disk_is_never and not statusline_counts_and_loads"
 	$(RUN) coverage combine --quiet
 	$(RUN) coverage report

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 from huggingface_hub import constants
-from support import Cli, configure_embedding, require
+from support import ON_ALL_LEDGERS, Cli, configure_embedding, require
 from support.embedding_server import EmbeddingServer
 from support.servers import ServerThread
 
@@ -33,9 +33,21 @@ def pytest_generate_tests(metafunc):
     if "database" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
-        if os.environ.get("LEDGERS") != "all":
+        if not ON_ALL_LEDGERS:
             kinds = kinds[:1]
         metafunc.parametrize("database", kinds, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Without LEDGERS=all, leave out the tests that need PostgreSQL."""
+    if not ON_ALL_LEDGERS:
+        config.hook.pytest_deselected(items=[item for item in items if _needs_postgres(item)])
+        items[:] = [item for item in items if not _needs_postgres(item)]
+
+
+def _needs_postgres(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return "cluster" in item.fixturenames or parameters.get("database") == "postgres"
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ from support import (
     ANY_DATABASE,
     EVERYWHERE,
     INJECTION,
+    ON_ALL_LEDGERS,
     ROOT,
     SIXTY,
     SQLITE,
@@ -232,7 +233,8 @@ def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
 @pytest.mark.skipif(os.name != "posix", reason="POSIX process groups")
 @SQLITE
 def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model, brain):
-    for number in range(20):
+    servers = 20 if ON_ALL_LEDGERS else 4
+    for number in range(servers):
         with StdioServer() as server:
             server.call("brain_capture", text=f"Note n{number}.")
             if number % 2:
@@ -242,7 +244,7 @@ def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model
             assert server.wait() == (-9 if number % 2 else 0)
         with pytest.raises(ProcessLookupError):
             os.killpg(server.pid, 0)
-    assert len(brain.promote(brain.queue())) == 20
+    assert len(brain.promote(brain.queue())) == servers
 
 
 @ANY_DATABASE
