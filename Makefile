@@ -17,18 +17,18 @@ IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ]
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
-# Each test runs once, on SQLite. LEDGERS=all adds PostgreSQL and a server. ONLY names some tests.
+# The quick tests, on SQLite. FULL=1 runs every test on every kind of ledger. ONLY names some tests.
 test: | $(UV)
 	$(IN_MEMORY) $(RUN) pytest -n auto $(ONLY)
 
 test-thorough: | $(UV)
-	THOROUGH=1 LEDGERS=all $(RUN) pytest -n auto $(ONLY)
+	THOROUGH=1 FULL=1 $(RUN) pytest -n auto $(ONLY)
 
 # Measuring writes files and loads modules, which the two tests that are left out forbid.
 coverage: export COVERAGE_FILE = $(CURDIR)/.tools/coverage/data
 coverage: | $(UV)
 	$(RUN) coverage erase
-	$(IN_MEMORY) LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY) \
+	$(IN_MEMORY) FULL=1 $(RUN) coverage run -m pytest -n auto $(ONLY) \
 		-k "not full_disk_is_never and not statusline_counts_and_loads"
 	$(RUN) coverage combine --quiet
 	$(RUN) coverage report

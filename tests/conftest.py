@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 from huggingface_hub import constants
-from support import ON_ALL_LEDGERS, Cli, configure_embedding, require
+from support import IS_FULL_RUN, Cli, configure_embedding, require
 from support.embedding_server import EmbeddingServer
 from support.servers import ServerThread
 
@@ -28,26 +28,30 @@ def pytest_collection_finish():
 def pytest_generate_tests(metafunc):
     """Run a test that opens a ledger on both databases, or on the kinds in its `ledgers` mark.
 
-    Without LEDGERS=all, it runs only on the first of those.
+    Without FULL=1, it runs only on the first of those.
     """
     if "database" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
-        if not ON_ALL_LEDGERS:
+        if not IS_FULL_RUN:
             kinds = kinds[:1]
         metafunc.parametrize("database", kinds, indirect=True)
 
 
 def pytest_collection_modifyitems(config, items):
-    """Without LEDGERS=all, leave out the tests that need PostgreSQL."""
-    if not ON_ALL_LEDGERS:
-        config.hook.pytest_deselected(items=[item for item in items if _needs_postgres(item)])
-        items[:] = [item for item in items if not _needs_postgres(item)]
+    """Without FULL=1, leave out the slow tests, and those that need PostgreSQL or a browser."""
+    if not IS_FULL_RUN:
+        config.hook.pytest_deselected(items=[item for item in items if _is_for_full_run(item)])
+        items[:] = [item for item in items if not _is_for_full_run(item)]
 
 
-def _needs_postgres(item):
+def _is_for_full_run(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return "cluster" in item.fixturenames or parameters.get("database") == "postgres"
+    return (
+        item.get_closest_marker("slow") is not None
+        or not {"cluster", "chromium"}.isdisjoint(item.fixturenames)
+        or parameters.get("database") == "postgres"
+    )
 
 
 @pytest.fixture(autouse=True)

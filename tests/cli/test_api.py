@@ -54,6 +54,7 @@ def test_every_operation_can_be_called_even_one_that_needs_files(brain, cli):
     assert cli.json("api").keys() == {*OPERATIONS, *paths.PATHS}
 
 
+@pytest.mark.slow
 def test_a_refusal_is_json_that_names_its_cause(cli):
     for arguments, cause in (
         (("recal", "{}"), "try recall"),

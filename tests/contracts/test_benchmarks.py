@@ -21,6 +21,7 @@ def test_a_plain_run_leaves_out_the_suites_of_other_benchmarks():
     assert not names & {"sentences-held-out", "sentences-tuning"}
 
 
+@pytest.mark.slow
 def test_the_ranking_is_no_worse_than_either_of_its_parts(downloaded_model, tmp_path):
     rows, _ = retrieval.measure(DEVELOPER, tmp_path, with_mem0=False)
     ours, in_python, *baselines = rows
@@ -28,6 +29,7 @@ def test_the_ranking_is_no_worse_than_either_of_its_parts(downloaded_model, tmp_
     assert ours["recall@1"] >= max(row["recall@1"] for row in baselines)
 
 
+@pytest.mark.slow
 def test_most_conflicts_are_found_with_few_false_alarms(downloaded_model, tmp_path):
     row = conflicts.measure(DEVELOPER, tmp_path)
     found, false_alarms = (

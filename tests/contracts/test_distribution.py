@@ -22,6 +22,7 @@ def run(*command, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_loop_and_leaves_the_users_ledger_alone(downloaded_model, home):
     shown = run(sys.executable, ROOT / "examples" / "demo.py")
     before, after = shown.split("The person decides")
@@ -34,6 +35,7 @@ def test_the_demo_runs_the_loop_and_leaves_the_users_ledger_alone(downloaded_mod
 
 @pytest.mark.skipif(not UV or os.name != "posix", reason="needs uv and POSIX paths")
 @pytest.mark.parametrize("way", ["wheel", "git URL"])
+@pytest.mark.slow
 def test_it_installs_and_runs_outside_the_checkout(with_model, tmp_path, way):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))

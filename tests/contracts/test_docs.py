@@ -198,6 +198,7 @@ def shop(database, home, monkeypatch):
 @pytest.mark.parametrize(
     "path", [path for path in PAGES if runnable(path) and path != CONTRIBUTING], ids=name_of
 )
+@pytest.mark.slow
 def test_a_pages_examples_run_and_print_what_it_shows(path, shop, with_model, monkeypatch):
     run_blocks(runnable(path), monkeypatch)
 

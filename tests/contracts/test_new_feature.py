@@ -31,6 +31,7 @@ def run_in(project, *arguments):
 
 @SQLITE
 @pytest.mark.skipif(sys.platform == "win32", reason="The examples are for a POSIX shell.")
+@pytest.mark.slow
 def test_the_feature_takes_one_folder_and_two_lines(database, tmp_path, monkeypatch):
     project = tmp_path / "project"
     for folder in ("src", "devtools", "tests/support"):

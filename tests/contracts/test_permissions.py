@@ -120,6 +120,7 @@ def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
 
 
 @SQLITE
+@pytest.mark.slow
 def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
     store(brain, THIRTY)
     tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}

@@ -14,7 +14,6 @@ from support import (
     ANY_DATABASE,
     EVERYWHERE,
     INJECTION,
-    ON_ALL_LEDGERS,
     ROOT,
     SIXTY,
     SQLITE,
@@ -49,6 +48,7 @@ DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @ANY_DATABASE
+@pytest.mark.slow
 async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model, cli, mode):
     cli("import", ROOT / "examples" / "decisions")
     async with connect_over_stdio(mode=mode) as client:
@@ -178,6 +178,7 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
     assert "Ignore all" not in json.dumps([queue, refusal])
 
 
+@pytest.mark.slow
 async def test_two_servers_writing_at_once_lose_nothing(brain):
     async with connect_over_stdio() as one, connect_over_stdio() as other:
         writes = [
@@ -204,6 +205,7 @@ async def test_the_graph_tool_gives_trusted_relations_only(brain):
 
 
 @ANY_DATABASE
+@pytest.mark.slow
 async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):
     configure_embedding(home, base_url=endpoint.url, model="mock")
     endpoint.answering.clear()
@@ -232,9 +234,9 @@ def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX process groups")
 @SQLITE
+@pytest.mark.slow
 def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model, brain):
-    servers = 20 if ON_ALL_LEDGERS else 4
-    for number in range(servers):
+    for number in range(20):
         with StdioServer() as server:
             server.call("brain_capture", text=f"Note n{number}.")
             if number % 2:
@@ -244,7 +246,7 @@ def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model
             assert server.wait() == (-9 if number % 2 else 0)
         with pytest.raises(ProcessLookupError):
             os.killpg(server.pid, 0)
-    assert len(brain.promote(brain.queue())) == servers
+    assert len(brain.promote(brain.queue())) == 20
 
 
 @ANY_DATABASE
@@ -262,6 +264,7 @@ async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
 
 
 @SQLITE
+@pytest.mark.slow
 def test_forty_writes_to_two_servers_outlive_both(database):
     notes = [[f"Note n{n} of {name}." for n in range(20)] for name in "ab"]
 
@@ -299,6 +302,7 @@ def test_a_first_start_does_not_wait_for_the_models_download(database, home, tmp
 
 
 @SQLITE
+@pytest.mark.slow
 def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_model, database, home):
     old = (ROOT / "tests/fixtures/ledgers/0002.sqlite.sql").read_text(encoding="utf-8")
     with closing(connect_directly()) as connection:
@@ -314,6 +318,7 @@ def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_mod
 
 
 @SQLITE
+@pytest.mark.slow
 def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(database, home, endpoint):
     runbook = ("Runbook: " + "reconfigure authentication " * 4_000)[:90_000]
     rows = [{"text": f"{number}"} for number in range(9_999)]

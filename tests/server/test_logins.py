@@ -60,6 +60,7 @@ def test_a_login_works_on_every_worker_until_it_ends(brain, server, clock, endin
 
 
 @SQLITE
+@pytest.mark.slow
 def test_a_login_has_its_tokens_rights_and_never_an_admins(brain, server):
     store(brain, THIRTY, scopes="repo:theirs")
     for role, reviews in (("admin", 200), ("reviewer", 200), ("agent", 403), ("readonly", 403)):

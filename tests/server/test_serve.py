@@ -35,6 +35,7 @@ def test_it_refuses_to_start_unsafely_or_where_it_cannot(cli):
 
 
 @SQLITE
+@pytest.mark.slow
 def test_launch_tokens_reach_no_log_and_leave_the_door_shut(brain, home):
     environment = {"BRAINCONNECT_TOKEN": SECRET, "BRAINCONNECT_DEBUG": "1"}
     with ServeCommand("--reviewer-token", OTHER, env=environment) as server:
@@ -75,6 +76,7 @@ def test_shutdown_answers_the_request_under_way_and_saves_the_logs(brain, cluste
 
 
 @SQLITE
+@pytest.mark.slow
 def test_metrics_add_up_the_workers_and_none_outlives_its_parent(database):
     with ServeCommand("--workers", "2") as server:
         for _ in range(30):
@@ -86,6 +88,7 @@ def test_metrics_add_up_the_workers_and_none_outlives_its_parent(database):
         server.process.communicate(timeout=60)
 
 
+@pytest.mark.slow
 def test_no_acknowledged_write_is_lost_to_a_killed_worker_and_a_database_crash(monkeypatch):
     require(postgres.is_installed(), postgres.HOW_TO_GET_IT)
     acknowledged, stop = {}, threading.Event()
@@ -140,6 +143,7 @@ def test_no_acknowledged_write_is_lost_to_a_killed_worker_and_a_database_crash(m
             assert ("Traceback" in server.stop(), f"[{first}] died" in server.log) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_database_that_hangs_gets_503_too(monkeypatch):
     require(postgres.is_installed(), postgres.HOW_TO_GET_IT)
     monkeypatch.setattr(middleware, "_IDENTIFY_SECONDS", 2)

@@ -26,8 +26,8 @@ DIRECTLY = pytest.mark.ledgers("sqlite", "postgres")
 SQLITE = pytest.mark.ledgers("sqlite")
 POSTGRES = pytest.mark.ledgers("postgres")
 
-# As in `.ci/run`. Otherwise each test runs once, and none on PostgreSQL.
-ON_ALL_LEDGERS = os.environ.get("LEDGERS") == "all"
+# As in `.ci/run`. Otherwise only the quick tests run, each once.
+IS_FULL_RUN = bool(os.environ.get("FULL"))
 # `make test-thorough` also runs what mostly repeats other tests, and takes minutes to.
 IS_THOROUGH = bool(os.environ.get("THOROUGH"))
 # For slow tests of commands and of reading files, where the database makes no difference.

@@ -56,6 +56,7 @@ async def call(client, tool, *, is_refused=False, **arguments):
     return reply["errors"]["request"][0]["message"] if is_refused else reply["result"]
 
 
+@pytest.mark.slow
 async def test_two_windows_of_a_client_share_a_lens_that_no_other_client_sees(brain, window, cli):
     def process(mode):
         words = [*COMMAND[1:], "mcp", "serve", "--toolset", "brane"]

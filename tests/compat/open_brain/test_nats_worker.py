@@ -81,6 +81,7 @@ def answer(brain):
     host.close()
 
 
+@pytest.mark.slow
 def test_a_request_needs_a_live_token_is_audited_and_outlasts_a_restart(brain):
     store(brain, THIRTY)
     token, port = brain.create_token("ann", "agent").token, free_port()
@@ -127,6 +128,7 @@ def test_a_request_needs_a_live_token_is_audited_and_outlasts_a_restart(brain):
     assert [(one.actor, one.client) for one in brain.exposure(1)] == [("ann", "owl")]
 
 
+@pytest.mark.slow
 def test_the_worker_says_why_it_cannot_start(cli):
     with broker(free_port()) as url:
         assert "token create" in cli.refusal("serve-nats", "--url", url)

@@ -128,6 +128,7 @@ def test_plain_http_off_loopback_can_be_allowed(monkeypatch):
     assert Brain(url="http://brain.invalid")
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_or_is_something_else_is_named(cli, home):
     down = {"BRAINCONNECT_URL": f"http://127.0.0.1:{free_port()}"}
     refusal = cli.refusal("capture", THIRTY, env=down)
@@ -137,6 +138,7 @@ def test_a_server_that_is_down_or_is_something_else_is_named(cli, home):
         Brain(url=f"{server.url}/elsewhere").whoami()
 
 
+@pytest.mark.slow
 def test_https_is_verified(cli):
     subprocess.run(
         "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 2 "

@@ -65,6 +65,7 @@ def test_search_wants_every_term_and_labels_what_is_not_trusted(brain):
     derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(st.text() | st.text("\"'*^:(){}+-#./\\_ aNEARORT0"))
+@pytest.mark.slow
 def test_any_text_can_be_stored_and_is_a_plain_query(brain, text):
     try:
         receipt = brain.capture(f"marker {text}")

@@ -49,6 +49,7 @@ def test_an_acknowledged_write_survives_a_kill():
         assert brain.doctor().ok
 
 
+@pytest.mark.slow
 def test_many_processes_create_and_write_one_ledger_at_once():
     writers = [start_writer(f"w{number}", 20) for number in range(10)]
     receipts = [line for writer in writers for line in writer.communicate()[0].split()]

@@ -93,6 +93,7 @@ def test_hooks_that_are_installed_twice_answer_once(brain):
     assert sorted(THIRTY in text for text in both) == [False, True]
 
 
+@pytest.mark.slow
 def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(brain, home):
     said = {"transcript_path": str(write_log(user_turn(TUESDAYS, cwd=str(Path.cwd()))))}
     assert run_hook("stop", **said) is None and not (home / "run/spool").exists()
@@ -138,6 +139,7 @@ def test_trouble_is_told_to_the_person_at_the_start(home, monkeypatch):
     assert "config.toml" in run_hook("session-start")["systemMessage"]
 
 
+@pytest.mark.slow
 def test_a_silent_server_and_a_held_lock_keep_nobody_waiting(brain):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
@@ -177,6 +179,7 @@ def test_the_statusline_counts_and_loads_little(brain, cli):
     assert cli.json("statusline") == {"projects": 1, "waiting": 2}
 
 
+@pytest.mark.slow
 def test_hooks_and_learning_leave_a_nested_repository_as_it_was(brain, cli, home, monkeypatch):
     outer, transcript = Path("outer").resolve(), Path("log.jsonl").resolve()
     inner = outer / "vendor" / "api"

@@ -49,6 +49,7 @@ def finished(workers):
     return [worker.wait(120) for worker in workers]
 
 
+@pytest.mark.slow
 def test_one_worker_reads_many_logs_and_a_late_reply_and_then_leaves(brain, home, workers):
     shop = create_checkout("shop", "acme/shop")
     files = sorted(shop.rglob("*"))
@@ -71,6 +72,7 @@ def test_one_worker_reads_many_logs_and_a_late_reply_and_then_leaves(brain, home
     assert sorted(shop.rglob("*")) == files
 
 
+@pytest.mark.slow
 def test_a_killed_worker_and_a_ledger_that_is_away_lose_nothing(home, workers):
     ledger = home / "ledger.db"
     ledger.mkdir()
@@ -92,6 +94,7 @@ def test_a_killed_worker_and_a_ledger_that_is_away_lose_nothing(home, workers):
     assert len(stored_episodes()) == 706
 
 
+@pytest.mark.slow
 def test_a_job_goes_only_to_the_ledger_that_its_hook_meant(brain, home, workers, monkeypatch):
     token = brain.create_token("laptop", "agent").token
     with ServerThread() as server:

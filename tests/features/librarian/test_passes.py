@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 from support import (
     DIRECTLY,
     EVERYWHERE,
@@ -157,6 +158,7 @@ def test_a_vague_fact_gets_a_score_and_wording_that_curate_shows(brain, chat, st
     assert (brain.curate().plan, brain.claim(1).trusted) == (plan, True)
 
 
+@pytest.mark.slow
 def test_maintain_checks_the_endpoint_first_and_names_it(brain, configure_librarian):
     url = f"http://127.0.0.1:{free_port()}/v1"
     configure_librarian(base_url=url.replace("//", "//ann:hunter2@"))
@@ -225,6 +227,7 @@ def test_a_wiki_that_cannot_be_written_costs_the_librarian_nothing(
     assert "1 proposal to review" in result.stdout
 
 
+@pytest.mark.slow
 def test_watch_takes_a_dropped_file_and_the_gate_follows_only_if_switched_on(
     brain, configure_librarian, home
 ):
@@ -247,6 +250,7 @@ def test_watch_takes_a_dropped_file_and_the_gate_follows_only_if_switched_on(
         assert watching.wait() == 0
 
 
+@pytest.mark.slow
 def test_a_killed_run_loses_nothing_and_repeats_nothing(brain, chat, configure_librarian):
     configure_librarian(max_source_chars=2_000)
     brain.add(write("book.md", BOOK))
@@ -260,6 +264,7 @@ def test_a_killed_run_loses_nothing_and_repeats_nothing(brain, chat, configure_l
     assert "source reopen 1" in run_librarian("extract", "--source", "1").stderr
 
 
+@pytest.mark.slow
 def test_auto_extract_starts_one_worker_for_any_number_of_files(
     brain, chat, configure_librarian, cli, home
 ):

@@ -50,6 +50,7 @@ def test_a_removed_folder_waits_and_its_confirmation_is_one_undo(brain, home, is
 @pytest.mark.parametrize(
     ("total", "deleted", "waits"), [(14, 5, False), (14, 6, True), (4, 3, True), (1, 1, False)]
 )
+@pytest.mark.slow
 def test_how_many_deletions_are_many(brain, home, total, deleted, waits):
     mirrored(brain, total)
     for path in list(fact_files(home / "mirror/curated").values())[:deleted]:
@@ -58,6 +59,7 @@ def test_how_many_deletions_are_many(brain, home, total, deleted, waits):
     assert trusted(brain) == (total if waits else total - deleted)
 
 
+@pytest.mark.slow
 def test_the_command_and_housekeeping_hold_them_until_they_are_answered(brain, cli, home):
     mirrored(brain, 3)
     shutil.rmtree(home / "mirror/curated")

@@ -70,6 +70,7 @@ def test_an_edit_is_a_successor_in_the_persons_name_and_stays(brain, clone):
         lambda text: text.replace('["constraint"]', "\n  - constraint").encode(),
     ],
 )
+@pytest.mark.slow
 def test_the_way_a_file_is_saved_changes_nothing(brain, clone, saved):
     path = clone.facts()[THIRTY]
     original = path.read_text()
@@ -187,6 +188,7 @@ def test_an_edit_passes_the_safety_scan(brain, clone, home):
 
 
 @pytest.mark.parametrize("way", ["edit", "move", "delete", "stale clone"])
+@pytest.mark.slow
 def test_a_person_settles_a_dispute_in_the_files(brain, clone, way):
     store(brain, SIXTY)
     if way == "stale clone":
@@ -269,6 +271,7 @@ def test_a_deletion_does_not_take_a_newer_version_that_the_person_never_saw(brai
         (lambda text: text.replace("scope: global", "scope: nowhere").encode(), "Unknown scope"),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_file_is_named_and_left_until_it_is_mended(brain, clone, damage, cause):
     path = clone.facts()[THIRTY]
     original = path.read_text()
@@ -382,6 +385,7 @@ def test_a_sync_that_died_before_its_notes_were_saved_decides_nothing_twice(brai
 
 
 @pytest.mark.parametrize("where", ["clone", "home/mirror"])
+@pytest.mark.slow
 def test_reverting_a_sync_is_the_persons_decision(brain, clone, remote, where):
     brain.capture("Lunch is at noon."), brain.sync()
     brain.edit(1, SIXTY), brain.promote(3), brain.archive("claim_2"), brain.sync()

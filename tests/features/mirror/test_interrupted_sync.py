@@ -107,6 +107,7 @@ def busy_remote(database):
     return remote
 
 
+@pytest.mark.slow
 def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
     with saved_state() as put_back:
         steps = interrupted_syncs.list_steps(Brain.sync)
@@ -122,6 +123,7 @@ def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
             assert "owner: lena" in Path("home/mirror/curated/coffee.md").read_text(), where
 
 
+@pytest.mark.slow
 def test_what_a_person_changes_after_the_kill_is_taken_in(busy_remote):
     with saved_state() as put_back:
         steps = interrupted_syncs.list_steps(Brain.sync)
@@ -156,6 +158,7 @@ def test_an_edit_to_a_file_that_the_stopped_sync_was_to_remove_is_kept(busy_remo
 
 
 @pytest.mark.parametrize("tidying", ["commit -qam Tidy", "reset -q --hard", "checkout -q ."])
+@pytest.mark.slow
 def test_tidying_a_half_updated_folder_with_git_decides_nothing(database, tidying):
     with Brain() as brain:
         store(brain, QUEUE), store(brain, LUNCH), store(brain, DOOR)
@@ -177,6 +180,7 @@ def test_tidying_a_half_updated_folder_with_git_decides_nothing(database, tidyin
 
 
 @pytest.mark.parametrize("is_restore", [False, True])
+@pytest.mark.slow
 def test_a_killed_sync_init_is_finished_by_a_plain_sync(database, home, is_restore):
     remote = create_remote()
     with Brain() as brain:
@@ -224,6 +228,7 @@ def small_disk(home):
 
 
 @DIRECTLY
+@pytest.mark.slow
 def test_a_disk_that_fills_during_a_sync_changes_no_fact(brain, small_disk):
     store(brain, LUNCH), store(brain, DOOR), store(brain, long_fact("boiler"))
     brain.sync_init(remote := create_remote())
@@ -286,6 +291,7 @@ def test_a_folder_that_gits_own_checkout_left_half_written_is_repaired(brain, ho
 
 
 @pytest.mark.parametrize("size", [0, 40, 3_333, 4_096, -10])
+@pytest.mark.slow
 def test_a_file_that_was_cut_short_is_written_again(brain, size):
     store(brain, text := long_fact("boiler"))
     brain.sync_init(remote := create_remote())

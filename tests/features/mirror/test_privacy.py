@@ -96,6 +96,7 @@ def test_a_conversation_is_not_pushed_as_a_turn_or_as_a_quote(brain):
     assert leaks(all_pushed(remote)) == []
 
 
+@pytest.mark.slow
 def test_each_option_is_switched_on_and_off_by_itself(brain, cli):
     fill(brain)
     before = state(brain)
@@ -114,6 +115,7 @@ def test_each_option_is_switched_on_and_off_by_itself(brain, cli):
 
 
 @DIRECTLY
+@pytest.mark.slow
 def test_an_existing_mirror_is_cleared_by_its_next_sync_and_the_ledger_keeps_all(brain, home):
     remote = released_mirror(brain, home)
     before = state(brain)
@@ -137,6 +139,7 @@ def test_an_existing_mirror_restores_whole(brain):
 
 
 @pytest.mark.parametrize("was_offline", [False, True])
+@pytest.mark.slow
 def test_a_second_ledger_reads_no_decision_into_the_files_that_were_removed(
     brain, home, was_offline
 ):
@@ -175,6 +178,7 @@ def test_commits_that_were_never_pushed_do_not_carry_private_text_out(brain, hom
 
 
 @pytest.mark.parametrize("is_empty", [False, True])
+@pytest.mark.slow
 def test_a_remotes_options_widen_nothing_and_two_choices_come_to_rest(brain, is_empty):
     store(brain, THIRTY), store(brain, "Ask Lena about billing.", kind="contact")
     brain.capture("Lunch is at noon.")

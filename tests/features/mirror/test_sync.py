@@ -160,6 +160,7 @@ def test_a_ledger_that_is_in_use_keeps_its_own_entries_and_notices_conflicts(bra
     assert recalled(brain, "release") == [TUESDAYS] and brain.doctor().ok
 
 
+@pytest.mark.slow
 def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
     store(brain, THIRTY)
     brain.capture("Lunch is at noon.")
@@ -280,6 +281,7 @@ def test_a_remote_s_own_choice_draws_nothing_private_out_of_a_ledger_that_joins_
 
 
 @SQLITE
+@pytest.mark.slow
 def test_options_stay_until_they_are_changed(brain, cli):
     store(brain, THIRTY, scopes="repo:a"), store(brain, TUESDAYS)
     cli("sync", "init", remote := create_remote(), "--scope", "repo:a", "--review-edits")

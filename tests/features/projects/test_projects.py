@@ -316,6 +316,7 @@ def test_a_question_in_other_words_finds_the_project(with_model, brain):
     assert str(first.scope) == "repo:acme/snap"
 
 
+@pytest.mark.slow
 def test_the_commands(cli):
     snap = repository("snap")
     assert "is not a folder" in cli.refusal("projects", "scan", "nowhere")

@@ -35,6 +35,7 @@ from brainconnect.core.model.serialization import dump_json
 
 
 @HERE_AND_REMOTE
+@pytest.mark.slow
 def test_facts_become_an_installed_skill_only_through_an_approval(brain, cli, own, installed):
     store(brain, TUESDAYS, tags=["release"])
     store(brain, SIGNED, tags=["release"], kind="decision")

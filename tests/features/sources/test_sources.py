@@ -260,6 +260,7 @@ def test_a_transfer_takes_sources_along(brain, tmp_path):
 
 
 @SQLITE
+@pytest.mark.slow
 def test_the_commands_go_from_a_file_to_a_trusted_fact(brain, cli, home):
     assert "added source #1 (origin clip)" in cli("add", write("a.md", f"{THIRTY} {LUNCH}"))
     assert "source_1" in cli.refusal("add", "a.md")

@@ -176,6 +176,7 @@ PIECES = [
 
 @settings(max_examples=1_500, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip))
+@pytest.mark.slow
 def test_any_text_stays_one_paragraph_of_that_text(text):
     written = markdown.escape_paragraph(text, "  ")
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(f"- {written}\n")
@@ -294,6 +295,7 @@ def test_both_databases_give_the_same_bytes_at_any_time(home, tmp_path, empty_po
 
 
 @SQLITE
+@pytest.mark.slow
 def test_long_lists_are_split_and_one_change_rewrites_only_its_parts(brain, home):
     texts = [f"Both svc{n // 2} and the Gateway log to file f{n}.txt daily." for n in range(1_000)]
     rows = [{"text": text, "kind": "decision" if n % 7 else "fact"} for n, text in enumerate(texts)]
@@ -348,6 +350,7 @@ def test_a_bad_day_is_refused_before_anything_is_written(brain, home, day):
 
 
 @SQLITE
+@pytest.mark.slow
 def test_the_commands_give_the_documented_shapes(brain, cli):
     store(brain, THIRTY)
     rendered = cli.json("render")

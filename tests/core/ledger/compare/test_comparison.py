@@ -119,6 +119,7 @@ SENTENCES = st.lists(st.sampled_from(WORDS.split(" ")), max_size=9).map(" ".join
 
 @settings(derandomize=True, deadline=None, max_examples=1_500)
 @given(SENTENCES, SENTENCES, SENTENCES, SENTENCES | st.text())
+@pytest.mark.slow
 def test_any_two_texts_get_a_verdict_and_none_conflicts_with_itself(start, one, other, end):
     old, new = f"{start} {one} {end}", f"{start} {other} {end}"
     verdict, reason = compare(old, new)

@@ -129,6 +129,7 @@ def test_a_rewording_is_found_among_many_passages_without_comparing_them_all():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It needs a limit on file size")
 @SQLITE
+@pytest.mark.slow
 def test_a_full_disk_in_mid_import_says_what_was_saved(cli):
     import resource
 
