@@ -1,9 +1,10 @@
 """A note that names an entry is kept from those who may not see that entry, wherever it shows."""
 
 import pytest
-from support import SIXTY, THIRTY, store
+from support import INJECTION, SIXTY, THIRTY, store
 
 from brainconnect import Brain
+from brainconnect.core.operations.session import set_interface
 
 
 @pytest.fixture
@@ -40,3 +41,16 @@ def test_a_complaint(brain, note):
 def test_a_request_to_archive(brain, note):
     brain.retract(1, reason=note)
     assert_only_an_admin_reads(brain, lambda reader: reader.cards(1))
+
+
+def test_the_reason_for_taking_a_proposal_back(brain, note):
+    proposal = brain.capture("Builds use make.").candidate_id
+    brain.retract(proposal, reason=note)
+    assert_only_an_admin_reads(brain, lambda reader: reader.candidate(proposal))
+
+
+def test_the_reason_for_an_override(brain, note):
+    proposal = brain.capture(INJECTION).candidate_id
+    with set_interface("cli", Brain(), at_console=True) as console:
+        console.promote(proposal, override_reason=note)
+    assert_only_an_admin_reads(brain, lambda reader: reader.candidate(proposal))
