@@ -1,6 +1,5 @@
 """How long commands take, beside a bare interpreter's start: python -m benchmarks.startup"""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import commands
 from benchmarks.suite import print_table
 
 RUNS = 41
@@ -25,10 +25,9 @@ COMMANDS = {
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        environment = {name: value for name, value in os.environ.items() if "BRAIN" not in name}
+        environment = commands.environment(Path(scratch, "home"))
         # An installed package has its bytecode.
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        environment["BRAINCONNECT_HOME"] = str(Path(scratch, "home"))
         repository = Path(scratch, "shop")
         repository.mkdir()
 

@@ -61,6 +61,8 @@ def test_a_second_statement_with_the_same_name_is_refused():
     files = [write(f"{name}.sql", "-- name: twice\nSELECT 1;\n") for name in "ab"]
     with pytest.raises(ValueError, match=r"twice in b\.sql"):
         read_statements(files)
+    with pytest.raises(ValueError, match=r"twice in a\.sql"):
+        read_statements(files[:1], {"twice": "SELECT 2"})
 
 
 def find_source_files(matches, patterns=("*.py",)):

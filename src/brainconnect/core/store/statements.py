@@ -93,12 +93,17 @@ def find_statement(name: str) -> str:
 @cache
 def all_statements() -> dict[str, str]:
     """Return all the statements, the core's and the features'."""
-    return read_statements([*_CORE_FOLDER.glob("*.sql"), *_FEATURES_FOLDER.rglob("queries.sql")])
+    return read_statements(_FEATURES_FOLDER.rglob("queries.sql"), _core_statements())
 
 
-def read_statements(files: Iterable[Path]) -> dict[str, str]:
-    """Return the statements in these files with their placeholders filled. No name may repeat."""
-    statements: dict[str, str] = {}
+def read_statements(
+    files: Iterable[Path], already_read: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Return those already read and the statements in these files, with placeholders filled.
+
+    No name may repeat.
+    """
+    statements = dict(already_read or {})
     for file in files:
         sql = file.read_text(encoding="utf-8")
         for placeholder, fragment in _FRAGMENTS.items():
