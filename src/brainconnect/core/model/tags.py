@@ -26,6 +26,9 @@ GUESSABLE_TAGS = tuple(_CUES)
 SEEDED_TAG = "seeded"
 # On the session entry that wraps up a lane.
 HANDOFF_TAG = "handoff"
+# On a passage of an instruction file, such as AGENTS.md. It always applies, unless its entry's
+# `data["paths"]` lists the patterns of the files that it is for.
+RULE_TAG = "agent-rule"
 
 
 def parse_tags(typed: Iterable[object]) -> list[str]:

@@ -40,6 +40,11 @@ class File:
     path: str | None = None
     # The repository's scope, if `path` is relative to one. It is then the same file for everyone.
     repository: str | None = None
+    # The commit and the checkout that it was read in, from which later changes are followed.
+    commit: str | None = None
+    checkout: str | None = None
+    # The `path` of the instruction file that pulls it in with `@path`, whose rules it then shares.
+    included_by: str | None = None
     # It was not asked for by name, so if it holds nothing to import that is no problem.
     in_folder: bool = False
     # What its own text cannot tell, and `import_path` learns from the files around it: the product
