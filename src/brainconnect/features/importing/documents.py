@@ -137,9 +137,14 @@ def mark_retired(passage: ImportPassage) -> ImportPassage:
     return replace(passage, retired=True)
 
 
+def is_markdown_name(path: PurePath) -> bool:
+    """Return whether a file of this name is read as Markdown."""
+    return path.suffix.lower() in MARKDOWN_SUFFIXES or path.name == ".cursorrules"
+
+
 def has_importable_suffix(path: PurePath) -> bool:
     """Return whether a name ends as Markdown, JSON or a table does."""
-    return path.suffix.lower() in (*MARKDOWN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES)
+    return is_markdown_name(path) or path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_SUFFIXES)
 
 
 def is_importable_file(path: Path) -> bool:

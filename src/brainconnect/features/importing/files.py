@@ -17,6 +17,7 @@ from brainconnect.core.system.files import path_to_text, read_decoded, read_text
 from brainconnect.features.importing import (
     csv_rows,
     documents,
+    instruction_files,
     json_rows,
     markdown,
     own_csv,
@@ -152,11 +153,16 @@ def _parse_file(
         raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
     if parsed := recognition.read_product_file(document, file, date_order, read_sibling):
         return parsed
-    suffix = PurePosixPath(document.name).suffix.lower()
-    if suffix in documents.MARKDOWN_SUFFIXES:
-        return markdown.read_markdown(document, text, date_order, read_sibling)
+    name = PurePosixPath(document.name)
+    if documents.is_markdown_name(name):
+        read_markdown = partial(
+            markdown.read_markdown, document, date_order=date_order, read_sibling=read_sibling
+        )
+        if instruction_files.is_instruction_file(file):
+            return instruction_files.read_instruction_file(file, read_markdown)
+        return read_markdown(text)
     document = replace(document, sha256=hash_content(text))
-    if suffix in documents.JSON_SUFFIXES:
+    if documents.has_json_suffix(name):
         table = list(json_rows.read_json_rows(rows.strip_code_fence(text)))
         _refuse_reshaped_export(table)
     else:

@@ -1,0 +1,136 @@
+"""Reads an instruction file, such as AGENTS.md, as rules that keep their condition.
+
+All of it follows from the `File` alone, since a server parses again the text that it is sent.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import Any
+
+from brainconnect.core.model.display import truncate
+from brainconnect.core.model.tags import RULE_TAG
+from brainconnect.features.importing.documents import File, ImportDocument, ImportPassage
+from brainconnect.features.importing.instruction_names import (
+    InstructionPath,
+    parse_instruction_path,
+)
+from brainconnect.features.importing.rule_settings import (
+    RuleSettings,
+    make_root_patterns,
+    split_settings,
+)
+
+# It is repeated in front of every passage.
+_LONGEST_CONDITION = 140
+_MARKDOWN_NAME = re.compile(r"(?i)\.md\b")
+# With only these around a file's name, a line says no more than "read that file".
+_POINTER_WORDS = frozenset(
+    "a additional agent agents ai all also and are at canonical check claude code coding "
+    "conventions details file first follow for from full guidance guide guidelines here import "
+    "important in information instructions is its live load main more must of please project "
+    "read refer repo repository root rules see shared source the this to truth use you".split()
+)
+# Claude Code's /init starts every file with it.
+_BOILERPLATE = re.compile(r"This file provides guidance to .{1,80} in this repository\.")
+
+
+def is_instruction_file(file: File) -> bool:
+    """Return whether a file holds an agent's rules, or is pulled in by one that does."""
+    return _find_place(file) is not None
+
+
+def read_instruction_file(
+    file: File, read_markdown: Callable[[str], ImportDocument]
+) -> ImportDocument:
+    """Parse an instruction file without its settings, and say in each passage when it applies."""
+    place = _find_place(file) or InstructionPath("", is_on_by_default=True)
+    settings, body = split_settings(file.text)
+    document = replace(read_markdown(body), content=file.text)
+    passages = [passage for passage in document.passages if not only_points(_body_of(passage))]
+    if settings.always_apply:
+        settings = settings._replace(patterns=())
+    if place.is_on_by_default or settings.always_apply or settings.patterns:
+        paths = make_root_patterns(settings.patterns, place.folder)
+        condition = _describe_condition(paths, settings)
+        passages = [_make_rule(passage, paths, file.included_by) for passage in passages]
+    else:
+        # Its client gives it when its description fits the task, which is what recall does.
+        condition = truncate(settings.description.rstrip("."), _LONGEST_CONDITION)
+    return replace(
+        document, passages=tuple(_add_condition(passage, condition) for passage in passages)
+    )
+
+
+def only_points(text: str) -> bool:
+    """Return whether a text does no more than send its reader to other Markdown files."""
+    lines = (line for line in _BOILERPLATE.sub("", text).splitlines() if line.strip())
+    return all(map(_is_pointer, lines))
+
+
+def _is_pointer(line: str) -> bool:
+    words = line.split()
+    others = [word for word in words if not _MARKDOWN_NAME.search(word)]
+    return len(others) < len(words) and _POINTER_WORDS.issuperset(
+        re.findall(r"\w+", " ".join(others).lower())
+    )
+
+
+def _find_place(file: File) -> InstructionPath | None:
+    """Return which folder a file's rules are for, or None if it has none."""
+    if file.included_by:
+        including = parse_instruction_path(file.included_by)
+        return InstructionPath(including.folder if including else "", is_on_by_default=True)
+    path = (file.path or file.name).replace("\\", "/")
+    place = parse_instruction_path(path)
+    if place is None and path.lower().endswith(".mdc"):
+        return InstructionPath("", is_on_by_default=False)
+    if place is None or not PureWindowsPath(path).root:
+        return place
+    # Outside a repository, the folder that was imported stands in for the root.
+    named = parse_instruction_path(file.name.replace("\\", "/")) if file.in_folder else None
+    return place._replace(folder=named.folder.partition("/")[2] if named else "")
+
+
+def _describe_condition(paths: list[str], settings: RuleSettings) -> str:
+    """Say in words which files a rule is for. Empty if it is for all."""
+    exceptions = [pattern[1:] for pattern in settings.patterns if pattern.startswith("!")]
+    if not paths:
+        condition = "For all files" if exceptions else ""
+    elif all(path.endswith("/**") and "*" not in path[:-2] for path in paths):
+        condition = f"For files in {_list_patterns([path[:-2] for path in paths])}"
+    else:
+        short = [path[3:] if re.fullmatch(r"\*\*/[^/]+", path) else path for path in paths]
+        condition = f"For files matching {_list_patterns(short)}"
+    return f"{condition}, except {_list_patterns(exceptions)}" if exceptions else condition
+
+
+def _list_patterns(patterns: list[str]) -> str:
+    """List the patterns that fit in a heading, and count the rest."""
+    listed = patterns[0]
+    for count, pattern in enumerate(patterns[1:], start=1):
+        if len(listed) + len(pattern) > _LONGEST_CONDITION:
+            return f"{listed} and {len(patterns) - count} more"
+        listed += f", {pattern}"
+    return listed
+
+
+def _make_rule(passage: ImportPassage, paths: list[str], included_by: str | None) -> ImportPassage:
+    data: dict[str, Any] = dict(passage.data or {})
+    if paths:
+        data["paths"] = paths
+    if included_by:
+        data["included_by"] = included_by
+    return replace(passage, tags=(*passage.tags, RULE_TAG), data=data or None)
+
+
+def _add_condition(passage: ImportPassage, condition: str) -> ImportPassage:
+    if not condition:
+        return passage
+    heading = f"{condition} > {passage.heading}" if passage.heading else condition
+    return replace(passage, heading=heading, text=f"{heading}: {_body_of(passage)}")
+
+
+def _body_of(passage: ImportPassage) -> str:
+    return passage.text.removeprefix(f"{passage.heading}: ") if passage.heading else passage.text
