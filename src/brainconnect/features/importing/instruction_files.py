@@ -24,6 +24,10 @@ from brainconnect.features.importing.rule_settings import (
 
 # It is repeated in front of every passage.
 _LONGEST_CONDITION = 140
+# A file with no title goes by its name, and these say nothing of the subject.
+_CLIENTS_FILE_NAME = re.compile(
+    r"^(?:\.cursorrules|copilot-instructions|AGENTS\.override)(?: > |$)"
+)
 _MARKDOWN_NAME = re.compile(r"(?i)\.md\b")
 # With only these around a file's name, a line says no more than "read that file".
 _POINTER_WORDS = frozenset(
@@ -126,10 +130,10 @@ def _make_rule(passage: ImportPassage, paths: list[str], included_by: str | None
 
 
 def _add_condition(passage: ImportPassage, condition: str) -> ImportPassage:
-    if not condition:
-        return passage
-    heading = f"{condition} > {passage.heading}" if passage.heading else condition
-    return replace(passage, heading=heading, text=f"{heading}: {_body_of(passage)}")
+    subject = _CLIENTS_FILE_NAME.sub("", passage.heading or "")
+    heading = " > ".join(filter(None, (condition, subject)))
+    body = _body_of(passage)
+    return replace(passage, heading=heading or None, text=f"{heading}: {body}" if heading else body)
 
 
 def _body_of(passage: ImportPassage) -> str:

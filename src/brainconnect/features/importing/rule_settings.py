@@ -76,17 +76,18 @@ def _split_patterns(listed: str) -> list[str]:
     """Split a YAML list of either style, or a text with commas, into patterns."""
     patterns = []
     for item in _LISTED.findall(_COMMENT.sub("", listed)):
-        for written in _BEFORE_NEXT_PATTERN.split(
-            _close_up_braces(item).strip().removeprefix("- ")
-        ):
+        for written in _split_at_spaces(item.strip().removeprefix("- ")):
             pattern = _strip_brackets(written.strip()).strip(" \t\"'`“”")
             if pattern.lower() not in _NO_VALUE:
                 patterns.append(re.sub(r"\\+", "/", re.sub(r"\\+(?=[\[\]()])", "", pattern)))
     return patterns
 
 
-def _close_up_braces(item: str) -> str:
-    return re.sub(r",\s+", ",", item)
+def _split_at_spaces(item: str) -> list[str]:
+    """Split `*.ts *.tsx`, but neither `my docs/*.md` nor `*.{ts, tsx}`."""
+    item = re.sub(r",\s+", ",", item)
+    words = item.split()
+    return words if all("*" in word for word in words) else [item]
 
 
 def _strip_brackets(item: str) -> str:
