@@ -1,36 +1,34 @@
 """Splits a Markdown file into passages that make sense without the rest of it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import zip_longest
 
-from brainconnect.core.model import limits, times
-from brainconnect.core.model.display import take_end, take_start
+from brainconnect.core.model import times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage, ReadSibling
-from brainconnect.features.importing.markdown_blocks import MarkdownBlock, MarkdownSection
+from brainconnect.features.importing.markdown_blocks import (
+    MarkdownBlock,
+    MarkdownSection,
+    join_blocks,
+)
+from brainconnect.features.importing.markdown_decisions import Decisions
 from brainconnect.features.importing.markdown_file import (
     MarkdownFile,
     find_successor_date,
     parse_markdown,
 )
+from brainconnect.features.importing.markdown_thoughts import (
+    Thought,
+    fold_subsections,
+    supports_rule,
+)
 
-_COMFORTABLE_LENGTH = 900
-_SHORT_PARAGRAPH = 160
-_LONGEST_LEAD_IN = 400
 _WORDS_OF_A_STATEMENT = 3
-# One or two words that are no sentence.
-_FRAGMENT = re.compile(r"(?!.*:)(?:[!-~]{1,30} )?[!-~]{1,30}(?<![.!?])")
 _PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
 _KEPT_AS_HISTORY = "Marked as no longer in force, so it is kept as history, never as current."
-_DECISION_HEADING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
-_REFERS_BACK = re.compile(
-    r"(?i)(?:this|these|that|those|it|they|for (?:instance|example)|e\.?g|i\.?e|however|therefore"
-    r"|so|but|also|otherwise|instead|in (?:this|that) case)\b"
-)
-_ANNOUNCES_NEXT = re.compile(r":\W*$")
 # A paragraph which says that the list or table after it is superseded.
 _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
 
@@ -56,29 +54,33 @@ def read_markdown(
     notes = [Remark(document.name, line, message) for line, message in file.warnings]
     lines = content.split("\n")
     passages = []
-    for section, following in zip_longest(file.sections, file.sections[1:]):
-        if section.is_bare and not (following and following.level > section.level):
+    decisions = Decisions(file.sections, is_record=file.is_decision_record)
+    sections = fold_subsections(decisions.fold_options(file.sections), supports_rule)
+    for section, following in zip_longest(sections, sections[1:]):
+        has_subsections = following is not None and following.level > section.level
+        if section.is_bare and has_subsections:
+            continue
+        if section.is_bare and not decisions.lists_options(section):
             # A heading with nothing under it is imported if it is long enough to be a statement.
             *above, heading = section.headings
             if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
-                as_text = MarkdownBlock(section.line, "paragraph", heading)
-                passages.append(
-                    _make_passage(file, replace(section, headings=tuple(above)), as_text)
-                )
+                under = replace(section, headings=tuple(above))
+                passages.append(_make_passage(file, under, Thought(section.line, heading)))
             else:
                 notes.append(
                     Remark(document.name, section.line, "Skipped: a heading with no text.")
                 )
+        kind = "decision" if decisions.is_outcome(section) else None
         current, superseded = _split_off_superseded(section.blocks)
-        for block in _make_standalone_blocks(current, packed=file.is_decision_record):
-            if _PLACEHOLDER.fullmatch(block.text):
-                notes.append(Remark(document.name, block.line, "Skipped: a placeholder."))
-            else:
-                passages.append(_make_passage(file, section, block))
-        for block in superseded:
-            ended = find_successor_date(read_sibling, lines[block.line - 1], date_order)
-            passages.append(_retire_passage(_make_passage(file, section, block), ended))
-            notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
+        if len(current) == 1 and _PLACEHOLDER.fullmatch(current[0].text):
+            notes.append(Remark(document.name, current.pop().line, "Skipped: a placeholder."))
+        for under, thought in decisions.split(replace(section, blocks=current)):
+            passages.append(_make_passage(file, under, thought, kind))
+        for thought in superseded:
+            ended = find_successor_date(read_sibling, lines[thought.line - 1], date_order)
+            passages.append(_retire_passage(_make_passage(file, section, thought, kind), ended))
+            notes.append(Remark(document.name, thought.line, _KEPT_AS_HISTORY))
+    passages.sort(key=lambda passage: passage.line or 0)
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
     elif file.retired:
@@ -93,18 +95,15 @@ def read_markdown(
 
 
 def _make_passage(
-    file: MarkdownFile, section: MarkdownSection, block: MarkdownBlock
+    file: MarkdownFile, section: MarkdownSection, thought: Thought, kind: str | None = None
 ) -> ImportPassage:
-    """Make a passage of a block, with its headings in front so that it stands alone."""
-    heading = " > ".join(name for name in _heading_path(file, section) if name != block.text)
-    decides = file.is_decision_record and any(
-        _DECISION_HEADING.match(name) for name in section.headings
-    )
+    """Make a passage of a thought, with its headings in front so that it stands alone."""
+    heading = " > ".join(name for name in _heading_path(file, section) if name != thought.text)
     return ImportPassage(
-        text=f"{heading}: {block.text}" if heading else block.text,
-        line=block.line,
+        text=f"{heading}: {thought.text}" if heading else thought.text,
+        line=thought.line,
         heading=heading or None,
-        kind="decision" if decides else None,
+        kind=kind,
         tags=file.tags,
         at=file.date,
         valid_from=file.date if file.is_decision_record else None,
@@ -119,18 +118,17 @@ def _retire_passage(passage: ImportPassage, ended: str | None) -> ImportPassage:
 
 def _split_off_superseded(
     blocks: list[MarkdownBlock],
-) -> tuple[list[MarkdownBlock], list[MarkdownBlock]]:
+) -> tuple[list[MarkdownBlock], list[Thought]]:
     """Return the current blocks, and each "These are superseded by" with its list or table."""
     current, superseded = [], []
     index = 0
     while index < len(blocks):
         last = index + 1
-        if last < len(blocks) and _ANNOUNCES_NEXT.search(blocks[last].text):
+        if last < len(blocks) and blocks[last].announces_next:
             last += 1
         has_exhibit = last < len(blocks) and blocks[last].shape != "paragraph"
         if has_exhibit and _RETIRES_NEXT.fullmatch(blocks[index].text):
-            text = "\n".join(block.text for block in blocks[index : last + 1])
-            superseded.append(blocks[index]._replace(text=text))
+            superseded.append(Thought(blocks[index].line, join_blocks(blocks[index : last + 1])))
             index = last + 1
         else:
             current.append(blocks[index])
@@ -141,61 +139,3 @@ def _split_off_superseded(
 def _heading_path(file: MarkdownFile, section: MarkdownSection) -> list[str]:
     below_title = [name for name in section.headings if name and name != file.title_heading]
     return [file.title, *below_title] if file.title else below_title
-
-
-def _make_standalone_blocks(
-    blocks: list[MarkdownBlock], *, packed: bool
-) -> Iterator[MarkdownBlock]:
-    """Join blocks that depend on each other, and split lists into their items.
-
-    A decision record is one argument, so it is `packed` into as few pieces as read comfortably.
-    """
-    current: MarkdownBlock | None = None
-    for previous, block in zip([None, *blocks], blocks, strict=False):
-        is_announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
-        needs_previous = is_announced or block.shape == "exhibit"
-        if current:
-            fits = len(current.text) + len(block.text) <= _COMFORTABLE_LENGTH
-            is_dependent = (
-                _is_fragment(block) or _is_fragment(current) or _REFERS_BACK.match(block.text)
-            )
-            has_room = len(current.text) + len(block.text) <= limits.ENTRY_BYTES
-            should_join = fits and (needs_previous or is_dependent or packed)
-            must_join = needs_previous and has_room and not block.pieces
-            if should_join or must_join:
-                current = current._replace(text=f"{current.text}\n{block.text}")
-                continue
-        # Without "Never do the following." above them, a list's items would say the opposite.
-        lead_in = ""
-        if block.pieces and previous and previous.shape == "paragraph":
-            lead_in = _lead_in(previous.text) + "\n"
-        if current and current.text != lead_in.rstrip():
-            yield current
-        stays_whole = (needs_previous or packed or _is_fragment(block)) and len(
-            block.text
-        ) <= _COMFORTABLE_LENGTH
-        pieces = [block] if stays_whole or not block.pieces else block.pieces
-        *finished, current = (piece._replace(text=lead_in + piece.text) for piece in pieces)
-        yield from finished
-    if current:
-        yield current
-
-
-def _lead_in(paragraph: str) -> str:
-    """Return what a list's items repeat: a short paragraph, or a long one's last sentence.
-
-    The sentence stays whole, since its first word may be the "Never" that the items depend on.
-    Only one that is too long to repeat loses its middle.
-    """
-    if len(paragraph) <= _SHORT_PARAGRAPH:
-        return paragraph
-    sentence = re.split(r"(?<=[.!?]) ", paragraph)[-1]
-    if len(sentence) <= _LONGEST_LEAD_IN:
-        return sentence
-    half = _LONGEST_LEAD_IN // 2
-    return f"{take_start(sentence, half)} … {take_end(sentence, half)}"
-
-
-def _is_fragment(block: MarkdownBlock) -> bool:
-    """Return whether a block is a word or two, as a flattened table leaves, or a list of such."""
-    return all(_FRAGMENT.fullmatch(piece.text) for piece in block.pieces or [block])

@@ -1,49 +1,50 @@
-"""Cuts Markdown into sections of plain blocks, each with its line."""
+"""Cuts Markdown into sections of plain blocks, each with its line, and leaves out the filler."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from textwrap import indent
+from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from brainconnect.features.importing import markdown_filler as filler
+from brainconnect.features.importing.markdown_inline import strip_html, strip_markup
+
 # Only the blocks are needed. `strip_markup` deals with what is inside them.
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-# The search for a closing bracket gives up after a few others, or a text full of openings would
-# be read to its end from each of them.
-_ADDRESS = r"[^)\]\s]*(?:\][^)\]\s]*){0,4}"
-# Code spans come first and are kept whole, so that nothing inside them is taken for markup.
-_MARKUP = re.compile(
-    r"(?P<code>`[^`\n]+`)"
-    r"|<!--.*?-->|<!--(?P<unclosed>.*)|%%.*?%%"
-    r"|!\[\[[^\[\]\n]*\]\]|!\[[^\[\]\n]*\]\([^)\]\n]*(?:\][^)\]\n]*){0,4}\)"
-    r"|\[\[(?:[^\[\]|\n]*\|)?(?P<page>[^\[\]\n]*)\]\]"
-    r"|(?<![\w\]])\[(?P<label>[^\[\]]{0,300})\]"
-    rf"\((?:(?P<url>https?://{_ADDRESS})|{_ADDRESS})(?: \"[^\"\n]*\")?\)"
-    r"|\*\*(?P<bold>[^\s*/][^*]{0,500})\*\*",
-    re.DOTALL,
-)
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 40}).enable("table").disable("inline")
 # Every passage repeats its headings, and every row its table's header. What is longer than this
 # is a paragraph that happens to have a rule under it, or a table that stays whole.
 LONGEST_REPEATED = 1_000
 # A few words in bold on a line of their own are a heading in all but name.
 _BOLD_LINE = re.compile(r"\*\*[^*\n]{1,50}(?<![.!?])\*\*:?")
 _BOLD_LEVEL = 7
-_LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
+_TABBED_BULLET = re.compile(r"\t+[-*+](?: |$)")
+_LISTS = ("bullet_list", "ordered_list")
 # Fenced languages that are a note-taking app's queries, not content.
 _QUERIES = ("dataview", "dataviewjs", "base", "query")
+_ANNOUNCES_NEXT = re.compile(r"[:：][^\w:：]{0,8}\Z")
+# A longer paragraph says something even without the list or the tree that it announces.
+_LONGEST_CAPTION = 80
+
+Shape = Literal["paragraph", "list", "steps", "item", "table", "code"]
 
 
 class MarkdownBlock(NamedTuple):
-    """A paragraph, list, table or piece of code, without its markup."""
+    """A paragraph, a list, its item, a table or a piece of code, without its markup."""
 
     line: int
-    # `paragraph`, `list`, or `exhibit` (code or a table), which explains nothing by itself.
-    shape: str
+    # `steps` is a numbered list.
+    shape: Shape
     text: str
-    # A list's items, or a table's rows each under the header, for when the whole is too long.
-    pieces: tuple["MarkdownBlock", ...] = ()
+    # A list's items, an item's blocks, or a table's rows each under the header.
+    parts: tuple["MarkdownBlock", ...] = ()
+
+    @property
+    def announces_next(self) -> bool:
+        """Whether it ends with a colon."""
+        return self.shape != "code" and _ANNOUNCES_NEXT.search(self.text[-10:]) is not None
 
 
 @dataclass
@@ -56,19 +57,22 @@ class MarkdownSection:
     blocks: list[MarkdownBlock] = field(default_factory=list)
     # Nothing at all stands under its heading.
     is_bare: bool = False
+    # Its first heading is of the top level, and so names a subject and not a part of one.
+    is_under_title: bool = False
 
 
 def split_sections(content: str) -> list[MarkdownSection]:
     """Split Markdown at its headings. The first section is what comes before any of them."""
     lines = [line.rstrip() for line in content.split("\n")]
+    nodes = _parse(lines)
+    if _outdent_outlines(nodes, lines):
+        nodes = _parse(lines)
     sections = [MarkdownSection(headings=(), level=0, line=1)]
     open_headings: dict[int, str] = {}
-    nodes = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
-        start, end = _line_range(node)
         is_bold_heading = (
             node.type == "paragraph"
-            and _BOLD_LINE.fullmatch("\n".join(lines[start:end]))
+            and _BOLD_LINE.fullmatch(_read_source(node, lines))
             and following is not None
             and following.type != "heading"
             and sections[-1].headings[-1:] != ("Status",)
@@ -79,73 +83,137 @@ def split_sections(content: str) -> list[MarkdownSection]:
             open_headings = {above: name for above, name in open_headings.items() if above < level}
             heading = " ".join(strip_markup(node.children[0].content).split())
             open_headings[level] = heading.rstrip(":")
+            headings = tuple(open_headings.values())
             sections.append(
-                MarkdownSection(tuple(open_headings.values()), level, start + 1, is_bare=True)
+                MarkdownSection(
+                    headings,
+                    level,
+                    _first_line(node),
+                    is_bare=True,
+                    is_under_title=1 in open_headings,
+                )
             )
         else:
-            sections[-1].blocks += [
-                block for block in _make_blocks(node, lines) if _has_words(block)
-            ]
-            sections[-1].is_bare = False
+            _add_to_section(sections[-1], node, lines)
     return sections
 
 
-def strip_markup(markdown: str) -> str:
-    """Drop comments, images and embeds, and reduce links and bold to their words."""
-    return _MARKUP.sub(_replace_markup, markdown).strip()
+def join_blocks(blocks: Iterable[MarkdownBlock]) -> str:
+    """Return the text of blocks that follow one another."""
+    return "\n".join(block.text for block in blocks)
 
 
-def _replace_markup(match: re.Match[str]) -> str:
-    if match["unclosed"] is not None:
-        # No later comment is closed either, so what lies between their openings is text.
-        return "<!--".join(_MARKUP.sub(_replace_markup, part) for part in match[0].split("<!--"))
-    if match["url"] and match["url"] != match["label"]:
-        return f"{match['label']} ({match['url']})"
-    if match["bold"]:
-        return strip_markup(match["bold"])
-    return match["code"] or match["page"] or match["label"] or ""
+def _parse(lines: list[str]) -> list[SyntaxTreeNode]:
+    return SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
 
 
-def _make_blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[MarkdownBlock]:
-    """Yield the block for a node that is no heading, unless it is only an app's query."""
-    start, end = _line_range(node)
-    raw = "\n".join(lines[start:end])
-    if node.type in ("bullet_list", "ordered_list"):
-        items = [_make_list_item(item, lines) for item in node.children]
-        pieces = [
-            item._replace(text=_LIST_MARKER.sub("", item.text + " ").strip()) for item in items
-        ]
-        text = "\n".join(item.text for item in items)
-        yield MarkdownBlock(start + 1, "list", text, tuple(filter(_has_words, pieces)))
-    elif node.type == "table":
-        # The second line is the rule under the header, unless a comment has swallowed it.
-        table_lines = strip_markup(raw).split("\n")
-        header, rows = table_lines[0], table_lines[2:]
-        pieces = []
-        if len(header) <= LONGEST_REPEATED:
-            for line, row in enumerate(rows, start=start + 3):
-                pieces.append(MarkdownBlock(line, "exhibit", f"{header}\n{row}"))
-        yield MarkdownBlock(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
-    elif node.type in ("fence", "code_block"):
-        if node.info.strip() not in _QUERIES:
-            yield MarkdownBlock(start + 1, "exhibit", f"```\n{node.content.rstrip()}\n```")
+def _outdent_outlines(nodes: list[SyntaxTreeNode], lines: list[str]) -> bool:
+    """Move tab-indented bullets that are in no list to the margin. Return whether there were any.
+
+    Logseq writes them under a heading, where Markdown takes them for code.
+    """
+    found = False
+    for node in nodes:
+        if node.type not in ("code_block", "paragraph"):
+            continue
+        start, end = node.map or (0, 0)
+        bullets = (row for row in range(start, end) if _TABBED_BULLET.match(lines[row]))
+        first = next(bullets, None)
+        if first is not None and (first == start or node.type == "paragraph"):
+            tabs = lines[first][: -len(lines[first].lstrip("\t"))]
+            lines[first:end] = [line.removeprefix(tabs) for line in lines[first:end]]
+            found = True
+    return found
+
+
+def _add_to_section(section: MarkdownSection, node: SyntaxTreeNode, lines: list[str]) -> None:
+    """Add a node's blocks. A list or a tree that says nothing takes its caption with it."""
+    section.is_bare = False
+    blocks = section.blocks
+    is_announced = blocks and blocks[-1].shape == "paragraph" and blocks[-1].announces_next
+    lead_in = blocks[-1].text if is_announced else ""
+    if node.type in _LISTS:
+        heading = " ".join(section.headings[-1:])
+        is_filler = filler.is_bare_link_list(_read_source(node, lines), heading, lead_in)
     else:
-        unquoted = re.sub(r"(?m)^[ >]*> ?", "", raw)
-        yield MarkdownBlock(start + 1, "paragraph", " ".join(strip_markup(unquoted).split()))
+        is_filler = node.type in ("fence", "code_block") and filler.is_bare_tree(
+            node.content, lead_in
+        )
+    if not is_filler:
+        blocks += _make_blocks(node, lines, is_listed=bool(lead_in))
+    elif lead_in and len(lead_in) <= _LONGEST_CAPTION:
+        blocks.pop()
 
 
-def _make_list_item(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
-    start, end = _line_range(node)
-    text = strip_markup("\n".join(lines[start:end]))
-    is_one_paragraph = len(node.children) == 1 and node.children[0].type == "paragraph"
-    if is_one_paragraph:
-        text = " ".join(text.split())
-    return MarkdownBlock(start + 1, "paragraph", text)
+def _make_blocks(
+    node: SyntaxTreeNode, lines: list[str], *, is_listed: bool
+) -> Iterator[MarkdownBlock]:
+    """Yield what a node says: nothing, one block, or the several that a quotation holds."""
+    if node.type == "blockquote" and node.children:
+        for child in node.children:
+            yield from _make_blocks(child, lines, is_listed=is_listed)
+        return
+    line = _first_line(node)
+    if node.type in _LISTS:
+        block = _make_list(node, lines)
+    elif node.type == "table":
+        block = _make_table(node)
+    elif node.type in ("fence", "code_block"):
+        code = "" if node.info.strip() in _QUERIES else node.content.rstrip()
+        block = MarkdownBlock(line, "code", f"```\n{code}\n```")
+    elif node.type == "html_block":
+        block = MarkdownBlock(line, "paragraph", strip_html(node.content))
+    else:
+        source = node.children[0].content if node.children else _read_source(node, lines)
+        source = filler.drop_settings(source)
+        # A row of links is a menu, where one link may be the answer to its heading.
+        is_menu = not is_listed and source.count("](") > 1 and filler.is_only_links(source)
+        if is_menu or filler.is_pointer(source, is_listed=is_listed):
+            return
+        block = MarkdownBlock(line, "paragraph", " ".join(strip_markup(source).split()))
+    if re.search(r"\w", block.text):
+        yield block
 
 
-def _line_range(node: SyntaxTreeNode) -> tuple[int, int]:
-    return node.map or (0, 0)
+def _make_list(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
+    items, texts = [], []
+    for item in node.children:
+        # An item has no children where the parser stops, in lists nested too deeply.
+        children = item.children or [item]
+        parts = [part for one in children for part in _make_blocks(one, lines, is_listed=True)]
+        if parts and (item.children or re.search(r"[^\W\d]", parts[0].text)):
+            first, _, rest = join_blocks(parts).partition("\n")
+            text = f"{first}\n{indent(rest, '  ')}".rstrip()
+            items.append(MarkdownBlock(_first_line(item), "item", text, tuple(parts)))
+            texts.append(f"{item.info}. {text}" if item.info else f"- {text}")
+    shape: Shape = "steps" if node.type == "ordered_list" else "list"
+    line = items[0].line if items else _first_line(node)
+    return MarkdownBlock(line, shape, "\n".join(texts), tuple(items))
 
 
-def _has_words(block: MarkdownBlock) -> bool:
-    return re.search(r"\w", block.text) is not None
+def _make_table(node: SyntaxTreeNode) -> MarkdownBlock:
+    """Make a table without the padding of its cells, which changes whenever a row does."""
+    header, *rows = (
+        MarkdownBlock(_first_line(row), "table", _join_cells(row))
+        for group in node.children
+        for row in group.children
+    )
+    rows = [row for row in rows if re.search(r"\w", row.text)]
+    parts = []
+    if len(header.text) <= LONGEST_REPEATED:
+        parts = [row._replace(text=join_blocks([header, row])) for row in rows]
+    return MarkdownBlock(header.line, "table", join_blocks([header, *rows]), tuple(parts))
+
+
+def _join_cells(row: SyntaxTreeNode) -> str:
+    cells = (strip_markup(cell.children[0].content) for cell in row.children)
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _read_source(node: SyntaxTreeNode, lines: list[str]) -> str:
+    start, end = node.map or (0, 0)
+    return "\n".join(lines[start:end])
+
+
+def _first_line(node: SyntaxTreeNode) -> int:
+    return (node.map or (0, 0))[0] + 1

@@ -18,12 +18,19 @@ from brainconnect.features.importing.markdown_blocks import (
     MarkdownBlock,
     MarkdownSection,
     split_sections,
-    strip_markup,
 )
+from brainconnect.features.importing.markdown_decisions import has_record_headings
+from brainconnect.features.importing.markdown_filler import is_setting
+from brainconnect.features.importing.markdown_inline import strip_markup
 
 # "Status: Accepted" on a line, in a list or in a table row.
 _LABEL_LINE = re.compile(
     r"(?im)^[\s*|_>-]{0,8}(?P<name>status|date)[*_ ]{0,3}[:|][*_ ]{0,4}(?P<value>.+)$"
+)
+# The other lines at the top of a decision record that file it.
+_FILING_LINE = re.compile(
+    r"(?i)[\s|-]{0,8}(?:deciders?|decision[ -]makers|authors?|consulted|informed|tags|id"
+    r"|technical story) ?[:|]"
 )
 _RECORD_HEADING = re.compile(r"(?i)decision|context|consequences")
 _RETIRED_WORDS = (
@@ -53,14 +60,10 @@ _LONGEST_STATUS_BLOCK = 120
 _RECORD_NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
 # How many times larger front matter may become when its aliases are expanded.
 _MOST_YAML_GROWTH = 20
+# Front matter that is not YAML is mostly a value that wants quotes, such as `globs: *.ts`.
+_PROPERTY_LINE = re.compile(r"(?m)^(?P<name>[A-Za-z][\w-]*):(?P<value>(?: .*)?(?:\n[ \t-].*)*)")
 # Titles that say nothing of the subject, and so are not put before each passage.
 _NAMELESS_FILES = ("claude", "claude.local", "agents", "gemini", "readme", "index", "memory")
-# Properties that file or decorate a note, and say nothing about its subject.
-_IGNORED_PROPERTIES = frozenset(
-    {"title", "tags", "tag", "date", "created", "updated", "modified", "cssclasses"}
-    | {"cssclass", "cover", "image", "layout", "permalink", "publish", "globs", "alwaysapply"}
-    | {"trusted", "promoted"}
-)
 
 
 @dataclass
@@ -74,7 +77,7 @@ class MarkdownFile:
     tags: tuple[str, ...] = ()
     date: str | None = None
     status: str = ""
-    # It has a status and headings such as Context and Decision, as an ADR does.
+    # It has headings such as Context and Decision, as an ADR does.
     is_decision_record: bool = False
     # Its status says that it is no longer true, and perhaps that it never was.
     retired: bool = False
@@ -90,7 +93,7 @@ def parse_markdown(
 ) -> MarkdownFile:
     """Parse a file into sections, and read its front matter and its status and date lines."""
     file = MarkdownFile()
-    properties, body = _read_properties(content, file)
+    properties, body = _read_properties(content)
     properties = {key: value for key, value in properties.items() if key not in ignored_properties}
     file.sections = split_sections(body)
     lines = body.split("\n")
@@ -107,10 +110,10 @@ def parse_markdown(
     if file.is_decision_record or file.retired:
         for section in file.sections[:2]:
             section.blocks = [block for block in section.blocks if not _is_only_labels(block.text)]
-    if file.is_decision_record or file.status.lower() in ("trusted", "promoted", "pending"):
+    if file.status.lower() in ("trusted", "promoted", "pending"):
         properties.pop("status", None)
-    # The rest of the front matter is imported as a first paragraph.
-    if facts := _describe_properties(properties):
+    # What a note's front matter says about its subject is imported as a first paragraph.
+    if not file.is_decision_record and (facts := _describe_properties(properties)):
         block = MarkdownBlock(line=2, shape="paragraph", text=facts)
         file.sections.insert(0, MarkdownSection(headings=(), level=0, line=1, blocks=[block]))
     return file
@@ -140,13 +143,15 @@ def split_front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
     except yaml_text.NotYaml:
         loaded = None
     if isinstance(loaded, dict) and _is_within_size(loaded, _MOST_YAML_GROWTH * len(match[0])):
-        properties = {
-            re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()
-        }
+        properties = {_normalize_name(name): value for name, value in loaded.items()}
         return properties, "\n" * match[0].count("\n") + rest
     # Unreadable front matter stays, as text.
     blank_lines = "\n" * content.count("\n", 0, match.start("yaml"))
     return None, blank_lines + match["yaml"] + "\n" + rest
+
+
+def _normalize_name(name: object) -> str:
+    return re.sub(r"[ -]", "_", str(name).lower())
 
 
 def _is_within_size(loaded: object, room: int) -> bool:
@@ -162,12 +167,17 @@ def _is_within_size(loaded: object, room: int) -> bool:
     return room >= 0
 
 
-def _read_properties(content: str, file: MarkdownFile) -> tuple[dict[str, Any], str]:
+def _read_properties(content: str) -> tuple[dict[str, Any], str]:
+    """Split off the front matter, reading it line by line if it is not YAML."""
     properties, body = split_front_matter(content)
-    if properties is None:
-        warning = "The front matter is not valid YAML, so it was read as text; quote its values."
-        file.warnings.append((1, warning))
-    return properties or {}, body
+    match = yaml_text.FRONT_MATTER.match(content)
+    if properties is not None or not match or _PROPERTY_LINE.sub("", match["yaml"]).strip():
+        return properties or {}, body
+    properties = {
+        _normalize_name(line["name"]): " ".join(line["value"].split()).strip("\"'[]")
+        for line in _PROPERTY_LINE.finditer(match["yaml"])
+    }
+    return properties, "\n" * match[0].count("\n") + content[match.end() :]
 
 
 def _read_labels(opening: str, properties: dict[str, Any]) -> dict[str, str]:
@@ -186,19 +196,21 @@ def _set_status(
     file: MarkdownFile, lines: list[str], labels: dict[str, str], properties: dict[str, Any]
 ) -> None:
     """Find the file's status, and from it whether the file is a decision record or retired."""
-    has_record_headings = any(
+    has_a_records_heading = any(
         _RECORD_HEADING.match(section.headings[-1])
         for section in file.sections[1:]
         if section.level > 1
     )
     file.status = (
         labels.get("status")
-        or _take_status_section(file, lines, has_record_headings)
+        or _take_status_section(file, lines, has_a_records_heading)
         or _find_superseded_notice(_opening_lines(file, lines))
     )
     if successor := _property_text(properties, "superseded_by"):
         file.status = f"superseded by {successor}"
-    file.is_decision_record = has_record_headings and bool(file.status)
+    file.is_decision_record = has_record_headings(file.sections) or (
+        has_a_records_heading and bool(file.status)
+    )
     file.retired = bool(_RETIRED.search(file.status))
     file.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", file.status))
 
@@ -215,7 +227,7 @@ def _opening_lines(file: MarkdownFile, lines: list[str]) -> str:
 
 def _is_only_labels(text: str) -> bool:
     return len(text) <= _LONGEST_LABEL_BLOCK and all(
-        _LABEL_LINE.match(line) for line in text.split("\n")
+        _LABEL_LINE.match(line) or _FILING_LINE.match(line) for line in text.split("\n")
     )
 
 
@@ -248,7 +260,7 @@ def _set_title(file: MarkdownFile, file_name: str, properties: dict[str, Any]) -
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         file.title = _RECORD_NUMBER.sub("", title) if file.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
-    undecided = not file.retired and not _IN_FORCE.match(file.status)
+    undecided = file.status and not file.retired and not _IN_FORCE.match(file.status)
     if file.is_decision_record and (undecided or file.never_held):
         status = re.split(r"(?i) by\b|[\n.,;(]", strip_markup(file.status))[0]
         file.title += f" ({take_start(status, 40).strip().lower()})"
@@ -263,7 +275,7 @@ def _describe_properties(properties: dict[str, Any]) -> str:
     stated = {
         name: ", ".join(filter(None, (strip_markup(value) for value in _flatten_values(values))))
         for name, values in properties.items()
-        if name not in _IGNORED_PROPERTIES
+        if not is_setting(name)
     }
     return "; ".join(f"{name}: {value}" for name, value in stated.items() if value)
 

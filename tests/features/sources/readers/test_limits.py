@@ -14,7 +14,7 @@ from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.importing import files
 from brainconnect.features.importing.documents import File
-from brainconnect.features.importing.markdown_blocks import strip_markup
+from brainconnect.features.importing.markdown_inline import strip_markup
 from brainconnect.features.importing.plan import WordIndex
 from brainconnect.features.sources.readers import markup, word
 from brainconnect.features.sources.readers import pdf as readers_pdf

@@ -13,7 +13,7 @@ from brainconnect.features.importing.documents import (
     ImportPassage,
     ReadSibling,
 )
-from brainconnect.features.importing.markdown_blocks import strip_markup
+from brainconnect.features.importing.markdown_inline import strip_markup
 from brainconnect.features.importing.products.document_builder import DocumentBuilder
 from brainconnect.features.importing.products.fields import format_labelled_lines
 from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile

@@ -1,0 +1,202 @@
+"""Tells a decision from the options that were weighed, and gives each option with the decision.
+
+Alone, "Considered Options: No license" reads as a fact, and it is the opposite of one.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from brainconnect.core.model.display import truncate
+from brainconnect.features.importing.markdown_blocks import (
+    MarkdownBlock,
+    MarkdownSection,
+    join_blocks,
+)
+from brainconnect.features.importing.markdown_thoughts import (
+    Thought,
+    fold_subsections,
+    split_sentences,
+    split_thoughts,
+)
+
+# A heading may start with a number or an emoji.
+_START = r"(?i)[\W\d]{0,8}(?:the |our )?"
+_OUTCOME = (
+    r"(?:(?:final )?decisions?(?![ -](?:drivers?|records?|log|makers?|making|criteria|factors))"
+    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|what we (?:decided|chose))"
+)
+_OUTCOME_HEADING = re.compile(rf"{_START}{_OUTCOME}\b")
+# These hold the outcome of a record that has no heading such as "Decision".
+_WEAK_OUTCOME_HEADING = re.compile(
+    rf"{_START}(?:proposal|(?:proposed )?solution|outcome|resolution|conclusion|recommendation)\b"
+)
+_MARKED_AS_CHOSEN = re.compile(r"(?i)[(\[:—–-] ?(?:chosen|selected|accepted)\W*$")
+_BACKGROUND_HEADING = re.compile(rf"{_START}(?:context|consequences|problem)\b")
+_CHOICES = r"(?:options?|alternatives?|approach(?:es)?|solutions?|ideas?|designs?)"
+_PASSED_OVER = r"(?:considered|rejected|discarded|evaluated|explored|abandoned|not chosen)"
+# These name options that lost in any document. "Options" may also be those of a command.
+_LOST = (
+    rf"(?:{_PASSED_OVER} {_CHOICES}|(?:other |alternative )?{_CHOICES} (?:we )?{_PASSED_OVER}"
+    r"|pros (?:and|&) cons of the options|rationale and alternatives)"
+)
+_LOST_HEADING = re.compile(rf"{_START}{_LOST}\b")
+_OPTIONS_HEADING = re.compile(
+    rf"{_START}(?:{_LOST}|(?:\w+ )?(?:options|alternatives)|(?:option|alternative)\b"
+    r"|pros ?(?:and|&|/) ?cons|rejected|why not|candidates|comparison)"
+    r"|.{0,200}[(\[:—–-] ?(?:rejected|not chosen)\W*$"
+)
+_OUTCOME_LABEL = re.compile(rf"{_START}{_OUTCOME}(?: outcome)?: (?=\S)")
+_OPTIONS_LABEL = re.compile(rf"(?im)^\W{{0,8}}(?:{_LOST}|alternatives?|rejected|options?(?: \w)?):")
+_MENTIONS_OPTIONS = re.compile(
+    r"(?i)\b(?:options|alternatives?|option \w|we (?:\w+ )?considered)\b"
+)
+_STATES_CHOICE = re.compile(
+    r"(?i)\b(?:chosen|chose|choose|decided|selected|agreed|we(?: will|'ll| are going to| use))\b"
+)
+# Each option repeats the decision, so it is cut to about a sentence.
+_SHORTEST_DECISION = 60
+_LONGEST_DECISION = 300
+_OPTION_NOTICE = "Considered, not necessarily chosen:"
+
+
+def has_record_headings(sections: list[MarkdownSection]) -> bool:
+    """Return whether headings alone show a decision record: an outcome, and what led to it."""
+    headings = [section.headings[-1] for section in sections if section.level > 1]
+    return any(map(_OUTCOME_HEADING.match, headings)) and any(
+        _BACKGROUND_HEADING.match(name) or _OPTIONS_HEADING.match(name) for name in headings
+    )
+
+
+class Decisions:
+    """The decisions in one file. A log has several, each under a heading of its own."""
+
+    def __init__(self, sections: list[MarkdownSection], *, is_record: bool) -> None:
+        self._is_record = is_record
+        # What was chosen, by the headings of the part of the file that it settles.
+        self._chosen: dict[tuple[str, ...], str] = {}
+        for headings, blocks in self._find_outcomes(sections):
+            if blocks and headings not in self._chosen:
+                self._chosen[headings] = _summarize(blocks)
+
+    def is_outcome(self, section: MarkdownSection) -> bool:
+        """Return whether a section of a record says what was decided."""
+        return (
+            self._is_record
+            and self._find_options_depth(section) is None
+            and any(
+                _OUTCOME_HEADING.match(name) or _WEAK_OUTCOME_HEADING.match(name)
+                for name in _below_title(section)
+            )
+        )
+
+    def fold_options(self, sections: list[MarkdownSection]) -> list[MarkdownSection]:
+        """Move an option's subsections, such as its pros and its cons, into it."""
+
+        def is_about_option(above: MarkdownSection, section: MarkdownSection) -> bool:
+            depth = self._find_options_depth(above)
+            if depth is None:
+                return False
+            lists_options = re.search(r"(?i)s\b", above.headings[depth])
+            return len(above.headings) > depth + 1 or not lists_options
+
+        return fold_subsections(sections, is_about_option)
+
+    def split(self, section: MarkdownSection) -> Iterator[tuple[MarkdownSection, Thought]]:
+        """Yield a section's thoughts, each with the section whose headings go in front of it.
+
+        An option starts with the decision, so that no shortened view shows the option alone.
+        """
+        depth = self._find_options_depth(section)
+        chosen = self._find_chosen(section)
+        if depth is None:
+            for thought in split_thoughts(section.blocks):
+                if chosen and self._weighs_options(section, thought, chosen):
+                    thought = thought._replace(text=f"{chosen}\n{_OPTION_NOTICE} {thought.text}")
+                yield section, thought
+            return
+        # The option's own heading goes after the decision too.
+        names_option = not re.search(r"(?i)s\b", section.headings[depth])
+        kept = depth if names_option else depth + 1
+        option = " > ".join(section.headings[kept:])
+        opening = "\n".join(filter(None, (chosen, f"{_OPTION_NOTICE} {option}".strip())))
+        under = replace(section, headings=section.headings[:kept])
+        if section.is_bare and option:
+            yield under, Thought(section.line, opening)
+        for thought in split_thoughts(section.blocks, is_one_subject=True):
+            yield under, thought._replace(text=f"{opening}\n{thought.text}")
+
+    def lists_options(self, section: MarkdownSection) -> bool:
+        """Return whether a section is about options that were weighed."""
+        return self._find_options_depth(section) is not None
+
+    def _find_options_depth(self, section: MarkdownSection) -> int | None:
+        """Return which of a section's headings starts the options, if one does."""
+        pattern = _OPTIONS_HEADING if self._is_record else _LOST_HEADING
+        first = len(section.headings) - len(_below_title(section))
+        for depth, name in enumerate(section.headings[first:], start=first):
+            if pattern.match(name):
+                return depth
+        return None
+
+    def _find_outcomes(
+        self, sections: list[MarkdownSection]
+    ) -> Iterator[tuple[tuple[str, ...], list[MarkdownBlock]]]:
+        """Yield what may be an outcome, the surest first, with the headings that it settles."""
+        for pattern in (_OUTCOME_HEADING, _WEAK_OUTCOME_HEADING):
+            for section in sections:
+                if self.lists_options(section):
+                    continue
+                names = _below_title(section)
+                found = next((at for at, name in enumerate(names) if pattern.match(name)), None)
+                if found is not None:
+                    settled = section.headings[: found - len(names)]
+                    # In "Decision: Use Postgres", or "Decision > Postgres", a heading says it.
+                    named = " ".join([names[found].partition(": ")[2], *names[found + 1 :]])
+                    label = [MarkdownBlock(section.line, "paragraph", f"{named.strip()}:")]
+                    yield settled, (label if named.strip() else []) + section.blocks
+        for section in sections:
+            if section.headings and _MARKED_AS_CHOSEN.search(section.headings[-1]):
+                name = MarkdownBlock(section.line, "paragraph", section.headings[-1])
+                yield section.headings[: self._find_options_depth(section) or -1], [name]
+            for block in section.blocks:
+                for part in block.parts or (block,):
+                    if _OUTCOME_LABEL.match(part.text):
+                        yield section.headings, [part]
+
+    def _find_chosen(self, section: MarkdownSection) -> str:
+        above = (section.headings[:depth] for depth in range(len(section.headings), -1, -1))
+        return next((self._chosen[names] for names in above if names in self._chosen), "")
+
+    def _weighs_options(self, section: MarkdownSection, thought: Thought, chosen: str) -> bool:
+        """Return whether a thought under another heading names options without the decision."""
+        if chosen.partition(": ")[2].rstrip("…") in " ".join(thought.text.split()):
+            return False
+        if _OPTIONS_LABEL.search(thought.text):
+            return True
+        return (
+            self._is_record
+            and not self.is_outcome(section)
+            and _MENTIONS_OPTIONS.search(thought.text) is not None
+        )
+
+
+def _below_title(section: MarkdownSection) -> tuple[str, ...]:
+    return section.headings[1:] if section.is_under_title else section.headings
+
+
+def _summarize(outcome: list[MarkdownBlock]) -> str:
+    """Return the first sentences of an outcome, from the paragraph that states the choice."""
+    stating = (at for at, block in enumerate(outcome) if _STATES_CHOICE.search(block.text))
+    blocks = outcome[next(stating, 0) :]
+    # A paragraph that ends with a colon or "because" goes on in the next block.
+    count = 1 if blocks[0].text.endswith(".") else 2
+    sentences = split_sentences(" ".join(join_blocks(blocks[:count]).split()))
+    first = next((at for at, one in enumerate(sentences) if _STATES_CHOICE.search(one)), 0)
+    summary = ""
+    for sentence in sentences[first:]:
+        summary = f"{summary} {sentence}".strip()
+        if len(summary) >= _SHORTEST_DECISION:
+            break
+    summary = truncate(summary, _LONGEST_DECISION)
+    return summary if _OUTCOME_LABEL.match(summary) else f"Decision: {summary}"
