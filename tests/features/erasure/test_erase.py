@@ -43,12 +43,15 @@ def test_erased_text_is_in_no_table_index_or_log(with_model, brain, home):
 
 @DIRECTLY
 def test_erasing_a_passage_clears_every_stored_version_of_its_file(brain, home):
-    note = write("people.md", "Quillfeather is treated\nfor **xanthopsia**.\n\nLunch is at noon.\n")
+    note = write(
+        "people.md",
+        "Quillfeather is treated\nfor **xanthopsia**.\n\n## Meals\n\nLunch is at noon.\n",
+    )
     brain.import_path(note, promote=True)
-    brain.import_path(write(note, note.read_text() + "\nTea is at four.\n"), promote=True)
+    brain.import_path(write(note, note.read_text() + "\n## Tea\n\nAt four.\n"), promote=True)
     assert brain.erase(1).files == (note.resolve().as_posix(),)
     assert files_holding(home, "xanthops") == []
-    assert recalled(brain, "lunch") == ["people: Lunch is at noon."]
+    assert recalled(brain, "lunch") == ["people > Meals: Lunch is at noon."]
 
 
 def test_erase_names_other_entries_that_hold_the_text(brain):

@@ -15,6 +15,8 @@ RULES = """\
 - The dev server port is 3000.
   - It reloads by itself.
 
+## Checks
+
 Run the checks with:
 
 ```sh
@@ -60,14 +62,17 @@ def passages(brain):
 def test_passages_stand_alone_with_their_heading_and_line(brain, saved):
     brain.import_path(write("CLAUDE.md", saved))
     assert passages(brain) == [
-        ("CLAUDE.md:5", "Build: Use pnpm, as in the guide."),
-        ("CLAUDE.md:7", "Build: The dev server port is 3000.\n  - It reloads by itself."),
         (
-            "CLAUDE.md:10",
-            "Build: Run the checks with:\n```\n# not a heading\nmake check\n```\n"
+            "CLAUDE.md:5",
+            "Build: - Use pnpm, as in the guide.\n- The dev server port is 3000.\n"
+            "  - It reloads by itself.",
+        ),
+        (
+            "CLAUDE.md:12",
+            "Checks: Run the checks with:\n```\n# not a heading\nmake check\n```\n"
             "This takes a minute.",
         ),
-        ("CLAUDE.md:21", "Style: Prefer short functions, and keep `**kwargs` out."),
+        ("CLAUDE.md:23", "Style: Prefer short functions, and keep `**kwargs` out."),
     ]
     assert brain.candidate(1).sources[0].title == "Build"
 
@@ -159,10 +164,10 @@ def test_importing_an_edited_file_follows_its_changes(brain):
 
     report = brain.import_path(write("CLAUDE.md", edited), promote=True)
 
-    assert (report.added, report.unchanged, report.outdated) == (2, 2, 2)
+    assert (report.added, report.unchanged, report.outdated) == (2, 1, 2)
     assert ["4000" in text for text in recalled(brain, "dev server port")] == [True]
     assert recalled(brain, "short functions") == []
-    assert [s.quote_or_pointer for s in brain.recall("pnpm").items[0].sources] == ["CLAUDE.md:7"]
+    assert [s.quote_or_pointer for s in brain.recall("checks").items[0].sources] == ["CLAUDE.md:14"]
 
 
 def test_a_passage_that_another_file_still_has_is_not_retired(brain):
@@ -174,7 +179,7 @@ def test_a_passage_that_another_file_still_has_is_not_retired(brain):
     assert recalled(brain, "pnpm") == ["Use pnpm."]
 
 
-def test_damaged_front_matter_is_imported_or_named_and_files_stay_as_they_are(brain):
+def test_damaged_front_matter_is_read_and_files_stay_as_they_are(brain):
     notes = {
         "colon.md": "---\ntitle: Plan: phase two\n---\nBody one.",
         "quote.md": '---\ntitle: "Unclosed\n---\nBody two.',
@@ -185,12 +190,12 @@ def test_damaged_front_matter_is_imported_or_named_and_files_stay_as_they_are(br
     report = brain.import_path("notes")
     texts = {text for _, text in passages(brain)}
     assert {
-        "colon: Body one.",
-        "quote: Body two.",
+        "Plan: phase two: Body one.",
+        "Unclosed: Body two.",
         "no: Body three.",
         "2024-05-01: Body four.",
-    } <= texts
-    assert [note.file for note in report.notes] == ["notes/colon.md", "notes/quote.md"]
+    } == texts
+    assert report.notes == ()
     assert {path: path.read_bytes() for path in paths} == paths
 
 
@@ -232,8 +237,7 @@ def test_a_prohibition_is_never_split_from_what_it_forbids(brain):
     text += "**Forbidden**\n\n- Edit generated files"
     brain.import_path(write("AGENTS.md", text))
     assert [text for _, text in passages(brain)] == [
-        "Never do any of these.\nForce-push to main",
-        "Never do any of these.\nSkip the tests",
+        "Never do any of these.\n- Force-push to main\n- Skip the tests",
         "Forbidden: Edit generated files",
     ]
 
@@ -291,7 +295,7 @@ def test_a_change_replaces_the_trusted_version_past_a_rejected_one(brain):
 
 
 def test_a_new_title_brings_back_nothing_that_a_person_rejected_or_reworded(brain):
-    body = "\n\n- Logs go to Loki.\n- Lunch is at noon."
+    body = "\n\n## Logs\n\nLogs go to Loki.\n\n## Lunch\n\nLunch is at noon."
     brain.import_path(write("notes.md", "# Rules" + body), promote=True)
     brain.reject(1)
     brain.edit(2, "Lunch is at one.")
@@ -318,6 +322,7 @@ def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, t
 
 - The API timeout is 30 seconds.
 - The API timeout is 60 seconds.
+- {"Requests wait their turn. " * 20}
 """
     brain.import_path(write("net.md", manual), promote=True)
     [only] = brain.contradictions()

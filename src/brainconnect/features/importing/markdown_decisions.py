@@ -110,7 +110,7 @@ class Decisions:
         depth = self._find_options_depth(section)
         chosen = self._find_chosen(section)
         if depth is None:
-            for thought in split_thoughts(section.blocks):
+            for thought in split_thoughts(section.blocks, is_one_subject=self.is_outcome(section)):
                 if chosen and self._weighs_options(section, thought, chosen):
                     thought = thought._replace(text=f"{chosen}\n{_OPTION_NOTICE} {thought.text}")
                 yield section, thought

@@ -35,11 +35,11 @@ _SUPPORT = (
 )
 _SUPPORT_HEADING = re.compile(rf"(?i)\W*{_SUPPORT}\W*")
 _SUPPORTS_PREVIOUS = re.compile(
-    rf"(?i)\W{{0,4}}(?:{_SUPPORT}[*_]*[:?]|(?:because|unless|except|otherwise|e\.g|i\.e"
+    rf"(?i)\W{{0,4}}(?:{_SUPPORT}[*_]*[:?]|(?:and|but|because|unless|except|otherwise|e\.g|i\.e"
     r"|for (?:instance|example)|the reason|th(?:is|at) is because|the only exception)\b)"
 )
 _CONTINUES_PREVIOUS = re.compile(
-    r"(?i)(?:this|these|that|those|it|they|such|however|therefore|so|but|and|or|also|instead|then"
+    r"(?i)(?:this|these|that|those|it|they|such|however|therefore|so|or|also|instead|then"
     r"|doing so|alternatively|in (?:this|that) case|if (?:so|not)|as a result)\b"
     r"|\W{0,4}(?:note|warning|caution|tip)\b"
 )
@@ -123,8 +123,11 @@ def _cut(blocks: Sequence[MarkdownBlock], at_most: _Bond) -> Iterator[list[Markd
 
 def _find_bond(previous: MarkdownBlock, block: MarkdownBlock) -> _Bond:
     if block.shape == "item":
-        # Items are peers, unless one is labelled as the reason or the example of another.
-        return _Bond.TIGHT if _SUPPORTS_PREVIOUS.match(block.text) else _Bond.NONE
+        # Items are peers, unless one is the reason or the example of another, or a mere word.
+        is_dependent = _SUPPORTS_PREVIOUS.match(block.text) or _FRAGMENT.fullmatch(
+            block.text.rstrip(".")
+        )
+        return _Bond.TIGHT if is_dependent else _Bond.NONE
     if previous.announces_next or block.shape == "code" or _SUPPORTS_PREVIOUS.match(block.text):
         return _Bond.TIGHT
     if block.shape != "paragraph":
