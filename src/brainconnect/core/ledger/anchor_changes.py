@@ -68,7 +68,7 @@ def read_latest_changes(
     latest = {}
     for anchor_id, reports in read_reports(tx, stored_anchors, with_code=with_code).items():
         for report in reports:
-            if report.state != "same":
+            if report.state in ("changed", "gone"):
                 latest[anchor_id] = report
     return latest
 
@@ -143,8 +143,8 @@ def _describe_anchor(
         detail,
         stale_reason=describe_staleness([(anchor.name, change.state)]),
         reported_by=change.reporter,
-        diff=_make_diff(anchor, change.found) if with_diff else None,
-        gone=change.state == "gone",
+        diff=_make_diff(anchor, change.found) if with_diff and not anchor.is_passage else None,
+        gone=change.state == "gone" and not anchor.is_passage,
     )
 
 

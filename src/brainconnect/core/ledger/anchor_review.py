@@ -5,10 +5,11 @@ Their events hold only counts, never a name or code, because events cannot be er
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from brainconnect.core.ledger import access, anchor_changes, anchors, review
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.model.anchors import Anchor, make_code_id
+from brainconnect.core.model.anchors import Anchor, Anchored, make_code_id
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
@@ -16,7 +17,7 @@ from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
 
 ACTIONS = ("anchored", "unanchored", "reanchored")
-_MOST_EARLIER_HASHES = 20
+MOST_EARLIER_HASHES = 20
 
 
 def anchor_entry(journal: Journal, entry: Entry, new_anchors: Sequence[Anchor]) -> Entry:
@@ -50,7 +51,7 @@ def confirm_with_anchors(journal: Journal, entry: Entry) -> Entry:
     """Confirm an entry, move its anchors to the reported code, and drop those reported gone.
 
     A moved anchor keeps its earlier hashes, so a checkout that still has the previous code is not
-    marked stale.
+    marked stale. A passage is kept, although its file no longer has it.
     """
     tx = journal.tx
     entry = review.confirm(journal, entry)
@@ -62,15 +63,34 @@ def confirm_with_anchors(journal: Journal, entry: Entry) -> Entry:
             continue
         seq = journal.next_seq
         tx.run("end_anchor", id=stored.id, seq=seq)
-        if change.state == "changed":
-            earlier = (*stored.earlier, stored.anchor.hash)[-_MOST_EARLIER_HASHES:]
+        if stored.anchor.is_passage:
+            _keep_passage(tx, stored, seq)
+        elif change.state == "changed":
+            earlier = (*stored.earlier, stored.anchor.hash)[-MOST_EARLIER_HASHES:]
             anchor_id = anchors.insert_anchor(tx, entry.id, change.found, seq=seq, earlier=earlier)
             key = {"anchor_id": anchor_id, "reporter": change.reporter, "checkout": change.checkout}
             columns = vars(change.found) | {"code": ""}
             tx.run("put_sighting", **key, turn=1, state="same", **columns)
-        action = "reanchored" if change.state == "changed" else "unanchored"
+        is_dropped = change.state == "gone" and not stored.anchor.is_passage
+        action = "unanchored" if is_dropped else "reanchored"
         journal.append(action, {"anchors": 1}, entry_id=entry.id)
     return entry
+
+
+def _keep_passage(tx: Transaction, stored: Anchored, seq: int) -> None:
+    """Renew a passage's anchor, and mark it as kept in each checkout whose file has lost it.
+
+    That mark is a sighting of `same` with no hash, since no passage was found.
+    """
+    anchor_id = anchors.insert_anchor(
+        tx, stored.entry_id, stored.anchor, seq=seq, earlier=stored.earlier
+    )
+    for report in anchor_changes.read_reports(tx, [stored])[stored.id]:
+        state, found = report.state, report.found
+        if state in ("changed", "gone"):
+            state, found = "same", replace(found, hash="")
+        key = {"anchor_id": anchor_id, "reporter": report.reporter, "checkout": report.checkout}
+        tx.run("put_sighting", **key, turn=report.turn, state=state, **vars(found))
 
 
 def describe_dropped_anchors(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:

@@ -17,7 +17,7 @@ from brainconnect.core.safety.screen import Screen, run_optional_engines
 from brainconnect.core.store.transaction import Row, Transaction
 
 _HEX = re.compile(r"[0-9a-f]{0,64}")
-_HASH = re.compile(r"(?:\d{1,4}:[0-9a-f]{1,64})?")
+_HASH = re.compile(r"(?:(?:\d{1,4}|passage):[0-9a-f]{1,64})?")
 _CLUE = re.compile(r"\S{0,200}")
 # Half a secret matches no rule, so the code is scanned well past the point where it is cut.
 _EXTRA_SCANNED_CHARACTERS = 10_000
@@ -82,8 +82,17 @@ def read_anchor_names(
 ) -> dict[int, tuple[str, ...]]:
     """Return the names of the visible anchors of these entries, by entry id."""
     return {
-        entry_id: tuple(stored.anchor.name for stored in stored_anchors)
+        entry_id: tuple(dict.fromkeys(stored.anchor.name for stored in stored_anchors))
         for entry_id, stored_anchors in read_anchors(tx, ids, actor).items()
+    }
+
+
+def find_passage_ids(tx: Transaction, ids: Iterable[int]) -> set[int]:
+    """Return those of these entries that are passages of an imported document."""
+    return {
+        entry_id
+        for entry_id, stored_anchors in read_anchors(tx, ids).items()
+        if any(stored.anchor.is_passage for stored in stored_anchors)
     }
 
 
@@ -175,5 +184,5 @@ def _screen_anchor(anchor: Anchor, screen: Screen) -> Anchor:
     )
 
 
-def _code_key(anchor: Anchor) -> tuple[str, str]:
-    return anchor.repository, anchor.name
+def _code_key(anchor: Anchor) -> tuple[str, str, bool]:
+    return anchor.repository, anchor.name, anchor.is_passage

@@ -5,10 +5,10 @@ else any agent could switch off any fact. A contradiction is between two promote
 both untrusted until a person resolves it.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from brainconnect.core.ledger import state
+from brainconnect.core.ledger import anchors, state
 from brainconnect.core.ledger.compare import compare
 from brainconnect.core.ledger.compare.comparison import RELATED, Comparison
 from brainconnect.core.ledger.journal import Journal
@@ -26,6 +26,7 @@ from brainconnect.core.model.entry import (
 from brainconnect.core.model.graph_statements import are_independent
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.tags import RULE_TAG
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
@@ -142,6 +143,13 @@ def compare_entries(old: Entry, new: Entry) -> Comparison:
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if (old.key and new.key and old.key != new.key) or are_independent(old.text, new.text):
         return RELATED
+    # A folder's own rules are meant to differ from another's, and from the general ones.
+    if (
+        RULE_TAG in old.tags
+        and RULE_TAG in new.tags
+        and old.data.get("paths") != new.data.get("paths")
+    ):
+        return RELATED
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
         # Two rules conflict, or are the same, whatever reasons are given for them.
@@ -157,22 +165,36 @@ def compare_entries(old: Entry, new: Entry) -> Comparison:
 
 
 def _compare_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
-    """Compare two entries, and drop a conflict that comes only from their imported headings."""
+    """Compare two entries, and drop a conflict that the file which they share explains."""
     comparison = compare_entries(old, new)
-    if comparison.verdict == "conflict" and _conflict_is_from_headings(tx, old, new):
+    if comparison.verdict != "conflict":
+        return comparison
+    citations = tx.citations([old.id, new.id])
+    if _are_of_one_document(tx, citations) or _conflict_is_from_headings(old, new, citations):
         return RELATED
     return comparison
 
 
-def _conflict_is_from_headings(tx: Transaction, first: Entry, second: Entry) -> bool:
-    """Return whether two passages of one file no longer conflict without heading and lead-in.
+def _are_of_one_document(tx: Transaction, citations: Mapping[int, list[Citation]]) -> bool:
+    """Return whether the entries with these citations are passages of one document.
+
+    Its author meant them to hold together. A passage and its new version are marked by staleness.
+    """
+    locations = [{citation.location for citation in cited} for cited in citations.values()]
+    share_a_file = any(set.intersection(*locations))
+    return share_a_file and anchors.find_passage_ids(tx, citations) == set(citations)
+
+
+def _conflict_is_from_headings(
+    first: Entry, second: Entry, citations: Mapping[int, list[Citation]]
+) -> bool:
+    """Return whether two pieces of one file no longer conflict without heading and lead-in.
 
     Import puts the same words in front of each passage of a section, which makes them look alike.
     But the items of a list under "Related links" are not rival values of one thing.
     """
     if first.id == second.replaces or second.id == first.replaces:
         return False
-    citations = tx.citations([first.id, second.id])
     first_bodies = _strip_cited_headings(first, citations[first.id])
     second_bodies = _strip_cited_headings(second, citations[second.id])
     for location in first_bodies.keys() & second_bodies.keys():

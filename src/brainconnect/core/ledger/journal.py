@@ -17,7 +17,7 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import Searcher
-from brainconnect.core.store.base import Store
+from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
 
 _IDS_PER_PAGE = 500
@@ -37,15 +37,21 @@ class Ledger:
 
     @contextmanager
     def writing(
-        self, actor: Actor, *, by: str | None = None, note: str | None = None
+        self,
+        actor: Actor,
+        *,
+        by: str | None = None,
+        note: str | None = None,
+        wait: float = LOCK_WAIT_SECONDS,
     ) -> Iterator["Journal"]:
         """Start a write transaction and yield its journal. It commits if the block does not raise.
 
-        `by` is the name to credit, and `note` the reason given.
+        `by` is the name to credit, `note` the reason given, and `wait` the seconds to wait for the
+        lock.
         """
         by = mask_label(by, "name")
         note = mask_note(note)
-        with self.store.write() as tx:
+        with self.store.write(wait=wait) as tx:
             yield Journal(self, tx, actor, by, note)
 
     def id_pages(self, stage: str, progress: Progress) -> Iterator[range]:

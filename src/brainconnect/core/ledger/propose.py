@@ -72,7 +72,7 @@ def submit(
             journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
         )
     if is_new and most_pending and KINDS[entry.kind].statement:
-        _require_room_in_queue(journal, most_pending)
+        require_room_in_queue(journal, most_pending)
 
     cites_repeat = cite_repeats == "always" or (
         cite_repeats == "unless_rejected" and entry.status != "rejected"
@@ -166,7 +166,7 @@ def own_words_source(journal: Journal, draft: Draft, origin: str) -> SourceToCit
     return SourceToCite(lambda: sources.record_own_words(journal, origin, text), "asserted")
 
 
-def _require_room_in_queue(journal: Journal, most: int) -> None:
+def require_room_in_queue(journal: Journal, most: int) -> None:
     """Raise RateLimited if the author now has over `most` proposals, which rolls this one back."""
     name = journal.actor.name
     if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:

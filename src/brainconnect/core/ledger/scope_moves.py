@@ -90,9 +90,13 @@ def list_imported_files(tx: Transaction, scope: str, prefix: str) -> list[str]:
 def relocate_files(tx: Transaction, scope: str, old_prefix: str, new_prefix: str) -> None:
     """Record that imported files have moved, so that the next import recognises them."""
     for old in list_imported_files(tx, scope, old_prefix):
-        new = new_prefix + old.removeprefix(old_prefix)
-        tx.run("relocate_imports", scope=scope, old=old, new=new)
-        tx.run("relocate_sources", old=old, new=new)
+        relocate_file(tx, scope, old, new_prefix + old.removeprefix(old_prefix))
+
+
+def relocate_file(tx: Transaction, scope: str, old: str, new: str) -> None:
+    """Give one imported file a new location."""
+    tx.run("relocate_imports", scope=scope, old=old, new=new)
+    tx.run("relocate_sources", old=old, new=new)
 
 
 def _have_same_neighbours(old: str, new: str) -> bool:
@@ -158,8 +162,14 @@ def _move_rows(
     for table in _LISTED_TABLES:
         tx.run(f"move_{table}", old=old, new=new, ids=list(ids_by_table[table]))
     tx.run("move_imports", old=old, new=new)
-    # Through a server, a file is known by its repository and its place there.
-    relocate_files(tx, new, f"{GIVEN_PREFIX}{old}:", f"{GIVEN_PREFIX}{new}:")
+    # A document, or any file sent to a server, is known by its repository and its place there.
+    old_prefix, new_prefix = f"{GIVEN_PREFIX}{old}:", f"{GIVEN_PREFIX}{new}:"
+    scopes = [new]
+    if ids_by_table["anchors"]:
+        # The repository itself has a new name, whichever scope its files were imported into.
+        scopes = [scope for (scope,) in tx.rows("scopes_imported_under", prefix=old_prefix)]
+    for scope in scopes:
+        relocate_files(tx, scope, old_prefix, new_prefix)
     _update_skill_bases(tx, old, new)
     if not with_derived or tx.value("has_derived_rows", scope=new):
         return False

@@ -7,7 +7,8 @@ from brainconnect.core.ledger import access
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.store.transaction import Transaction
 
-# Starts the location of a file that was handed over, and so is not on this disk.
+# Starts the location of a file that is not known by a path on this disk: one that was handed over,
+# or a document in a repository.
 GIVEN_PREFIX = "given:"
 # Starts a location that `hide_location` has replaced with a hash.
 HIDDEN_PREFIX = "hidden:"
@@ -61,6 +62,11 @@ def add_source(journal: Journal, *, digest: str | None, **fields: str | None) ->
     source_id = int(journal.tx.value("next_source_id"))
     journal.tx.run("add_source", **fields, id=source_id, hash=digest, recorded_at=journal.now)
     return source_id
+
+
+def locate_given_file(owner: str, path: str) -> str:
+    """Return the location of a file at a path of its owner's, a repository's scope or a name."""
+    return f"{GIVEN_PREFIX}{owner}:{path}"
 
 
 def hide_location(location: str) -> str:

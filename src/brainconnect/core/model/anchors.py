@@ -1,7 +1,8 @@
 """Records of anchors, which tie an entry to a file or a symbol in a repository.
 
 A checkout compares each anchor with its own code, and reports what it sees as a `Sighting`. An
-entry whose code has changed or gone is stale. The field names are public.
+entry whose code has changed or gone is stale. A passage of an imported document is tied to its file
+in the same way. The field names are public.
 """
 
 from collections.abc import Sequence
@@ -9,21 +10,26 @@ from typing import Literal
 
 from brainconnect.core.model.serialization import dump_json, optional, record
 
+# `behind` is for a passage that has yet to arrive in a checkout, so there is nothing to review.
 # `unclear` is for a file that cannot be read or parsed just now. It is never stored.
-AnchorState = Literal["same", "changed", "gone", "unclear"]
+AnchorState = Literal["same", "changed", "gone", "behind", "unclear"]
+# Starts the hash of an anchor that stands for a passage of an imported document.
+PASSAGE_PREFIX = "passage:"
 
 _REASONS: dict[AnchorState, str] = {
     "changed": "{} has changed",
     "gone": "{} is gone",
+    "behind": "{} is older here",
     "unclear": "{} cannot be checked",
 }
 
 
 @record
 class Anchor:
-    """A file or a symbol, as one checkout had it at one moment."""
+    """A file, a symbol or a passage, as one checkout had it at one moment."""
 
-    # The repository's scope, which may differ from the entry's.
+    # The repository's scope, which may differ from the entry's. For a document that is in none,
+    # this is `global`, and `path` is the file's name alone.
     repository: str
     path: str
     symbol: str = optional("")
@@ -43,6 +49,11 @@ class Anchor:
         """The anchor as a user writes it: `PATH` or `PATH::SYMBOL`."""
         return make_code_id(self.path, self.symbol)
 
+    @property
+    def is_passage(self) -> bool:
+        """Whether it says where the entry was read, and not which code the entry is about."""
+        return self.hash.startswith(PASSAGE_PREFIX)
+
 
 @record
 class Sighting:
@@ -60,7 +71,8 @@ class Anchored:
     id: int
     entry_id: int
     anchor: Anchor
-    # The hashes that it had before a person confirmed it against newer code.
+    # The hashes that it had before a person confirmed it against newer code. For a passage, they
+    # are those of its file's earlier trusted versions.
     earlier: tuple[str, ...] = optional(())
     # What the calling checkout last reported.
     seen: Sighting | None = optional(None)

@@ -1,6 +1,7 @@
 """The ledger's side of judging anchors: a client asks for them, and reports what it sees."""
 
 import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -52,7 +53,7 @@ def anchors_of(
                 limit=_MOST_MOVED,
             )
             ids += (row[0] for row in rows)
-        anchored = _read_visible_anchors(session, tx, ids)
+        anchored = _read_code_anchors(session, tx, ids)
         return anchor_changes.add_own_sightings(tx, session.actor, checkout, anchored)
 
 
@@ -62,7 +63,8 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
     reported: list[Sighting] = as_list(sightings)
     require_count(len(reported), "number of sightings", limits.ANCHORS)
     for sighting in reported:
-        if sighting.state == "unclear" or (sighting.state == "changed" and not sighting.found):
+        is_complete = sighting.state != "changed" or sighting.found
+        if sighting.state in ("unclear", "behind") or not is_complete:
             raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
     checkout = text.require_text(checkout, "checkout", 64)
     reported = screen_sightings(reported)
@@ -70,7 +72,7 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
     try:
         with session.ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
             entry_ids = [row[0] for row in tx.rows("entries_of_anchors", ids=anchor_ids)]
-            by_id = {anchor.id: anchor for anchor in _read_visible_anchors(session, tx, entry_ids)}
+            by_id = {anchor.id: anchor for anchor in _read_code_anchors(session, tx, entry_ids)}
             for sighting in reported:
                 if anchor := by_id.get(sighting.anchor_id):
                     anchor_changes.record_sighting(tx, session.actor, checkout, anchor, sighting)
@@ -79,7 +81,12 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
     return True
 
 
-def _read_visible_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
+def _read_code_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
+    visible = read_visible_anchors(session, tx, ids)
+    return [stored for stored in visible if not stored.anchor.is_passage]
+
+
+def read_visible_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
     """Return the anchors of those entries that the caller may read."""
     visible = []
     for entry_id, anchored in anchors.read_anchors(tx, ids, session.actor).items():
@@ -98,7 +105,13 @@ def screen_anchor_records(given: list[Any]) -> list[Anchor]:
             "A server has no checkout to anchor to, so nothing was stored; leave the anchor "
             "out, or use the brainconnect command or its stdio MCP server in the repository."
         )
+    _refuse_passages(given)
     return anchors.screen_anchors(given) if given else []
+
+
+def _refuse_passages(given: Iterable[Anchor]) -> None:
+    if any(anchor.is_passage for anchor in given):
+        raise InvalidRequest("Only `import` ties an entry to a passage; give a file or a symbol.")
 
 
 def normalise_path(path: str) -> str:
@@ -110,6 +123,7 @@ def normalise_path(path: str) -> str:
 def screen_sightings(sightings: list[Sighting]) -> list[Sighting]:
     """Return the sightings with the secrets in their code masked."""
     with_code = [sighting.found for sighting in sightings if sighting.found]
+    _refuse_passages(with_code)
     screened = iter(anchors.screen_anchors(with_code))
     return [
         replace(sighting, found=next(screened)) if sighting.found else sighting

@@ -44,6 +44,7 @@ class Repositories:
         self._backend = backend
         self._location = location
         self._by_folder: dict[Path, _FolderScopes] = {}
+        self._roots: dict[Path, Path | None] = {}
 
     def scopes_at(self, folder: Path) -> tuple[str, ...]:
         """Return the default scopes in a folder, with the one to write to first."""
@@ -53,6 +54,14 @@ class Repositories:
     def names_at(self, folder: Path) -> tuple[str, ...]:
         """Return the scopes that stand for the repository around a folder, present and former."""
         return self._look_up(folder).own
+
+    def root_at(self, folder: Path) -> Path | None:
+        """Return the top folder of the checkout around a folder, or None outside one."""
+        absolute = folder.absolute()
+        root = self._roots.get(absolute)
+        if root is None or not os.path.lexists(root / ".git"):
+            root = self._roots[absolute] = workspace.repository_root(folder)
+        return root
 
     def advise_on_former_name(self, folder: Path) -> str | None:
         """Say how to join this repository's memory, if some of it is under a former name."""
@@ -76,7 +85,7 @@ class Repositories:
             found = self._find_scopes(folder)
         elif found.changed_at != _modified_time(found.watched):
             found = self._find_scopes(found.folder if found.folder.exists() else folder)
-        self._by_folder[folder] = found
+        self._by_folder[folder] = self._by_folder[found.folder] = found
         return found
 
     def _find_scopes(self, folder: Path) -> _FolderScopes:
@@ -84,6 +93,7 @@ class Repositories:
         if repository is None:
             here = Path(os.path.realpath(folder)) if folder.exists() else folder
             return _FolderScopes((GLOBAL,), (), here, here / ".git", _modified_time(here / ".git"))
+        self._roots[folder.absolute()] = repository.root
         if repository.override:
             scopes = [repository.override]
             watched = repository.git_dir / "config"

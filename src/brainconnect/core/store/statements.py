@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_origin
 
+from brainconnect.core.model.anchors import PASSAGE_PREFIX
 from brainconnect.core.model.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
 from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.store.conditions import WITHDRAWN_IDS, within_scopes_sql
@@ -77,6 +78,7 @@ _FRAGMENTS = {
         f"WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}')"
     ),
     "{withdrawn}": WITHDRAWN_IDS,
+    "{is_passage}": f"(substr(a.hash, 1, {len(PASSAGE_PREFIX)}) = '{PASSAGE_PREFIX}')",
 }
 _CORE_FOLDER = Path(__file__).parent / "sql"
 _FEATURES_FOLDER = Path(__file__).parents[2] / "features"

@@ -104,6 +104,10 @@ class ImportDocument:
     # The file is not incremental, so a passage that it no longer has was removed.
     is_complete: bool = False
     product: str | None = None
+    # Set for plain Markdown, which is followed as it changes, and is decided on as a whole.
+    file: File | None = None
+    # Where it is on this disk, if that is not its `location`. Earlier imports may know it by that.
+    disk_location: str | None = None
     # Where its passages belong unless the import names a scope. Default: the caller's repository.
     audience: Literal["everyone", "owner"] | None = None
     passages: tuple[ImportPassage, ...] = ()

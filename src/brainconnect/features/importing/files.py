@@ -1,19 +1,21 @@
 """Loads files, from this disk or as they were handed over, and gives each to its reader."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from brainconnect.core.ledger.sources import GIVEN_PREFIX, hash_content
+from brainconnect.core.ledger.sources import hash_content, locate_given_file
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.model.scope import GLOBAL, parse_scope
 from brainconnect.core.model.text import parse_label, quote_start
 from brainconnect.core.model.times import DateOrder
-from brainconnect.core.operations import workspace
+from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.system.files import path_to_text, read_decoded, read_text
+from brainconnect.features.code.anchors.checkout import Checkout
 from brainconnect.features.importing import (
     csv_rows,
     documents,
@@ -30,15 +32,18 @@ from brainconnect.features.importing.documents import File, ImportDocument, Read
 from brainconnect.features.importing.reports import mask_remark
 
 
-def load_files(found_files: FoundFiles) -> Iterator[File | Remark]:
-    """Yield each file's text, or why it cannot be read. Notes on encodings go to `found_files`."""
+def load_files(found_files: FoundFiles, repositories: Repositories) -> Iterator[File | Remark]:
+    """Yield each file's text, or why it cannot be read. Notes on encodings go to `found_files`.
+
+    A file in a repository gets its path from the root, so that every clone and worktree agrees. A
+    server knows any other file by the token's name and the file's path.
+    """
+    checkout = _find_checkout_around(found_files.root, repositories)
     for path in found_files.files:
         name = found_files.display_name(path)
         product_file = found_files.product_files.get(path)
-        # A file that its product has moved keeps the location by which earlier imports know it.
-        known_as = product_file.moved_from if product_file and product_file.moved_from else path
         try:
-            location = path_to_text(known_as.resolve())
+            location = _locate_on_disk(found_files, path)
             decoded = read_decoded(path)
         except InvalidRequest as error:
             yield mask_remark(Remark(name, None, str(error)))
@@ -50,38 +55,24 @@ def load_files(found_files: FoundFiles) -> Iterator[File | Remark]:
             file = replace(
                 file, product=product_file.product, role=product_file.role, names=product_file.names
             )
-        yield file
-
-
-def load_for_server(
-    found_files: FoundFiles, scopes_at: Callable[[Path], tuple[str, ...]]
-) -> Iterator[File | Remark]:
-    """Load files with their paths within the repository, so that every colleague's clone agrees.
-
-    A server knows any other file by the token's name and the file's path. So edits to it do not
-    retire what was imported under another name, or before the ledger was served.
-    """
-    path = found_files.root.resolve()
-    root = workspace.repository_root(path if path.is_dir() else path.parent)
-    repository = scopes_at(root)[0] if root else None
-    for file in load_files(found_files):
-        if root and isinstance(file, File) and file.path:
-            relative_path = file.path.removeprefix(f"{path_to_text(root)}/")
-            file = replace(file, path=relative_path, repository=repository)
-        yield file
+        yield _place_in_checkout(file, checkout) if checkout else file
 
 
 def read_found_files(
-    found_files: FoundFiles, date_order: DateOrder | None
+    found_files: FoundFiles, repositories: Repositories, date_order: DateOrder | None
 ) -> Iterator[ImportDocument]:
     """Load and parse the files on this disk, one at a time."""
-    for path, file in zip(found_files.files, load_files(found_files), strict=True):
+    for path, file in zip(found_files.files, load_files(found_files, repositories), strict=True):
         if isinstance(file, Remark):
             yield ImportDocument(location="", name=file.file, problems=(file,))
-        else:
-            yield read_file(
-                file, file.path or "", date_order, partial(_read_sibling_on_disk, path.resolve())
-            )
+            continue
+        on_disk = _locate_on_disk(found_files, path)
+        read_sibling = partial(_read_sibling_on_disk, path.resolve())
+        document = read_file(file, on_disk, date_order, read_sibling)
+        if document.file and file.repository not in (None, GLOBAL):
+            location = locate_given_file(file.repository or "", file.path or "")
+            document = replace(document, location=location, disk_location=on_disk)
+        yield document
 
 
 def read_given_files(
@@ -92,7 +83,7 @@ def read_given_files(
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
-        location = f"{GIVEN_PREFIX}{file.repository or owner}:{file.path or file.name}"
+        location = locate_given_file(file.repository or owner, file.path or file.name)
         path = PurePosixPath(file.name)
         if file.product or documents.has_importable_suffix(path):
             yield read_file(file, location, date_order, partial(_read_given_sibling, texts, path))
@@ -120,6 +111,36 @@ def read_file(
         return replace(document, problems=(Remark(file.name, None, str(error)),))
 
 
+def _locate_on_disk(found_files: FoundFiles, path: Path) -> str:
+    # A file that its product has moved keeps the location by which earlier imports know it.
+    product_file = found_files.product_files.get(path)
+    known_as = product_file.moved_from if product_file and product_file.moved_from else path
+    return path_to_text(known_as.resolve())
+
+
+def _find_checkout_around(path: Path, repositories: Repositories) -> Checkout | None:
+    """Return the checkout that a file or a folder is in, unless git refuses to read it."""
+    path = path.resolve()
+    with suppress(InvalidRequest):
+        if root := repositories.root_at(path if path.is_dir() else path.parent):
+            return Checkout(root, repositories.scopes_at(root)[0])
+    return None
+
+
+def _place_in_checkout(file: File, checkout: Checkout) -> File:
+    """Name a file by its place in a checkout, unless a link has led out of that."""
+    root = f"{path_to_text(checkout.root)}/"
+    if not (file.path and file.path.startswith(root)):
+        return file
+    return replace(
+        file,
+        path=file.path.removeprefix(root),
+        repository=checkout.repository,
+        commit=checkout.commit,
+        checkout=checkout.id,
+    )
+
+
 def _normalize_file(file: File) -> File:
     """Check a file that was handed over, and give it the line ends of one read from disk."""
     if not (isinstance(file, File) and isinstance(file.text, str)):
@@ -133,7 +154,8 @@ def _normalize_file(file: File) -> File:
     name = parse_label(file.name, "file's name") or ""
     path = parse_label(file.path, "file's path")
     repository = parse_scope(file.repository) if file.repository else None
-    return replace(file, name=name, path=path, repository=repository, text=text)
+    checkout = parse_label(file.checkout, "checkout")
+    return replace(file, name=name, path=path, repository=repository, checkout=checkout, text=text)
 
 
 def _read_sibling_on_disk(path: Path, name: str) -> str:
@@ -155,6 +177,7 @@ def _parse_file(
         return parsed
     name = PurePosixPath(document.name)
     if documents.is_markdown_name(name):
+        document = replace(document, file=file)
         read_markdown = partial(
             markdown.read_markdown, document, date_order=date_order, read_sibling=read_sibling
         )

@@ -10,6 +10,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest, describe_missing_extra
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.times import DateOrder
+from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.importing import files, recognition
 from brainconnect.features.importing.catalog import load_readers
@@ -37,10 +38,12 @@ class ImportInputs:
         """How many files and tables there are, apart from whole ledgers."""
         return sum(len(found_files.files) for found_files in self.discoveries) + len(self.tables)
 
-    def read_documents(self, date_order: DateOrder | None) -> Iterator[ImportDocument]:
+    def read_documents(
+        self, repositories: Repositories, date_order: DateOrder | None
+    ) -> Iterator[ImportDocument]:
         """Parse the files and tables, one at a time."""
         for found_files in self.discoveries:
-            yield from files.read_found_files(found_files, date_order)
+            yield from files.read_found_files(found_files, repositories, date_order)
         for table in self.tables:
             yield files.read_file(table, table.path or "", date_order)
 

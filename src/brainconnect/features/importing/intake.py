@@ -15,7 +15,7 @@ from brainconnect.core.operations import wire
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.session import Session
 from brainconnect.features.importing.documents import File
-from brainconnect.features.importing.files import load_for_server, read_given_files
+from brainconnect.features.importing.files import load_files, read_given_files
 from brainconnect.features.importing.import_run import import_documents, run_or_rehearse
 from brainconnect.features.importing.inputs import gather_inputs
 from brainconnect.features.importing.records import ImportReport, combine_reports
@@ -42,7 +42,7 @@ def import_here(
         ledger_reports = inputs.import_ledgers(
             ledger, session.actor, checked_scope, promote=promote
         )
-        documents = inputs.read_documents(date_order)
+        documents = inputs.read_documents(session.repositories, date_order)
         report = import_documents(
             session, ledger, documents, inputs.count, checked_scope, promote, progress
         )
@@ -60,8 +60,7 @@ def send_to_server(
     """Read files, folders and databases here, and `send` their text to a server."""
     inputs = gather_inputs(sources)
     inputs.refuse_ledgers()
-    scopes_at = session.repositories.scopes_at
-    loaded = [load_for_server(found_files, scopes_at) for found_files in inputs.discoveries]
+    loaded = [load_files(found_files, session.repositories) for found_files in inputs.discoveries]
     files = chain(*loaded, inputs.tables)
     return inputs.add_findings(_send_in_batches(files, send, inputs.count, progress))
 

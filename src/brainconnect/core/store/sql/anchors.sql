@@ -23,13 +23,14 @@ WHERE a.entry_id IN :ids AND a.ended_seq IS NULL ORDER BY a.path, a.symbol, a.id
 SELECT DISTINCT entry_id FROM anchors WHERE id IN :ids;
 
 -- The entries anchored to these paths, or to code that a sighting says has moved there. CROSS JOIN
--- makes SQLite start from the paths.
+-- makes SQLite start from the paths. A document's passages are not about that document.
 -- name: entries_anchored_at
 SELECT DISTINCT e.id FROM (
-    SELECT entry_id, repository FROM anchors WHERE path IN :paths AND ended_seq IS NULL
+    SELECT a.entry_id, a.repository FROM anchors a
+    WHERE a.path IN :paths AND a.ended_seq IS NULL AND NOT {is_passage}
     UNION ALL
     SELECT a.entry_id, a.repository FROM sightings s CROSS JOIN anchors a
-    WHERE s.path IN :paths AND a.id = s.anchor_id AND a.ended_seq IS NULL
+    WHERE s.path IN :paths AND a.id = s.anchor_id AND a.ended_seq IS NULL AND NOT {is_passage}
 ) found CROSS JOIN entries e
 WHERE e.id = found.entry_id AND {selection} AND (
     found.repository IN :repositories

@@ -73,7 +73,8 @@ WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verifi
   AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
 ORDER BY e.id;
 
--- As entries_reported, and also the entries whose code a checkout has seen change.
+-- As entries_reported, and also the entries whose code a checkout has seen change. A changed
+-- passage waits on its document's card instead.
 -- name: entries_to_recheck
 SELECT e.id, e.scope FROM feedback f CROSS JOIN entries e
 WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
@@ -81,5 +82,5 @@ WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verifi
 UNION
 SELECT e.id, e.scope FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
 WHERE s.state <> 'same' AND a.id = s.anchor_id AND a.ended_seq IS NULL AND e.id = a.entry_id
-  AND e.status = 'promoted'
+  AND e.status = 'promoted' AND NOT {is_passage}
 ORDER BY 1;

@@ -86,6 +86,10 @@ WHERE scope = :old AND (SELECT e.scope FROM entries e WHERE e.id = imported.entr
 SELECT DISTINCT location FROM imported
 WHERE scope = :scope AND substr(location, 1, length(CAST(:prefix AS TEXT))) = :prefix;
 
+-- name: scopes_imported_under
+SELECT DISTINCT scope FROM imported
+WHERE substr(location, 1, length(CAST(:prefix AS TEXT))) = :prefix;
+
 -- This and the next give an imported file a new path, except where that would make a duplicate.
 -- name: relocate_imports
 UPDATE imported SET location = :new

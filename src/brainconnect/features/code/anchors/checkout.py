@@ -13,6 +13,7 @@ from brainconnect.core.ledger.anchors import is_inner_path
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
+from brainconnect.core.operations.session import Session
 from brainconnect.core.system.git import GitTimeout, offline_environment, run_git
 
 _GIT_TIMEOUT_SECONDS = 20
@@ -40,7 +41,7 @@ class Checkout:
         output = self._git("rev-parse", "--verify", "--quiet", "HEAD")
         return output.decode().strip() if output else ""
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, most_bytes: int = limits.CODE_FILE_BYTES) -> bytes:
         """Return a file's content. Call `require_shareable` before any of it leaves the process."""
         file = self.root / path
         # The real path differs if any part of it is a link.
@@ -55,11 +56,11 @@ class Checkout:
             )
         try:
             with file.open("rb") as opened:
-                content = opened.read(limits.CODE_FILE_BYTES + 1)
+                content = opened.read(min(os.fstat(opened.fileno()).st_size, most_bytes) + 1)
         except OSError as error:
             raise InvalidRequest(f"{path} cannot be read ({error.strerror}).") from None
-        if len(content) > limits.CODE_FILE_BYTES:
-            limit = limits.format_size(limits.CODE_FILE_BYTES)
+        if len(content) > most_bytes:
+            limit = limits.format_size(most_bytes)
             raise InvalidRequest(f"{path} is over the limit of {limit} for an anchored file.")
         return content
 
@@ -120,6 +121,32 @@ class Checkout:
                 f"Git took over {_GIT_TIMEOUT_SECONDS} seconds; try again."
             ) from None
         return result.stdout if result.returncode == 0 else None
+
+
+def find_checkout(session: Session) -> Checkout | None:
+    """Return the checkout that the caller works in, or None outside one and on a server."""
+    root = find_repository_root(session)
+    if root is None:
+        return None
+    return Checkout(root, session.repositories.scopes_at(root)[0])
+
+
+def find_repository_root(session: Session) -> Path | None:
+    """Return the top folder of the caller's checkout, without asking for its scope."""
+    # On a server, the working folder is the server's, and has nothing to do with the caller.
+    if session.actor.is_remote:
+        return None
+    return session.repositories.root_at(get_working_folder(session))
+
+
+def get_working_folder(session: Session) -> Path:
+    """Return the folder at which the caller's relative paths start."""
+    if session.working_folder:
+        return Path(session.working_folder)
+    # An MCP server may have been started in any folder, so Claude Code names the project's.
+    if session.actor.via == "mcp" and (project := os.environ.get("CLAUDE_PROJECT_DIR")):
+        return Path(project)
+    return Path()
 
 
 def hash_bytes(content: bytes) -> str:

@@ -4,12 +4,10 @@ The core's operations reach it through `core.operations.checkout_wrappers`. A re
 fact loads this module, so the code that checks and suggests is imported only where it is needed.
 """
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from brainconnect.core.ledger import anchor_review, anchors
@@ -25,7 +23,6 @@ from brainconnect.core.model.anchors import (
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.model.results import Candidate
-from brainconnect.core.operations import workspace
 from brainconnect.core.operations.anchors import (
     anchors_of,
     report_sightings,
@@ -36,7 +33,12 @@ from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.anchors.checkout import Checkout
+from brainconnect.features.code.anchors.checkout import (
+    Checkout,
+    find_checkout,
+    find_repository_root,
+    get_working_folder,
+)
 from brainconnect.features.code.anchors.typed_paths import (
     find_path_from_root,
     make_typed_anchor,
@@ -57,15 +59,15 @@ def make_anchors(session: Session, given: object) -> list[Anchor]:
     if session.actor.is_remote or all(isinstance(item, Anchor) for item in items):
         return screen_anchor_records(items)
     anchors.require_within_limit(len(items))
-    checkout = _find_checkout(session)
+    checkout = find_checkout(session)
     if checkout is None:
         raise InvalidRequest("An anchor needs a git repository; run this inside the code's.")
-    folder = _get_working_folder(session)
+    folder = get_working_folder(session)
     records = [
         item if isinstance(item, Anchor) else make_typed_anchor(checkout, folder, item)
         for item in items
     ]
-    return anchors.screen_anchors(records)
+    return screen_anchor_records(records)
 
 
 def tie_anchors(
@@ -109,7 +111,7 @@ def check_sightings(
     if not ids:
         return []
     try:
-        checkout = _find_checkout(session)
+        checkout = find_checkout(session)
     except InvalidRequest:
         # A repository that git refuses to read is no reason to withhold the answer.
         return []
@@ -137,7 +139,7 @@ def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) 
 
     A caller who may only read cannot report a move, and finds the code here only after another has.
     """
-    checkout = _find_checkout(session)
+    checkout = find_checkout(session)
     if checkout is None:
         return
     code = checkout.read(path)[:_MAX_BYTES_READ].decode(errors="replace")
@@ -159,18 +161,18 @@ def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) 
 def resolve_repository_path(session: Session, typed: object) -> str:
     """Return a typed path as it is from the repository's root. With no checkout, it is kept."""
     path, _ = split_typed_anchor(typed)
-    root = _find_repository_root(session)
+    root = find_repository_root(session)
     if root is None:
         return path
-    return find_path_from_root(root, _get_working_folder(session), path) or path
+    return find_path_from_root(root, get_working_folder(session), path) or path
 
 
 def describe_mistyped_path(session: Session, typed: object) -> list[str]:
     """Return a warning if a path names no file, so that it is not taken for one with no facts."""
     try:
-        if checkout := _find_checkout(session):
+        if checkout := find_checkout(session):
             path, _ = split_typed_anchor(typed)
-            read_typed_path(checkout, _get_working_folder(session), path)
+            read_typed_path(checkout, get_working_folder(session), path)
     except InvalidRequest as error:
         return [str(error)]
     return []
@@ -217,34 +219,10 @@ def suggest_from_checkout(session: Session, candidates: Sequence[Candidate]) -> 
 
 def find_checkout_for(session: Session, scope: str) -> Checkout | None:
     """Return the caller's checkout, unless the scope is that of another repository."""
-    checkout = _find_checkout(session)
+    checkout = find_checkout(session)
     if checkout and scope.startswith("repo:") and scope != checkout.repository:
         return None
     return checkout
-
-
-def _find_checkout(session: Session) -> Checkout | None:
-    root = _find_repository_root(session)
-    if root is None:
-        return None
-    return Checkout(root, session.repositories.scopes_at(root)[0])
-
-
-def _find_repository_root(session: Session) -> Path | None:
-    # On a server, the working folder is the server's, and has nothing to do with the caller.
-    if session.actor.is_remote:
-        return None
-    return workspace.repository_root(_get_working_folder(session))
-
-
-def _get_working_folder(session: Session) -> Path:
-    """Return the folder at which the caller's relative paths start."""
-    if session.working_folder:
-        return Path(session.working_folder)
-    # An MCP server may have been started in any folder, so Claude Code names the project's.
-    if session.actor.via == "mcp" and (project := os.environ.get("CLAUDE_PROJECT_DIR")):
-        return Path(project)
-    return Path()
 
 
 def _get_repository(session: Session, scope: str) -> str:
