@@ -192,6 +192,7 @@ class Brain(Session):
     remind_of_file = hooks_operations.remind_of_file
     glance = hooks_operations.glance
 
+    find_knowledge = importing_operations.find_knowledge
     import_path = importing_operations.import_path
     import_files = importing_operations.import_files
 

@@ -103,7 +103,7 @@ from brainconnect.features.erasure.records import Erased
 from brainconnect.features.exporting.records import Exported
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.importing.documents import File
-from brainconnect.features.importing.records import ImportReport, Share
+from brainconnect.features.importing.records import ImportReport, Knowledge, KnowledgeFile, Share
 from brainconnect.features.lanes.records import (
     Graduation,
     Lane,
@@ -256,6 +256,8 @@ __all__ = [
     "Initialised",
     "InvalidRequest",
     "Item",
+    "Knowledge",
+    "KnowledgeFile",
     "Lane",
     "LaneNote",
     "LaneReceipt",

@@ -16,6 +16,10 @@ promote 7
 reject --all
 edit 7 'We ship on Fridays.'
 import notes.md --promote
+import
+import --scope global --tags a,b
+import $NOTHING
+import < keys.txt
 gate
 ui
 review
@@ -106,6 +110,8 @@ HARMLESS = [
     "brainconnect capture 'Run brainconnect promote; then --promote it.'",
     "brainconnect --home /x pending list",
     "brainconnect import docs/adr",
+    "brainconnect import --tags adr --json docs/adr",
+    "brainconnect import --dry-run",
     "brainconnect import docs/adr --promote --dry-run",
     "brainconnect gate --dry-run",
     "brainconnect triage",

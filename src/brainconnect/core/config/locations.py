@@ -69,6 +69,11 @@ def is_server_url(url: str) -> bool:
     return re.fullmatch(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?", url) is not None
 
 
+def locate_claude_folder() -> Path:
+    """Return the folder of Claude Code's settings, skills, logs and memory."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
 def has_chosen_lens(home: Path) -> bool:
     """Return whether `lens use` has chosen a lens for any ledger that this home is used with."""
     return any(home.glob(f"{ACTIVE_LENS_PREFIX}*"))

@@ -1,6 +1,5 @@
 """Adds facts to a conversation: at its start, with each prompt, and before a file is edited."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -95,7 +94,7 @@ def _describe_outdated_skills() -> str:
 
     The client goes on loading an outdated skill, so the agent has to be told.
     """
-    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    folder = locations.locate_claude_folder()
     if not any(folder.glob("skills/*/.generated")):
         return ""
     # Most people install none, and need not wait for the skills' code to load.

@@ -4,6 +4,7 @@ It prevents accidents, and is not a security boundary: an agent with a shell can
 runs before every shell command, so it imports little.
 """
 
+from itertools import pairwise
 from typing import Any
 
 from brainconnect.features.hooks.invocations import PROGRAM, find_invocations
@@ -40,6 +41,8 @@ _SAFE_SUBCOMMANDS = {
 # These make even a safe command a reviewer's.
 _REVIEWER_OPTIONS = {"--accept", "--apply", "--open", "--promote", "--refile", "--review"}
 _COMMANDS_WITH_DRY_RUN = ("gate", "import", "setup")
+# Those commands' other options that take no value.
+_FLAGS = ("--json", "--promote", "--remove")
 
 
 def check_tool_call(payload: dict[str, Any]) -> dict[str, Any] | None:
@@ -102,6 +105,9 @@ def _describe_if_unsafe(arguments: list[str]) -> str | None:
         is_safe = not subcommand or subcommand in _SAFE_SUBCOMMANDS[command].split()
     option_names = {option.partition("=")[0] for option in options}
     reviewer_options = sorted(option_names & _REVIEWER_OPTIONS)
+    if command == "import" and not _names_a_path(words):
+        # It asks whether to trust the repository's files, and an agent's terminal can answer.
+        is_safe = False
     if is_safe and not reviewer_options:
         return None
 
@@ -122,10 +128,20 @@ def _remove_home_option(arguments: list[str]) -> list[str]:
     return kept
 
 
+def _names_a_path(words: list[str]) -> bool:
+    """Return whether `import` is certain to be given a path. A variable may be empty."""
+    after_command = words[words.index("import") :]
+    return any(
+        not word.startswith(("-", "$", "`"))
+        and (not previous.startswith("-") or "=" in previous or previous in (*_FLAGS, "--"))
+        for previous, word in pairwise(after_command)
+    )
+
+
 def _is_dry_run(words: list[str]) -> bool:
     """Return whether `--dry-run` is there, and is certain to be read as an option."""
     if "--dry-run" not in words or "--" in words:
         return False
     # After another option it could be that option's value, unless that one takes none.
     previous = words[words.index("--dry-run") - 1]
-    return not previous.startswith("-") or previous in ("--json", "--promote", "--remove")
+    return not previous.startswith("-") or previous in _FLAGS

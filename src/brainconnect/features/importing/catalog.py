@@ -32,6 +32,12 @@ IMPORTERS = (
         "brainconnect.features.importing.products.brainconnect_ai.wiki_import",
         "a brainconnect-ai folder or wiki.db",
     ),
+    Importer(
+        "Claude Code",
+        "file",
+        "brainconnect.features.importing.products.auto_memory",
+        "Claude Code's auto memory",
+    ),
     Importer("OKF", "file", "brainconnect.features.importing.products.okf", "an OKF bundle"),
     Importer("know", "file", "brainconnect.features.importing.products.know", "a know repository"),
     Importer(

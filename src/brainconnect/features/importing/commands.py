@@ -9,10 +9,12 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
 from brainconnect.core.terminal.options import choice_option, scope_option
 from brainconnect.core.terminal.output import (
     format_remark,
@@ -22,8 +24,9 @@ from brainconnect.core.terminal.output import (
     say,
     warn,
 )
+from brainconnect.features.importing import offer
 from brainconnect.features.importing.catalog import describe_importers
-from brainconnect.features.importing.operations import import_path
+from brainconnect.features.importing.operations import find_knowledge, import_path
 from brainconnect.features.importing.records import ImportReport, Share
 
 _LISTED_NOTES = 20
@@ -35,12 +38,15 @@ _HELP_WIDTH = 96
 
 @command(
     "import",
-    "brainconnect import docs/adr --dry-run\nbrainconnect import facts.csv --promote\n"
-    "brainconnect import ~/old-brain --promote\n"
-    "brainconnect import postgresql://reader@db/open_brain",
+    "brainconnect import\nbrainconnect import docs/runbooks --tags ops\n"
+    "brainconnect import facts.csv --promote\n"
+    "brainconnect import postgresql://reader@db/open_brain --dry-run",
 )
-@click.argument("path", nargs=-1, required=True, type=click.Path(readable=False))
+@click.argument("path", nargs=-1, type=click.Path(readable=False))
 @scope_option("--scope", help="For what names none. Default: this repository.")
+@click.option(
+    "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Repeat it, or use commas."
+)
 @click.option(
     "--promote",
     is_flag=True,
@@ -48,21 +54,32 @@ _HELP_WIDTH = 96
 )
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @choice_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
-def import_path_command(as_json: bool, **options: Any) -> None:
-    """Propose facts from notes, tables or another product.
+def import_path_command(path: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Bring in this repository's knowledge, or other files.
 
-    It reads Markdown, CSV, JSON and JSON Lines. Each paragraph, list item or row becomes one
-    proposal; to have facts drafted from long prose instead, use `add`.
+    With no PATH, it lists the repository's instruction files (AGENTS.md, CLAUDE.md and the like),
+    CONTRIBUTING.md, decision records and Claude Code's auto memory, and asks once whether to trust
+    them. Auto memory always waits for review.
 
-    Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
-    Importing again adds only what changed. Good rows land; bad ones are listed, and the exit status
-    is then 1.
+    A Markdown file is one decision. In a repository it then follows its file: what changes is
+    marked stale, and waits in `review` as a diff.
+
+    Each row of CSV, JSON or JSON Lines is an entry. It needs `text`, and may have id, scope, kind,
+    tags, at, thread, valid_from and valid_until. Bad rows are listed, and the exit status is 1.
     """
     session = open_session()
-    with progress_bars() as progress:
-        report = import_path(session, **options, progress=progress)
-    print_result(report, as_json, partial(_show_import, promote=options["promote"]))
-    used_default_scope = report.added and not (report.took or options["scope"])
+    if not (path or as_json):
+        knowledge = find_knowledge(session)
+        is_decided = options["promote"] or options["dry_run"]
+        if is_decided or not (knowledge.files and is_interactive()):
+            offer.show_knowledge(knowledge)
+        elif (choice := offer.ask_about(session, knowledge)) == "cancel":
+            say("Nothing was imported.")
+            return
+        else:
+            options["promote"] = choice == "trust"
+    report = _run_import(session, path or None, as_json, **options)
+    used_default_scope = path and report.added and not (report.took or options["scope"])
     if used_default_scope and not as_json and session.default_scope != GLOBAL:
         where = f"What names no scope goes to {session.default_scope}"
         warn([f"{where}; for what holds everywhere, give --scope global."], "note")
@@ -84,10 +101,39 @@ import_path_command.help = "\n\n".join(
 )
 
 
+def offer_import(session: Session) -> None:
+    """Offer to import this repository's knowledge, if it has any that the ledger lacks."""
+    try:
+        knowledge = find_knowledge(session)
+        is_new = knowledge.files and import_path(session, dry_run=True).added
+    except (InvalidRequest, Forbidden):
+        # This is no repository, or the token is not a reviewer's.
+        return
+    if not is_new:
+        return
+    say("\nYour agent can start with what this repository already knows.")
+    choice = offer.ask_about(session, knowledge)
+    if choice == "cancel":
+        say(f"Nothing was imported; `{command_prefix()} import` asks again.")
+        return
+    report = _run_import(session, None, as_json=False, promote=choice == "trust")
+    warn(map(format_remark, report.problems), "error")
+
+
+def _run_import(
+    session: Session, paths: Sequence[str] | None, as_json: bool, **options: Any
+) -> ImportReport:
+    with progress_bars() as progress:
+        report = import_path(session, paths, **options, progress=progress)
+    print_result(report, as_json, partial(_show_import, promote=options["promote"]))
+    return report
+
+
 def _show_import(report: ImportReport, *, promote: bool) -> None:
     """Print the notes, the counts, and what to do next."""
     _show_notes(report.notes)
-    _show_shares(report)
+    if not report.found:
+        _show_shares(report)
     counts = {
         "added": report.added,
         "unchanged": report.unchanged,
@@ -105,15 +151,25 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
     say(f"{opening}{pluralize(report.files, 'file')}: {summary}.", bold=True)
     if report.contradictions:
         cards.show_contradiction_count(len(report.contradictions))
-    if report.added > report.promoted + report.quarantined and not report.dry_run:
-        outcome = "carry its statuses over" if report.took else "trust it all"
+    if not report.dry_run:
+        _show_next_step(report, promote=promote)
+    warn(report.warnings)
+
+
+def _show_next_step(report: ImportReport, *, promote: bool) -> None:
+    if report.found and report.promoted:
+        say("They follow their files: what changes is marked stale, and waits in `review`.")
+    has_memory = any(file.kind == "auto memory" for file in report.found)
+    if promote and has_memory and report.added:
+        say(f"Next: `{command_prefix()} review` for the auto memory, which a model wrote.")
+    elif report.added > report.promoted + report.quarantined:
+        outcome = "carry its statuses over" if report.took and not report.found else "trust it"
         again = "" if promote else f", or import again with --promote to {outcome}"
         is_long = report.added - report.promoted > _MOST_TO_REVIEW_SINGLY
         step = f"`{command_prefix()} review`"
-        if is_long:
+        if is_long and not report.found:
             step = f"`{command_prefix()} ui` decides a file at a time"
         say(f"Next: {step}{again}.")
-    warn(report.warnings)
 
 
 def _show_shares(report: ImportReport) -> None:

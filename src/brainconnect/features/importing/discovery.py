@@ -26,6 +26,10 @@ class FoundFiles:
     product_files: dict[Path, ProductFile] = field(default_factory=dict)
     # Whole ledgers, with statuses and history, in the order in which to import them.
     ledgers: list[tuple[LedgerReader, FoundLedger]] = field(default_factory=list)
+    # For those of the files that an instruction file pulls in: its path in the repository.
+    included_by: dict[Path, str] = field(default_factory=dict)
+    # The root is a repository's, whose own name is no part of its files' names.
+    is_checkout: bool = False
     # What is passed over on purpose, and what cannot be listed.
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -33,7 +37,8 @@ class FoundFiles:
 
     def display_name(self, path: Path) -> str:
         """Return a path as reports show it: from the imported folder's own name down."""
-        return path_to_text(Path(self.root.name, path.relative_to(self.root)))
+        top = "" if self.is_checkout else self.root.name
+        return path_to_text(Path(top, path.relative_to(self.root)))
 
 
 def discover_files(path: Path) -> FoundFiles:

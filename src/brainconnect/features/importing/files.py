@@ -51,6 +51,7 @@ def load_files(found_files: FoundFiles, repositories: Repositories) -> Iterator[
         if decoded.note:
             found_files.notes.append(Remark(name, None, decoded.note))
         file = File(name=name, text=decoded.text, path=location, in_folder=path != found_files.root)
+        file = replace(file, included_by=found_files.included_by.get(path))
         if product_file:
             file = replace(
                 file, product=product_file.product, role=product_file.role, names=product_file.names
@@ -155,6 +156,7 @@ def _normalize_file(file: File) -> File:
     path = parse_label(file.path, "file's path")
     repository = parse_scope(file.repository) if file.repository else None
     checkout = parse_label(file.checkout, "checkout")
+    file = replace(file, included_by=parse_label(file.included_by, "including file's path"))
     return replace(file, name=name, path=path, repository=repository, checkout=checkout, text=text)
 
 

@@ -11,13 +11,14 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest, describ
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.operations.repositories import Repositories
+from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
-from brainconnect.features.importing import files, recognition
+from brainconnect.features.importing import files, knowledge, named_instructions, recognition
 from brainconnect.features.importing.catalog import load_readers
 from brainconnect.features.importing.discovery import FoundFiles, discover_files
 from brainconnect.features.importing.documents import File, ImportDocument
 from brainconnect.features.importing.reader_types import DatabaseReader
-from brainconnect.features.importing.records import ImportReport, Share, sum_shares
+from brainconnect.features.importing.records import ImportReport, KnowledgeFile, Share, sum_shares
 from brainconnect.features.importing.reports import explain_failure, mask_remark
 
 
@@ -32,6 +33,7 @@ class ImportInputs:
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
+    found: tuple[KnowledgeFile, ...] = ()
 
     @property
     def count(self) -> int:
@@ -66,6 +68,13 @@ class ImportInputs:
                         self.notes.append(Remark(name, None, message))
         return reports
 
+    def note_untagged_ledgers(self) -> None:
+        """Say that tags are not added to a whole ledger's entries."""
+        message = "--tags does not apply: a ledger's entries are copied as they are."
+        for found_files in self.discoveries:
+            for _, found_ledger in found_files.ledgers:
+                self.notes.append(Remark(found_ledger.database.name, None, message))
+
     def refuse_ledgers(self) -> None:
         """Refuse if there is a whole ledger, since a server never takes another's history."""
         for found_files in self.discoveries:
@@ -87,6 +96,7 @@ class ImportInputs:
             left=sum_shares((*report.left, *self.left)),
             notes=(*map(mask_remark, notes), *report.notes),
             problems=(*map(mask_remark, self.problems), *report.problems),
+            found=self.found,
         )
 
     @contextmanager
@@ -101,8 +111,14 @@ class ImportInputs:
             self.problems.append(Remark(name, None, str(error)))
 
 
-def gather_inputs(sources: Sequence[Path | str]) -> ImportInputs:
-    """Find what there is to import in each source, which is a path or a PostgreSQL URL."""
+def gather_inputs(session: Session, sources: Sequence[Path | str]) -> ImportInputs:
+    """Find what there is to import in each source, which is a path or a PostgreSQL URL.
+
+    With no source, find the knowledge of the repository around the session's folder.
+    """
+    if not sources:
+        search = knowledge.search_repository(session)
+        return ImportInputs(discoveries=search.to_discoveries(), found=search.describe().files)
     inputs = ImportInputs()
     for source in sources:
         if isinstance(source, str):
@@ -112,6 +128,7 @@ def gather_inputs(sources: Sequence[Path | str]) -> ImportInputs:
             inputs.discoveries.append(found_files)
             inputs.left += found_files.left
             inputs.problems += found_files.problems
+    inputs.discoveries += named_instructions.add_context(session, inputs.discoveries)
     with_names = recognition.collect_names_on_disk(
         path for found_files in inputs.discoveries for path in found_files.files
     )

@@ -22,6 +22,7 @@ from brainconnect.features.importing.rule_settings import (
     split_settings,
 )
 
+_AT_THE_ROOT = InstructionPath("", is_on_by_default=True)
 # It is repeated in front of every passage.
 _LONGEST_CONDITION = 140
 # A file with no title goes by its name, and these say nothing of the subject.
@@ -49,7 +50,7 @@ def read_instruction_file(
     file: File, read_markdown: Callable[[str], ImportDocument]
 ) -> ImportDocument:
     """Parse an instruction file without its settings, and say in each passage when it applies."""
-    place = _find_place(file) or InstructionPath("", is_on_by_default=True)
+    place = _find_place(file) or _AT_THE_ROOT
     settings, body = split_settings(file.text)
     document = replace(read_markdown(body), content=file.text)
     passages = [passage for passage in document.passages if not only_points(_body_of(passage))]
@@ -84,8 +85,7 @@ def _is_pointer(line: str) -> bool:
 def _find_place(file: File) -> InstructionPath | None:
     """Return which folder a file's rules are for, or None if it has none."""
     if file.included_by:
-        including = parse_instruction_path(file.included_by)
-        return InstructionPath(including.folder if including else "", is_on_by_default=True)
+        return parse_instruction_path(file.included_by) or _AT_THE_ROOT
     path = (file.path or file.name).replace("\\", "/")
     place = parse_instruction_path(path)
     if place is None and path.lower().endswith(".mdc"):

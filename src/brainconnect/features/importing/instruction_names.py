@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-# The groups' names say when a file applies if its front matter does not: see `InstructionPath`.
+# The files outside the group `always` apply only if their front matter says so.
 _INSTRUCTION_PATH = re.compile(
     r"""(?x)(?P<folder>(?:[^/]*/)*?)(?:
         (?P<always>
@@ -11,7 +11,7 @@ _INSTRUCTION_PATH = re.compile(
             | (?:\.gemini/)?GEMINI\.md | \.cursorrules | \.github/copilot-instructions\.md
             | \.claude/rules/.+\.md
         )
-        | (?P<on_request>\.cursor/rules/.+\.mdc? | \.github/instructions/.+\.instructions\.md)
+        | \.cursor/(?:.+\.mdc | rules/.+\.md) | \.github/instructions/.+\.instructions\.md
     )"""
 )
 # Only at the root: docs/agents.md is a page about agents.

@@ -1,6 +1,6 @@
 """The three ways in: from this machine's disk, to a server, and from text that is handed over."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ from brainconnect.core.model.times import DateOrder
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.session import Session
-from brainconnect.features.importing.documents import File
+from brainconnect.features.importing.documents import File, ImportDocument
 from brainconnect.features.importing.files import load_files, read_given_files
 from brainconnect.features.importing.import_run import import_documents, run_or_rehearse
 from brainconnect.features.importing.inputs import gather_inputs
@@ -31,18 +31,21 @@ def import_here(
     date_order: DateOrder | None,
     progress: Progress,
     *,
+    tags: Sequence[str],
     promote: bool,
     dry_run: bool,
 ) -> ImportReport:
     """Import files, folders and databases into the ledger on this machine."""
-    inputs = gather_inputs(sources)
+    inputs = gather_inputs(session, sources)
     checked_scope = _check_scope(session, scope)
+    if tags:
+        inputs.note_untagged_ledgers()
 
     def run(ledger: Ledger) -> ImportReport:
         ledger_reports = inputs.import_ledgers(
             ledger, session.actor, checked_scope, promote=promote
         )
-        documents = inputs.read_documents(session.repositories, date_order)
+        documents = _add_tags(inputs.read_documents(session.repositories, date_order), tags)
         report = import_documents(
             session, ledger, documents, inputs.count, checked_scope, promote, progress
         )
@@ -58,7 +61,7 @@ def send_to_server(
     progress: Progress,
 ) -> ImportReport:
     """Read files, folders and databases here, and `send` their text to a server."""
-    inputs = gather_inputs(sources)
+    inputs = gather_inputs(session, sources)
     inputs.refuse_ledgers()
     loaded = [load_files(found_files, session.repositories) for found_files in inputs.discoveries]
     files = chain(*loaded, inputs.tables)
@@ -71,11 +74,12 @@ def import_given_files(
     scope: str | Scope | None,
     date_order: DateOrder | None,
     *,
+    tags: Sequence[str],
     promote: bool,
     dry_run: bool,
 ) -> ImportReport:
     """Import files whose text a caller has handed over."""
-    documents = read_given_files(given_files, session.actor.name, date_order)
+    documents = _add_tags(read_given_files(given_files, session.actor.name, date_order), tags)
     checked_scope = _check_scope(session, scope)
 
     def run(ledger: Ledger) -> ImportReport:
@@ -84,6 +88,12 @@ def import_given_files(
         )
 
     return run_or_rehearse(session, run, dry_run, ignore_progress)
+
+
+def _add_tags(documents: Iterator[ImportDocument], tags: Sequence[str]) -> Iterator[ImportDocument]:
+    for document in documents:
+        passages = (replace(passage, tags=(*passage.tags, *tags)) for passage in document.passages)
+        yield replace(document, passages=tuple(passages)) if tags else document
 
 
 def _check_scope(session: Session, scope: str | Scope | None) -> str | None:

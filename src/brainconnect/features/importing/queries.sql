@@ -26,3 +26,6 @@ SELECT 1 FROM imported WHERE location = :location LIMIT 1;
 
 -- name: forget_import
 DELETE FROM imported WHERE location = :location AND scope = :scope AND anchor = :anchor;
+
+-- name: any_token_of_another
+SELECT 1 FROM tokens WHERE revoked_at IS NULL AND coalesce(person, name) <> :name LIMIT 1;

@@ -2,9 +2,32 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from typing import Literal
 
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import optional, record
+
+KnowledgeKind = Literal["instructions", "personal", "contributing", "decisions", "auto memory"]
+
+
+@record
+class KnowledgeFile:
+    """A file that `import` takes when it is given no path."""
+
+    # Its path in the repository. Auto memory lies outside, and goes by `memory/NAME`.
+    name: str
+    kind: KnowledgeKind
+    sha256: str
+
+
+@record
+class Knowledge:
+    """What a repository already knows."""
+
+    root: str
+    files: tuple[KnowledgeFile, ...]
+    # What is left out, and why.
+    notes: tuple[Remark, ...]
 
 
 @record
@@ -43,6 +66,8 @@ class ImportReport:
     # Of other products' files and databases.
     took: tuple[Share, ...] = optional(())
     left: tuple[Share, ...] = optional(())
+    # With no path given, the files that were found.
+    found: tuple[KnowledgeFile, ...] = optional(())
 
 
 def sum_shares(shares: Iterable[Share]) -> tuple[Share, ...]:

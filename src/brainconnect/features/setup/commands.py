@@ -6,6 +6,9 @@ from typing import Any
 
 import click
 
+from brainconnect.core.config.settings import RemoteSettings
+from brainconnect.core.model.errors import BrainError
+from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.command import command, get_chosen_home, is_interactive
 from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.setup.clients import CLIENTS, CONFIG_SCOPES, ConfigScope
@@ -38,7 +41,7 @@ def setup_command(
 
     It adds the MCP server, hooks and statusline. It merges into the client's own files after a
     backup, is safe to repeat, and ends by starting the server as the client would and calling a
-    tool.
+    tool. At a terminal, it then offers to import this repository's knowledge, as `import` does.
     """
     # Slow to load: tomlkit, which `--help` does not need.
     from brainconnect.features.setup.client_setup import ClientSetup
@@ -57,6 +60,26 @@ def setup_command(
     if not dry_run:
         report = replace(report, round_trip=setup.try_server(remote))
     print_result(report, as_json, _show_report)
+    if not as_json:
+        if is_interactive() and not dry_run:
+            _offer_import(remote)
+        if report.next_step:
+            say(report.next_step)
+
+
+def _offer_import(remote: RemoteSettings | None) -> None:
+    """Offer to import this repository into the ledger that the client was just connected to."""
+    # Slow to load, and needed only at a terminal.
+    from brainconnect.features.importing.commands import offer_import
+
+    server: dict[str, Any] = {}
+    if remote:
+        server = {"url": remote.url, "token": remote.token, "allow_http": remote.allow_http}
+    try:
+        with set_interface("cli", Session(get_chosen_home(), **server), at_console=True) as session:
+            offer_import(session)
+    except BrainError as error:
+        warn([f"The client is set up, but this repository was not imported. {error}"])
 
 
 def _show_report(report: SetUp) -> None:
@@ -68,8 +91,6 @@ def _show_report(report: SetUp) -> None:
     if trip := report.round_trip:
         say(f"The server started, offered {trip.tools} tools and answered {trip.tool}.", fg="green")
     warn(report.notes, "note")
-    if report.next_step:
-        say(report.next_step)
 
 
 def _show_file(file: FileChange, dry_run: bool) -> None:

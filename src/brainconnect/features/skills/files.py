@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from brainconnect.core.config import locations
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.core.system.files import decode_text, write_atomically
@@ -144,7 +145,7 @@ def locate_home_copy(home: Path, name: str) -> SkillFolder:
 
 def locate_installed_copy(name: str) -> SkillFolder:
     """Return a skill's folder in Claude Code's own configuration."""
-    root = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+    root = locations.locate_claude_folder().absolute()
     return SkillFolder(root / "skills" / name)
 
 

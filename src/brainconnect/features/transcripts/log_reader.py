@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from brainconnect.core.config import locations
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import path_to_text
@@ -146,7 +147,7 @@ def read_recorded_folder(path: Path) -> str:
 
 def default_log_folders() -> tuple[Path, Path]:
     """Return the folders in which Claude Code and Codex keep their logs."""
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    claude = locations.locate_claude_folder()
     codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
     return claude / "projects", codex
 

@@ -24,6 +24,7 @@ SENTENCES = [
 SPELLINGS = {
     "memory.jsonl": GRAPH_TEXT,
     "memory.json": "\ufeff" + GRAPH_TEXT.replace("\n", "\r\n\r\n"),
+    "marked.jsonl": '{"type":"_aim","source":"mcp-knowledge-graph"}\n' + GRAPH_TEXT,
     "my-memory": GRAPH_TEXT,
     "array.json": json.dumps(GRAPH_LINES, indent=2),
     "graph.json": json.dumps({"entities": [MINA, BILLING], "relations": [OWNS]}, indent=2),

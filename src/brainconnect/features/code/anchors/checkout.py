@@ -78,10 +78,11 @@ class Checkout:
                 f"{path} is hidden and untracked, so may hold secrets; `git add` it first."
             )
 
-    def list_paths(self) -> list[str]:
-        """Return the paths of the files that git tracks, or does not ignore."""
-        output = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return _split_paths(output)
+    def list_paths(self, *among: str, untracked: bool = True) -> list[str]:
+        """Return the paths of the files that git tracks, or with `untracked` does not ignore."""
+        options = ["--others", "--exclude-standard"] if untracked else []
+        pathspecs = [f":(literal){path}" for path in among]
+        return _split_paths(self._git("ls-files", "-z", "--cached", *options, "--", *pathspecs))
 
     def find_files_with(self, word: str) -> list[str]:
         """Return the paths of the text files that contain a word."""

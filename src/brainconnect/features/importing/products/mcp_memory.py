@@ -14,6 +14,9 @@ from brainconnect.features.importing.products.document_builder import (
 from brainconnect.features.importing.products.fields import ProductRecord, read_label, read_required
 from brainconnect.features.importing.reader_types import FileReader
 
+# The `type` of the first line, by which the mcp-knowledge-graph server knows its own files.
+_MARKER = "_aim"
+
 
 def is_memory_file(content: str) -> bool:
     """Return whether some JSON holds the server's entities or relations."""
@@ -35,7 +38,7 @@ def read_memory_file(document: ImportDocument, content: str) -> ImportDocument:
                 )
             elif kind == "entity" or list_name == "entities":
                 _add_entity(builder, record, line, row_prefix)
-            else:
+            elif kind != _MARKER:
                 raise InvalidRequest("Its `type` is neither entity nor relation; correct that.")
     # The server's file is its whole memory; a search's reply has the other shape, and is a part.
     return builder.build(is_complete=json_records.has_records(content, _is_top_level_record))
@@ -46,6 +49,8 @@ def _is_top_level_record(list_name: str, record: ProductRecord) -> bool:
 
 
 def _is_record(list_name: str, record: ProductRecord) -> bool:
+    if not list_name and record.get("type") == _MARKER:
+        return True
     is_entity = {"name", "observations"} <= record.keys() and (
         "entitytype" in record or record.get("type") == "entity"
     )
