@@ -5,7 +5,7 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks import conflicts, retrieval
+from benchmarks import conflicts, documents, retrieval
 from benchmarks.chart import draw
 from benchmarks.suite import Suite, default_suites, new_database, print_table
 
@@ -21,12 +21,14 @@ def main() -> None:
     arguments = parser.parse_args()
     # mem0 warns of its absent optional parts on every call.
     logging.getLogger("mem0").setLevel(logging.ERROR)
-    verdicts = []
+    verdicts, answers = [], []
     for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
         if not suite.has_questions_or_pairs:
             parser.error(f"{suite.folder} has neither questions.jsonl nor pairs.jsonl")
         with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
-            if suite.rows("questions"):
+            if suite.has_documents:
+                answers.append(documents.measure(suite, Path(scratch)))
+            elif suite.rows("questions"):
                 rows, weakness = retrieval.measure(
                     suite, Path(scratch), with_mem0=not arguments.without_mem0, postgres_url=url
                 )
@@ -38,6 +40,9 @@ def main() -> None:
                     draw(suite.folder.name, rows, arguments.chart)
             if suite.rows("pairs"):
                 verdicts.append(conflicts.measure(suite, Path(scratch)))
+    if answers:
+        print("## Documents\n")
+        print_table(answers)
     if verdicts:
         print("## Conflicts\n")
         print_table(verdicts)

@@ -23,6 +23,11 @@ class Suite:
             return [json.loads(line) for line in lines if line.strip()]
 
     @property
+    def has_documents(self) -> bool:
+        """Whether its questions are about Markdown files, and not about rows of memories."""
+        return any("answer" in row and "file" in row for row in self.rows("questions"))
+
+    @property
     def has_questions_or_pairs(self) -> bool:
         return bool(self.rows("questions") or self.rows("pairs"))
 
