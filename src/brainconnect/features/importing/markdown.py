@@ -138,4 +138,6 @@ def _split_off_superseded(
 
 def _heading_path(file: MarkdownFile, section: MarkdownSection) -> list[str]:
     below_title = [name for name in section.headings if name and name != file.title_heading]
-    return [file.title, *below_title] if file.title else below_title
+    if not file.title or (below_title and file.has_generic_title):
+        return below_title
+    return [file.title, *below_title]

@@ -64,6 +64,11 @@ _MOST_YAML_GROWTH = 20
 _PROPERTY_LINE = re.compile(r"(?m)^(?P<name>[A-Za-z][\w-]*):(?P<value>(?: .*)?(?:\n[ \t-].*)*)")
 # Titles that say nothing of the subject, and so are not put before each passage.
 _NAMELESS_FILES = ("claude", "claude.local", "agents", "gemini", "readme", "index", "memory")
+# In these files, a title such as "Acme Development Guidelines" only names the file's purpose.
+_GUIDE_FILE = re.compile(r"(?i)(?:claude|agents|gemini|contributing|copilot-instructions)\b")
+_GUIDE_TITLE = re.compile(
+    r"(?i)\b(?:claude|agents?|gemini|contribut\w+|guide(?:lines)?|guidance|instructions|context)\b"
+)
 
 
 @dataclass
@@ -74,6 +79,8 @@ class MarkdownFile:
     title: str = ""
     # The file's only top-level heading, if it starts with that.
     title_heading: str | None = None
+    # The title says less than any heading under it, and would only blur a search.
+    has_generic_title: bool = False
     tags: tuple[str, ...] = ()
     date: str | None = None
     status: str = ""
@@ -259,6 +266,8 @@ def _set_title(file: MarkdownFile, file_name: str, properties: dict[str, Any]) -
     title = take_start(title, LONGEST_REPEATED)
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         file.title = _RECORD_NUMBER.sub("", title) if file.is_decision_record else title
+    is_guide = _GUIDE_FILE.match(PurePosixPath(file_name).name) and not file.is_decision_record
+    file.has_generic_title = bool(is_guide and _GUIDE_TITLE.search(title))
     # A record that is only proposed must not read as a decision that was taken.
     undecided = file.status and not file.retired and not _IN_FORCE.match(file.status)
     if file.is_decision_record and (undecided or file.never_held):

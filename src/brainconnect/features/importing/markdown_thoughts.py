@@ -20,7 +20,7 @@ from brainconnect.features.importing.markdown_blocks import (
 
 # In characters. A section or a list up to the first size stays whole. Up to the second, so do
 # numbered steps, an item with its sub-items, and paragraphs that continue one another.
-_SHORT = 400
+_SHORT = 600
 _LONG = 1_000
 _SHORT_PARAGRAPH = 160
 _LONGEST_LEAD_IN = 400
