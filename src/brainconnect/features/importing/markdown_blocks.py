@@ -57,7 +57,7 @@ class MarkdownSection:
     blocks: list[MarkdownBlock] = field(default_factory=list)
     # Nothing at all stands under its heading.
     is_bare: bool = False
-    # Its first heading is of the top level, and so names a subject and not a part of one.
+    # Its first heading is the file's title, which names a subject and not a part of one.
     is_under_title: bool = False
 
 
@@ -69,6 +69,7 @@ def split_sections(content: str) -> list[MarkdownSection]:
         nodes = _parse(lines)
     sections = [MarkdownSection(headings=(), level=0, line=1)]
     open_headings: dict[int, str] = {}
+    has_later_top_heading = False
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         is_bold_heading = (
             node.type == "paragraph"
@@ -84,13 +85,14 @@ def split_sections(content: str) -> list[MarkdownSection]:
             heading = " ".join(strip_markup(node.children[0].content).split())
             open_headings[level] = heading.rstrip(":")
             headings = tuple(open_headings.values())
+            has_later_top_heading |= level == 1 and len(sections) > 1
             sections.append(
                 MarkdownSection(
                     headings,
                     level,
                     _first_line(node),
                     is_bare=True,
-                    is_under_title=1 in open_headings,
+                    is_under_title=1 in open_headings and not has_later_top_heading,
                 )
             )
         else:
@@ -157,7 +159,7 @@ def _make_blocks(
     if node.type in _LISTS:
         block = _make_list(node, lines)
     elif node.type == "table":
-        block = _make_table(node)
+        block = _make_table(node, lines)
     elif node.type in ("fence", "code_block"):
         code = "" if node.info.strip() in _QUERIES else node.content.rstrip()
         block = MarkdownBlock(line, "code", f"```\n{code}\n```")
@@ -191,23 +193,20 @@ def _make_list(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
     return MarkdownBlock(line, shape, "\n".join(texts), tuple(items))
 
 
-def _make_table(node: SyntaxTreeNode) -> MarkdownBlock:
-    """Make a table without the padding of its cells, which changes whenever a row does."""
-    header, *rows = (
-        MarkdownBlock(_first_line(row), "table", _join_cells(row))
-        for group in node.children
-        for row in group.children
-    )
-    rows = [row for row in rows if re.search(r"\w", row.text)]
+def _make_table(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
+    """Make a table without the padding of its cells, which changes whenever a row does.
+
+    It is read from its lines, since the parser drops the cells after a `|` in a code span.
+    """
+    all_rows = []
+    for row in (row for group in node.children for row in group.children):
+        text = strip_markup(_read_source(row, lines).lstrip(" \t>"))
+        all_rows.append(MarkdownBlock(_first_line(row), "table", " ".join(text.split())))
+    header, rows = all_rows[0], [row for row in all_rows[1:] if re.search(r"\w", row.text)]
     parts = []
     if len(header.text) <= LONGEST_REPEATED:
         parts = [row._replace(text=join_blocks([header, row])) for row in rows]
     return MarkdownBlock(header.line, "table", join_blocks([header, *rows]), tuple(parts))
-
-
-def _join_cells(row: SyntaxTreeNode) -> str:
-    cells = (strip_markup(cell.children[0].content) for cell in row.children)
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _read_source(node: SyntaxTreeNode, lines: list[str]) -> str:

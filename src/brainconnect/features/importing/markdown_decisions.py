@@ -24,7 +24,7 @@ from brainconnect.features.importing.markdown_thoughts import (
 _START = r"(?i)[\W\d]{0,8}(?:the |our )?"
 _OUTCOME = (
     r"(?:(?:final )?decisions?(?![ -](?:drivers?|records?|log|makers?|making|criteria|factors))"
-    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|what we (?:decided|chose))"
+    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|choice|what we (?:decided|chose))"
 )
 _OUTCOME_HEADING = re.compile(rf"{_START}{_OUTCOME}\b")
 # These hold the outcome of a record that has no heading such as "Decision".
@@ -42,9 +42,14 @@ _LOST = (
 )
 _LOST_HEADING = re.compile(rf"{_START}{_LOST}\b")
 _OPTIONS_HEADING = re.compile(
-    rf"{_START}(?:{_LOST}|(?:\w+ )?(?:options|alternatives)|(?:option|alternative)\b"
-    r"|pros ?(?:and|&|/) ?cons|rejected|why not|candidates|comparison)"
-    r"|.{0,200}[(\[:—–-] ?(?:rejected|not chosen)\W*$"
+    rf"{_START}(?:{_LOST}|(?:other|possible|available|design|decision|solution|candidate) {_CHOICES}"
+    r"|(?:options?|alternatives?|pros ?(?:and|&|/) ?cons|rejected|why not|candidates|comparison)\b)"
+    r"|.{0,200}(?:\bwe (?:evaluate|consider|reject)|[(\[:—–-] ?(?:rejected|not chosen)\W*$)"
+)
+# The heading of several options, where "Option 2" or "Why not Redis" is that of one.
+_NAMES_ONE_OPTION = re.compile(
+    rf"{_START}(?:(?:option|alternative) \w{{1,5}}\b|why not .|(?:rejected|alternative): )"
+    r"|.{0,200}(?:rejected|not chosen)\W+$"
 )
 _OUTCOME_LABEL = re.compile(rf"{_START}{_OUTCOME}(?: outcome)?: (?=\S)")
 _OPTIONS_LABEL = re.compile(rf"(?im)^\W{{0,8}}(?:{_LOST}|alternatives?|rejected|options?(?: \w)?):")
@@ -54,6 +59,8 @@ _MENTIONS_OPTIONS = re.compile(
 _STATES_CHOICE = re.compile(
     r"(?i)\b(?:chosen|chose|choose|decided|selected|agreed|we(?: will|'ll| are going to| use))\b"
 )
+# The outcome's own passage has its reason.
+_REASON = re.compile(r", because\b.*")
 # Each option repeats the decision, so it is cut to about a sentence.
 _SHORTEST_DECISION = 60
 _LONGEST_DECISION = 300
@@ -62,10 +69,12 @@ _OPTION_NOTICE = "Considered, not necessarily chosen:"
 
 def has_record_headings(sections: list[MarkdownSection]) -> bool:
     """Return whether headings alone show a decision record: an outcome, and what led to it."""
-    headings = [section.headings[-1] for section in sections if section.level > 1]
-    return any(map(_OUTCOME_HEADING.match, headings)) and any(
-        _BACKGROUND_HEADING.match(name) or _OPTIONS_HEADING.match(name) for name in headings
-    )
+    headings = [name for section in sections for name in _below_title(section)[-1:]]
+    has_background = any(map(_BACKGROUND_HEADING.match, headings))
+    has_options = any(map(_OPTIONS_HEADING.match, headings))
+    if any(map(_OUTCOME_HEADING.match, headings)):
+        return has_background or has_options
+    return has_background and has_options and any(map(_WEAK_OUTCOME_HEADING.match, headings))
 
 
 class Decisions:
@@ -75,7 +84,7 @@ class Decisions:
         self._is_record = is_record
         # What was chosen, by the headings of the part of the file that it settles.
         self._chosen: dict[tuple[str, ...], str] = {}
-        for headings, blocks in self._find_outcomes(sections):
+        for headings, blocks in list(self._find_outcomes(sections)):
             if blocks and headings not in self._chosen:
                 self._chosen[headings] = _summarize(blocks)
 
@@ -97,8 +106,7 @@ class Decisions:
             depth = self._find_options_depth(above)
             if depth is None:
                 return False
-            lists_options = re.search(r"(?i)s\b", above.headings[depth])
-            return len(above.headings) > depth + 1 or not lists_options
+            return len(above.headings) > _count_headings_above_option(above, depth)
 
         return fold_subsections(sections, is_about_option)
 
@@ -111,13 +119,15 @@ class Decisions:
         chosen = self._find_chosen(section)
         if depth is None:
             for thought in split_thoughts(section.blocks, is_one_subject=self.is_outcome(section)):
-                if chosen and self._weighs_options(section, thought, chosen):
-                    thought = thought._replace(text=f"{chosen}\n{_OPTION_NOTICE} {thought.text}")
+                if _OUTCOME_LABEL.match(thought.text):
+                    # One section may log several decisions, each before its alternatives.
+                    chosen = _summarize([MarkdownBlock(thought.line, "paragraph", thought.text)])
+                elif chosen and self._weighs_options(section, thought, chosen):
+                    thought = thought._replace(text=f"{chosen}\n{thought.text}")
                 yield section, thought
             return
         # The option's own heading goes after the decision too.
-        names_option = not re.search(r"(?i)s\b", section.headings[depth])
-        kept = depth if names_option else depth + 1
+        kept = _count_headings_above_option(section, depth)
         option = " > ".join(section.headings[kept:])
         opening = "\n".join(filter(None, (chosen, f"{_OPTION_NOTICE} {option}".strip())))
         under = replace(section, headings=section.headings[:kept])
@@ -132,10 +142,12 @@ class Decisions:
 
     def _find_options_depth(self, section: MarkdownSection) -> int | None:
         """Return which of a section's headings starts the options, if one does."""
-        pattern = _OPTIONS_HEADING if self._is_record else _LOST_HEADING
         first = len(section.headings) - len(_below_title(section))
         for depth, name in enumerate(section.headings[first:], start=first):
-            if pattern.match(name):
+            is_in_record = self._is_record or (
+                depth > first and section.headings[:depth] in self._chosen
+            )
+            if (_OPTIONS_HEADING if is_in_record else _LOST_HEADING).match(name):
                 return depth
         return None
 
@@ -143,26 +155,32 @@ class Decisions:
         self, sections: list[MarkdownSection]
     ) -> Iterator[tuple[tuple[str, ...], list[MarkdownBlock]]]:
         """Yield what may be an outcome, the surest first, with the headings that it settles."""
-        for pattern in (_OUTCOME_HEADING, _WEAK_OUTCOME_HEADING):
-            for section in sections:
-                if self.lists_options(section):
-                    continue
-                names = _below_title(section)
-                found = next((at for at, name in enumerate(names) if pattern.match(name)), None)
-                if found is not None:
-                    settled = section.headings[: found - len(names)]
-                    # In "Decision: Use Postgres", or "Decision > Postgres", a heading says it.
-                    named = " ".join([names[found].partition(": ")[2], *names[found + 1 :]])
-                    label = [MarkdownBlock(section.line, "paragraph", f"{named.strip()}:")]
-                    yield settled, (label if named.strip() else []) + section.blocks
         for section in sections:
-            if section.headings and _MARKED_AS_CHOSEN.search(section.headings[-1]):
-                name = MarkdownBlock(section.line, "paragraph", section.headings[-1])
-                yield section.headings[: self._find_options_depth(section) or -1], [name]
             for block in section.blocks:
                 for part in block.parts or (block,):
                     if _OUTCOME_LABEL.match(part.text):
                         yield section.headings, [part]
+        yield from self._find_outcome_sections(sections, _OUTCOME_HEADING)
+        for section in sections:
+            if section.headings and _MARKED_AS_CHOSEN.search(section.headings[-1]):
+                name = MarkdownBlock(section.line, "paragraph", section.headings[-1])
+                yield section.headings[: self._find_options_depth(section) or -1], [name]
+        yield from self._find_outcome_sections(sections, _WEAK_OUTCOME_HEADING)
+
+    def _find_outcome_sections(
+        self, sections: list[MarkdownSection], pattern: re.Pattern[str]
+    ) -> Iterator[tuple[tuple[str, ...], list[MarkdownBlock]]]:
+        for section in sections:
+            names = _below_title(section)
+            found = next((at for at, name in enumerate(names) if pattern.match(name)), None)
+            if found is None or self.lists_options(section):
+                continue
+            # In "Decision 2: Use Postgres", or "Decisions > Postgres", a heading says it.
+            named = " ".join([names[found].partition(": ")[2], *names[found + 1 :]]).strip()
+            label = [MarkdownBlock(section.line, "paragraph", f"{named}:")] if named else []
+            # It settles its own subsections, and those of the record that it is part of.
+            yield section.headings, label + section.blocks
+            yield section.headings[: found - len(names)], label + section.blocks
 
     def _find_chosen(self, section: MarkdownSection) -> str:
         above = (section.headings[:depth] for depth in range(len(section.headings), -1, -1))
@@ -181,6 +199,11 @@ class Decisions:
         )
 
 
+def _count_headings_above_option(section: MarkdownSection, options_depth: int) -> int:
+    names_one = _NAMES_ONE_OPTION.match(section.headings[options_depth])
+    return options_depth if names_one else options_depth + 1
+
+
 def _below_title(section: MarkdownSection) -> tuple[str, ...]:
     return section.headings[1:] if section.is_under_title else section.headings
 
@@ -188,15 +211,17 @@ def _below_title(section: MarkdownSection) -> tuple[str, ...]:
 def _summarize(outcome: list[MarkdownBlock]) -> str:
     """Return the first sentences of an outcome, from the paragraph that states the choice."""
     stating = (at for at, block in enumerate(outcome) if _STATES_CHOICE.search(block.text))
-    blocks = outcome[next(stating, 0) :]
-    # A paragraph that ends with a colon or "because" goes on in the next block.
-    count = 1 if blocks[0].text.endswith(".") else 2
-    sentences = split_sentences(" ".join(join_blocks(blocks[:count]).split()))
-    first = next((at for at, one in enumerate(sentences) if _STATES_CHOICE.search(one)), 0)
+    is_named = outcome[0].announces_next
+    blocks = outcome[0 if is_named else next(stating, 0) :]
+    # A paragraph that ends with a colon goes on in the next block.
+    text = join_blocks(blocks[: 2 if blocks[0].announces_next else 1])
     summary = ""
-    for sentence in sentences[first:]:
+    for sentence in split_sentences(" ".join(text.split())):
         summary = f"{summary} {sentence}".strip()
-        if len(summary) >= _SHORTEST_DECISION:
+        is_stated = _STATES_CHOICE.search(summary) or not _STATES_CHOICE.search(
+            text[:_LONGEST_DECISION]
+        )
+        if is_stated and len(summary) >= _SHORTEST_DECISION:
             break
-    summary = truncate(summary, _LONGEST_DECISION)
+    summary = truncate(_REASON.sub(".", summary).rstrip(":"), _LONGEST_DECISION)
     return summary if _OUTCOME_LABEL.match(summary) else f"Decision: {summary}"

@@ -11,6 +11,7 @@ _SETTING_NAME = re.compile(
     r"|layout|template|permalink|slug|publish|public|draft|hidden|lang|weight|order|parent|menu"
     r"|grand_parent|has_children|toc|outline|navigation|metadata|globs|paths|always_?apply|apply_?to"
     r"|trusted|promoted|u?u?id|collapsed|heading|filters|background_color|review_in"
+    r"|allowed_tools|argument_hint|disable_model_invocation"
     r"|\w*_(?:id|at|on|title)|(?:nav|sidebar|hide|toc|pagination|redirect|custom_edit|og|logseq"
     r"|query|card|hl|ls)_\w*"
 )

@@ -39,8 +39,8 @@ _SUPPORTS_PREVIOUS = re.compile(
     r"|for (?:instance|example)|the reason|th(?:is|at) is because|the only exception)\b)"
 )
 _CONTINUES_PREVIOUS = re.compile(
-    r"(?i)(?:this|these|that|those|it|they|such|however|therefore|so|or|also|instead|then"
-    r"|doing so|alternatively|in (?:this|that) case|if (?:so|not)|as a result)\b"
+    r"(?i)(?:this|these|that|those|it|they|such|however|therefore|so|or|also|instead|then|afterwards"
+    r"|which|doing so|alternatively|in (?:this|that) case|if (?:so|not)|as a result)\b"
     r"|\W{0,4}(?:note|warning|caution|tip)\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
@@ -73,7 +73,7 @@ def split_thoughts(
     if blocks and _measure(blocks) <= (_LONG if is_one_subject else _SHORT):
         yield Thought(blocks[0].line, join_blocks(blocks))
     else:
-        yield from _split_blocks(blocks, lead_in="")
+        yield from _split_blocks(list(_rejoin_lists(blocks)), lead_in="")
 
 
 def fold_subsections(
@@ -101,6 +101,26 @@ def supports_rule(above: MarkdownSection, section: MarkdownSection) -> bool:
 def split_sentences(paragraph: str) -> list[str]:
     """Split a paragraph after its full stops."""
     return _SENTENCE_END.split(paragraph)
+
+
+def _rejoin_lists(blocks: Sequence[MarkdownBlock]) -> Iterator[MarkdownBlock]:
+    """Make one list of what a comment, or an item's unindented code, has broken in two."""
+    run: list[MarkdownBlock] = []
+    for block in blocks:
+        if run and block.shape not in (run[0].shape, "code"):
+            yield _merge_lists(run)
+            run = []
+        if run or block.shape in ("list", "steps"):
+            run.append(block)
+        else:
+            yield block
+    if run:
+        yield _merge_lists(run)
+
+
+def _merge_lists(run: list[MarkdownBlock]) -> MarkdownBlock:
+    parts = tuple(part for block in run for part in block.parts or (block,))
+    return run[0]._replace(text=join_blocks(run), parts=parts)
 
 
 def _split_blocks(blocks: Sequence[MarkdownBlock], lead_in: str) -> Iterator[Thought]:
@@ -153,6 +173,7 @@ def _split_group(group: list[MarkdownBlock], lead_in: str) -> Iterator[Thought]:
     """Yield blocks that belong together as one thought, apart from the items of a long list."""
     held: list[MarkdownBlock] = []
     size = 0
+    outer = lead_in
     for block in group:
         if _is_divided(block):
             # Without "Never do the following." above them, the items would say the opposite.
@@ -160,7 +181,9 @@ def _split_group(group: list[MarkdownBlock], lead_in: str) -> Iterator[Thought]:
             repeated = _choose_lead_in(above)
             if held and join_blocks(held) != repeated:
                 yield _make_thought(held, lead_in)
-            yield from _split_parts(block, _extend_lead_in(lead_in, repeated))
+            # What follows, such as the reason for the whole list, needs it too.
+            lead_in = _extend_lead_in(outer, repeated)
+            yield from _split_parts(block, lead_in)
             held, size = [], 0
             continue
         if held and size + len(block.text) > _LONGEST_THOUGHT:
