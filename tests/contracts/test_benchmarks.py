@@ -3,7 +3,7 @@
 import pytest
 from support import ROOT
 
-from benchmarks import conflicts, retrieval
+from benchmarks import conflicts, documents, retrieval
 from benchmarks.suite import Suite, default_suites, recall_at
 
 DEVELOPER = Suite(ROOT / "benchmarks" / "suites" / "developer")
@@ -27,6 +27,12 @@ def test_the_ranking_is_no_worse_than_either_of_its_parts(downloaded_model, tmp_
     ours, in_python, *baselines = rows
     assert ours["recall@10"] == in_python["recall@10"] == pytest.approx(0.94, abs=0.04)
     assert ours["recall@1"] >= max(row["recall@1"] for row in baselines)
+
+
+@pytest.mark.slow
+def test_most_questions_about_documents_are_answered_early(downloaded_model, tmp_path):
+    row = documents.measure(Suite(ROOT / "benchmarks" / "suites" / "handbook"), tmp_path)
+    assert float(row["answer in 1,500 characters"].split()[0]) >= 0.85
 
 
 @pytest.mark.slow

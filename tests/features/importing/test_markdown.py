@@ -322,7 +322,7 @@ def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, t
 
 - The API timeout is 30 seconds.
 - The API timeout is 60 seconds.
-- {"Requests wait their turn. " * 20}
+- {"Requests wait their turn. " * 30}
 """
     brain.import_path(write("net.md", manual), promote=True)
     [only] = brain.contradictions()

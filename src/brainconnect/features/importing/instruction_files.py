@@ -29,16 +29,6 @@ _LONGEST_CONDITION = 140
 _CLIENTS_FILE_NAME = re.compile(
     r"^(?:\.cursorrules|copilot-instructions|AGENTS\.override)(?: > |$)"
 )
-_MARKDOWN_NAME = re.compile(r"(?i)\.md\b")
-# With only these around a file's name, a line says no more than "read that file".
-_POINTER_WORDS = frozenset(
-    "a additional agent agents ai all also and are at canonical check claude code coding "
-    "conventions details file first follow for from full guidance guide guidelines here import "
-    "important in information instructions is its live load main more must of please project "
-    "read refer repo repository root rules see shared source the this to truth use you".split()
-)
-# Claude Code's /init starts every file with it.
-_BOILERPLATE = re.compile(r"This file provides guidance to .{1,80} in this repository\.")
 
 
 def is_instruction_file(file: File) -> bool:
@@ -53,7 +43,7 @@ def read_instruction_file(
     place = _find_place(file) or _AT_THE_ROOT
     settings, body = split_settings(file.text)
     document = replace(read_markdown(body), content=file.text)
-    passages = [passage for passage in document.passages if not only_points(_body_of(passage))]
+    passages = list(document.passages)
     if settings.always_apply:
         settings = settings._replace(patterns=())
     if place.is_on_by_default or settings.always_apply or settings.patterns:
@@ -65,20 +55,6 @@ def read_instruction_file(
         condition = truncate(settings.description.rstrip("."), _LONGEST_CONDITION)
     return replace(
         document, passages=tuple(_add_condition(passage, condition) for passage in passages)
-    )
-
-
-def only_points(text: str) -> bool:
-    """Return whether a text does no more than send its reader to other Markdown files."""
-    lines = (line for line in _BOILERPLATE.sub("", text).splitlines() if line.strip())
-    return all(map(_is_pointer, lines))
-
-
-def _is_pointer(line: str) -> bool:
-    words = line.split()
-    others = [word for word in words if not _MARKDOWN_NAME.search(word)]
-    return len(others) < len(words) and _POINTER_WORDS.issuperset(
-        re.findall(r"\w+", " ".join(others).lower())
     )
 
 

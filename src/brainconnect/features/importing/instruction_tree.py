@@ -13,13 +13,13 @@ from brainconnect.features.importing.includes import (
     find_includes,
     resolve_include,
 )
-from brainconnect.features.importing.instruction_files import only_points
 from brainconnect.features.importing.instruction_names import (
     InstructionPath,
     is_personal_file,
     parse_instruction_path,
 )
 from brainconnect.features.importing.knowledge_paths import is_vendored
+from brainconnect.features.importing.markdown_filler import only_points
 from brainconnect.features.importing.rule_settings import split_settings
 
 _HEADING_OR_COMMENT = re.compile(r"(?ms)^#{1,6} [^\n]{0,40}$|<!--.*?(?:-->|\Z)")

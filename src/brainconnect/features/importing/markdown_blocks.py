@@ -116,12 +116,12 @@ def _outdent_outlines(nodes: list[SyntaxTreeNode], lines: list[str]) -> bool:
     """
     found = False
     for node in nodes:
-        if node.type not in ("code_block", "paragraph"):
+        if node.type not in ("code_block", "paragraph", "heading"):
             continue
         start, end = node.map or (0, 0)
         bullets = (row for row in range(start, end) if _TABBED_BULLET.match(lines[row]))
         first = next(bullets, None)
-        if first is not None and (first == start or node.type == "paragraph"):
+        if first is not None and (first == start or node.type != "code_block"):
             tabs = lines[first][: -len(lines[first].lstrip("\t"))]
             lines[first:end] = [line.removeprefix(tabs) for line in lines[first:end]]
             found = True

@@ -24,7 +24,8 @@ from brainconnect.features.importing.markdown_thoughts import (
 _START = r"(?i)[\W\d]{0,8}(?:the |our )?"
 _OUTCOME = (
     r"(?:(?:final )?decisions?(?![ -](?:drivers?|records?|log|makers?|making|criteria|factors))"
-    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|choice|what we (?:decided|chose))"
+    r"|(?:chosen|selected) (?:option|solution|approach|alternative)|choice"
+    r"|what we (?:decided|chose))"
 )
 _OUTCOME_HEADING = re.compile(rf"{_START}{_OUTCOME}\b")
 # These hold the outcome of a record that has no heading such as "Decision".
@@ -42,7 +43,7 @@ _LOST = (
 )
 _LOST_HEADING = re.compile(rf"{_START}{_LOST}\b")
 _OPTIONS_HEADING = re.compile(
-    rf"{_START}(?:{_LOST}|(?:other|possible|available|design|decision|solution|candidate) {_CHOICES}"
+    rf"{_START}(?:{_LOST}|(?:other|possible|available|design|decision|solution) {_CHOICES}"
     r"|(?:options?|alternatives?|pros ?(?:and|&|/) ?cons|rejected|why not|candidates|comparison)\b)"
     r"|.{0,200}(?:\bwe (?:evaluate|consider|reject)|[(\[:—–-] ?(?:rejected|not chosen)\W*$)"
 )
@@ -51,7 +52,11 @@ _NAMES_ONE_OPTION = re.compile(
     rf"{_START}(?:(?:option|alternative) \w{{1,5}}\b|why not .|(?:rejected|alternative): )"
     r"|.{0,200}(?:rejected|not chosen)\W+$"
 )
-_OUTCOME_LABEL = re.compile(rf"{_START}{_OUTCOME}(?: outcome)?: (?=\S)")
+_ASPECT_HEADING = re.compile(
+    r"(?i)\W*(?:pros?|cons?|(?:dis)?advantages|benefits|drawbacks|risks|strengths|weaknesses"
+    r"|description|verdict|why (?:not|rejected)|rejected because)\W*"
+)
+_OUTCOME_LABEL = re.compile(rf"{_START}{_OUTCOME}(?: outcome| \d+)?: (?=\S)")
 _OPTIONS_LABEL = re.compile(rf"(?im)^\W{{0,8}}(?:{_LOST}|alternatives?|rejected|options?(?: \w)?):")
 _MENTIONS_OPTIONS = re.compile(
     r"(?i)\b(?:options|alternatives?|option \w|we (?:\w+ )?considered)\b"
@@ -104,7 +109,7 @@ class Decisions:
 
         def is_about_option(above: MarkdownSection, section: MarkdownSection) -> bool:
             depth = self._find_options_depth(above)
-            if depth is None:
+            if depth is None or not _ASPECT_HEADING.fullmatch(section.headings[-1]):
                 return False
             return len(above.headings) > _count_headings_above_option(above, depth)
 
@@ -144,9 +149,12 @@ class Decisions:
         """Return which of a section's headings starts the options, if one does."""
         first = len(section.headings) - len(_below_title(section))
         for depth, name in enumerate(section.headings[first:], start=first):
-            is_in_record = self._is_record or (
-                depth > first and section.headings[:depth] in self._chosen
-            )
+            above = section.headings[:depth]
+            if depth == first:
+                is_in_record = self._is_record
+            else:
+                is_background = self._is_record and _BACKGROUND_HEADING.match(above[first])
+                is_in_record = bool(is_background) or above in self._chosen
             if (_OPTIONS_HEADING if is_in_record else _LOST_HEADING).match(name):
                 return depth
         return None

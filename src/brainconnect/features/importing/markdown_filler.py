@@ -17,10 +17,10 @@ _SETTING_NAME = re.compile(
 )
 # Logseq's and Dataview's `name:: value`.
 _PROPERTY_LINE = re.compile(r"(?m)^[ \t]*(?P<name>[A-Za-z][\w.-]{0,60})::(?P<value>[ \t].*|)$")
-# Logseq's time log, MDX's imports, and the lines that site generators expand.
+# Logseq's time log, the imports of MDX and of agents, and what site generators expand.
 _DIRECTIVE_LINE = re.compile(
     r"""(?m)^[ \t]*(?::LOGBOOK:|CLOCK: \[.*|:END:|\[+_?(?:TOC|toc)_?\]+|\{:toc\}|:::+"""
-    r"""|import [\w{}, *]{1,200} from ['"][^'"\n]+['"];?)$"""
+    r"""|@\S+\.md|import [\w{}, *]{1,200} from ['"][^'"\n]+['"];?)$"""
 )
 # Claude Code's /init starts every file with it.
 _BOILERPLATE = re.compile(r"This file provides guidance to .{1,80} in this repository\.")
@@ -82,6 +82,12 @@ def is_pointer(source: str, *, is_listed: bool) -> bool:
     others = set(re.findall(r"[^\W_]+", " ".join(w for w in words if w not in names).lower()))
     points = not is_listed or others & _POINTING_WORDS or any("@" in name for name in names)
     return bool(names and points) and others <= _WORDS_OF_A_POINTER
+
+
+def only_points(text: str) -> bool:
+    """Return whether every line of a text does no more than send its reader to other documents."""
+    lines = (line for line in text.splitlines() if line.strip())
+    return all(is_pointer(line, is_listed=False) for line in lines)
 
 
 def is_only_links(source: str) -> bool:

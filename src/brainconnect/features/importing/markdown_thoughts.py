@@ -35,13 +35,13 @@ _SUPPORT = (
 )
 _SUPPORT_HEADING = re.compile(rf"(?i)\W*{_SUPPORT}\W*")
 _SUPPORTS_PREVIOUS = re.compile(
-    rf"(?i)\W{{0,4}}(?:{_SUPPORT}[*_]*[:?]|(?:and|but|because|unless|except|otherwise|e\.g|i\.e"
+    rf"(?i)[\W_]{{0,4}}(?:{_SUPPORT}[*_]*[:?]|(?:and|but|because|unless|except|otherwise|e\.g|i\.e"
     r"|for (?:instance|example)|the reason|th(?:is|at) is because|the only exception)\b)"
 )
 _CONTINUES_PREVIOUS = re.compile(
     r"(?i)(?:this|these|that|those|it|they|such|however|therefore|so|or|also|instead|then|afterwards"
     r"|which|doing so|alternatively|in (?:this|that) case|if (?:so|not)|as a result)\b"
-    r"|\W{0,4}(?:note|warning|caution|tip)\b"
+    r"|[\W_]{0,4}(?:note|warning|caution|tip)(?![a-z])"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
 
