@@ -149,15 +149,22 @@ class Decisions:
         """Return which of a section's headings starts the options, if one does."""
         first = len(section.headings) - len(_below_title(section))
         for depth, name in enumerate(section.headings[first:], start=first):
-            above = section.headings[:depth]
-            if depth == first:
-                is_in_record = self._is_record
-            else:
-                is_background = self._is_record and _BACKGROUND_HEADING.match(above[first])
-                is_in_record = bool(is_background) or above in self._chosen
-            if (_OPTIONS_HEADING if is_in_record else _LOST_HEADING).match(name):
+            pattern = (
+                _OPTIONS_HEADING if self._may_hold_options(section, first, depth) else _LOST_HEADING
+            )
+            if pattern.match(name):
                 return depth
         return None
+
+    def _may_hold_options(self, section: MarkdownSection, first: int, depth: int) -> bool:
+        """Return whether the headings above `depth` are a record's, and not "Usage", say."""
+        if depth == first:
+            return self._is_record
+        part = section.headings[first]
+        is_part_of_record = _BACKGROUND_HEADING.match(part) or _OUTCOME_HEADING.match(part)
+        return (
+            bool(self._is_record and is_part_of_record) or section.headings[:depth] in self._chosen
+        )
 
     def _find_outcomes(
         self, sections: list[MarkdownSection]
