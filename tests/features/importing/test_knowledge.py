@@ -1,6 +1,7 @@
 """`import` with no path: what it finds in a repository, and the one question that it asks."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -255,6 +256,32 @@ def test_setup_offers_the_import_until_it_is_done(checkout, brain):
     run_in_terminal(["setup", "codex"], (QUESTION, "t"))
     assert recalled(brain, "mock the database") == [RULE]
     assert QUESTION not in run_in_terminal(["setup", "codex"])
+
+
+@pytest.mark.slow
+@pytest.mark.ledgers("server")
+def test_setup_imports_into_the_server_that_it_was_given_if_the_token_may(
+    checkout, brain, monkeypatch
+):
+    write("AGENTS.md", RULE)
+    arguments = ["setup", "codex", "--url", os.environ["BRAINCONNECT_URL"]]
+    monkeypatch.delenv("BRAINCONNECT_URL")
+    monkeypatch.setenv("BRAINCONNECT_HOME", str(checkout.parent / "laptop"))
+    monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("bot", "agent").token)
+    assert QUESTION not in run_in_terminal(arguments)
+    monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("mina", "reviewer").token)
+    run_in_terminal(arguments, (QUESTION, "t"))
+    assert recalled(brain, "mock the database") == [RULE]
+
+
+def test_a_named_file_is_imported_from_a_repository_that_git_refuses(brain, checkout):
+    write(".git/config", "[broken")
+    assert brain.import_path(write("AGENTS.md", RULE), scope="global").added == 1
+
+
+def test_a_notes_settings_are_not_facts(brain):
+    brain.import_path(write("tests.md", f"---\ntype: note\n---\n{RULE}"))
+    assert [pending.text for pending in brain.pending()] == [f"tests: {RULE}"]
 
 
 @HERE_AND_REMOTE

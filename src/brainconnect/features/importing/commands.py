@@ -9,9 +9,12 @@ from typing import Any
 
 import click
 
-from brainconnect.core.model.errors import Forbidden, InvalidRequest
+from brainconnect.core.model.actor import ROLES
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.operations.identity import whoami
+from brainconnect.core.operations.queue import claims
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
@@ -105,11 +108,10 @@ def offer_import(session: Session) -> None:
     """Offer to import this repository's knowledge, if it has any that the ledger lacks."""
     try:
         knowledge = find_knowledge(session)
-        is_new = knowledge.files and import_path(session, dry_run=True).added
-    except (InvalidRequest, Forbidden):
-        # This is no repository, or the token is not a reviewer's.
+    except InvalidRequest:
+        # This is no repository.
         return
-    if not is_new:
+    if not (knowledge.files and _has_something_to_add(session)):
         return
     say("\nYour agent can start with what this repository already knows.")
     choice = offer.ask_about(session, knowledge)
@@ -118,6 +120,16 @@ def offer_import(session: Session) -> None:
         return
     report = _run_import(session, None, as_json=False, promote=choice == "trust")
     warn(map(format_remark, report.problems), "error")
+
+
+def _has_something_to_add(session: Session) -> bool:
+    """Return whether the caller may import this repository, and that would add anything."""
+    if "review" not in ROLES[whoami(session).role]:
+        return False
+    # A dry run takes seconds in a large repository, so the first time goes without.
+    if not claims(session, scopes=session.default_scope, status=None, limit=1):
+        return True
+    return import_path(session, dry_run=True).added > 0
 
 
 def _run_import(

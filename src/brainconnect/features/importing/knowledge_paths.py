@@ -11,7 +11,7 @@ _VENDORED = re.compile(
 )
 _FIXTURES = re.compile(r"(?i)(?:^|/)_*(?:(?:tests?[-_]?)?fixtures?|test[-_]?data|snapshots)_*/")
 # A file directly in one of these is about that folder. One further down is a sample project's.
-_SAMPLE_PROJECTS = re.compile(r"(?i)(?:^|/)(?:_?templates?|evals)/[^/]+/")
+_SAMPLE_PROJECTS = re.compile(r"(?i)(?:^|/)(?:(?:_?templates?|evals)/[^/]+|assets/templates)/")
 # These may have rules of their own, but a decision record in one is a specimen.
 _SPECIMENS = re.compile(
     r"(?i)(?:^|/)(?:[^/]*[-_.])?_*(?:tests?|e2e|examples?|samples?|templates?|i18n)_*/"

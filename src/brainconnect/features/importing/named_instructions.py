@@ -5,8 +5,10 @@ So `import docs` reads a file as `import` alone does, and `import CLAUDE.md` fol
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.session import Session
@@ -31,7 +33,7 @@ def add_context(session: Session, discoveries: Sequence[FoundFiles]) -> list[Fou
     if is_shared:
         for found_files in with_markdown:
             _leave_out_personal_files(found_files)
-    roots = {folder: workspace.repository_root(folder) for folder in {*map(_folder, with_markdown)}}
+    roots = {folder: _find_root(folder) for folder in {*map(_folder, with_markdown)}}
     # Outside a repository, includes stay within the named folder.
     by_root: dict[tuple[Path, bool], list[FoundFiles]] = {}
     for found_files in with_markdown:
@@ -97,6 +99,13 @@ def _leave_out_personal_files(found_files: FoundFiles) -> None:
         if path != found_files.root and is_personal_file(path.name):
             found_files.files.remove(path)
             found_files.notes.append(Remark(found_files.display_name(path), None, NOT_FOR_THE_TEAM))
+
+
+def _find_root(folder: Path) -> Path | None:
+    """Return the root of a folder's repository, unless git refuses to read that."""
+    with suppress(InvalidRequest):
+        return workspace.repository_root(folder)
+    return None
 
 
 def _folder(found_files: FoundFiles) -> Path:
