@@ -18,8 +18,8 @@ from brainconnect.features.importing.markdown_blocks import (
     join_blocks,
 )
 
-# In characters. A section or a list up to the first size stays whole. Up to the second, so do
-# numbered steps, an item with its sub-items, and paragraphs that continue one another.
+# In characters. A section, a list, or paragraphs that continue one another stay whole up to the
+# first size. Numbered steps, and an item with its sub-items, do so up to the second.
 _SHORT = 600
 _LONG = 1_000
 _SHORT_PARAGRAPH = 160
@@ -126,7 +126,7 @@ def _merge_lists(run: list[MarkdownBlock]) -> MarkdownBlock:
 def _split_blocks(blocks: Sequence[MarkdownBlock], lead_in: str) -> Iterator[Thought]:
     """Cut blocks where they are independent, and what is still long where they are nearly so."""
     for run in _cut(blocks, _Bond.NONE):
-        for group in [run] if _measure(run) <= _LONG else _cut(run, _Bond.LOOSE):
+        for group in [run] if _measure(run) <= _SHORT else _cut(run, _Bond.LOOSE):
             yield from _split_group(group, lead_in)
 
 
@@ -190,7 +190,7 @@ def _split_group(group: list[MarkdownBlock], lead_in: str) -> Iterator[Thought]:
             yield _make_thought(held, lead_in)
             held, size = [], 0
         held.append(block)
-        size += len(block.text)
+        size += len(block.text) + 1
     if held:
         yield _make_thought(held, lead_in)
 
