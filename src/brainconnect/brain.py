@@ -26,6 +26,7 @@ from brainconnect.features.code.lenses import operations as lenses_operations
 from brainconnect.features.code.rules.operations import check_change as rules_check_change
 from brainconnect.features.code.rules.operations import verify as rules_verify
 from brainconnect.features.curation import operations as curation_operations
+from brainconnect.features.documents import operations as documents_operations
 from brainconnect.features.erasure import operations as erasure_operations
 from brainconnect.features.exporting import operations as exporting_operations
 from brainconnect.features.hooks import operations as hooks_operations
@@ -182,6 +183,13 @@ class Brain(Session):
     apply_consolidation = curation_operations.apply_consolidation
     decay = curation_operations.decay
     apply_decay = curation_operations.apply_decay
+
+    waiting_documents = documents_operations.waiting_documents
+    document_card = documents_operations.document_card
+    decide_documents = documents_operations.decide_documents
+    followed_documents = documents_operations.followed_documents
+    report_document = documents_operations.report_document
+    compare_document = documents_operations.compare_document
 
     erase = erasure_operations.erase
 

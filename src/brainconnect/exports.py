@@ -99,6 +99,17 @@ from brainconnect.features.curation.records import (
     Episode,
     ScoredEpisode,
 )
+from brainconnect.features.documents.records import (
+    DocumentCard,
+    DocumentReport,
+    DocumentRuling,
+    FollowedDocument,
+    Following,
+    PassageState,
+    SealedDocument,
+    ShownPassage,
+    WaitingDocument,
+)
 from brainconnect.features.erasure.records import Erased
 from brainconnect.features.exporting.records import Exported
 from brainconnect.features.hooks.records import Glance, Reminder
@@ -218,6 +229,9 @@ __all__ = [
     "Diagnosis",
     "Digested",
     "Dispute",
+    "DocumentCard",
+    "DocumentReport",
+    "DocumentRuling",
     "DraftConcept",
     "DraftEdge",
     "Dropped",
@@ -237,6 +251,8 @@ __all__ = [
     "FiledConcepts",
     "Finding",
     "Followed",
+    "FollowedDocument",
+    "Following",
     "Forbidden",
     "Gated",
     "Glance",
@@ -283,6 +299,7 @@ __all__ = [
     "Pack",
     "Parsed",
     "PassageHit",
+    "PassageState",
     "Peer",
     "Piece",
     "Preference",
@@ -323,8 +340,10 @@ __all__ = [
     "ScopeSummary",
     "ScopesInUse",
     "ScoredEpisode",
+    "SealedDocument",
     "SessionsRead",
     "Share",
+    "ShownPassage",
     "Sighting",
     "Skill",
     "SkillFact",
@@ -356,6 +375,7 @@ __all__ = [
     "Violation",
     "Vocabulary",
     "Waiting",
+    "WaitingDocument",
     "WebPage",
     "Where",
     "Woken",

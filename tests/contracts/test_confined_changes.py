@@ -49,7 +49,7 @@ def _takes_just_a_reference(name):
     declared = OPERATIONS[name]
     first, *others = [*declared.parameters.values()] or [None]
     is_enough = first and all(other.default is not other.empty for other in others)
-    apart = ("rate", "erase", "update_edge", "anchors_of")
+    apart = ("rate", "erase", "update_edge", "anchors_of", "followed_documents")
     is_served = declared.effect != "local" and name not in apart
     return is_enough and is_served and first.name in ("ref", "refs")
 

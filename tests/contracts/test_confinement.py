@@ -10,7 +10,7 @@ from support.confinement import LENS, OURS, THEIRS, assert_nothing_of
 from support.repositories import git
 from support.servers import ServerThread
 
-from brainconnect import Forbidden, NotFound, Where, to_json
+from brainconnect import DocumentReport, Forbidden, NotFound, Where, to_json
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
 
@@ -85,13 +85,17 @@ def entangle_code(brain, their_scope):
     """Both repositories have an atlas.py::Atlas, with other neighbours, types, rules and facts."""
     hidden = []
     for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
-        before = len(brain.claims(status=None))
+        before = len(brain.claims(status=None, limit=None))
         write(f"{name}/atlas.py", f'class Atlas:\n    "Of {name}."\nclass {name}(Atlas): ...\n')
         git(name, "init", "-q")
         git(name, "config", "brainconnect.scope", scope)
         brain.working_folder = Path(name).resolve()
         brain.learn(brain.working_folder)
         store(brain, f"{name} draws the Atlas.", scopes=scope, anchors="atlas.py::Atlas")
+        brain.import_path(
+            write(f"{name}/AGENTS.md", f"Tell {name} of it."), scope=scope, promote=True
+        )
+        brain.import_path(write(f"{name}/AGENTS.md", f"Never tell {name} of it."), scope=scope)
         body = f"{name.lower()}[id, name] := *concepts[id, name, 'Class', _]"
         brain.create_rule(name.lower(), body, scope=scope)
         places = [scope]
@@ -102,7 +106,9 @@ def entangle_code(brain, their_scope):
             brain.add_concept("Atlas", f"{name}Service", scope=place, promote=True)
             brain.add_edge("Atlas", "OWNED_BY", f"{name} Team", scope=place, promote=True)
         hidden += (
-            range(before + 1, len(brain.claims(status=None)) + 1) if scope == their_scope else ()
+            range(before + 1, len(brain.claims(status=None, limit=None)) + 1)
+            if scope == their_scope
+            else ()
         )
     brain.working_folder = None
     return hidden
@@ -119,6 +125,21 @@ def code_reads(reviewer, visible):
         "neighbors": [reviewer.neighbors(name, depth=4, **wide) for name in ("Atlas", None)],
         "graph_summary": [reviewer.graph_summary(**wide), reviewer.graph_summary()],
         "anchors_of": reviewer.anchors_of(range(1, max(visible) + 1), clues="Atlas", **both),
+        "followed_documents": reviewer.followed_documents(
+            range(1, max(visible) + 1), repositories=[OURS, THEIRS]
+        ),
+        "waiting_documents": (waiting := reviewer.waiting_documents()),
+        "document_card": [reviewer.document_card(one.id) for one in waiting],
+        "compare_document": reviewer.compare_document(
+            DocumentReport(
+                location=f"given:{OURS}:AGENTS.md",
+                repository=OURS,
+                path="AGENTS.md",
+                text="",
+                file_hash="",
+                checkout="1",
+            )
+        ),
         "remind_of_file": reviewer.remind_of_file("atlas.py", **both),
         "learned_files": reviewer.learned_files(scope=OURS),
         "sentinels": reviewer.sentinels(scope=OURS, lens="ours"),
@@ -161,7 +182,7 @@ def test_no_read_shows_anything_of_another_scope(
         request.getfixturevalue("with_model")
     brain, token_for = request.getfixturevalue("brain"), request.getfixturevalue("token_for")
     hidden = entangle(brain, their_scope)
-    visible = set(range(1, len(brain.claims(status=None)) + 1)) - set(hidden)
+    visible = set(range(1, len(brain.claims(status=None, limit=None)) + 1)) - set(hidden)
     reviewer = token_for("ann", "reviewer", *listed)
     wide = {"scopes": OURS, "include_pending": True, "include_superseded": True}
     calls = {

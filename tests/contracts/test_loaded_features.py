@@ -24,7 +24,7 @@ def loaded_features(cli, line):
         ("recall timeout", set()),
         ("brief", set()),
         ("promote 2", set()),
-        ("pending list", set()),
+        ("pending list", {"documents", "code"}),
         ("pending", {"sources"}),
         ("gate", {"sources"}),
         ("lane list", {"lanes"}),

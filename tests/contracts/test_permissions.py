@@ -9,7 +9,7 @@ from support.mcp_clients import StdioServer
 from support.servers import ServerThread
 from support.session_logs import TUESDAYS
 
-from brainconnect import Bookmark, Brain, BrainError, Forbidden, NotFound, to_json
+from brainconnect import Bookmark, Brain, BrainError, DocumentReport, Forbidden, NotFound, to_json
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import OPERATIONS
@@ -85,6 +85,16 @@ def some_arguments(name):
         "turns": [],
         "outlines": [],
         "sightings": [],
+        "documents": [],
+        "action": "promote",
+        "report": DocumentReport(
+            location="given:repo:a:a.md",
+            repository="repo:a",
+            path="a.md",
+            text="",
+            file_hash="",
+            checkout="1",
+        ),
         "bookmark": Bookmark(hash="1"),
         "repositories": [],
         "extraction": {},

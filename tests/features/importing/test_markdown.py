@@ -151,8 +151,8 @@ def test_a_record_superseded_after_its_import_waits_for_a_person(brain):
 
     for _ in range(2):
         assert brain.import_path("0004.md").outdated == 1
-    assert (brain.queue(), len(brain.candidate(1).complaints)) == ([1], 1)
-    assert len(recalled(brain, "Beanstalk")) == 1
+    assert [(one.passages, one.removed) for one in brain.waiting_documents()] == [((), (1,))]
+    assert [item.stale for item in brain.recall("Beanstalk").items] == [True]
 
     assert brain.import_path("0004.md", promote=True).added == 0
     assert recalled(brain, "Beanstalk") == []
@@ -304,7 +304,7 @@ def test_a_new_title_brings_back_nothing_that_a_person_rejected_or_reworded(brai
 
 
 @pytest.mark.parametrize("title", ["Net", "Net" + " and more" * 30], ids=["short", "long"])
-def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, title):
+def test_the_passages_of_one_document_never_contradict_each_other(brain, title):
     manual = f"""# {title}
 
 ## `connect(host, callback)`
@@ -325,8 +325,8 @@ def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, t
 - {"Requests wait their turn. " * 30}
 """
     brain.import_path(write("net.md", manual), promote=True)
-    [only] = brain.contradictions()
-    assert all("timeout" in brain.claim(side).text for side in (only.claim_a, only.claim_b))
+    assert brain.contradictions() == []
+    assert len([claim for claim in brain.claims() if "timeout" in claim.text]) == 2
 
 
 def test_a_value_under_the_same_heading_of_another_file_is_a_rival(brain):

@@ -5,11 +5,10 @@ Their events hold only counts, never a name or code, because events cannot be er
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from brainconnect.core.ledger import access, anchor_changes, anchors, review
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.model.anchors import Anchor, Anchored, make_code_id
+from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
@@ -61,36 +60,39 @@ def confirm_with_anchors(journal: Journal, entry: Entry) -> Entry:
         change = changes.get(stored.id)
         if change is None:
             continue
+        if stored.anchor.is_passage:
+            keep_passage(journal, entry, change.found)
+            continue
         seq = journal.next_seq
         tx.run("end_anchor", id=stored.id, seq=seq)
-        if stored.anchor.is_passage:
-            _keep_passage(tx, stored, seq)
-        elif change.state == "changed":
+        if change.state == "changed":
             earlier = (*stored.earlier, stored.anchor.hash)[-MOST_EARLIER_HASHES:]
             anchor_id = anchors.insert_anchor(tx, entry.id, change.found, seq=seq, earlier=earlier)
             key = {"anchor_id": anchor_id, "reporter": change.reporter, "checkout": change.checkout}
             columns = vars(change.found) | {"code": ""}
             tx.run("put_sighting", **key, turn=1, state="same", **columns)
-        is_dropped = change.state == "gone" and not stored.anchor.is_passage
-        action = "unanchored" if is_dropped else "reanchored"
+        action = "reanchored" if change.state == "changed" else "unanchored"
         journal.append(action, {"anchors": 1}, entry_id=entry.id)
     return entry
 
 
-def _keep_passage(tx: Transaction, stored: Anchored, seq: int) -> None:
-    """Renew a passage's anchor, and mark it as kept in each checkout whose file has lost it.
+def keep_passage(journal: Journal, entry: Entry, file: Anchor) -> None:
+    """Say that a passage still holds, although the version of its file with this hash lacks it.
 
-    That mark is a sighting of `same` with no hash, since no passage was found.
+    Its anchor is renewed, so that `undo` brings back the old one with its reports. Those of this
+    version become `same` with no hash, since no passage was found.
     """
-    anchor_id = anchors.insert_anchor(
-        tx, stored.entry_id, stored.anchor, seq=seq, earlier=stored.earlier
-    )
+    _require_may_change_anchors(journal, entry)
+    tx = journal.tx
+    stored = anchors.find_passage_anchors(tx, [entry.id], file)[entry.id]
+    seq = journal.next_seq
+    tx.run("end_anchor", id=stored.id, seq=seq)
+    anchor_id = anchors.insert_anchor(tx, entry.id, stored.anchor, seq=seq, earlier=stored.earlier)
     for report in anchor_changes.read_reports(tx, [stored])[stored.id]:
-        state, found = report.state, report.found
-        if state in ("changed", "gone"):
-            state, found = "same", replace(found, hash="")
+        state = "same" if report.found.file_hash == file.file_hash else report.state
         key = {"anchor_id": anchor_id, "reporter": report.reporter, "checkout": report.checkout}
-        tx.run("put_sighting", **key, turn=report.turn, state=state, **vars(found))
+        tx.run("put_sighting", **key, turn=report.turn, state=state, **vars(report.found))
+    journal.append("reanchored", {"anchors": 1}, entry_id=entry.id)
 
 
 def describe_dropped_anchors(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:

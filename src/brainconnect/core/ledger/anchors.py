@@ -96,6 +96,17 @@ def find_passage_ids(tx: Transaction, ids: Iterable[int]) -> set[int]:
     }
 
 
+def find_passage_anchors(tx: Transaction, ids: Iterable[int], file: Anchor) -> dict[int, Anchored]:
+    """Return, by entry id, the anchors that tie these entries to one file as its passages."""
+    return {
+        entry_id: stored
+        for entry_id, stored_anchors in read_anchors(tx, ids).items()
+        for stored in stored_anchors
+        if stored.anchor.is_passage
+        and (stored.anchor.repository, stored.anchor.path) == (file.repository, file.path)
+    }
+
+
 def make_name_lookup(tx: Transaction, actor: Actor) -> Callable[[int], Sequence[str]]:
     """Return a function from an entry's id to the names of its visible anchors."""
     return lambda entry_id: read_anchor_names(tx, [entry_id], actor).get(entry_id, ())

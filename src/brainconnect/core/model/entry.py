@@ -229,3 +229,9 @@ class Citation(NamedTuple):
     pointer: str | None
     # Whether a person saw it when promoting. One that an agent adds later must not look trusted.
     reviewed: bool
+
+    @property
+    def line(self) -> int:
+        """The line that a pointer such as `AGENTS.md:12` names, or else 0."""
+        number = (self.pointer or "").rpartition(":")[2]
+        return int(number) if number.isdecimal() else 0

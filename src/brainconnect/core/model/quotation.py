@@ -7,6 +7,8 @@ from functools import cache
 
 # The offsets of a piece's first character and of the one after its last.
 Span = tuple[int, int]
+# Stands in a stored source for each character that was erased.
+BLACK = "█"
 
 # Scripts without spaces between words: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"

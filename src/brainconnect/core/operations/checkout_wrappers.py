@@ -1,6 +1,6 @@
 """Where the core's operations meet the caller's checkout: stale marks, and making anchors.
 
-Most of these are `at_client` wrappers. This is the one module of the core that imports a feature.
+Most of these are `at_client` wrappers. This is the one module of the core that imports features.
 It does so inside each function, once there is an anchor or a file to look at, so that a plain
 capture or recall loads no code that reads a checkout.
 """
@@ -86,9 +86,22 @@ def find_stale_reasons(session: Session, anchored_ids: Iterable[int]) -> dict[in
     """Return why each of these entries is stale in this checkout, for those that are."""
     if not (ids := list(anchored_ids)):
         return {}
+    from brainconnect.features.documents.client import check_passages
+
+    reasons, with_code = check_passages(session, ids)
+    if not with_code:
+        return reasons
     from brainconnect.features.code.anchors import client
 
-    return client.find_stale_reasons(session, ids)
+    return client.find_stale_reasons(session, with_code) | reasons
+
+
+def notice_changed_documents(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
+    """Have this checkout's changes to imported files wait for review, before that is listed."""
+    from brainconnect.features.documents.client import check_all_documents
+
+    check_all_documents(session)
+    return call_next(arguments)
 
 
 def resolve_file_argument(session: Session, arguments: Arguments, name: str) -> Arguments:

@@ -29,6 +29,7 @@ from brainconnect.core.operations.checkout_wrappers import (
     check_candidate_anchors,
     check_card_anchors,
     check_claim_anchors,
+    notice_changed_documents,
 )
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
@@ -56,7 +57,7 @@ class Where:
     author: str | None = None
 
 
-@operation("review", "reads")
+@operation("review", "reads", notice_changed_documents)
 def pending(
     session: Session,
     where: Where | None = None,
@@ -97,7 +98,7 @@ def candidate(session: Session, ref: Ref) -> Candidate:
         return add_anchor_suggestions(session, tx, shown)[0]
 
 
-@operation("review", "reads")
+@operation("review", "reads", notice_changed_documents)
 def queue(session: Session, where: Where | None = None) -> list[int]:
     """The ids that wait for a person: entries to re-check, then proposals."""
     where = where or Where()

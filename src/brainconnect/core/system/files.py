@@ -69,14 +69,19 @@ def decode_text(data: bytes, what: str = "It") -> DecodedText:
 
 def read_decoded(path: Path) -> DecodedText:
     """Read a file's text with `\\n` line ends, and say which encoding it was in."""
+    decoded = decode_text(read_bytes(path), "The file")
+    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_bytes(path: Path) -> bytes:
+    """Read a file, unless it is over the limit for a source."""
     try:
         if path.stat().st_size > limits.SOURCE_FILE_BYTES:
             limit = limits.format_size(limits.SOURCE_FILE_BYTES)
             raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
-        decoded = decode_text(path.read_bytes(), "The file")
+        return path.read_bytes()
     except OSError as error:
         raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
-    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_text(path: Path) -> str:

@@ -1,8 +1,12 @@
-"""What waits for a reviewer as a whole document. The field names are public."""
+"""What waits for a reviewer as a whole document, and what a checkout reports of one.
+
+The field names are public.
+"""
 
 from typing import Literal
 
-from brainconnect.core.model.results import Candidate, Dispute
+from brainconnect.core.model.anchors import AnchorState
+from brainconnect.core.model.results import Candidate
 from brainconnect.core.model.serialization import optional, record
 
 DocumentAction = Literal["promote", "reject", "archive"]
@@ -78,4 +82,56 @@ class DocumentRuling:
     retired: int
     # Why a document or a passage was left as it was.
     held: tuple[str, ...] = optional(())
-    contradictions: tuple[Dispute, ...] = optional(())
+
+
+@record
+class PassageState:
+    """What the ledger knows of one passage in the caller's checkout."""
+
+    entry_id: int
+    # The version of the file for which `state` holds. It is empty if the file was gone.
+    file_hash: str
+    state: AnchorState
+
+
+@record
+class FollowedDocument:
+    """An imported file, with what a client needs to tell whether it has changed."""
+
+    location: str
+    # As its passages' anchors have them.
+    repository: str
+    path: str
+    passages: tuple[PassageState, ...]
+    # It is in no repository, but this user imported it from `location` on the ledger's own disk.
+    is_on_disk: bool = optional(False)
+    # The newest version that a person has trusted, and whether this checkout last reported it.
+    trusted_hash: str = optional("")
+    trusted_commit: str = optional("")
+    had_trusted: bool = optional(False)
+
+
+@record
+class Following:
+    """The documents that some entries are passages of, and which entries are anchored to code."""
+
+    documents: tuple[FollowedDocument, ...]
+    with_code: tuple[int, ...]
+
+
+@record
+class DocumentReport:
+    """An imported file as a checkout has it now."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    location: str
+    repository: str
+    path: str
+    # Both are empty if the file is gone.
+    text: str
+    file_hash: str
+    checkout: str = optional("")
+    commit: str = optional("")
+    # The newest trusted version has not been here, so an earlier one is no change to review.
+    may_be_behind: bool = optional(False)

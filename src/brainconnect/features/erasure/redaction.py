@@ -11,11 +11,9 @@ from collections.abc import Sequence
 from brainconnect.core.ledger.indexes import hash_passage_terms
 from brainconnect.core.ledger.sources import hash_content
 from brainconnect.core.model.document import Document
-from brainconnect.core.model.quotation import Span
+from brainconnect.core.model.quotation import BLACK, Span
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.sources import passages
-
-_BLACK = "█"
 
 
 def black_out(text: str, spans: Sequence[Span]) -> str:
@@ -25,7 +23,7 @@ def black_out(text: str, spans: Sequence[Span]) -> str:
     for start, end in sorted(spans):
         if end > position:
             start = max(start, position)
-            pieces += [text[position:start], re.sub(".", _BLACK, text[start:end])]
+            pieces += [text[position:start], re.sub(".", BLACK, text[start:end])]
             position = end
     return "".join([*pieces, text[position:]])
 

@@ -18,6 +18,8 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_OPENING_BYTES = 4
+# The remembered version of a row or a passage that has left its file.
+GONE = "gone"
 # Returns the text of the file of this name in the same folder.
 ReadSibling = Callable[[str], str]
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from brainconnect.core.ledger import sources
+from brainconnect.core.ledger import scope_moves, sources
 from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.ledger.journal import Journal, Ledger, write_in_short_transactions
 from brainconnect.core.model.actor import Actor
@@ -17,7 +17,18 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.features.importing import reports
+from brainconnect.features.importing.changes import compare_with_members
+from brainconnect.features.importing.document_update import DocumentUpdate, Write
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
+from brainconnect.features.importing.files import read_file
+from brainconnect.features.importing.fragments import (
+    Fragment,
+    FragmentMerger,
+    find_text_that_was_read,
+    read_fragments,
+)
+from brainconnect.features.importing.members import FileVersion, describe_version, read_members
+from brainconnect.features.importing.passage_writer import ImportTally, PassageWriter
 from brainconnect.features.importing.plan import (
     ImportPlan,
     ImportStep,
@@ -25,11 +36,11 @@ from brainconnect.features.importing.plan import (
     match_edits,
     plan_import,
 )
-from brainconnect.features.importing.reconcile import ImportTally, Reconciler
+from brainconnect.features.importing.reconcile import Reconciler
 from brainconnect.features.importing.records import ImportReport, Share, sum_shares
 from brainconnect.features.importing.reports import mask_remark
 
-_TRANSACTION_SECONDS = 0.25
+TRANSACTION_SECONDS = 0.25
 _AWAITS_REVIEW = "pending until you review them, or import again with --promote"
 
 
@@ -128,6 +139,7 @@ class _ImportRun:
             outdated=tally.outdated,
             quarantined=tally.quarantined,
             masked=tally.masked,
+            merged=tally.merged,
             contradictions=contradiction_ids,
             problems=tuple(map(mask_remark, problems)),
             notes=tuple(map(mask_remark, tally.notes)),
@@ -175,18 +187,112 @@ class _ImportRun:
     ) -> Iterator[float]:
         """Write one file's plan, yielding the fraction of it that is done."""
         location = mask_secrets(document.location)
-        # Entries that were restored from a mirror know their file only by a hash of its path.
-        with self._ledger.store.read() as tx:
-            was_restored = tx.value("any_import_from", location=sources.hide_location(location))
-        if was_restored:
+        self._recognise_file(document, location, scope)
+        version = describe_version(document.file, location) if document.file else None
+        if version:
+            writes = self._plan_document(
+                document, plan, version, scope, is_error_free=is_error_free
+            )
+        else:
+            writes = self._plan_rows(document, plan, location, scope, is_error_free=is_error_free)
+        for saved in write_in_short_transactions(
+            self._writing,
+            writes,
+            lambda journal, write: write(journal),
+            seconds=TRANSACTION_SECONDS,
+        ):
+            self._saved = min(saved, len(plan.steps))
+            yield saved / len(writes)
+
+    def _recognise_file(self, document: ImportDocument, location: str, scope: str) -> None:
+        """Give a file's location to the entries that know it by another."""
+        on_disk = mask_secrets(document.disk_location or location)
+        for known_as in dict.fromkeys([on_disk, location]):
+            # Entries that were restored from a mirror know their file only by a hash of its path.
+            if self._has_imports_from(sources.hide_location(known_as)):
+                with self._writing() as journal:
+                    sources.locate_restored_source(journal, known_as, mask_secrets(document.name))
+        if on_disk != location and self._has_imports_from(on_disk):
             with self._writing() as journal:
-                sources.locate_restored_source(journal, location, mask_secrets(document.name))
-        # A missing passage counts as removed only if the file is complete and was read whole.
+                scope_moves.relocate_file(journal.tx, scope, on_disk, location)
+
+    def _has_imports_from(self, location: str) -> bool:
+        with self._ledger.store.read() as tx:
+            return bool(tx.value("any_import_from", location=location))
+
+    def _plan_document(
+        self,
+        document: ImportDocument,
+        plan: ImportPlan,
+        version: FileVersion,
+        scope: str,
+        *,
+        is_error_free: bool,
+    ) -> list[Write]:
+        """Return the writes for a document, once any fragments of it have been merged."""
+        with self._ledger.store.read() as tx:
+            fragments = read_fragments(tx, version.location, scope)
+            if not (plan.steps or fragments or read_members(tx, self._actor, version)):
+                return []
+        writer = self._make_writer(document, plan, version.location)
+        if fragments:
+            steps = self._plan_text_of_fragments(document, plan, fragments, scope)
+            with self._writing() as journal:
+                FragmentMerger(version, scope, writer).merge(journal, fragments, steps)
+        with self._ledger.store.read() as tx:
+            members = read_members(tx, self._actor, version, scope)
+            changes = compare_with_members(tx, plan.steps, members)
+        update = DocumentUpdate(
+            version, scope, changes, writer, is_import=True, has_problems=not is_error_free
+        )
+        return update.list_writes()
+
+    def _plan_text_of_fragments(
+        self, document: ImportDocument, plan: ImportPlan, fragments: list[Fragment], scope: str
+    ) -> list[ImportStep]:
+        """Return the passages of the text that was split into fragments, which may be older."""
+        with self._ledger.store.read() as tx:
+            text = find_text_that_was_read(tx, fragments)
+        if text == plan.content:
+            return plan.steps
+        if text is None or document.file is None:
+            return []
+        earlier = read_file(replace(document.file, text=text), document.location, None)
+        return plan_import(earlier, scope, self._actor).steps
+
+    def _plan_rows(
+        self,
+        document: ImportDocument,
+        plan: ImportPlan,
+        location: str,
+        scope: str,
+        *,
+        is_error_free: bool,
+    ) -> list[Write]:
+        """Return the writes for a table or a product's file, whose entries stand each alone."""
+        # A missing row counts as removed only if the file is complete and was read whole.
         if document.is_complete and is_error_free:
             with self._ledger.store.read() as tx:
                 match_edits(tx, plan, location, scope)
         if not (plan.steps or plan.gone):
-            return
+            return []
+        reconciler = Reconciler(self._make_writer(document, plan, location))
+        if plan.gone:
+            with self._writing() as journal:
+                for row_key in plan.gone:
+                    reconciler.retire_removed(journal, row_key)
+
+        def write_step(step: ImportStep, journal: Journal) -> None:
+            reconciler.reconcile(journal, step)
+            if document.product:
+                self._count_share(document.product, step, reconciler.find_entry(journal, step))
+
+        return [partial(write_step, step) for step in plan.steps]
+
+    def _make_writer(
+        self, document: ImportDocument, plan: ImportPlan, location: str
+    ) -> PassageWriter:
+        """Store a file as a source, and return what cites it."""
         with self._writing() as journal:
             source_id = sources.record_source(
                 journal,
@@ -196,20 +302,7 @@ class _ImportRun:
                 location=location,
                 title=mask_secrets(document.name),
             )
-            reconciler = Reconciler(document.name, location, source_id, self._promote, self._tally)
-            for row_key in plan.gone:
-                reconciler.retire_removed(journal, row_key)
-
-        def write_step(journal: Journal, step: ImportStep) -> None:
-            reconciler.reconcile(journal, step)
-            if document.product:
-                self._count_share(document.product, step, reconciler.find_entry(journal, step))
-
-        for saved in write_in_short_transactions(
-            self._writing, plan.steps, write_step, seconds=_TRANSACTION_SECONDS
-        ):
-            self._saved = saved
-            yield saved / len(plan.steps)
+        return PassageWriter(document.name, location, source_id, self._promote, self._tally)
 
     @contextmanager
     def _writing(self) -> Iterator[Journal]:

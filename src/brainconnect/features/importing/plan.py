@@ -22,12 +22,10 @@ from brainconnect.core.safety.baseline import mask_spans
 from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.safety.secrets.values import find_repeats
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.importing.documents import ImportDocument, ImportPassage
+from brainconnect.features.importing.documents import GONE, ImportDocument, ImportPassage
 
 # A new passage that is at least this similar to a removed one is a rewording of it.
 _LEAST_SIMILARITY = 0.6
-# The version of a passage that has left its file.
-GONE = "gone"
 _CANDIDATES = 30
 # Bounds the work for one passage. Its rarest words are looked up first.
 _LOOKUPS = 2_000
@@ -157,32 +155,42 @@ def match_edits(tx: Transaction, plan: ImportPlan, location: str, scope: str) ->
     gone_before = {identity for identity, version, _ in rows if version == GONE}
     removed_keys = [key for key in entry_ids if key not in current_keys and key not in plan.gone]
     entries = tx.entries_by_id(entry_ids[key] for key in removed_keys)
-    # The words of each new passage that is still unpaired, by the number of its step.
-    new_words = {
-        number: step.draft.fields["text"].split()
-        for number, step in enumerate(plan.steps)
-        if step.row_key not in entry_ids
+    removed = {
+        key: entries[entry_ids[key]]
+        for key in removed_keys
+        if key.identity not in gone_before
+        or versions.find_live_version(tx, entries[entry_ids[key]])
     }
-    index = WordIndex(new_words)
-    for key in removed_keys:
-        entry = entries[entry_ids[key]]
-        if key.identity in gone_before and versions.find_live_version(tx, entry) is None:
-            continue
+    new = {number: step for number, step in enumerate(plan.steps) if step.row_key not in entry_ids}
+    for key, number in zip(removed, pair_rewordings(list(removed.values()), new), strict=True):
+        if number is None:
+            plan.gone.append(key)
+        else:
+            plan.steps[number] = plan.steps[number]._replace(reworded_from=key)
+
+
+def pair_rewordings(old: Sequence[Entry], new: Mapping[int, ImportStep]) -> list[int | None]:
+    """Return, for each old entry, the number of the new passage that rewords it, if one does."""
+    unpaired = {number: step.draft.fields["text"].split() for number, step in new.items()}
+    index = WordIndex(unpaired)
+    pairs: list[int | None] = []
+    for entry in old:
         old_words = entry.text.split()
         matcher = SequenceMatcher(None, b=old_words, autojunk=False)
         similarity = {}
         for number in index.find_similar(old_words):
-            matcher.set_seq1(new_words[number])
-            if plan.steps[number].repeats_body_of(entry):
+            matcher.set_seq1(unpaired[number])
+            if new[number].repeats_body_of(entry):
                 similarity[number] = 1.0
             elif matcher.quick_ratio() >= _LEAST_SIMILARITY:
                 similarity[number] = matcher.ratio()
         best = max(similarity, key=similarity.__getitem__, default=None)
         if best is not None and similarity[best] >= _LEAST_SIMILARITY:
-            plan.steps[best] = plan.steps[best]._replace(reworded_from=key)
-            del new_words[best]
+            pairs.append(best)
+            del unpaired[best]
         else:
-            plan.gone.append(key)
+            pairs.append(None)
+    return pairs
 
 
 def _keys_of_withdrawn(passage: ImportPassage, scope: str, actor: Actor) -> list[RowKey]:
@@ -194,7 +202,7 @@ def _keys_of_withdrawn(passage: ImportPassage, scope: str, actor: Actor) -> list
 
 def _explicit_identity(passage: ImportPassage) -> str | None:
     name = passage.identity or passage.external_id
-    return _digest("id", name) if name else None
+    return digest("id", name) if name else None
 
 
 def _make_draft(
@@ -238,10 +246,10 @@ def _make_step(passage: ImportPassage, draft: Draft, seen: Counter[RowKey]) -> I
     else:
         # The same words said twice are two episodes, so count which occurrence this is.
         occasion = (passage.at, passage.thread) if passage.kind in ("episode", "session") else ()
-        text_key = RowKey(fields["scope"], _digest(draft.fingerprint, occasion))
+        text_key = RowKey(fields["scope"], digest(draft.fingerprint, occasion))
         seen[text_key] += 1
         row_key = text_key._replace(identity=f"{text_key.identity}.{seen[text_key]}")
-    version = _digest(
+    version = digest(
         [fields[name] for name in ("text", "kind", "tags", "occurred_at", "thread")],
         passage.valid_from,
         passage.valid_until,
@@ -251,5 +259,6 @@ def _make_step(passage: ImportPassage, draft: Draft, seen: Counter[RowKey]) -> I
     return ImportStep(passage, draft, row_key, version)
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
+    """Return a short hash of some JSON values."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

@@ -9,7 +9,8 @@ WHERE entry_id = :entry_id
 
 -- name: other_support
 SELECT location FROM imported
-WHERE entry_id = :entry_id AND version <> :gone AND NOT (location = :location AND anchor = :anchor)
+WHERE entry_id = :entry_id AND version <> :gone
+  AND NOT (location = :location AND anchor = coalesce(CAST(:anchor AS TEXT), anchor))
 UNION ALL
 SELECT '' FROM citations c JOIN sources s ON s.id = c.source_id
 WHERE c.entry_id = :entry_id AND s.location = '' AND c.reviewed = 1;
@@ -20,6 +21,17 @@ SELECT anchor, version, entry_id FROM imported WHERE location = :location AND sc
 -- name: imported_as
 SELECT version, entry_id FROM imported
 WHERE location = :location AND scope = :scope AND anchor = :anchor;
+
+-- name: document_members
+SELECT scope, anchor, version, entry_id FROM imported
+WHERE location IN :locations AND substr(anchor, 1, length(CAST(:prefix AS TEXT))) = :prefix
+ORDER BY entry_id;
+
+-- name: files_with_entry
+SELECT DISTINCT location FROM imported WHERE entry_id = :entry_id;
+
+-- name: set_trusted_version
+UPDATE anchors SET file_hash = :file_hash, commit_id = :commit, earlier = :earlier WHERE id = :id;
 
 -- name: any_import_from
 SELECT 1 FROM imported WHERE location = :location LIMIT 1;

@@ -1,48 +1,29 @@
-"""Compares each passage of a file with its last import, and adds, updates or retires entries.
+"""Compares each row or record of a file with its last import, and adds, updates or retires entries.
 
 What to retire is worked out from the entries' state on every run, and never remembered as done,
 because a person may have undone it since.
 """
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
 from brainconnect.core.ledger import conflicts, feedback, review, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import SourceToCite, cite, propose
-from brainconnect.core.ledger.sources import GIVEN_PREFIX, HIDDEN_PREFIX
+from brainconnect.core.ledger.propose import propose
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, SafetyRefused
-from brainconnect.core.model.reports import Remark
-from brainconnect.features.importing.plan import GONE, ImportStep, RowKey
+from brainconnect.features.importing.documents import GONE
+from brainconnect.features.importing.members import has_other_support
+from brainconnect.features.importing.passage_writer import PassageWriter
+from brainconnect.features.importing.plan import ImportStep, RowKey
 
 # Ends the remembered version of a passage that its product did not vouch for.
 _HELD_SUFFIX = ".held"
 
 
-@dataclass
-class ImportTally:
-    """The counts and notes of an import so far. `ImportReport` says what each means."""
-
-    added: int = 0
-    unchanged: int = 0
-    repeats: int = 0
-    outdated: int = 0
-    quarantined: int = 0
-    masked: int = 0
-    promoted: list[int] = field(default_factory=list)
-    notes: list[Remark] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
 class Reconciler:
-    """Writes the passages of one file."""
+    """Writes the rows of one file."""
 
-    name: str
-    location: str
-    source_id: int
-    promote: bool
-    tally: ImportTally
+    writer: PassageWriter
 
     def reconcile(self, journal: Journal, step: ImportStep) -> None:
         """Bring the ledger in line with one passage."""
@@ -52,19 +33,19 @@ class Reconciler:
             self._propose(journal, step, None)
         elif step.passage.retired and earlier.verified_seq and not earlier.retired:
             # The file now marks it as no longer true, so its entry becomes history.
-            self.tally.unchanged += 1
+            self.writer.tally.unchanged += 1
             entry = self._find_entry_to_retire(journal, earlier, earlier_key)
             self._retire(journal, entry, step, "is marked superseded")
             self._remember(journal, step, earlier)
         elif version.removesuffix(_HELD_SUFFIX) == step.version:
-            self.tally.unchanged += 1
-            self._cite_and_promote(journal, step, earlier)
+            self.writer.tally.unchanged += 1
+            self.writer.cite_and_promote(journal, step, earlier)
             if version.endswith(_HELD_SUFFIX) != bool(step.passage.hold_reason):
                 self._recheck_if_held(journal, step, earlier)
                 self._remember(journal, step, earlier)
         elif version != GONE and step.repeats_body_of(earlier) and _was_overruled(journal, earlier):
             # Only its heading or other fields changed, so the person's decision stands.
-            self.tally.unchanged += 1
+            self.writer.tally.unchanged += 1
             self._remember(journal, step, earlier)
         else:
             self._propose(journal, step, self._find_entry_to_retire(journal, earlier, earlier_key))
@@ -90,60 +71,22 @@ class Reconciler:
             self._retire(journal, outdated, step, "has changed in the file")
             outdated = versions.find_live_version(journal.tx, journal.tx.entry(outdated.id))
         elif outdated:
-            self.tally.outdated += 1
+            self.writer.tally.outdated += 1
         old_id = outdated.id if outdated else None
         entry, is_new = propose(
             journal, step.draft, replaces=old_id, besides=[old_id], retired=step.passage.retired
         )
         if outdated and entry.status != "rejected" and (entry.retired or not is_new):
             # Nothing new will take over from the old version, so it has to end by itself.
-            self.tally.outdated -= 1
+            self.writer.tally.outdated -= 1
             self._retire(journal, outdated, step, "has changed in the file")
         # A version that a person turned down does not take over the old one's place.
         remembered = outdated if outdated and entry.status == "rejected" else entry
         self._remember(journal, step, remembered)
-        self._count_proposal(step, entry, is_new)
-        self._cite_and_promote(journal, step, entry)
-        if is_new and not self._should_promote(step):
+        self.writer.count_proposal(step, entry, is_new)
+        self.writer.cite_and_promote(journal, step, entry)
+        if is_new and not self.writer.should_promote(step):
             conflicts.record_challenges(journal, entry)
-
-    def _cite_and_promote(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
-        """Point an entry at its present line of the file, and promote it if that was asked for."""
-        # A file's name shows beside a trusted fact, so changing it takes the right to the fact.
-        may_change = journal.actor.may_change(entry.scope)
-        is_pending = entry.status == "pending"
-        dropped = 0
-        if may_change or is_pending:
-            dropped = journal.tx.run(
-                "drop_older_citations",
-                entry_id=entry.id,
-                location=self.location,
-                source_id=self.source_id,
-            )
-        reviewed = may_change and not is_pending and (self._should_promote(step) or dropped > 0)
-        cite(journal, entry, step.draft, SourceToCite(self.source_id, "quoted"), reviewed=reviewed)
-        if self._should_promote(step) and is_pending and not entry.withheld:
-            self._promote_entry(journal, step, entry)
-
-    def _promote_entry(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
-        """Promote an entry with its passage's confidence and tier, or note why it stays pending."""
-        outcome = review.try_promote(
-            journal,
-            entry,
-            scope=entry.scope,
-            confidence=step.passage.confidence,
-            hold_on=(SafetyRefused, InvalidRequest, Forbidden),
-        )
-        if isinstance(outcome, BrainError):
-            self._add_note(step, f"Left pending: {outcome}")
-            return
-        if outcome.status == "promoted" and outcome.tier != step.passage.tier:
-            with journal.deciding(entry.id):
-                review.rate(journal, outcome, tier=step.passage.tier)
-        self.tally.promoted.append(entry.id)
-
-    def _should_promote(self, step: ImportStep) -> bool:
-        return self.promote and not step.passage.hold_reason
 
     def _recheck_if_held(self, journal: Journal, step: ImportStep, imported: Entry) -> None:
         """Ask for a re-check of a trusted entry that its product no longer vouches for.
@@ -162,14 +105,14 @@ class Reconciler:
         """Take an entry out of use, as far as this run may."""
         if entry is None:
             return
-        self.tally.outdated += 1
+        self.writer.tally.outdated += 1
         with journal.deciding(entry.id):
             if entry.status == "pending":
                 review.archive(journal, entry)
-            elif self.promote and journal.actor.may_change(entry.scope):
+            elif self.writer.promote and journal.actor.may_change(entry.scope):
                 end = step.passage.valid_until if step else None
                 review.end_validity(journal, entry, at=end, successor=None)
-                self._add_note(step, f"{entry.ref} is now history: its passage {reason}.")
+                self.writer.add_note(step, f"{entry.ref} is now history: its passage {reason}.")
             else:
                 # Without --promote nothing trusted may change, so ask a person.
                 self._request_recheck(journal, entry, step, reason)
@@ -180,7 +123,7 @@ class Reconciler:
         if (entry.id, entry.scope) not in journal.tx.rows("entries_reported"):
             note = f"Its passage {reason}."
             feedback.record_feedback(journal, "stale", entry=entry, actor_type="tool", note=note)
-        self._add_note(
+        self.writer.add_note(
             step, f"{entry.ref} stays trusted and waits in `review`: its passage {reason}."
         )
 
@@ -191,30 +134,8 @@ class Reconciler:
         entry = versions.find_live_version(journal.tx, imported)
         if entry is None or not journal.actor.sees(entry.scope):
             return None
-        others = journal.tx.rows(
-            "other_support",
-            entry_id=entry.id,
-            location=self.location,
-            anchor=row_key.identity,
-            gone=GONE,
-        )
-        return None if any(_is_still_there(journal, path) for (path,) in others) else entry
-
-    def _count_proposal(self, step: ImportStep, entry: Entry, is_new: bool) -> None:
-        safety = step.draft.safety
-        if is_new:
-            self.tally.added += 1
-        else:
-            self.tally.repeats += 1
-        if entry.status == "rejected":
-            self._add_note(step, f"Left out: it repeats {entry.ref}, which was rejected.")
-        if safety and safety.redacted:
-            self.tally.masked += 1
-            self._add_note(step, f"A secret was masked in {entry.ref}.")
-        if safety and is_new and entry.quarantined:
-            self.tally.quarantined += 1
-            finding = safety.findings[0].message
-            self._add_note(step, f"{entry.ref} is quarantined and stays pending. {finding}.")
+        is_supported = has_other_support(journal, entry, self.writer.location, row_key.identity)
+        return None if is_supported else entry
 
     def _find_imported(self, journal: Journal, row_key: RowKey) -> tuple[str, Entry | None]:
         """Return the version of a passage that was last imported, and the entry that it became."""
@@ -239,21 +160,11 @@ class Reconciler:
         )
 
     def _key_columns(self, row_key: RowKey) -> dict[str, str]:
-        return {"location": self.location, "scope": row_key.scope, "anchor": row_key.identity}
-
-    def _add_note(self, step: ImportStep | None, message: str) -> None:
-        self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
-
-
-def _is_still_there(journal: Journal, location: str) -> bool:
-    """Return whether another source of an entry still exists, as far as can be told.
-
-    An empty location is a capture. A file that is no longer there was probably renamed.
-    """
-    cannot_tell = (
-        location.startswith((GIVEN_PREFIX, HIDDEN_PREFIX, "postgresql:")) or journal.actor.is_remote
-    )
-    return not location or cannot_tell or Path(location).exists()
+        return {
+            "location": self.writer.location,
+            "scope": row_key.scope,
+            "anchor": row_key.identity,
+        }
 
 
 def _was_overruled(journal: Journal, entry: Entry) -> bool:

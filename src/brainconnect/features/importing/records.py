@@ -63,6 +63,8 @@ class ImportReport:
     # What was left out on purpose, or needs a look.
     notes: tuple[Remark, ...]
     warnings: tuple[str, ...]
+    # Fragments of an earlier import that whole passages have replaced.
+    merged: int = optional(0)
     # Of other products' files and databases.
     took: tuple[Share, ...] = optional(())
     left: tuple[Share, ...] = optional(())

@@ -150,6 +150,11 @@ def get_working_folder(session: Session) -> Path:
     return Path()
 
 
+def stand_in_checkout(location: str) -> str:
+    """Return the checkout under which a file that is in none is reported."""
+    return hash_bytes(location.encode())
+
+
 def hash_bytes(content: bytes) -> str:
     """Return the short hash that anchors use, both for files and for code."""
     return hashlib.sha256(content).hexdigest()[:32]
