@@ -63,7 +63,8 @@ lint: node_modules | $(UV)
 	npx openapi-typescript .tools/openapi.json --default-non-nullable false -o .tools/api.d.ts
 	npx tsc
 
-# SUITE is one or more suite folders; by default, those in benchmarks/suites.
+# SUITE is one or more suite folders; by default, those in benchmarks/suites. A folder of git
+# repositories will do too.
 bench: | $(UV)
 	$(RUN) --group bench python -m benchmarks.run $(SUITE)
 

@@ -1,4 +1,4 @@
-"""Whether imported documents answer, and what they cost a person: python -m benchmarks.documents"""
+"""Whether a recall of imported documents answers early: python -m benchmarks.documents SUITE..."""
 
 import argparse
 import re

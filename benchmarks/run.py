@@ -5,7 +5,7 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks import conflicts, documents, retrieval
+from benchmarks import conflicts, documents, repositories, retrieval
 from benchmarks.chart import draw
 from benchmarks.suite import Suite, default_suites, new_database, print_table
 
@@ -24,7 +24,11 @@ def main() -> None:
     verdicts, answers = [], []
     for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
         if not suite.has_questions_or_pairs:
-            parser.error(f"{suite.folder} has neither questions.jsonl nor pairs.jsonl")
+            found = repositories.find_repositories(suite.folder)
+            if not found:
+                parser.error(f"{suite.folder} has no questions.jsonl, pairs.jsonl or repositories")
+            _report_repositories(found)
+            continue
         with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
             if suite.has_documents:
                 answers.append(documents.measure(suite, Path(scratch)))
@@ -46,6 +50,18 @@ def main() -> None:
     if verdicts:
         print("## Conflicts\n")
         print_table(verdicts)
+
+
+def _report_repositories(found: list[Path]) -> None:
+    rows = []
+    print("## Repositories\n")
+    for repository in found:
+        with tempfile.TemporaryDirectory() as scratch:
+            row, contradictions = repositories.measure(repository, Path(scratch))
+        rows.append(row)
+        for first, second in contradictions:
+            print(f"In {repository.name}, {first!r} contradicts {second!r}\n")
+    print_table(rows)
 
 
 if __name__ == "__main__":
