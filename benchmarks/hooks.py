@@ -70,23 +70,39 @@ def _in_use(original: Path, home: Path) -> Path:
     return home
 
 
+def _write_documents(repository: Path) -> list[Path]:
+    """A large repository's: rules at the root and in 50 folders, and a guide. 1,040 passages."""
+    texts = synthetic.texts(seed=2)
+    names = ["AGENTS.md", "CONTRIBUTING.md", *(f"part{n}/AGENTS.md" for n in range(50))]
+    for name in names:
+        (repository / name).parent.mkdir(exist_ok=True)
+        sections = (f"## Topic {n}\n\n{text}\n\n" for n, text in enumerate(islice(texts, 20)))
+        (repository / name).write_text("".join(sections), encoding="utf-8")
+    return [repository / name for name in names]
+
+
 def _timings(home: Path, repository: Path) -> list[dict]:
     subprocess.run(["git", "init", "-q", repository], check=True)
     origin = "git@example.com:acme/api.git"
     subprocess.run(["git", "-C", repository, "remote", "add", "origin", origin], check=True)
     environment = commands.environment(home)
     program = Path(sys.executable).with_name("brainconnect")
-    edited = Path(shutil.copy(argparse.__file__, repository))
+    (repository / "part0").mkdir()
+    edited = Path(shutil.copy(argparse.__file__, repository / "part0"))
     with Brain(home, db=home / "ledger.db", scope="repo:acme/api") as brain:
         brain.working_folder = repository
-        anchor = "argparse.py::ArgumentParser.error"
+        anchor = "part0/argparse.py::ArgumentParser.error"
         brain.promote(brain.capture("A usage error exits with 2.", anchors=anchor).candidate_id)
+        brain.default_folder = repository
+        brain.import_path(_write_documents(repository), promote=True)
     (log := home.parent / "log.jsonl").touch()
     prompts = [one["prompt"] for one in synthetic.SUITE.rows("prompts") if one["evidence"]]
     events = ("session-start", "user-prompt-submit", "pre-tool-use", "stop", "session-end")
     rows = []
-    runs = [(["statusline"], ""), *((["hook", event], "Bash") for event in events)]
-    for words, tool in [*runs, (["hook", "pre-tool-use"], "Edit")]:
+    # A client that loads none of these files by itself, so that the rules are given.
+    hook = ["hook", "--client", "gemini"]
+    runs = [(["statusline"], ""), *(([*hook, event], "Bash") for event in events)]
+    for words, tool in [*runs, ([*hook, "pre-tool-use"], "Edit")]:
         times, longest = [], 0
         for number, prompt in enumerate(prompts[:_RUNS]):
             payload = {"session_id": str(number), "cwd": str(repository), "prompt": prompt}
@@ -103,7 +119,7 @@ def _timings(home: Path, repository: Path) -> list[dict]:
             # The worker that an end hook starts would take a core from the next run.
             time.sleep(2 if words[-1] in ("stop", "session-end") else 0)
         timing = {"median ms": statistics.median(times), "slowest ms": max(times)}
-        name = " ".join(words) + ", before an edit" * (tool == "Edit")
+        name = words[-1] + ", before an edit" * (tool == "Edit")
         rows.append({"command": name, **timing, "most bytes printed": longest})
     return rows
 

@@ -38,7 +38,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_o
 @command("recall", 'brainconnect recall "how long may a request take?" --scope repo:acme/api')
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
-@click.option("--file", metavar="PATH", help="What is anchored to this file, or names it.")
+@click.option("--file", metavar="PATH", help="Its rules, and what is anchored to it or names it.")
 @scope_option("--scope", "scopes", multiple=True, help=SCOPE_HELP)
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option

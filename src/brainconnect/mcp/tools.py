@@ -60,7 +60,7 @@ def _build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
     def brain_recall(
         context: Context,
         query: Annotated[str, ANY_TEXT] = "",
-        file: Annotated[str, Field(description="A path: what is known about it.")] = "",
+        file: Annotated[str, Field(description="A path: its rules and facts.")] = "",
         k: int = recall_k,
         profile: Annotated[str, describe_choices(PROFILES)] = "",
         scopes: DescribedScopes = None,

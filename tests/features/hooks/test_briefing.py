@@ -5,6 +5,8 @@ from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, SQLITE, THIRTY, sql,
 from support.mirrors import open_other_ledger
 
 from brainconnect import Brain, Glance
+from brainconnect.core.ledger.recall import make_selection
+from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.store.statements import all_statements
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 
@@ -119,11 +121,25 @@ def test_an_entry_cannot_pass_for_the_briefs_own_words(brain):
 @SQLITE
 def test_a_brief_is_read_from_its_index(brain):
     statement = all_statements()["briefed_entries"]
-    for name, value in (("scope", "'global'"), ("section", "'fact'"), ("limit", "9")):
-        statement = statement.replace(f":{name}", value)
+    values = {"scope": API, "scopes": [API], "section": "fact", "limit": 9}
     with brain.ledger.store.read() as tx:
-        [(*_, step)] = tx.query(f"EXPLAIN QUERY PLAN {statement}", {})
-    assert "entries_to_brief (scope=? AND <expr>=?)" in step
+        plan = [row[-1] for row in tx.select(f"EXPLAIN QUERY PLAN {statement}", **values)]
+    assert "entries_to_brief (scope=? AND <expr>=?)" in plan[0]
+    assert "anchors_by_entry" in str(plan) and "B-TREE" not in str(plan)
+
+
+@SQLITE
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [("agent_rules", "entries_that_are_rules"), ("briefed_passages", "anchors_of_passages")],
+)
+def test_rules_and_documents_are_found_without_reading_other_entries(brain, name, index):
+    selection = make_selection(brain.actor, [API], PROFILES[DEFAULT_PROFILE], kinds=("fact",))
+    with brain.ledger.store.read() as tx:
+        plan = tx.select(f"EXPLAIN QUERY PLAN {all_statements()[name]}", selection, limit=9)
+    searches = [row[-1] for row in plan if row[-1].startswith("SEARCH") and "INDEX" in row[-1]]
+    assert len(searches) == 1 and index in searches[0]
+    assert "SEARCH e USING INTEGER PRIMARY KEY" in str(plan)
 
 
 @EVERYWHERE

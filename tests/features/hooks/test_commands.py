@@ -107,9 +107,19 @@ def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(bra
         assert len(brain.pending()) == 1
 
 
-def test_with_no_ledger_nothing_is_printed_or_made():
+def test_an_empty_memory_teaches_the_agent_in_two_lines_when_to_propose(brain):
+    brain.capture(THIRTY)
+    _opening, *lines, _closing = hook_context("session-start").split("\n")
+    assert len(lines) == 2 and "brain_capture" in lines[0] and "corrects you" in lines[1]
+    assert hook_context("session-start", source="resume") == ""
+    brain.promote(1)
+    assert "corrects you" not in hook_context("session-start")
+
+
+def test_with_no_ledger_the_agent_is_only_taught_to_propose_and_nothing_is_made():
     elsewhere = ("--home", "nowhere")
-    for event in ("session-start", "user-prompt-submit", "stop", "session-end"):
+    assert "corrects you" in hook_context("session-start", *elsewhere, session_id="one")
+    for event in ("user-prompt-submit", "stop", "session-end", "pre-compact"):
         assert run_hook(event, *elsewhere, prompt=PROMPT, session_id="one") is None
     assert Cli()(*elsewhere, "statusline") == ""
     assert not Path("nowhere").exists()

@@ -177,6 +177,19 @@ def test_their_hooks_and_statusline_stay():
     assert read(path) == theirs
 
 
+def test_setup_again_has_an_earlier_versions_hook_watch_edits_too():
+    add("codex")
+    path = files("codex").hooks
+    earlier = read(path)
+    [ours] = earlier["hooks"]["PreToolUse"]
+    ours["matcher"] = "Bash"
+    earlier["hooks"]["PreToolUse"].append(THEIR_HOOK)
+    write(path, json.dumps(earlier))
+    add("codex")
+    matchers = [group["matcher"] for group in read(path)["hooks"]["PreToolUse"]]
+    assert matchers == ["Bash|apply_patch", "Bash"]
+
+
 def test_a_new_ledger_replaces_the_old_and_their_own_additions_stay(monkeypatch, tmp_path):
     mine = {"command": "brainconnect", "args": ["mcp", "serve", "--read-only"], "timeout": 5}
     mine["env"] = {"BRAINCONNECT_DB": "/old/ledger.db", "TZ": "UTC"}

@@ -247,6 +247,11 @@ class HookSettings:
         between=(0, 100_000),
     )
     prompt_budget: int = setting(400, between=(0, 100_000))
+    edit_budget: int = setting(
+        3_000,
+        "The most tokens of rules and facts to add when the agent edits a file; 0 for none.",
+        between=(0, 100_000),
+    )
 
 
 @section("server")

@@ -1,8 +1,12 @@
-"""Finds the entries about a file: those anchored to it, and those that name it."""
+"""Finds the entries about a file: those anchored to it, those that name it, and its rules."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from brainconnect.core.ledger.agent_rules import Rule, find_path_rules
+from brainconnect.core.ledger.anchors import find_passage_ids
+from brainconnect.core.ledger.passage_places import Place, read_places
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.scope import GLOBAL
@@ -14,6 +18,22 @@ from brainconnect.core.store.transaction import Transaction
 
 _MOST_LOOSE_MATCHES = 2_000
 _NOT_IN_A_PATH = re.compile(r"[^\w.@/-]")
+
+
+class AboutFile(NamedTuple):
+    """The entries about a file, in three groups that are each in order. None is in two."""
+
+    # Those that are anchored to it, and then the other facts that name it.
+    facts: list[Ranked]
+    rules: list[Rule]
+    # The passages of documents that name it.
+    passages: list[Ranked]
+
+    @property
+    def ranking(self) -> list[Ranked]:
+        """All of them, the most relevant first."""
+        rules = [Ranked(rule.id, {"rule": 0.5}) for rule in self.rules]
+        return [*self.facts, *rules, *self.passages]
 
 
 def find_anchored_ids(
@@ -43,27 +63,55 @@ def list_searched_repositories(actor: Actor, selection: Selection, repository: s
     return [scope for scope in (repository, *(selection.scopes or ())) if actor.sees(scope)]
 
 
-def rank_entries_about_file(
+def find_entries_about_file(
     tx: Transaction,
     index: SearchIndex,
     actor: Actor,
     selection: Selection,
     path: str,
     repository: str,
-) -> list[Ranked]:
-    """Rank the entries about a file: first the anchored, then by how much of its path they give."""
+) -> AboutFile:
+    """Find the entries about a file.
+
+    A rule for other paths is never one, even if it names the file. Nor is the file's own passage.
+    """
+    repositories = list_searched_repositories(actor, selection, repository)
+    rules, other_rule_ids = find_path_rules(tx, actor, selection, path, repositories)
+    rule_ids = other_rule_ids | {rule.id for rule in rules}
     anchored_ids = find_anchored_ids(tx, actor, selection, [path], repository)
-    ranked = {entry_id: Ranked(entry_id, {"anchored": 1.0}) for entry_id in anchored_ids}
+    facts = [Ranked(each, {"anchored": 1.0}) for each in anchored_ids if each not in rule_ids]
+
+    ids = _find_possible_mentions(tx, index, path) - rule_ids - set(anchored_ids)
+    shares = _measure_mentions(tx, selection, ids, path)
+    passage_ids = find_passage_ids(tx, shares)
+    places = read_places(tx, actor, passage_ids)
+    passages = []
+    for entry_id in sorted(shares, key=lambda each: (-shares[each], -each)):
+        if entry_id not in passage_ids:
+            facts.append(Ranked(entry_id, {"named": 0.5 + 0.25 * shares[entry_id]}))
+        elif not _is_in_file(places[entry_id], path):
+            passages.append(Ranked(entry_id, {"named": 0.25 + 0.25 * shares[entry_id]}))
+    rules = [rule for rule in rules if not _is_in_file(rule.places, path)]
+    return AboutFile(facts, rules, passages)
+
+
+def _is_in_file(places: list[Place], path: str) -> bool:
+    return any(place.file == path for place in places)
+
+
+def _measure_mentions(
+    tx: Transaction, selection: Selection, ids: set[int], path: str
+) -> dict[int, float]:
+    """Return how much of a file's path each of these entries gives, for those that name it."""
     name = path.rpartition("/")[2]
-    ids = list(_find_possible_mentions(tx, index, path) - ranked.keys())
-    for entry_id, text in tx.rows("texts_holding", selection, ids=ids, name=name):
+    shares = {}
+    for entry_id, text in tx.rows("texts_holding", selection, ids=list(ids), name=name):
         mentions = [
             mention for mention in _find_paths_ending_in(text, name) if _is_same_file(mention, path)
         ]
         if mentions:
-            share = min(1.0, max(map(len, mentions)) / len(path))
-            ranked[entry_id] = Ranked(entry_id, {"named": 0.5 + 0.25 * share})
-    return sorted(ranked.values(), key=lambda match: (-match.score, -match.id))
+            shares[entry_id] = min(1.0, max(map(len, mentions)) / len(path))
+    return shares
 
 
 def _find_possible_mentions(tx: Transaction, index: SearchIndex, path: str) -> set[int]:

@@ -29,6 +29,7 @@ from brainconnect.core.operations.checkout_wrappers import (
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.search.searcher import SearchMode, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 
@@ -62,8 +63,8 @@ def recall(
 ) -> Pack:
     """Find the trusted entries that best answer a question, with their sources.
 
-    With `file`, they are those anchored to it or naming it, and a query only orders them.
-    `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
+    With `file`, they are its rules and those anchored to it or naming it, and a query only orders
+    them. `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
     each item the parts of its score. `client` names you in the recall log, and `preview`, for
     reviewers, keeps the call out of it.
     """
@@ -200,15 +201,16 @@ def _recall_by_file(
     with_disputed: bool,
     explain: bool,
 ) -> Pack:
-    """Return the entries that are anchored to a file or name it. A query only orders them."""
+    """Return a file's rules, and the entries anchored to it or naming it. A query orders them."""
     searcher = session.ledger.searcher
     require_count(limit, "limit")
     query = mask_secrets(text.clean_text(query, "query", limits.QUERY_BYTES))
     prepared = searcher.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
-        matches = anchor_search.rank_entries_about_file(
+        about = anchor_search.find_entries_about_file(
             tx, session.ledger.store.index, session.actor, selection, path, session.default_scope
         )
+        matches = about.ranking
         if prepared:
             prepared = searcher.check_query(tx, prepared)
         if prepared and matches:
@@ -223,6 +225,11 @@ def _recall_by_file(
             tx, lambda most: matches[:most], selection, limit, with_disputed=with_disputed
         )
         items = build_items(session, tx, visible, selection, explain=explain)
+        if len(visible) == limit:
+            shown_ids = {match.entry.id for match in visible}
+            rest = without_scores(rule.id for rule in about.rules if rule.id not in shown_ids)
+            if find_visible(tx, lambda most: rest[:most], selection, 1)[0]:
+                warnings.append("More rules apply to this file; ask for more items to get them.")
     warnings += warn_about_items(items)
     warnings += warn_of_unsearched_scopes(session, selection)
     by_meaning = bool(prepared and prepared.meaning)

@@ -18,6 +18,7 @@ from typing import get_origin
 from brainconnect.core.model.anchors import PASSAGE_PREFIX
 from brainconnect.core.model.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
 from brainconnect.core.model.selection import LISTED_PREFIX
+from brainconnect.core.model.tags import RULE_TAG
 from brainconnect.core.store.conditions import WITHDRAWN_IDS, within_scopes_sql
 
 ENTRY_COLUMNS = tuple(FIELD_TYPES)
@@ -49,7 +50,17 @@ _GRAPH_RECORD = """(
     OR (substr(text, 1, 6) = 'Edge `' AND substr(data, 1, 14) = '{"relations": '
         AND (substr(text, length(text) - 1) = '`.' OR replace(text, '`.\nWeight: ', '') <> text))
 )"""
+# The section of a conversation's brief that an entry is in, as the index `entries_to_brief` has it.
+_BRIEF_SECTION = """(CASE
+    WHEN kind = 'preference' OR replace(tags, '"preference"', '') <> tags THEN 'preference'
+    WHEN replace(tags, '"constraint"', '') <> tags THEN 'constraint'
+    WHEN replace(replace(replace(tags, '"known-failure"', ''), '"failure"', ''), '"gotcha"', '')
+        <> tags THEN 'failure'
+    WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
+    ELSE kind END)"""
 _FRAGMENTS = {
+    "{brief_section}": _BRIEF_SECTION,
+    "{is_rule}": f"(replace(tags, '\"{RULE_TAG}\"', '') <> tags)",
     "{graph_record}": _GRAPH_RECORD,
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
     "{entry_columns}": ", ".join(ENTRY_COLUMNS),

@@ -2,7 +2,7 @@
 
 `events.py` is the entry point, and hands each event to one of these:
 
-- `context.py` adds facts to the conversation, through the calls in `operations.py`.
+- `context.py` adds facts and rules to the conversation, through the calls in `operations.py`.
 - `guard.py` asks the person before the agent runs a reviewer's command.
 - `spool.py` queues the conversation's log to be read in the background.
 - `statusline.py` shows how many proposals are waiting.

@@ -4,13 +4,14 @@ Each section reads only a few rows from an index, so the cost does not grow with
 """
 
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
 from brainconnect.core.ledger import anchors
+from brainconnect.core.ledger.agent_rules import find_always_on_rules
 from brainconnect.core.ledger.visibility import find_visible
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import escape_invisible
@@ -20,8 +21,10 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import HANDOFF_TAG
 from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.hooks.brief_documents import find_documents, read_in_file_order
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder
+from brainconnect.features.hooks.rule_list import Known, RuleList
 from brainconnect.features.lanes.reader import LaneView, read_heading
 
 
@@ -31,6 +34,11 @@ class _Section(NamedTuple):
     name: str
     heading: str
     max_entries: int
+
+    @property
+    def wanted(self) -> int:
+        """How many entries to look for. One more than it holds shows that some were left out."""
+        return self.max_entries + 1
 
 
 _OTHER_FACTS = _Section("fact", "Other facts:", 8)
@@ -48,6 +56,8 @@ _UNREVIEWED_HEADING = (
 )
 _TRUNCATED_NOTE = "\nTruncated: the memory has more, which brain_recall finds."
 _HANDOFF_SHARE_OF_BUDGET = 0.4
+# Of what the hand-offs leave.
+_RULES_SHARE_OF_BUDGET = 0.5
 # How many of the newest hand-offs are looked at, to find one whose lane is not archived.
 _MAX_HANDOFFS_CHECKED = 5
 # If this many entries may not be shown, a section gives up rather than read its whole scope.
@@ -55,43 +65,74 @@ _MAX_ENTRIES_CHECKED = 500
 
 
 def build_brief(
-    tx: Transaction, actor: Actor, selection: Selection, tokens: int, known_ids: Container[int]
+    tx: Transaction, actor: Actor, selection: Selection, tokens: int, known: Known
 ) -> Reminder:
-    """Return the brief for the selection's scopes, without the entries in `known_ids`."""
+    """Return the brief for the selection's scopes, without what the agent has already."""
     scopes = selection.scopes or ()
     preface = (
         f"From BrainConnect, the user's memory, for {escape_invisible(scopes[0])[:100]}. A person "
         "reviewed each record unless it is marked otherwise. The brain_recall tool finds more, and "
         "brain_capture proposes what later sessions should know."
     )
-    headings = [section.heading for section in _SECTIONS]
+    rules = RuleList(tx, selection, find_always_on_rules(tx, actor, selection), known)
+    documents = find_documents(tx, selection, known)
+    headings = [*rules.headings, *(section.heading for section in _SECTIONS)]
     headings += [_REVIEWED_HEADING, _UNREVIEWED_HEADING]
     builder = ReminderBuilder(tokens, preface, anchors.make_name_lookup(tx, actor), headings)
-    builder.reserve_ending(_TRUNCATED_NOTE)
-    is_truncated = False
+    # An agent that has any entries has been briefed before.
+    documents_ending = "" if known.ids else documents.ending
+    for ending in (rules.longest_ending, documents_ending, _TRUNCATED_NOTE):
+        builder.reserve_ending(ending)
 
     # The hand-offs are shown last, but take their share of the budget first.
-    handoffs = [
-        entry for entry in _find_handoffs(tx, actor, selection) if entry.id not in known_ids
-    ]
+    has_all_handoffs = _add_handoffs(builder, _find_handoffs(tx, actor, selection), known)
+    # Neither the rules nor the other entries can crowd out the others, and rules get what is spare.
+    rules.add_to(builder, keep_free=int(builder.free_bytes * (1 - _RULES_SHARE_OF_BUDGET)))
+    own = {section: _find_section_entries(tx, section, selection) for section in _SECTIONS}
+    has_all_own = _add_sections(builder, own, known)
+    rules.add_to(builder)
+    passages = {
+        section: read_in_file_order(
+            tx, actor, selection, documents.ids_by_section.get(section.name, []), section.wanted
+        )
+        for section in _SECTIONS
+    }
+    has_all_passages = _add_sections(builder, passages, known)
+
+    is_complete = has_all_handoffs and has_all_own and has_all_passages
+    return builder.build(
+        rules.ending,
+        documents_ending,
+        "" if is_complete else _TRUNCATED_NOTE,
+        without_entries=bool(documents_ending) and builder.free_bytes >= 0,
+    )
+
+
+def _add_handoffs(builder: ReminderBuilder, handoffs: list[Entry], known: Known) -> bool:
+    """Add the hand-offs within their share of the budget, and return whether all had room."""
+    handoffs = [entry for entry in handoffs if entry.id not in known.ids]
     bytes_for_handoffs = builder.free_bytes * _HANDOFF_SHARE_OF_BUDGET
+    has_all = True
     for entry in handoffs:
         heading = _UNREVIEWED_HEADING if entry.status == "pending" else _REVIEWED_HEADING
         date = f"[{entry.recorded_at[:10]}] "
         max_bytes = int(bytes_for_handoffs / len(handoffs))
-        if not builder.add(entry, heading, label=date, max_bytes=max_bytes):
-            is_truncated = True
+        has_all &= builder.add(entry, heading, label=date, max_bytes=max_bytes)
+    return has_all
 
-    entries_by_section = {}
-    for section in _SECTIONS:
-        entries = _find_section_entries(tx, section, selection)
-        if len(entries) > section.max_entries:
-            is_truncated = True
-        entries_by_section[section] = entries[: section.max_entries]
-    for section, entry in _take_turns(entries_by_section):
-        if entry.id not in known_ids and not builder.add(entry, section.heading):
-            is_truncated = True
-    return builder.build(_TRUNCATED_NOTE if is_truncated else "")
+
+def _add_sections(
+    builder: ReminderBuilder, entries_by_section: dict[_Section, list[Entry]], known: Known
+) -> bool:
+    """Add each section's entries up to its limit, and return whether that was all of them."""
+    kept = {
+        section: entries[: section.max_entries] for section, entries in entries_by_section.items()
+    }
+    has_all = kept == entries_by_section
+    for section, entry in _take_turns(kept):
+        if entry.id not in known.ids:
+            has_all &= builder.add(entry, section.heading)
+    return has_all
 
 
 def _take_turns(
@@ -114,8 +155,7 @@ def _find_section_entries(tx: Transaction, section: _Section, selection: Selecti
     """Return a section's entries, from the nearest scope first and the global scope last."""
     all_scopes = selection.scopes or ()
     scopes = sorted(all_scopes, key=lambda scope: scope == GLOBAL)
-    # One entry more than the section holds shows that some were left out.
-    wanted = section.max_entries + 1
+    wanted = section.wanted
     if section.name == "failure":
         # A known failure is worth a warning even at low confidence.
         selection = replace(selection, confidences=None)
@@ -127,7 +167,8 @@ def _find_section_entries(tx: Transaction, section: _Section, selection: Selecti
     for scope in scopes:
         if len(entries) == wanted:
             break
-        rank = partial(_fetch_ids, tx, "briefed_entries", {"scope": scope, "section": section.name})
+        parameters = {"scope": scope, "scopes": all_scopes, "section": section.name}
+        rank = partial(_fetch_ids, tx, "briefed_entries", parameters)
         matches, _ = find_visible(tx, rank, selection, wanted - len(entries))
         entries += [match.entry for match in matches]
     return entries
@@ -181,7 +222,7 @@ def _find_last_handoff(
 
 
 def _fetch_ids(
-    tx: Transaction, statement: str, parameters: dict[str, str], limit: int
+    tx: Transaction, statement: str, parameters: Mapping[str, object], limit: int
 ) -> list[Ranked]:
     """Run a statement that returns ids, and put them in the form that `find_visible` takes."""
     rows = tx.rows(statement, **parameters, limit=min(limit, _MAX_ENTRIES_CHECKED))

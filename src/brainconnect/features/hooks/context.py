@@ -1,5 +1,7 @@
 """Adds facts to a conversation: at its start, with each prompt, and before a file is edited."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -7,13 +9,32 @@ from typing import Any
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
+from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.errors import BackendError, BrainError
+from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.features.hooks import ledger_status
 from brainconnect.features.hooks.conversation import Conversation
+from brainconnect.features.hooks.edited_files import find_edited_files
+from brainconnect.features.hooks.loaded_files import find_loaded_files
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
+from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
+from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES
 
+# In place of an empty brief, so that the memory gets its first facts.
+_INTRODUCTION = (
+    f"{OPENING_TAG}\n"
+    "BrainConnect is the user's memory: brain_recall searches it, and brain_capture proposes a "
+    "fact, which a person reviews.\n"
+    "Propose one, with its reason, when the user corrects you, decides something or states a "
+    "preference, or you learn something lasting that the code does not show; never guesses, "
+    "secrets or a task's progress.\n"
+    f"{CLOSING_TAG}"
+)
+# One patch can edit many files, and the hook must answer before it is given up on.
+_SECONDS_FOR_MORE_FILES = 1.0
+_LEAST_BUDGET_FOR_MORE_FILES = 300
 # Only the ends of a long prompt are searched. Far more is kept here than the search uses, so that a
 # secret near an end is not cut in half before it can be masked.
 _PROMPT_END_CHARACTERS = 8_000
@@ -29,56 +50,127 @@ def send_context(
     """
     settings = config.load(None, None)
     is_start = event == "session-start"
-    budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
+    budget = {
+        "session-start": settings.hooks.start_budget,
+        "user-prompt-submit": settings.hooks.prompt_budget,
+    }.get(event, settings.hooks.edit_budget)
     server_url = locations.find_server_url()
+    conversation = _find_conversation(settings, payload)
     if not budget:
         return
+    introduction = _INTRODUCTION if is_start and not conversation.is_resumed else ""
     if not server_url and not ledger_status.has_ledger(settings.database):
+        send(introduction)
         return
     if not server_url and ledger_status.needs_upgrade(settings.database):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
 
-    conversation = Conversation(settings.home, server_url or str(settings.database), payload)
     if not conversation.claim_event():
         return
     if is_start:
         conversation.start()
 
-    file = None
-    folder = Path(payload["cwd"])
-    if event == "pre-tool-use":
-        file = _get_edited_file(payload)
-        if file is None:
-            return
-        # A new file's folder may be new too, and it need not be in the conversation's repository.
-        folder = next(parent for parent in file.parents if parent.is_dir())
-
     # An agent's role, unlike a reader's, can queue a fact whose code has changed for a re-check.
     with set_interface("hook", Session(role="agent")) as session:
-        # The scope and the checkout are those of the conversation's folder, not the process's.
-        session.working_folder = session.default_folder = folder
-        if file and session.default_scope == GLOBAL:
-            return
-        known_ids = conversation.read_given_ids()
-        options: dict[str, Any] = {"budget": budget, "client": client}
+        asker = _Asker(session, conversation, payload, client)
         if is_start:
-            reminder = briefing(session, besides=known_ids, **options)
-        elif file:
-            reminder = remind_of_file(session, str(file), besides=known_ids, **options)
+            reminder = asker.ask_for_brief(budget)
+        elif event == "user-prompt-submit":
+            reminder = asker.ask_about_prompt(budget)
         else:
-            known_ids |= conversation.read_recalled_ids()
-            reminder = remind(session, _get_prompt(payload), besides=known_ids, **options)
+            reminder = asker.ask_about_edits(budget)
 
-        text = reminder.text
+        text = reminder.text or introduction
         if is_start and client == "claude-code":
             text += _describe_outdated_skills()
         send(text)
         conversation.record_given_ids(reminder.ids)
 
 
-def _get_edited_file(payload: dict[str, Any]) -> Path | None:
-    file_path = dict(payload.get("tool_input") or {}).get("file_path")
-    return Path(payload["cwd"], file_path).absolute() if file_path else None
+def forget_context(payload: dict[str, Any]) -> None:
+    """Note that a conversation is being compacted, so that what it was given is given again."""
+    _find_conversation(config.load(None, None), payload).forget()
+
+
+def _find_conversation(settings: Settings, payload: dict[str, Any]) -> Conversation:
+    ledger = locations.find_server_url() or str(settings.database)
+    return Conversation(settings.home, ledger, payload)
+
+
+class _Asker:
+    """Calls the operation for an event, and tells it what the agent has already."""
+
+    def __init__(
+        self, session: Session, conversation: Conversation, payload: dict[str, Any], client: str
+    ) -> None:
+        self._session = session
+        self._conversation = conversation
+        self._payload = payload
+        self._client = client
+        self._folder = Path(payload["cwd"])
+        # The scope and the checkout are those of the conversation's folder, not the process's.
+        session.working_folder = session.default_folder = self._folder
+
+    def ask_for_brief(self, budget: int) -> Reminder:
+        return briefing(
+            self._session,
+            budget=budget,
+            besides=self._conversation.read_given_ids(),
+            besides_files=self._list_loaded_files(None, []),
+            client=self._client,
+        )
+
+    def ask_about_prompt(self, budget: int) -> Reminder:
+        return remind(
+            self._session,
+            _get_prompt(self._payload),
+            budget=budget,
+            besides=self._conversation.read_given_ids() | self._conversation.read_recalled_ids(),
+            besides_files=self._list_loaded_files(None, self._conversation.read_attached_files()),
+            client=self._client,
+        )
+
+    def ask_about_edits(self, budget: int) -> Reminder:
+        """Ask about each edited file in turn, while there is room and time.
+
+        What is left over comes with the next edit.
+        """
+        session = self._session
+        known_ids = self._conversation.read_given_ids() | self._conversation.read_recalled_ids()
+        attached = self._conversation.read_attached_files()
+        budget = min(budget, MAX_REMINDER_BYTES // BYTES_PER_TOKEN)
+        deadline = time.monotonic() + _SECONDS_FOR_MORE_FILES
+        texts = []
+        ids: list[int] = []
+        for file in find_edited_files(self._payload):
+            # A new file's folder may be new too, and need not be in the conversation's repository.
+            folder = next(parent for parent in file.parents if parent.is_dir())
+            session.working_folder = session.default_folder = folder
+            if session.default_scope == GLOBAL:
+                continue
+            reminder = remind_of_file(
+                session,
+                str(file),
+                budget=budget,
+                besides=known_ids.union(ids),
+                besides_files=self._list_loaded_files(file, attached),
+                client=self._client,
+            )
+            texts.append(reminder.text)
+            ids += reminder.ids
+            budget -= math.ceil(len(reminder.text.encode()) / BYTES_PER_TOKEN)
+            if budget < _LEAST_BUDGET_FOR_MORE_FILES or time.monotonic() > deadline:
+                break
+        return Reminder(text="\n".join(filter(None, texts)), ids=tuple(ids))
+
+    def _list_loaded_files(self, edited: Path | None, attached: list[Path]) -> list[str]:
+        # Cursor also runs the hooks that were installed for Claude Code.
+        client = "cursor" if "cursor_version" in self._payload else self._client
+        files = find_loaded_files(client, self._folder, edited, attached)
+        if self._session.remote:
+            # A server has no need to know this machine's folders.
+            files = [file for file in files if not Path(file).is_absolute()]
+        return [file for file in files if file.isprintable()]
 
 
 def _get_prompt(payload: dict[str, Any]) -> str:

@@ -4,20 +4,25 @@ Each conversation has a small file under `run/conversations`, which holds only e
 """
 
 import hashlib
+import json
 import os
 import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+_ID_FIELDS = ("session_id", "conversation_id", "sessionId")
 # Claude Code keeps a conversation's log for as long.
 _KEEP_IDS_SECONDS = 30 * 86_400
 _DUPLICATE_EVENT_SECONDS = 3
 _LOG_TAIL_BYTES = 1_000_000
 # An item of a tool's reply, which the log holds as JSON inside JSON.
 _RECALLED_ID = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
+# How Claude Code introduces an instruction file that it has loaded.
+_ATTACHED_FILE = re.compile(rb'Contents of ([^"\n]{1,400}?\.md):\\n')
 _COMPACTION = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
 
 
@@ -28,8 +33,16 @@ class Conversation:
         self._payload = payload
         self._ledger = ledger
         self._folder = home / "run" / "conversations"
-        conversation_id = payload.get("session_id") or payload.get("conversation_id")
-        self._ids_file = self._make_path(conversation_id) if conversation_id else None
+        key = next(filter(None, map(payload.get, _ID_FIELDS)), None)
+        if key and (subagent := payload.get("agent_id")):
+            # It has its parent's session id, but a context of its own.
+            key = (key, subagent)
+        self._ids_file = self._make_path(key) if key else None
+
+    @property
+    def is_resumed(self) -> bool:
+        """Whether the event starts a conversation that still has its earlier context."""
+        return self._payload.get("source") == "resume"
 
     def claim_event(self) -> bool:
         """Return True, unless another process has just taken this very event.
@@ -51,14 +64,20 @@ class Conversation:
 
     def start(self) -> None:
         """Forget what was given, unless the conversation is being resumed, and delete old files."""
+        if not self.is_resumed:
+            self.forget()
         with suppress(OSError):
-            if self._ids_file and self._payload.get("source") != "resume":
-                self._ids_file.unlink(missing_ok=True)
             for file in self._folder.iterdir():
                 is_event_marker = bool(file.suffix)
                 max_age = _DUPLICATE_EVENT_SECONDS if is_event_marker else _KEEP_IDS_SECONDS
                 if file.stat().st_mtime < time.time() - max_age:
                     file.unlink()
+
+    def forget(self) -> None:
+        """Forget what was given, since the agent no longer has it."""
+        if self._ids_file:
+            with suppress(OSError):
+                self._ids_file.unlink()
 
     def read_given_ids(self) -> set[int]:
         """Return the ids of the entries that hooks have already given."""
@@ -68,20 +87,17 @@ class Conversation:
         return set()
 
     def read_recalled_ids(self) -> set[int]:
-        """Return the ids that the agent recalled itself, as far as the end of its log shows.
+        """Return the ids that the agent recalled itself, as far as the end of its log shows."""
+        # No entry has the id 0, and an operation would refuse it.
+        return set(map(int, _RECALLED_ID.findall(self._log_tail))) - {0}
 
-        What came before the last compaction does not count, since the agent no longer has it.
-        """
-        log = Path(str(self._payload.get("transcript_path") or ""))
-        with suppress(OSError, ValueError):
-            if log.is_file():
-                with log.open("rb") as file:
-                    size = file.seek(0, os.SEEK_END)
-                    file.seek(max(0, size - _LOG_TAIL_BYTES))
-                    tail = _COMPACTION.split(file.read())[-1]
-                # No entry has the id 0, and an operation would refuse it.
-                return set(map(int, _RECALLED_ID.findall(tail))) - {0}
-        return set()
+    def read_attached_files(self) -> list[Path]:
+        """Return the instruction files that the client loaded, as far as its log's end shows."""
+        files = []
+        for name in set(_ATTACHED_FILE.findall(self._log_tail)):
+            with suppress(ValueError):
+                files.append(Path(json.loads(b'"%s"' % name)))
+        return [file for file in files if file.is_absolute()]
 
     def record_given_ids(self, ids: Iterable[int]) -> None:
         """Remember that these entries have been given."""
@@ -90,6 +106,21 @@ class Conversation:
             self._make_folder()
             with self._ids_file.open("a", encoding="ascii") as file:
                 file.write(lines)
+
+    @cached_property
+    def _log_tail(self) -> bytes:
+        """The end of the log, since the last compaction: the agent has nothing from before that.
+
+        It is empty for a subagent, whose payload names its parent's log.
+        """
+        log = Path(str(self._payload.get("transcript_path") or ""))
+        with suppress(OSError, ValueError):
+            if log.is_file() and not self._payload.get("agent_id"):
+                with log.open("rb") as file:
+                    size = file.seek(0, os.SEEK_END)
+                    file.seek(max(0, size - _LOG_TAIL_BYTES))
+                    return _COMPACTION.split(file.read())[-1]
+        return b""
 
     def _make_path(self, key: object) -> Path:
         """Return the file for a key. Its name depends on the ledger, as each has ids of its own."""

@@ -15,8 +15,15 @@ from typing import Any, NoReturn
 
 from brainconnect.core.model.errors import BackendError, BrainError
 
-EVENTS = ("session-start", "user-prompt-submit", "stop", "session-end", "pre-tool-use")
-EDITING_TOOLS = ("Edit", "MultiEdit", "Write")
+EVENTS = (
+    "session-start",
+    "user-prompt-submit",
+    "stop",
+    "session-end",
+    "pre-tool-use",
+    "post-tool-use",
+    "pre-compact",
+)
 
 _TIMEOUT_SECONDS = {"session-start": 4.0, "user-prompt-submit": 4.0, "session-end": 1.2}
 _DEFAULT_TIMEOUT_SECONDS = 3.0
@@ -49,19 +56,30 @@ def main(arguments: list[str]) -> NoReturn:
 
 
 def _handle_event(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
-    if event == "pre-tool-use" and payload.get("tool_name") not in EDITING_TOOLS:
-        _guard_tool_call(payload)
+    if event in ("pre-tool-use", "post-tool-use"):
+        from brainconnect.features.hooks.edited_files import find_edited_files, is_editing_tool
+
+        if event == "pre-tool-use" and not is_editing_tool(payload) and _guard_tool_call(payload):
+            return
+        if find_edited_files(payload):
+            _add_context(event, payload, client, watchdog)
+    elif event == "pre-compact":
+        from brainconnect.features.hooks import context
+
+        context.forget_context(payload)
     elif event in ("stop", "session-end"):
         _spool_transcript(payload)
     else:
         _add_context(event, payload, client, watchdog)
 
 
-def _guard_tool_call(payload: Payload) -> None:
+def _guard_tool_call(payload: Payload) -> bool:
+    """Print the reply that stops a tool call, if it needs one, and return whether it did."""
     from brainconnect.features.hooks import guard
 
     if decision := guard.check_tool_call(payload):
         _write_line(json.dumps(decision))
+    return bool(decision)
 
 
 def _spool_transcript(payload: Payload) -> None:

@@ -22,6 +22,7 @@ from brainconnect.core.operations.session import (
 from brainconnect.features.hooks.ledger_status import count_projects_and_proposals
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.hooks.reminder_builder import add_stale_marks
+from brainconnect.features.hooks.rule_list import Known
 
 
 def _mark_stale_facts(session: Session, arguments: Arguments, call_next: CallNext) -> Reminder:
@@ -37,19 +38,21 @@ def briefing(
     scopes: Scopes = None,
     budget: int = 1_500,
     besides: Many[refs.Ref] | None = None,
+    besides_files: Many[str] | None = None,
     client: str = "python",
 ) -> Reminder:
-    """Preferences, constraints, decisions, known failures and the last hand-off, as text.
+    """Preferences, constraints, decisions, known failures, rules and the last hand-off, as text.
 
-    `budget` is in tokens. `besides` names entries that the agent has already.
+    `budget` is in tokens. `besides` names entries that the agent has already, and `besides_files`
+    the documents that it has, by their paths from the repository's root.
     """
     from brainconnect.features.hooks.brief import build_brief
 
     budget = require_count(budget, "budget", None)
-    known_ids = _parse_ids(besides)
+    known = _parse_known(besides, besides_files)
     selection = _select_statements(session, scopes)
     with session.ledger.store.read() as tx:
-        reminder = build_brief(tx, session.actor, selection, budget, known_ids)
+        reminder = build_brief(tx, session.actor, selection, budget, known)
     log_recall = make_recall_logger(session, client)
     log_recall(reminder.ids)
     return reminder
@@ -63,16 +66,17 @@ def remind(
     scopes: Scopes = None,
     budget: int = 400,
     besides: Many[refs.Ref] | None = None,
+    besides_files: Many[str] | None = None,
     client: str = "python",
 ) -> Reminder:
     """The trusted facts that strongly match a person's prompt, as text. Usually none."""
     from brainconnect.features.hooks.related_facts import build_prompt_reminder
 
     budget = require_count(budget, "budget", None)
-    known_ids = _parse_ids(besides)
+    known = _parse_known(besides, besides_files)
     prompt = text.clean_text(prompt, "prompt", limits.ENTRY_BYTES)
     selection = _select_statements(session, scopes)
-    reminder = build_prompt_reminder(session, prompt, selection, budget, known_ids)
+    reminder = build_prompt_reminder(session, prompt, selection, budget, known)
     log_recall = make_recall_logger(session, client)
     log_recall(reminder.ids)
     return reminder
@@ -84,18 +88,19 @@ def remind_of_file(
     path: str,
     *,
     scopes: Scopes = None,
-    budget: int = 400,
+    budget: int = 3_000,
     besides: Many[refs.Ref] | None = None,
+    besides_files: Many[str] | None = None,
     client: str = "python",
 ) -> Reminder:
-    """The trusted facts that are anchored to a file or name it, as text. Usually none."""
+    """The rules for a file, and the trusted facts that are anchored to it or name it, as text."""
     from brainconnect.features.hooks.related_facts import build_file_reminder
 
     budget = require_count(budget, "budget", None)
-    known_ids = _parse_ids(besides)
+    known = _parse_known(besides, besides_files)
     path = normalise_path(path)
     selection = _select_statements(session, scopes)
-    reminder = build_file_reminder(session, path, selection, budget, known_ids)
+    reminder = build_file_reminder(session, path, selection, budget, known)
     log_recall = make_recall_logger(session, client)
     log_recall(reminder.ids)
     return reminder
@@ -123,5 +128,8 @@ def _select_statements(session: Session, scopes: Scopes) -> Selection:
     )
 
 
-def _parse_ids(entry_refs: Many[refs.Ref] | None) -> set[int]:
-    return {refs.parse_entry_id(ref) for ref in as_list(entry_refs)}
+def _parse_known(entry_refs: Many[refs.Ref] | None, files: Many[str] | None) -> Known:
+    return Known(
+        ids={refs.parse_entry_id(ref) for ref in as_list(entry_refs)},
+        files={text.clean_text(file, "file", limits.QUERY_BYTES) for file in as_list(files)},
+    )

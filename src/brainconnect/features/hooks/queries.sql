@@ -1,19 +1,28 @@
--- The ids for one section of the brief, by tier, then by confidence, then newest first. Records of
--- the code graph are left out. The expressions must stay those of the index `entries_to_brief`.
+-- The ids for one section of the brief, by tier, then by confidence, then newest first. Left out are
+-- rules, records of the code graph, and the next statement's passages unless a person rated them
+-- hot. The expressions must stay those of the index `entries_to_brief`. The empty text keeps
+-- SQLite from looking for an entry's anchors by their repository.
 -- name: briefed_entries
-SELECT id FROM entries
-WHERE status = 'promoted' AND scope = :scope AND (CASE
-        WHEN kind = 'preference' OR replace(tags, '"preference"', '') <> tags THEN 'preference'
-        WHEN replace(tags, '"constraint"', '') <> tags THEN 'constraint'
-        WHEN replace(replace(replace(tags, '"known-failure"', ''), '"failure"', ''), '"gotcha"', '')
-            <> tags THEN 'failure'
-        WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
-        ELSE kind END) = :section
-  AND NOT {graph_record}
+SELECT id FROM entries e
+WHERE status = 'promoted' AND scope = :scope AND {brief_section} = :section
+  AND NOT {graph_record} AND NOT {is_rule}
+  AND (tier = 'hot' OR NOT EXISTS (
+      SELECT 1 FROM anchors a
+      WHERE a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
+        AND a.repository || '' IN :scopes
+  ))
 ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
         + CASE confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END)
     DESC, id DESC
 LIMIT :limit;
+
+-- The selected passages of documents, other than rules, with their files and their sections of the
+-- brief. CROSS JOIN makes SQLite start from the index `anchors_of_passages`.
+-- name: briefed_passages
+SELECT e.id, a.path, {brief_section} FROM anchors a CROSS JOIN entries e
+WHERE a.repository IN :scopes AND {is_passage} AND a.ended_seq IS NULL
+  AND e.id = a.entry_id AND {selection} AND NOT {is_rule}
+ORDER BY a.repository, a.path, a.entry_id LIMIT :limit;
 
 -- The ids of a scope's newest hand-offs. A pending one must have been written in a session by the
 -- author: one that they imported from a file is not their own note.

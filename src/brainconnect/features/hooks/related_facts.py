@@ -5,7 +5,6 @@ Nobody asked for them, so a doubtful match is left out.
 
 import math
 import re
-from collections.abc import Container
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,17 +15,23 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
 from brainconnect.features.hooks.records import Reminder
-from brainconnect.features.hooks.reminder_builder import ReminderBuilder
+from brainconnect.features.hooks.reminder_builder import ReminderBuilder, to_safe_line
+from brainconnect.features.hooks.rule_list import Known, RuleList
 
 if TYPE_CHECKING:
     from brainconnect.core.search.searcher import SearchQuery
 
-_FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about this file."
+_FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about {}."
+_MAX_PATH_CHARACTERS = 200
+_PASSAGES_HEADING = "Passages that name it:"
 _PROMPT_PREFACE = (
     "From BrainConnect, the user's memory: reviewed records that may bear on this prompt."
 )
 _MAX_FILE_FACTS = 12
+_MAX_FILE_PASSAGES = 2
 _MAX_PROMPT_FACTS = 3
+# More are looked at than are given, since some may be in a file that the client has loaded.
+_MAX_PROMPT_MATCHES = 8
 
 # The scores that make a strong match, by meaning and by keyword alone. They were chosen on the
 # prompts of the `developer` benchmark suite that are not held out.
@@ -47,29 +52,39 @@ _MAX_FACTS_TO_EMBED = 8
 
 
 def build_file_reminder(
-    session: Session, path: str, selection: Selection, tokens: int, known_ids: Container[int]
+    session: Session, path: str, selection: Selection, tokens: int, known: Known
 ) -> Reminder:
-    """Return the facts that are anchored to a file or name it, except those in `known_ids`."""
+    """Return a file's rules, and the facts that are anchored to it or name it, unless known."""
     store = session.ledger.store
+    actor = session.actor
     repository = session.default_scope
     with store.read() as tx:
-        ranking = anchor_search.rank_entries_about_file(
-            tx, store.index, session.actor, selection, path, repository
+        about = anchor_search.find_entries_about_file(
+            tx, store.index, actor, selection, path, repository
         )
-        ranking = [ranked for ranked in ranking if ranked.id not in known_ids]
-        builder = ReminderBuilder(
-            tokens, _FILE_PREFACE, anchors.make_name_lookup(tx, session.actor)
-        )
-        matches, _ = find_visible(tx, lambda limit: ranking[:limit], selection, _MAX_FILE_FACTS)
-        for match in matches:
+        rules = RuleList(tx, selection, about.rules, known)
+        preface = _FILE_PREFACE.format(to_safe_line(path)[-_MAX_PATH_CHARACTERS:])
+        headings = ["", *rules.headings, _PASSAGES_HEADING]
+        builder = ReminderBuilder(tokens, preface, anchors.make_name_lookup(tx, actor), headings)
+        builder.reserve_ending(rules.longest_ending)
+
+        facts = [ranked for ranked in about.facts if ranked.id not in known.ids]
+        for match in find_visible(tx, lambda most: facts[:most], selection, _MAX_FILE_FACTS)[0]:
             builder.add(match.entry)
-    return builder.build()
+        rules.add_to(builder)
+        # Known passages count here too. Otherwise each edit would add some that matter less.
+        passages = known.drop_loaded(tx, actor, about.passages)
+        matches, _ = find_visible(tx, lambda most: passages[:most], selection, _MAX_FILE_PASSAGES)
+        for match in matches:
+            if match.entry.id not in known.ids:
+                builder.add(match.entry, _PASSAGES_HEADING)
+    return builder.build(rules.ending)
 
 
 def build_prompt_reminder(
-    session: Session, prompt: str, selection: Selection, tokens: int, known_ids: Container[int]
+    session: Session, prompt: str, selection: Selection, tokens: int, known: Known
 ) -> Reminder:
-    """Return the facts that strongly match a prompt, except those in `known_ids`."""
+    """Return the facts that strongly match a prompt, except those that are known."""
     store = session.ledger.store
     searcher = session.ledger.searcher
     passages = [text for text in _split_passages(prompt) if len(terms.query_words(text)) > 1]
@@ -90,7 +105,7 @@ def build_prompt_reminder(
         for prepared in queries:
             query = searcher.check_query(tx, prepared)
             rank = partial(searcher.rank, tx, query, selection)
-            matches, _ = find_visible(tx, rank, selection, _MAX_PROMPT_FACTS)
+            matches, _ = find_visible(tx, rank, selection, _MAX_PROMPT_MATCHES)
             # Known facts count here too. Otherwise each repeat of a prompt would add a worse match.
             best_score = max((match.ranked.score for match in matches), default=0.0)
             threshold = max(_minimum_score(query, fact_count), _MIN_SHARE_OF_BEST * best_score)
@@ -98,12 +113,13 @@ def build_prompt_reminder(
                 if match.ranked.score >= threshold:
                     strong[match.entry.id] = match
 
-        best_first = sorted(strong.values(), key=lambda match: -match.ranked.score)
+        ranking = known.drop_loaded(tx, session.actor, [match.ranked for match in strong.values()])
+        best_first = sorted(ranking, key=lambda ranked: -ranked.score)
         anchor_names = anchors.make_name_lookup(tx, session.actor)
         builder = ReminderBuilder(tokens, _PROMPT_PREFACE, anchor_names)
-        for match in best_first[:_MAX_PROMPT_FACTS]:
-            if match.entry.id not in known_ids:
-                builder.add(match.entry)
+        for ranked in best_first[:_MAX_PROMPT_FACTS]:
+            if ranked.id not in known.ids:
+                builder.add(strong[ranked.id].entry)
     return builder.build()
 
 

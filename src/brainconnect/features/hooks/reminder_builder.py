@@ -15,7 +15,7 @@ from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
-_MAX_REMINDER_BYTES = 9_500
+MAX_REMINDER_BYTES = 9_500
 _MAX_ENTRY_BYTES = 700
 _MIN_EXCERPT_BYTES = 120
 _CUT_MARK = "… (cut short)"
@@ -43,11 +43,12 @@ class ReminderBuilder:
         self._ids: list[int] = []
         self._anchored_ids: list[int] = []
         frame_bytes = _count_bytes(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
-        self.free_bytes = min(tokens * BYTES_PER_TOKEN, _MAX_REMINDER_BYTES) - frame_bytes
+        self.free_bytes = min(tokens * BYTES_PER_TOKEN, MAX_REMINDER_BYTES) - frame_bytes
 
     def reserve_ending(self, ending: str) -> None:
         """Keep space for an ending that may be passed to `build`."""
-        self.free_bytes -= _count_bytes(f"{ending}\n")
+        if ending:
+            self.free_bytes -= _count_bytes(f"{ending}\n")
 
     def add(
         self,
@@ -56,11 +57,15 @@ class ReminderBuilder:
         *,
         label: str = "",
         max_bytes: int = _MAX_ENTRY_BYTES,
+        keep_free: int = 0,
     ) -> bool:
-        """Add an entry, with a label before its text, and return whether there was room.
+        """Add an entry once, with a label before its text, and return whether there was room.
 
         A text over `max_bytes` is cut short. Only the first entry is also cut to fit the budget.
+        There is no room for one that would leave less than `keep_free` bytes for the others.
         """
+        if entry.id in self._ids:
+            return True
         lines = self._lines[heading]
         prefix = f"- {entry.ref}: "
         room = self.free_bytes - _count_bytes(f"{prefix}\n")
@@ -73,12 +78,12 @@ class ReminderBuilder:
         if not self._ids:
             max_bytes = min(max_bytes, room)
 
-        text = _to_safe_line(label + entry.text)
+        text = to_safe_line(label + entry.text)
         if _count_bytes(text) > max_bytes:
             if max_bytes < _MIN_EXCERPT_BYTES:
                 return False
             text = take_start_bytes(text, max_bytes - _count_bytes(_CUT_MARK)) + _CUT_MARK
-        if _count_bytes(text) > room:
+        if _count_bytes(text) > room - keep_free:
             return False
 
         lines.append(prefix + text)
@@ -88,17 +93,16 @@ class ReminderBuilder:
         self.free_bytes = room - _count_bytes(text)
         return True
 
-    def build(self, ending: str = "") -> Reminder:
-        """Return the reminder. Its text is empty if no entry was added."""
-        if not self._ids:
+    def build(self, *endings: str, without_entries: bool = False) -> Reminder:
+        """Return the reminder. With no entries, it has no text unless `without_entries`."""
+        if not self._ids and not without_entries:
             return Reminder(text="", ids=())
         parts = [OPENING_TAG, self._preface]
         for heading, lines in self._lines.items():
             if heading and lines:
                 parts += ["", heading]
             parts += lines
-        if ending:
-            parts.append(ending)
+        parts += filter(None, endings)
         parts.append(CLOSING_TAG)
         return Reminder(
             text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored_ids)
@@ -118,7 +122,7 @@ def add_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
     return replace(reminder, text=_ENTRY_LINE_START.sub(add_mark, reminder.text))
 
 
-def _to_safe_line(text: str) -> str:
+def to_safe_line(text: str) -> str:
     """Join a text's lines with bars, and escape hidden characters and reserved tags."""
     lines = (" ".join(line.split()) for line in text.split("\n"))
     joined = " | ".join(line for line in lines if line)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.hooks.events import EDITING_TOOLS
+from brainconnect.features.hooks.edited_files import CLAUDE_EDITING_TOOLS
 
 # Whom the configuration is for: you everywhere, everyone in a project, or you in one project.
 ConfigScope = Literal["user", "project", "local"]
@@ -73,7 +73,7 @@ def _lay_out_claude_code(scope: ConfigScope, project: Path) -> ClientLayout:
         server_fields={"type": "stdio"},
         hooks=settings[-1],
         events=_EVENTS | {"SessionEnd": "session-end"},
-        watched_tools="|".join(("Bash", "PowerShell", *EDITING_TOOLS)),
+        watched_tools="|".join(("Bash", "PowerShell", *CLAUDE_EDITING_TOOLS)),
         settings=tuple(settings),
         next_step=next_step,
     )
@@ -103,7 +103,7 @@ def _lay_out_codex(scope: ConfigScope, project: Path) -> ClientLayout:
         variable_format=None,
         hooks=folder / "hooks.json",
         events=_EVENTS,
-        watched_tools="Bash",
+        watched_tools="Bash|apply_patch",
         # On Windows it may use cmd.exe, which has no `;`.
         hook_ending=" || exit 0" if scope == "project" else "",
         next_step=f"{first_steps} and trust the hooks under /hooks: it runs none until you do.",
@@ -120,7 +120,13 @@ def _lay_out_cursor(scope: ConfigScope, project: Path) -> ClientLayout:
         variable_format="${env:%s}",
         has_comments=True,
         hooks=folder / "hooks.json",
-        events={"sessionStart": "session-start", "beforeShellExecution": "pre-tool-use"},
+        events={
+            "sessionStart": "session-start",
+            "beforeShellExecution": "pre-tool-use",
+            # It takes context only after a tool has run.
+            "postToolUse": "post-tool-use",
+            "preCompact": "pre-compact",
+        },
         hooks_fields={"version": 1},
         next_step="Restart Cursor.",
     )
@@ -140,7 +146,11 @@ def _lay_out_vscode(scope: ConfigScope, project: Path) -> ClientLayout:
         variable_format="${env:%s}",
         has_comments=True,
         hooks=copilot_folder / "hooks" / "brainconnect.json",
-        events={name: _EVENTS[name] for name in ("SessionStart", "PreToolUse")},
+        events={
+            "SessionStart": "session-start",
+            "PreToolUse": "pre-tool-use",
+            "PreCompact": "pre-compact",
+        },
         next_step="In VS Code, run `MCP: List Servers` and start brainconnect.",
     )
 

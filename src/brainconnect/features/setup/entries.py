@@ -114,6 +114,8 @@ def put_hooks(file: ClientFile, layout: ClientLayout, launch: Launch, client: st
         if earlier := _find_our_handlers(handlers):
             for handler in earlier:
                 handler["command"] = command
+            if our_event == "pre-tool-use" and layout.watched_tools:
+                _widen_matchers(handlers, layout.watched_tools)
         else:
             handlers.append(_make_handler(layout, our_event, command))
 
@@ -132,11 +134,24 @@ def remove_hooks(file: ClientFile, layout: ClientLayout) -> None:
 def _make_handler(layout: ClientLayout, our_event: str, command: str) -> Table:
     """Return a handler that runs a command, inside a group if the client has groups."""
     handler = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
+    if our_event == "post-tool-use":
+        # Only Cursor has it, and its one tool that edits has this name.
+        return handler | {"matcher": "Write"}
     if not layout.watched_tools:
         return handler
     if our_event == "pre-tool-use":
         return {"matcher": layout.watched_tools, "hooks": [handler]}
     return {"hooks": [handler]}
+
+
+def _widen_matchers(groups: list[Any], watched_tools: str) -> None:
+    """Add the tools that an earlier version did not watch, in each group that is only ours."""
+    for group in groups:
+        ours = _find_our_handlers([group])
+        if not ours or ours != group.get("hooks"):
+            continue
+        if set(str(group.get("matcher")).split("|")) < set(watched_tools.split("|")):
+            group["matcher"] = watched_tools
 
 
 def _find_our_handlers(handlers: Any) -> list[Table]:
