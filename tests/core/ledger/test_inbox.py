@@ -25,7 +25,8 @@ WORDINGS = (
 )
 NOTES = File(
     name="notes.md",
-    text="# Ops\n\nLunch is at noon.\n\nBackups run nightly,\nand take an hour.\n\nKeys rotate.\n",
+    text="# Food\nLunch is at noon.\n# Data\nBackups run nightly,\nand take an hour.\n"
+    "# Access\nKeys rotate.\n",
 )
 
 
@@ -67,7 +68,11 @@ def test_a_card_quotes_its_source_but_a_capture_is_no_evidence_for_itself(brain)
 
     imported, drawn, asserted = brain.cards([2, cited.candidate_id, bare.candidate_id])
     assert [(one.before, one.text, one.after) for one in imported.quotes] == [
-        ("Lunch is at noon.", "Backups run nightly,\nand take an hour.", "Keys rotate.")
+        (
+            "# Food\nLunch is at noon.\n# Data",
+            "Backups run nightly,\nand take an hour.",
+            "# Access\nKeys rotate.",
+        )
     ]
     assert drawn.quotes[0].text == "The budget is 40 euros, they said."
     assert asserted.quotes == ()

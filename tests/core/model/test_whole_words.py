@@ -40,7 +40,10 @@ def test_a_script_without_spaces_is_cut_at_the_limit():
 @pytest.mark.parametrize("clauses", [6, 60])
 def test_items_repeat_whole_words_of_a_long_sentence_and_its_first(clauses):
     sentence = f"Never, {'not even during a maintenance window, ' * clauses}do the following."
-    *_, first, second = imported(f"Read this. {sentence}\n\n- Drop a table.\n- Reboot a host.\n")
+    # Only a long list is divided.
+    others = "".join(f"- Empty the queue of worker {number}.\n" for number in range(30))
+    items = f"{others}- Drop a table.\n- Reboot a host.\n"
+    *_, first, second = imported(f"Read this. {sentence}\n\n{items}")
     assert first.startswith("Never, not even") and first.endswith("following.\nDrop a table.")
     assert set(second.split()) <= {*sentence.split(), "…", "Reboot", "a", "host."}
 

@@ -305,7 +305,8 @@ def test_a_scope_that_a_restore_left_out_comes_when_it_is_named(brain):
 def test_importing_again_after_a_restore_undoes_no_decision(brain):
     notes = Path("private-folder/notes.md")
     notes.parent.mkdir()
-    notes.write_text(f"{THIRTY}\n\n{TUESDAYS}\n\nLunch is at noon.\n")
+    kept = f"# Calls\n{THIRTY}\n# Days\n{TUESDAYS}\n"
+    notes.write_text(f"{kept}# Food\nLunch is at noon.\n")
     with open_other_ledger("old") as old:
         old.import_path(notes, promote=True)
         old.edit(1, SIXTY), old.archive("claim_2")
@@ -314,7 +315,7 @@ def test_importing_again_after_a_restore_undoes_no_decision(brain):
     brain.sync_init(remote)
     assert brain.import_path(notes, promote=True).added == 0
     assert len(brain.claim(3).sources) == 1
-    notes.write_text(f"{THIRTY}\n\n{TUESDAYS}\n")
+    notes.write_text(kept)
     brain.import_path(notes, promote=True)
     assert [one.split(": ")[-1] for one in recalled(brain, "timeout release lunch")] == [SIXTY]
 

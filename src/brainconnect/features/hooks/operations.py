@@ -88,7 +88,7 @@ def remind_of_file(
     path: str,
     *,
     scopes: Scopes = None,
-    budget: int = 3_000,
+    budget: int = 400,
     besides: Many[refs.Ref] | None = None,
     besides_files: Many[str] | None = None,
     client: str = "python",
