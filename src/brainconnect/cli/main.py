@@ -18,7 +18,7 @@ SECTIONS = {
     "Every day": {
         "setup": "features.setup.commands.setup_command",
         "capture": "cli.capture.capture_command",
-        "review": "cli.review.review_command",
+        "review": "cli.review.command.review_command",
         "ui": "cli.ui.ui_command",
         "recall": "cli.recall.recall_command",
     },

@@ -3,14 +3,17 @@
 import click
 
 from brainconnect.cli.filters import queue_filter
+from brainconnect.cli.review.document_text import list_documents
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.operations import queue
 from brainconnect.core.operations.queue import Where, candidate, pending
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import group_with_default, open_session
+from brainconnect.core.terminal.command import command_prefix, group_with_default, open_session
 from brainconnect.core.terminal.options import status_option
 from brainconnect.core.terminal.output import print_result, say, warn_if_at_limit
+from brainconnect.features.documents.operations import waiting_documents
+from brainconnect.features.documents.records import WaitingDocument
 
 
 @group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
@@ -31,10 +34,14 @@ def list_pending_command(where: Where | None, status: str, limit: int, as_json: 
 
     Each comes with the trusted facts that it challenges or duplicates.
     """
-    proposals = pending(open_session(), where, status=status, limit=limit)
+    session = open_session()
+    proposals = pending(session, where, status=status, limit=limit)
     print_result(proposals, as_json, _show_candidates)
-    if not as_json:
-        warn_if_at_limit(len(proposals), limit)
+    if as_json:
+        return
+    warn_if_at_limit(len(proposals), limit)
+    if status == "pending" and where is None:
+        _show_documents(waiting_documents(session))
 
 
 @pending_group.subcommand("show", "brainconnect pending show candidate_7")
@@ -57,3 +64,9 @@ def _show_candidates(proposals: list[Candidate]) -> None:
         cards.show_candidate(proposal, brief=True)
     if not proposals:
         say("No proposal matches.")
+
+
+def _show_documents(documents: list[WaitingDocument]) -> None:
+    if documents:
+        say(f"\nIn `{command_prefix()} review`, each of these is one decision:", bold=True)
+        list_documents(documents)

@@ -89,6 +89,13 @@ _FRAGMENTS = {
         f"WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}')"
     ),
     "{withdrawn}": WITHDRAWN_IDS,
+    # The trusted passages that a checkout no longer has: a FROM clause and the start of a WHERE.
+    "{lost_passages}": (
+        "sightings s CROSS JOIN anchors a CROSS JOIN entries e "
+        "WHERE s.state <> 'same' AND s.state <> 'behind' AND a.id = s.anchor_id "
+        "AND a.ended_seq IS NULL AND {is_passage} AND e.id = a.entry_id "
+        "AND e.status = 'promoted' AND e.superseded_by IS NULL"
+    ),
     "{is_passage}": f"(substr(a.hash, 1, {len(PASSAGE_PREFIX)}) = '{PASSAGE_PREFIX}')",
 }
 _CORE_FOLDER = Path(__file__).parent / "sql"

@@ -31,7 +31,7 @@ _MIN_DIFF_SIMILARITY = 0.2
 _LISTED_DECISIONS = 20
 _LISTED_CONTRADICTIONS = 3
 _LISTED_PEERS = 3
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_candidate(candidate: Candidate, *, brief: bool = False) -> None:
@@ -97,7 +97,7 @@ def show_anchors(
         for line in (anchor.diff or "").split("\n"):
             # Not wrapped, which would lose the code's indentation.
             code = escape_invisible(line.expandtabs(4))
-            click.secho(f"    {code}", fg=_DIFF_COLOURS.get(line[:1]))
+            click.secho(f"    {code}", fg=DIFF_COLOURS.get(line[:1]))
         if is_pending:
             say("Once promoted, it waits for a re-check.", indent=2, fg="yellow")
         elif anchor.gone:

@@ -9,12 +9,8 @@ SELECT e.id FROM entries e WHERE {selection} AND EXISTS (
     SELECT 1 FROM anchors a WHERE a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
 );
 
--- The trusted passages that a checkout no longer has.
 -- name: lost_passages
-SELECT DISTINCT e.id FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
-WHERE s.state <> 'same' AND s.state <> 'behind' AND a.id = s.anchor_id AND a.ended_seq IS NULL
-  AND {is_passage} AND e.id = a.entry_id AND e.status = 'promoted' AND e.superseded_by IS NULL
-  AND {within e.scope};
+SELECT DISTINCT e.id FROM {lost_passages} AND {within e.scope};
 
 -- This and the next give the passages of every file that has the same path as one anchor's.
 -- name: waiting_beside_anchor

@@ -46,7 +46,7 @@ SELECT u.entry_id FROM unembedded u
 WHERE (SELECT e.status FROM entries e WHERE e.id = u.entry_id) = 'promoted'
 ORDER BY u.entry_id DESC LIMIT :limit;
 
--- The number of current projects, and the number of proposals that wait for review.
+-- The number of current projects, and of the decisions that wait: a document is one, new or changed.
 -- name: count_at_a_glance
 SELECT
     (SELECT count(*) FROM entries e
@@ -54,6 +54,12 @@ SELECT
           AND {within e.scope}
           AND (e.valid_from IS NULL OR e.valid_from <= :now)
           AND (e.valid_until IS NULL OR e.valid_until > :now)),
-    (SELECT count(*) FROM entries
-        WHERE status = 'pending' AND kind IN :kinds AND {within scope}
-          AND id NOT IN {withdrawn});
+    (SELECT count(*) FROM (
+        SELECT e.scope, a.repository, a.path, CASE WHEN a.id IS NULL THEN e.id END
+        FROM entries e
+        LEFT JOIN anchors a ON a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
+        WHERE e.status = 'pending' AND e.kind IN :kinds AND {within e.scope}
+          AND e.id NOT IN {withdrawn}
+        UNION
+        SELECT e.scope, a.repository, a.path, NULL FROM {lost_passages} AND {within e.scope}
+    ) AS decisions);

@@ -149,6 +149,7 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
     counts = {
         "added": report.added,
         "unchanged": report.unchanged,
+        "fragments merged": report.merged,
         "already known": report.repeats,
         "promoted": report.promoted,
         "outdated": report.outdated,

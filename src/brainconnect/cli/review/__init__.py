@@ -1,0 +1,1 @@
+"""The `review` command, which goes through the queue with one key for each decision."""

@@ -1,0 +1,243 @@
+"""The card of one entry, and the keys that decide on it."""
+
+from collections.abc import Callable
+
+import click
+
+from brainconnect.cli.review.sitting import PastDecision, Sitting
+from brainconnect.core.model import refs
+from brainconnect.core.model.errors import StateConflict
+from brainconnect.core.model.inbox import Decision
+from brainconnect.core.model.results import Candidate
+from brainconnect.core.model.tags import quote_tag
+from brainconnect.core.operations.queue import cards
+from brainconnect.core.operations.review import (
+    archive,
+    confirm,
+    decide,
+    edit,
+    promote,
+    reject,
+    rescope,
+    retag,
+    undo,
+)
+from brainconnect.core.terminal.cards import (
+    show_anchored,
+    show_candidate,
+    show_outcomes,
+    show_promotions,
+    show_quote_context,
+    show_rivals,
+    show_twins,
+    warn_of_scope_change,
+)
+from brainconnect.core.terminal.keys import edit_line, read_key
+from brainconnect.core.terminal.output import say
+from brainconnect.features.code.anchors.operations import anchor
+
+_HELP = """\
+p  promote: make it trusted. For a reported entry: it still holds
+r  reject: it stays rejected if it is proposed again
+e  edit the text        t  retag        s  rescope
+x  replace the old fact with this one
+b  keep both: they do not really conflict
+c  anchor it to code: the first suggestion, or what you type
+a  archive: set it aside, without rejecting it
+n  next (or space)      u  undo         q  quit"""
+# Each item of a menu is chosen with one digit.
+_MENU_LENGTH = 9
+_SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
+
+
+def review_entry(sitting: Sitting, entry_id: int) -> bool:
+    """Show an entry, and carry out one action. Return False if the person quits."""
+    [sealed] = cards(sitting.session, entry_id)
+    card = sealed.entry
+    if not _needs_decision(card):
+        sitting.waiting.popleft()
+        return True
+    sitting.show_progress()
+    show_candidate(card)
+    show_twins(sealed.twins)
+    show_rivals(sealed.opponents)
+    if "speaker" in card.metadata:
+        show_quote_context(sealed.quotes)
+    actions = _EntryActions(sitting, card, sealed.seal)
+    return sitting.act(_format_prompt(card), actions.by_key(), _HELP)
+
+
+class _EntryActions:
+    """What the keys do to one entry. `seal` binds a decision to the card as it was shown."""
+
+    def __init__(self, sitting: Sitting, card: Candidate, seal: str) -> None:
+        self._sitting = sitting
+        self._session = sitting.session
+        self._card = card
+        self._seal = seal
+
+    def by_key(self) -> dict[str, Callable[[], None]]:
+        actions: dict[str, Callable[[], None]] = {
+            "p": self._confirm,
+            "r": self._reject,
+            "e": self._edit,
+            "t": self._retag,
+            "s": self._rescope,
+            "a": self._archive,
+            "c": self._anchor,
+        }
+        if self._card.status == "pending":
+            actions |= {"p": self._promote, "x": self._replace, "b": self._keep_both}
+        return actions
+
+    def _promote(self) -> None:
+        """Promote a proposal, asking first about any conflict that promotion would leave open."""
+        if all(conflict.retired_by for conflict in self._card.conflicts):
+            self._promote_as_is()
+            return
+        actions = {"x": self._replace, "b": self._keep_both, "p": self._promote_as_is}
+        question = "It conflicts: [x] replace the old, keep [b]oth, or [p] take both out of recall "
+        if action := actions.get(read_key(question)):
+            action()
+
+    def _promote_as_is(self, supersedes: list[str] | None = None, keep_both: bool = False) -> None:
+        reason = None
+        if self._card.quarantined:
+            key = read_key("It is quarantined. [O] to override that, any other key to go back ")
+            if key != "O":
+                return
+            reason = edit_line("Why is it safe? Empty to go back", "")
+            if not reason:
+                return
+        decided = promote(
+            self._session,
+            self._card.id,
+            supersedes=supersedes,
+            keep_both=keep_both,
+            override_reason=reason,
+        )
+        show_promotions(decided)
+        self._finish("promoted")
+
+    def _keep_both(self) -> None:
+        self._promote_as_is(keep_both=True)
+
+    def _replace(self) -> None:
+        """Promote a proposal in place of the facts that it conflicts with, or else resembles."""
+        neighbours = self._card.conflicts or (*self._card.duplicates, *self._card.related)
+        old_ids = [neighbour.id for neighbour in neighbours[:_MENU_LENGTH]]
+        if not old_ids:
+            say("There is no nearby fact to replace.", fg="yellow")
+            return
+        # A fact that is merely related is never replaced by one stray key.
+        if len(old_ids) > 1 or not (self._card.conflicts or self._card.duplicates):
+            if not self._card.conflicts:
+                for related in self._card.related:
+                    warn_of_scope_change(related)
+            old_ids = _ask_which_to_replace(old_ids)
+        if old_ids:
+            self._promote_as_is(supersedes=old_ids)
+
+    def _confirm(self) -> None:
+        """Say that a promoted entry which was reported, or whose code changed, still holds."""
+        if self._card.anchors:
+            # The seal binds it to the code on the card, whatever the files hold by now.
+            decision = Decision(ref=self._card.id, seal=self._seal, action="confirm")
+            [decided] = decide(self._session, decision).entries
+        else:
+            [decided] = confirm(self._session, self._card.id)
+        if decided.held:
+            raise StateConflict(decided.held)
+        say(" ".join((f"{self._card.promoted_claim} still holds.", *decided.warnings)))
+        self._finish("confirmed")
+
+    def _anchor(self) -> None:
+        if self._card.suggested_anchors:
+            name = self._card.suggested_anchors[0]
+        else:
+            name = edit_line("PATH or PATH::SYMBOL", "")
+        if name:
+            show_anchored(anchor(self._session, self._card.id, name))
+            self._note("anchored")
+
+    def _reject(self) -> None:
+        show_outcomes(reject(self._session, _shown_ref(self._card)))
+        self._finish("rejected")
+
+    def _archive(self) -> None:
+        show_outcomes(archive(self._session, _shown_ref(self._card)))
+        self._finish("archived")
+
+    def _edit(self) -> None:
+        text = edit_line("Text", self._card.visible_text or self._card.text)
+        if text and text not in (self._card.text, self._card.visible_text):
+            successor = edit(self._session, _shown_ref(self._card), text)
+            show_outcomes([successor])
+            successor_id = refs.parse_entry_id(successor.id)
+            self._sitting.replace_first([successor_id])
+            self._note("edited", successor_id)
+
+    def _retag(self) -> None:
+        current = ", ".join(map(quote_tag, self._card.tags))
+        tags = edit_line("Tags, with commas between", current)
+        if tags != current:
+            retag(self._session, self._card.id, tags)
+            self._note("retagged")
+
+    def _rescope(self) -> None:
+        if scope := edit_line("Scope", self._card.scope):
+            rescope(self._session, self._card.id, scope)
+            self._note("rescoped")
+
+    def _finish(self, outcome: str) -> None:
+        self._sitting.finish(PastDecision((self._card.id,), outcome, self._take_back))
+
+    def _note(self, outcome: str, successor_id: int | None = None) -> None:
+        """Remember a decision after which the entry still waits."""
+        decision = PastDecision((self._card.id,), outcome, self._take_back, successor_id)
+        self._sitting.decisions.append(decision)
+
+    def _take_back(self) -> None:
+        show_outcomes(undo(self._session, self._card.id))
+
+
+def _shown_ref(card: Candidate) -> str:
+    """Return the reference that the card showed: `candidate_N`, or `claim_N` once promoted.
+
+    With `candidate_N`, a proposal that a colleague has promoted meanwhile is not decided again.
+    """
+    return card.promoted_claim or card.ref
+
+
+def _format_prompt(card: Candidate) -> str:
+    """Return the list of keys, with those that suit this entry first."""
+    if card.status != "pending":
+        keys = "[p] still holds [a]rchive"
+    elif card.conflicts and all(conflict.retired_by for conflict in card.conflicts):
+        keys = f"[p]romote, retiring {' and '.join(conflict.id for conflict in card.conflicts)}"
+    elif card.conflicts or card.duplicates:
+        keys = "[x] replace old [b] keep both [p]romote"
+    elif card.related:
+        keys = "[p]romote [x] replace old"
+    else:
+        keys = "[p]romote"
+    if card.suggested_anchors:
+        keys += " an[c]hor"
+    return click.style(f"{keys} [r]eject\n{_SHARED_KEYS} ", fg="cyan")
+
+
+def _needs_decision(card: Candidate) -> bool:
+    """Return whether an entry still waits. Someone may have decided it since the queue was read."""
+    if card.status == "promoted":
+        return bool(card.complaints) or any(detail.stale_reason for detail in card.anchors)
+    return card.status == "pending"
+
+
+def _ask_which_to_replace(entry_ids: list[str]) -> list[str]:
+    """Show a numbered menu, and return the one entry chosen, all of them, or none."""
+    menu = {str(number): ref for number, ref in enumerate(entry_ids, start=1)}
+    listed = " ".join(f"[{key}] {ref}" for key, ref in menu.items())
+    key = read_key(f"Replace {listed} [a]ll ")
+    if key == "a":
+        return entry_ids
+    return [menu[key]] if key in menu else []
