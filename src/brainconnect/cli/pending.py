@@ -32,16 +32,21 @@ def pending_group(as_json: bool) -> None:
 def list_pending_command(where: Where | None, status: str, limit: int, as_json: bool) -> None:
     """List the proposals that wait for review, oldest first.
 
-    Each comes with the trusted facts that it challenges or duplicates.
+    Each comes with the trusted facts that it challenges or duplicates. An imported document is one
+    line; with a filter or --json, its passages are listed.
     """
     session = open_session()
-    proposals = pending(session, where, status=status, limit=limit)
-    print_result(proposals, as_json, _show_candidates)
-    if as_json:
-        return
-    warn_if_at_limit(len(proposals), limit)
-    if status == "pending" and where is None:
-        _show_documents(waiting_documents(session))
+    is_whole_queue = status == "pending" and where is None
+    documents = waiting_documents(session) if is_whole_queue and not as_json else []
+    passages = [entry_id for document in documents for entry_id in document.passages]
+    proposals = pending(session, where, status=status, limit=limit, besides=passages)
+    if documents:
+        say(f"In `{command_prefix()} review`, each of these files is one decision:", bold=True)
+        list_documents(documents)
+    if proposals or not documents:
+        print_result(proposals, as_json, _show_candidates)
+    if not as_json:
+        warn_if_at_limit(len(proposals), limit)
 
 
 @pending_group.subcommand("show", "brainconnect pending show candidate_7")
@@ -64,9 +69,3 @@ def _show_candidates(proposals: list[Candidate]) -> None:
         cards.show_candidate(proposal, brief=True)
     if not proposals:
         say("No proposal matches.")
-
-
-def _show_documents(documents: list[WaitingDocument]) -> None:
-    if documents:
-        say(f"\nIn `{command_prefix()} review`, each of these is one decision:", bold=True)
-        list_documents(documents)

@@ -167,8 +167,8 @@ def _show_item(item: Item) -> None:
     say(item.text, indent=4)
     if item.stale:
         say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
-    if item.anchors:
-        say(f"anchored to {', '.join(item.anchors)}", indent=2, dim=True)
+    if item.code_anchors:
+        say(f"anchored to {', '.join(item.code_anchors)}", indent=2, dim=True)
     if item.explanation:
         parts = " ".join(f"{part:+.3f} {name}" for name, part in item.explanation.items())
         say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")

@@ -95,6 +95,13 @@ class Item:
     # With `explain`: the named amounts that add up to `score`.
     explanation: Mapping[str, float] | None = optional(None)
 
+    @property
+    def code_anchors(self) -> tuple[str, ...]:
+        """Its anchors without the files that it is a passage of, which its sources name."""
+        pointers = (each.quote_or_pointer for each in self.sources if each.origin == "import")
+        files = {pointer.rpartition(":")[0].rpartition("/")[2] for pointer in pointers if pointer}
+        return tuple(name for name in self.anchors if name.rpartition("/")[2] not in files)
+
 
 @record
 class Pack:

@@ -65,14 +65,18 @@ def pending(
     status: str | None = "pending",
     limit: int | None = 50,
     for_model: bool = False,
+    besides: Many[Ref] | None = None,
 ) -> list[Candidate]:
     """List proposals, oldest first, each with its nearest trusted entries.
 
     Pass `for_model` when a language model will read the result: quarantined text is withheld.
     """
+    left_out = set(map(parse_entry_id, as_list(besides)))
+    most = _parse_limit(limit)
     with session.ledger.store.read() as tx:
-        entries = pick_entries(tx, session.actor, where or Where(), status, limit)
-    return build_candidates(session, [entry.id for entry in entries], for_model=for_model)
+        entries = pick_entries(tx, session.actor, where or Where(), status, most + len(left_out))
+    ids = [entry.id for entry in entries if entry.id not in left_out]
+    return build_candidates(session, ids[:most], for_model=for_model)
 
 
 @operation("read", "reads")

@@ -87,12 +87,13 @@ def show_anchors(
 ) -> None:
     """Print an entry's anchors, and for each stale one, how its code has changed."""
     for anchor in anchors:
-        say(join_parts(f"anchored to {anchor.name}", anchor.commit[:7]), indent=2, dim=True)
+        tie = "follows" if anchor.is_passage else "anchored to"
+        say(join_parts(f"{tie} {anchor.name}", anchor.commit[:7]), indent=2, dim=True)
         if not anchor.stale_reason:
             continue
         reason = f"stale: {anchor.stale_reason}, in the checkout of {anchor.reported_by}"
         say(reason, indent=2, fg="yellow")
-        if not with_diffs:
+        if anchor.is_passage or not with_diffs:
             continue
         for line in (anchor.diff or "").split("\n"):
             # Not wrapped, which would lose the code's indentation.
