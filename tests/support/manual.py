@@ -83,7 +83,7 @@ def run_with_keys(arguments, keys):
     terminal = spawn_command(arguments)
     printed = ""
     for key in keys:
-        terminal.expect_exact(["[q]uit", "any key to finish", "Ctrl-C stops"])
+        terminal.expect_exact(["[q]uit", "any key to finish", "Ctrl-C stops", "[c]ancel?"])
         printed += terminal.before + terminal.after
         terminal.send(key.replace("Ctrl-C", "\x03"))
     printed += terminal.read()

@@ -3,7 +3,6 @@
 import click
 
 from brainconnect.cli.filters import queue_filter
-from brainconnect.cli.review.document_text import list_documents
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.operations import queue
@@ -12,8 +11,6 @@ from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import command_prefix, group_with_default, open_session
 from brainconnect.core.terminal.options import status_option
 from brainconnect.core.terminal.output import print_result, say, warn_if_at_limit
-from brainconnect.features.documents.operations import waiting_documents
-from brainconnect.features.documents.records import WaitingDocument
 
 
 @group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
@@ -35,6 +32,10 @@ def list_pending_command(where: Where | None, status: str, limit: int, as_json: 
     Each comes with the trusted facts that it challenges or duplicates. An imported document is one
     line; with a filter or --json, its passages are listed.
     """
+    # The other subcommands have no use for the code that reads a checkout.
+    from brainconnect.cli.review.document_text import list_documents
+    from brainconnect.features.documents.operations import waiting_documents
+
     session = open_session()
     is_whole_queue = status == "pending" and where is None
     documents = waiting_documents(session) if is_whole_queue and not as_json else []

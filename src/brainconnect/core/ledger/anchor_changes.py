@@ -136,7 +136,12 @@ def describe_anchors(
 def _describe_anchor(
     anchor: Anchor, change: CheckoutReport | None, with_diff: bool
 ) -> AnchorDetail:
-    detail = AnchorDetail(name=anchor.name, repository=anchor.repository, commit=anchor.commit)
+    detail = AnchorDetail(
+        name=anchor.name,
+        repository=anchor.repository,
+        commit=anchor.commit,
+        is_passage=anchor.is_passage,
+    )
     if change is None:
         return detail
     return replace(

@@ -90,6 +90,8 @@ class AnchorDetail:
     diff: str | None = optional(None)
     # Confirming the entry drops this anchor.
     gone: bool = optional(False)
+    # The entry is a passage of this imported file, and not a fact about its code.
+    is_passage: bool = optional(False)
 
 
 def describe_staleness(states: Sequence[tuple[str, AnchorState]]) -> str | None:
