@@ -25,12 +25,15 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def local_page(home: Path, **variables: str) -> Iterator[str]:
-    """Yields the login link for the ledger in `home`, whatever the environment names."""
+def local_page(home: Path, folder: Path | None = None, **variables: str) -> Iterator[str]:
+    """Yields the login link for the ledger in `home`, whatever the environment names.
+
+    The page is started in `folder`, or else in `home`.
+    """
     environment = {k: v for k, v in os.environ.items() if not k.startswith("BRAINCONNECT")}
     command = [sys.executable, "-m", "brainconnect", "ui", "--no-open", "--json", "--home", home]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=environment | variables, cwd=home
+        command, stdout=subprocess.PIPE, env=environment | variables, cwd=folder or home
     ) as process:
         try:
             yield json.loads(process.stdout.readline())["login_url"]

@@ -32,16 +32,22 @@ declare global {
     id: string;
   }
 
-  /** One thing to decide on. A contradiction has two entries. */
+  /** One thing to decide on. A contradiction has two entries, and a document none. */
   interface Task {
     key: string;
-    type: "proposal" | "recheck" | "contradiction";
+    type: "proposal" | "recheck" | "contradiction" | "document";
     id: number;
     entries: number[];
     group: TaskGroup;
     /** The duplicates that are folded into a proposal, and share its decision. */
     twins: Api["Peer"][];
+    document?: Api["WaitingDocument"];
+    /** It is a passage, listed under its opened document. Only the document counts as waiting. */
+    isNested?: boolean;
   }
+
+  /** The task of deciding on a whole imported file, or on a change to one. */
+  type DocumentTask = Task & { document: Api["WaitingDocument"] };
 
   /** The heading under which a task is listed. */
   interface TaskGroup {

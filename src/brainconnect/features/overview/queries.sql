@@ -1,5 +1,5 @@
 -- name: waiting_since
-SELECT e.recorded_at FROM entries e WHERE {selection} ORDER BY 1;
+SELECT e.id, e.recorded_at FROM entries e WHERE {selection};
 
 -- A reviewer's rewording is nobody's proposal. `kinds` is text, so that SQLite reads the table
 -- straight through and not by an index.

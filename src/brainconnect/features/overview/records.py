@@ -53,6 +53,7 @@ class Proposer:
 class Overview:
     """The state of the review queue, and how the trusted entries have grown and been used."""
 
+    # A document that waits counts once, however many passages it has.
     pending: int
     oldest_pending_at: str | None
     waiting: tuple[Waiting, ...]

@@ -14,6 +14,7 @@ from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.documents.waiting import list_waiting_versions
 from brainconnect.features.overview.records import Day, Overview, Proposer, Use, Waiting
 
 _AGE_BANDS_DAYS = (1, 7, 30)
@@ -33,7 +34,7 @@ def build_overview(tx: Transaction, actor: Actor, days: int) -> Overview:
     unused = {
         entry_id: 0 for (entry_id,) in tx.rows("never_recalled", promoted, limit=_LISTED_ENTRIES)
     }
-    proposal_times = [at for (at,) in tx.rows("waiting_since", inbox.select_pending(actor))]
+    proposal_times = _list_waiting_times(tx, actor)
     return Overview(
         pending=len(proposal_times),
         oldest_pending_at=proposal_times[0] if proposal_times else None,
@@ -44,6 +45,21 @@ def build_overview(tx: Transaction, actor: Actor, days: int) -> Overview:
         never_recalled_count=total - len(recall_counts),
         proposers=_rate_proposers(tx, actor),
     )
+
+
+def _list_waiting_times(tx: Transaction, actor: Actor) -> list[str]:
+    """Return when each thing that waits was proposed, oldest first. A document counts once.
+
+    A change that only removes text proposes nothing and so has no time. It counts as new.
+    """
+    proposed_at: dict[int, str] = dict(tx.rows("waiting_since", inbox.select_pending(actor)))
+    document_times = []
+    for version in list_waiting_versions(tx, actor):
+        recorded = (entry.recorded_at for entry in version.passages)
+        document_times.append(min(recorded, default=times.days_ago(0)))
+        for entry in version.passages:
+            proposed_at.pop(entry.id, None)
+    return sorted([*proposed_at.values(), *document_times])
 
 
 def _count_by_age(sorted_times: list[str]) -> tuple[Waiting, ...]:

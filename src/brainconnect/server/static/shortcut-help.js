@@ -24,10 +24,12 @@ const SHORTCUTS = {
     ["Space", "Select"],
     ["J K", "Select and move"],
     ["*", "Select the group"],
+    ["f", "Select the document's folder"],
+    ["F", "Select all documents"],
     ["Esc", "Select nothing"],
     ["d", "Unfold duplicates"],
     ["Enter", "Go into the card"],
-    ["o", "Open the entry's page"],
+    ["o", "Open the entry's page, or the document's passages"],
   ],
   "Press g, then": [
     ["i", "Inbox"],

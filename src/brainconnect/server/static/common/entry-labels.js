@@ -56,6 +56,7 @@ export function RecalledItemMeta({ item, session }) {
   return html`<p class="meta">
     <${StatusBadge} entry=${item} />
     ${item.challenged && html`<${Badge} tone="warn">Challenged<//>`}
+    ${item.stale && html`<${Badge} tone="warn">Stale: <bdi>${item.stale_reason}</bdi><//>`}
     <a class="ref" href=${link}>${item.id}</a>
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>

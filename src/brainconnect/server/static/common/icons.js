@@ -13,6 +13,7 @@ const ICON_PATHS = {
   theme: "M20 12a8 8 0 1 1-16 0 8 8 0 0 1 16 0zM12 4v16M12 9l4-3M12 14l7-5M12 19l7.5-5.5",
   keyboard: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
   logout: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
+  document: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   check: "M5 12.5l4.5 4.5L19 7",
   back: "M14 5l-7 7 7 7",
   close: "M6 6l12 12M18 6L6 18",

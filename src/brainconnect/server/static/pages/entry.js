@@ -35,6 +35,8 @@ const EVENT_LABELS = {
  */
 export function EntryPage({ id: ref }) {
   useRerenderOn(reviewSession);
+  // A passage turns stale when the inbox is fetched and its file is seen to have changed.
+  const waitingDocument = reviewSession.inbox.findDocument(parseEntryId(ref))?.document;
   const loaded = useLoad(
     () =>
       Promise.all([
@@ -42,7 +44,7 @@ export function EntryPage({ id: ref }) {
         callOperation("claim", { ref }),
         callOperation("versions", { ref }),
       ]),
-    [ref, reviewSession.changeCount],
+    [ref, reviewSession.changeCount, waitingDocument?.seal],
   );
   useTitle(loaded.value?.[1].id ?? "Entry");
   if (!loaded.value)
@@ -126,6 +128,9 @@ function EntryActions({ card }) {
   const [isEditing, setEditing] = useState(false);
   const { id, status, promoted_claim: claim } = card.entry;
   const queue = reviewSession.queues.find((candidate) => candidate.findByEntry(id));
+  const task = queue?.findByEntry(id);
+  const entryLabel = status === "pending" ? "Review it" : "Settle it";
+  const documentLabel = task?.document?.is_change ? "Review the change" : "Review its document";
   /** @param {number} [editedId] */
   function closeDialog(editedId) {
     setEditing(false);
@@ -136,9 +141,9 @@ function EntryActions({ card }) {
       queue &&
       html`<button
         class="primary"
-        onClick=${() => reviewSession.goToTask(queue, queue.findByEntry(id)?.key)}
+        onClick=${() => reviewSession.goToTask(queue, task?.key)}
       >
-        ${status === "pending" ? "Review it" : "Settle it"}
+        ${task?.document ? documentLabel : entryLabel}
       </button>`
     }
     ${

@@ -8,9 +8,10 @@ import { Icon } from "../common/icons.js";
 import { currentRoute, navigate, pageUrl } from "../common/router.js";
 import { useShortcuts } from "../common/shortcuts.js";
 import { DetailPane } from "../review/detail-pane.js";
+import { DocumentPane } from "../review/document-pane.js";
 import { reviewSession } from "../review/session.js";
 import { TaskRows } from "../review/task-rows.js";
-import { isSelectable } from "../review/tasks.js";
+import { isDocument, isSelectable } from "../review/tasks.js";
 import { useEffect, useLayoutEffect, useRef } from "../vendor/libraries.js";
 
 /** @typedef {import("../review/task-queue.js").TaskQueue} TaskQueue */
@@ -30,7 +31,7 @@ export function InboxPage() {
       }
       <p>What agents propose arrives here. To connect one, or to bring your own notes:</p>
       <pre>
-${'brainconnect mcp info\nbrainconnect import docs/\nbrainconnect capture "A fact."'}</pre>
+${'brainconnect mcp info\nbrainconnect import\nbrainconnect capture "A fact."'}</pre>
     <//>
   <//>`;
 }
@@ -115,6 +116,8 @@ function QueuePage({ queue, title, children }) {
 
   useShortcuts(current ? queueShortcuts(queue, current) : {});
 
+  const tasksInView = selectedTasks.length > 0 ? selectedTasks : queue.tasksFromCurrent(1);
+  const Pane = tasksInView.some(isDocument) ? DocumentPane : DetailPane;
   const retry = () => reviewSession.refresh();
   if (!reviewSession.isLoaded) {
     return html`<${LoadingOrError} error=${reviewSession.error} onRetry=${retry} />`;
@@ -153,7 +156,7 @@ function QueuePage({ queue, title, children }) {
       current &&
       html`<div class="detail">
         <${PhoneCardHeader} queue=${queue} title=${title} />
-        <${DetailPane} queue=${queue} current=${current} revealCard=${revealCard} />
+        <${Pane} queue=${queue} current=${current} revealCard=${revealCard} />
       </div>`
     }
   </div>`;
@@ -192,7 +195,8 @@ function queueShortcuts(queue, current) {
     },
     "*": () => reviewSession.update(() => queue.toggleGroup(current.group.key)),
     Escape: () => clearSelection(queue),
-    o: () => navigate(`entry/${current.entries.at(-1)}`),
+    // A document has no page, and its card binds this key.
+    ...(!isDocument(current) && { o: () => navigate(`entry/${current.entries.at(-1)}`) }),
   };
 }
 

@@ -13,18 +13,24 @@ const DIFF_LINE_CLASSES = new Map([
 ]);
 
 /**
- * Returns whether an entry has anchors, or suggestions for some.
+ * Returns an entry's anchors to code, without those that tie a passage to its document.
+ * @param {Api["Candidate"]} entry
+ */
+export const codeAnchors = (entry) => (entry.anchors ?? []).filter((anchor) => !anchor.is_passage);
+
+/**
+ * Returns whether an entry has anchors to code, or suggestions for some.
  * @param {Api["Candidate"]} entry
  */
 export const hasAnchorsToShow = (entry) =>
-  Boolean(entry.anchors?.length || entry.suggested_anchors?.length);
+  Boolean(codeAnchors(entry).length || entry.suggested_anchors?.length);
 
 /**
  * Lists an entry's anchors and the suggested ones, with buttons that remove or add them.
  * @param {{entry: Api["Candidate"], onChange: OnAnchorChange, hasShortcut?: boolean}} props
  */
 export function AnchorList({ entry, onChange, hasShortcut = false }) {
-  const anchors = entry.anchors ?? [];
+  const anchors = codeAnchors(entry);
   const suggested = entry.suggested_anchors ?? [];
   const isLive = ["pending", "promoted"].includes(entry.status);
   return html`<ul class="anchors">
@@ -60,7 +66,7 @@ export function AnchorList({ entry, onChange, hasShortcut = false }) {
  * @param {{entry: Api["Candidate"]}} props
  */
 export const StaleAnchorWarnings = ({ entry }) =>
-  (entry.anchors ?? [])
+  codeAnchors(entry)
     .filter((anchor) => anchor.stale_reason)
     .map(
       (anchor) =>

@@ -13,7 +13,7 @@ import {
 } from "../common/format.js";
 import { html } from "../common/html.js";
 import { collapsePadding, isLongerThanScreen } from "../common/padding.js";
-import { StaleAnchorWarnings } from "./anchors.js";
+import { codeAnchors, StaleAnchorWarnings } from "./anchors.js";
 import { blockingConflicts, factsRetiredBy, pendingOpponents } from "./neighbours.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
@@ -21,6 +21,21 @@ const MAX_COMPLAINTS = 10;
 const LONG_TEXT_CHARACTERS = 240;
 // The ledger writes these into a candidate's metadata, and the card shows them in its own way.
 const LEDGER_METADATA_KEYS = ["safety", "quarantined"];
+
+/**
+ * Returns the anchors to the documents that an entry is a passage of.
+ * @param {Api["Candidate"]} entry
+ */
+const passageFiles = (entry) => (entry.anchors ?? []).filter((anchor) => anchor.is_passage);
+
+/**
+ * Returns the documents that no longer have a passage as it is. One that is history has none.
+ * @param {Api["Candidate"]} entry
+ */
+const changedFiles = (entry) =>
+  ["pending", "promoted"].includes(entry.status)
+    ? passageFiles(entry).filter((file) => file.stale_reason)
+    : [];
 
 /**
  * Shows a badge for each thing about an entry that needs attention.
@@ -34,8 +49,9 @@ export function EntryBadges({ card, twinCount = 0 }) {
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
     isPending && blockingConflicts(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
     pendingOpponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
-    entry.anchors?.some((anchor) => anchor.stale_reason) &&
+    codeAnchors(entry).some((anchor) => anchor.stale_reason) &&
       html`<${Badge} tone="warn">Code changed<//>`,
+    changedFiles(entry).length > 0 && html`<${Badge} tone="warn">File changed<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
     entry.expired && html`<${Badge} tone="warn">Expired<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
@@ -99,7 +115,19 @@ export function EntryFields({ entry, showAnchors = true }) {
       "Proposed for",
       entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(formatScope).join(" or "),
     ],
-    ["Anchored to", showAnchors && entry.anchors?.map((anchor) => anchor.name).join(", ")],
+    [
+      "Passage of",
+      passageFiles(entry)
+        .map((file) => locatePassage(entry, file))
+        .join(", "),
+    ],
+    [
+      "Anchored to",
+      showAnchors &&
+        codeAnchors(entry)
+          .map((anchor) => anchor.name)
+          .join(", "),
+    ],
     ["Key", entry.key],
     ["Task", entry.task_id],
     ["Thread", entry.thread],
@@ -120,6 +148,17 @@ export function EntryFields({ entry, showAnchors = true }) {
         )}
       </dl>`,
   ];
+}
+
+/**
+ * Returns where a file has a passage: with its line, if the latest source for that file gives one.
+ * @param {Api["Candidate"]} entry
+ * @param {Api["AnchorDetail"]} file
+ */
+function locatePassage({ sources }, { name }) {
+  const pointers = sources.map((source) => source.quote_or_pointer ?? "");
+  const line = pointers.findLast((pointer) => pointer.includes(`${name}:`))?.match(/:(\d+)/)?.[1];
+  return line ? `${name}, line ${line}` : name;
 }
 
 /**
@@ -182,6 +221,13 @@ export function EntryWarnings({ entry }) {
           .map((line) => html`<p class="text" dir="auto">${capitalise(line)}</p>`)}
       <//>`,
     html`<${StaleAnchorWarnings} entry=${entry} />`,
+    changedFiles(entry).map(
+      (file) =>
+        html`<${Callout} tone="warn" title="Stale: its file no longer says this">
+          <bdi>${file.stale_reason}</bdi>, in the checkout of <bdi>${file.reported_by}</bdi>.
+          ${entry.status === "promoted" && " Agents there get it with a warning."}
+        <//>`,
+    ),
     entry.expired &&
       html`<${Callout} tone="warn" title="Expired">
         Its validity has ended, so recall leaves it out.

@@ -1,7 +1,7 @@
 // Sends a reviewer's decisions to the server, and words the notice that reports each.
 // A decision carries its card's seal. If the entry has changed since, the server holds it back.
 
-import { callOperation } from "../common/api.js";
+import { callOperation, errorMessage } from "../common/api.js";
 import { formatCount } from "../common/format.js";
 import { parseEntryId } from "../common/router.js";
 import { blockingConflicts, factsRetiredBy } from "./neighbours.js";
@@ -139,6 +139,49 @@ export function resolveContradiction(task, seals, keep) {
     });
     return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
   });
+}
+
+/**
+ * Sends one decision about whole documents, which the server takes for all of them or for none.
+ * They stay in the list until it answers, so that after a refusal the reviewer is still on them.
+ * @param {DocumentTask[]} tasks
+ * @param {"promote" | "reject" | "archive"} action
+ * @param {string} [note]
+ */
+export function decideDocuments(tasks, action, note) {
+  const documents = tasks.map(({ document: { id, seal } }) => ({ id, seal }));
+  async function send() {
+    try {
+      const ruling = await callOperation("decide_documents", { documents, action, note });
+      return { decision: ruling.decision, summary: summariseDocuments(tasks, action, ruling) };
+    } catch (error) {
+      // Alone, a document is marked "Look again". Of several, only one that has changed is.
+      if (tasks.length === 1) throw error;
+      return { decision: null, summary: `Not saved. ${errorMessage(error)}` };
+    }
+  }
+  return reviewSession.submit(tasks, send, { keepInList: true });
+}
+
+/**
+ * Returns a notice such as "Promoted AGENTS.md: 12 passages, and retired 1."
+ * @param {DocumentTask[]} tasks
+ * @param {"promote" | "reject" | "archive"} action
+ * @param {Api["DocumentRuling"]} ruling
+ */
+function summariseDocuments(tasks, action, { decided, retired, held = [] }) {
+  const { name, is_change: isChange } = tasks[0].document;
+  const single = isChange ? `the change to ${name}` : name;
+  const subject = tasks.length === 1 ? single : formatCount(tasks.length, "document");
+  const counts = [
+    decided > 0 && formatCount(decided, "passage"),
+    retired > 0 && `${formatCount(retired, "old passage")} retired`,
+  ].filter(Boolean);
+  const details = counts.length > 0 ? ` (${counts.join(", ")})` : "";
+  const sentences = [`${PAST_TENSE[action]} ${subject}${details}.`];
+  if (held.length === 1) sentences.push(held[0]);
+  if (held.length > 1) sentences.push(`${held.length} passages need a decision of their own.`);
+  return sentences.join(" ");
 }
 
 /**

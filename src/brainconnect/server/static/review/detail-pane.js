@@ -5,7 +5,6 @@ import { Diff } from "../common/diff.js";
 import { ProposerName, SourcePointers } from "../common/entry-labels.js";
 import { formatCount } from "../common/format.js";
 import { html } from "../common/html.js";
-import { showWarning } from "../common/notices.js";
 import { useShortcuts } from "../common/shortcuts.js";
 import { useState } from "../vendor/libraries.js";
 import { AnchorList, hasAnchorsToShow } from "./anchors.js";
@@ -18,8 +17,9 @@ import {
   LongTextWarning,
   SourceList,
 } from "./card.js";
+import { ChoiceButtons, useChoices } from "./choice-buttons.js";
 import { choicesFor } from "./choices.js";
-import { changeAnchor } from "./decisions.js";
+import { changeAnchor, sendAction } from "./decisions.js";
 import { EditDialog, ReasonDialog } from "./dialogs.js";
 import { FoldedDuplicates, NearestFacts, OpposingProposals } from "./neighbours.js";
 import { reviewSession } from "./session.js";
@@ -39,25 +39,7 @@ export function DetailPane({ queue, current, revealCard }) {
   const [dialog, setDialog] = useState(/** @type {{name: string, items: Item[]} | null} */ (null));
   const items = pairWithCards(tasks);
   const choices = items ? choicesFor(items, isSelection, (name) => setDialog({ name, items })) : [];
-
-  /** @type {OnChoose} */
-  const choose = (key, event) => {
-    const choice = choices.find((candidate) => candidate.key === key);
-    // The second click of a double click would land on the next entry.
-    const isRepeatedClick = (event?.detail ?? 0) > 1;
-    if (!choice || isRepeatedClick) return;
-    // Nothing is decided about a card that was out of sight.
-    const wasHidden = revealCard();
-    if (wasHidden) return;
-    if (choice.refusal) {
-      showWarning(choice.refusal);
-    } else if (tasks.some((task) => reviewSession.hasCardJustChanged(task))) {
-      showWarning("This card has just changed; read it, then decide.");
-    } else {
-      choice.run?.();
-    }
-  };
-  useShortcuts(Object.fromEntries(choices.map(({ key }) => [key, () => choose(key)])));
+  const choose = useChoices(choices, tasks, revealCard);
 
   const closeDialog = () => reviewSession.update(() => setDialog(null));
   const retry = () => reviewSession.refresh();
@@ -101,7 +83,10 @@ export function DetailPane({ queue, current, revealCard }) {
     }
     ${
       dialog?.name === "reason" &&
-      html`<${ReasonDialog} items=${dialog.items} onClose=${closeDialog} />`
+      html`<${ReasonDialog}
+        onReject=${(/** @type {string} */ reason) => sendAction(dialog.items, "reject", reason)}
+        onClose=${closeDialog}
+      />`
     }
   `;
 }
@@ -120,28 +105,6 @@ function pairWithCards(tasks) {
     }
   }
   return items.length > 0 ? items : null;
-}
-
-/**
- * Shows a button for each choice that has a label.
- * @param {{choices: Choice[], onChoose: OnChoose}} props
- */
-function ChoiceButtons({ choices, onChoose }) {
-  const labelled = choices.filter(({ label }) => label);
-  return html`<div class="actions" role="group" aria-label="Decide">
-    ${labelled.map(
-      ({ key, label, tone, refusal }) =>
-        html`<button
-          key=${key}
-          class=${tone}
-          aria-disabled=${Boolean(refusal)}
-          aria-keyshortcuts=${key}
-          onClick=${(/** @type {MouseEvent} */ event) => onChoose(key, event)}
-        >
-          ${label} <kbd aria-hidden="true">${key}</kbd>
-        </button>`,
-    )}
-  </div>`;
 }
 
 /**

@@ -4,7 +4,7 @@ import { errorMessage } from "../common/api.js";
 import { Callout, Dialog, LedgerMessage, submitHandler } from "../common/components.js";
 import { html, removeInvisible } from "../common/html.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
-import { saveEdit, sendAction } from "./decisions.js";
+import { saveEdit } from "./decisions.js";
 import { reviewSession } from "./session.js";
 
 /**
@@ -145,13 +145,13 @@ export function EditDialog({ item, onClose }) {
 }
 
 /**
- * Asks for a reason, and rejects the entries with it.
- * @param {{items: TaskCard[], onClose: () => void}} props
+ * Asks for a reason, and passes it to `onReject`.
+ * @param {{onReject: (reason: string) => unknown, onClose: () => void}} props
  */
-export function ReasonDialog({ items, onClose }) {
+export function ReasonDialog({ onReject, onClose }) {
   const reject = submitHandler(({ reason }) => {
     onClose();
-    sendAction(items, "reject", reason);
+    onReject(reason);
   });
   return html`<${Dialog} title="Reject with a reason" onClose=${onClose}>
     <form onSubmit=${reject}>

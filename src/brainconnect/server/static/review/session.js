@@ -7,7 +7,14 @@ import { showNotice, showWarning } from "../common/notices.js";
 import { currentRoute, navigate } from "../common/router.js";
 import { CardCache } from "./card-cache.js";
 import { TaskQueue } from "./task-queue.js";
-import { disputeTasks, foldTwins, proposalTasks, taskKey } from "./tasks.js";
+import {
+  disputeTasks,
+  documentTasks,
+  foldTwins,
+  inboxTasks,
+  proposalTasks,
+  taskKey,
+} from "./tasks.js";
 
 /**
  * What became of a request. `decision` is the id by which it can be undone, `summary` is the text
@@ -39,9 +46,13 @@ class ReviewSession extends EventTarget {
   pendingIds = new Set();
   /** @type {Set<number>} The duplicates that the reviewer wants as rows of their own. */
   unfoldedIds = new Set();
+  /** The key of the document whose passages are listed one by one, or "". */
+  openedKey = "";
   /** @type {{decision: number, summary: string, tasks: Task[]}[]} */
   undoStack = [];
 
+  /** @type {DocumentTask[]} As the server last listed them. */
+  #documentTasks = [];
   /** @type {Task[]} As the server last listed them. */
   #proposalTasks = [];
   /** @type {Task[]} As the server last listed them. */
@@ -94,9 +105,12 @@ class ReviewSession extends EventTarget {
     const isVisible = (/** @type {Task} */ task) => !this.#hiddenKeys.has(task.key);
     const proposals = this.#proposalTasks.filter(isVisible);
     this.pendingIds = new Set(proposals.map((task) => task.id));
-    const foldableIds = [...this.pendingIds].filter((id) => !this.unfoldedIds.has(id));
+    const waiting = inboxTasks(this.#documentTasks, proposals, this.openedKey);
+    const foldableIds = waiting
+      .flatMap((task) => (task.isNested ? [] : task.entries))
+      .filter((id) => !this.unfoldedIds.has(id));
     const twinsOf = (/** @type {number} */ id) => this.cardCache.get(id)?.twins ?? [];
-    this.inbox.setTasks(proposals, (tasks) => foldTwins(tasks, twinsOf, foldableIds));
+    this.inbox.setTasks(waiting, (tasks) => foldTwins(tasks, twinsOf, foldableIds));
     this.disputes.setTasks(this.#disputeTasks.filter(isVisible));
     this.dispatchEvent(new Event("change"));
   }
@@ -163,18 +177,26 @@ class ReviewSession extends EventTarget {
       await this.#fetchInbox({ isExpected: true });
       showNotice({ text: `Undone: ${last.summary}` });
       const [task] = last.tasks;
-      if (task) this.goToTask(task.type === "proposal" ? this.inbox : this.disputes, task.key);
+      const isInInbox = task?.type === "proposal" || task?.type === "document";
+      if (task) this.goToTask(isInInbox ? this.inbox : this.disputes, task.key);
     });
   }
 
   /**
    * Opens a queue's page at a task. It clears the selection, and a filter that hides the task.
+   * If the task is a passage, its document is opened.
    * @param {TaskQueue} queue
    * @param {string | undefined} key
    */
   goToTask(queue, key) {
     this.update(() => {
-      if (!queue.tasks.some((task) => task.key === key)) queue.groupFilter = "";
+      if (!queue.tasks.some((task) => task.key === key)) {
+        queue.groupFilter = "";
+        const parent = this.#documentTasks.find(({ document }) =>
+          document.passages.some((id) => taskKey("proposal", id) === key),
+        );
+        if (parent) this.openedKey = parent.key;
+      }
       queue.selectedKeys.clear();
     });
     // The task may be in the list only now that the first update has rebuilt it.
@@ -217,8 +239,11 @@ class ReviewSession extends EventTarget {
    * @param {{isExpected: boolean}} options Whether the reviewer expects the list to change.
    */
   async #fetchInbox({ isExpected }) {
+    // This comes first, since it is what notices a changed file and proposes its new text.
+    const documents = documentTasks(await callOperation("waiting_documents"));
     const inbox = await callOperation("inbox");
     const storeInbox = () => {
+      this.#storeDocuments(documents);
       this.#proposalTasks = proposalTasks(inbox, this.originalTasks);
       this.#disputeTasks = disputeTasks(inbox);
       for (const key of this.#answeredKeys) this.#hiddenKeys.delete(key);
@@ -230,6 +255,23 @@ class ReviewSession extends EventTarget {
     };
     if (isExpected) this.update(storeInbox);
     else this.#updateInBackground(storeInbox);
+  }
+
+  /**
+   * Replaces the waiting documents. One that is selected and has changed leaves the selection, as
+   * it is no longer what the reviewer chose.
+   * @param {DocumentTask[]} documents
+   */
+  #storeDocuments(documents) {
+    const earlierSeals = new Set(this.#documentTasks.map(({ document }) => document.seal));
+    for (const { key, document } of documents) {
+      if (earlierSeals.has(document.seal) || !this.inbox.selectedKeys.delete(key)) continue;
+      const reason = `${document.name} has changed since you selected it, and still waits.`;
+      this.heldReasons.set(key, reason);
+      showWarning(`${reason} It is no longer selected.`);
+    }
+    this.#documentTasks = documents;
+    if (!documents.some(({ key }) => key === this.openedKey)) this.openedKey = "";
   }
 
   /**
@@ -259,6 +301,7 @@ class ReviewSession extends EventTarget {
    * @param {Task | undefined} task
    */
   #snapshotCards(task) {
+    if (task?.document) return task.document.seal;
     const snapshots = [];
     for (const id of task?.entries ?? []) {
       const entry = this.cardCache.get(id)?.entry;

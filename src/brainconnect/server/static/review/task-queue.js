@@ -1,6 +1,6 @@
 // One queue of tasks, with the reviewer's place and selection in it.
 
-import { isSelectable } from "./tasks.js";
+import { isDocument, isSelectable } from "./tasks.js";
 
 const ROWS_PER_PAGE = 20;
 export const ROWS_BEFORE_CURRENT = 100;
@@ -64,8 +64,9 @@ export class TaskQueue {
    */
   setTasks(waiting, fold = (tasks) => tasks) {
     const keysFromCurrent = this.tasks.slice(this.#currentIndex).map((task) => task.key);
-    this.size = waiting.length;
-    this.groups = countGroups(waiting);
+    const counted = waiting.filter((task) => !task.isNested);
+    this.size = counted.length;
+    this.groups = countGroups(counted);
     // A filter ends when its group has no task left.
     const finishedGroup = this.groups.has(this.groupFilter) ? "" : this.groupFilter;
     if (finishedGroup) this.groupFilter = "";
@@ -119,13 +120,24 @@ export class TaskQueue {
   }
 
   /**
-   * Returns the task that is about an entry, or into which that entry is folded.
+   * Returns the task that is about an entry, or into which it is folded, or else its document.
    * @param {number} entryId
    */
   findByEntry(entryId) {
-    return this.tasks.find(
+    const own = this.tasks.find(
       (task) => task.entries.includes(entryId) || task.twins.some((twin) => twin.id === entryId),
     );
+    return own ?? this.findDocument(entryId);
+  }
+
+  /**
+   * Returns the task of the document that brings a passage, or that no longer has it.
+   * @param {number} entryId
+   */
+  findDocument(entryId) {
+    return this.tasks
+      .filter(isDocument)
+      .find(({ document: { passages, removed } }) => [...passages, ...removed].includes(entryId));
   }
 
   /**
@@ -142,9 +154,9 @@ export class TaskQueue {
    * @param {string} groupKey
    */
   selectableTasks(groupKey) {
-    return this.tasks
-      .filter((task) => task.group.key === groupKey && isSelectable(task))
-      .slice(0, MAX_SELECTED_IN_GROUP);
+    const tasks = this.tasks.filter((task) => task.group.key === groupKey && isSelectable(task));
+    if (tasks.some(isDocument)) return tasks.filter(isDocument);
+    return tasks.slice(0, MAX_SELECTED_IN_GROUP);
   }
 
   /**

@@ -5,6 +5,7 @@ import { formatNumber, truncate } from "../common/format.js";
 import { html } from "../common/html.js";
 import { useEffect, useRef } from "../vendor/libraries.js";
 import { EntryBadges } from "./card.js";
+import { DocumentBadges, DocumentName } from "./document-card.js";
 import { reviewSession } from "./session.js";
 import { ROWS_BEFORE_CURRENT } from "./task-queue.js";
 import { isSelectable } from "./tasks.js";
@@ -93,14 +94,15 @@ function TaskRow({ queue, task, onOpen }) {
   const isSelected = queue.selectedKeys.has(task.key);
   // The keys move between rows, so Tab stops at one of them only.
   const tabindex = isCurrent ? 0 : -1;
-  return html`<li class="row ${isCurrent ? "current" : ""} ${isSelected ? "selected" : ""}">
+  const classes = [isCurrent && "current", isSelected && "selected", task.isNested && "nested"];
+  return html`<li class="row ${classes.filter(Boolean).join(" ")}">
     ${
       isSelectable(task) &&
       html`<label class="row-checkbox">
         <input
           type="checkbox"
           tabindex=${tabindex}
-          aria-label=${`Select entry ${task.id}`}
+          aria-label=${`Select ${task.document?.name ?? `entry ${task.id}`}`}
           checked=${isSelected}
           onChange=${() => reviewSession.update(() => queue.toggleSelected(task.key))}
         />
@@ -113,6 +115,10 @@ function TaskRow({ queue, task, onOpen }) {
       onClick=${(/** @type {MouseEvent} */ event) => onOpen(task, event)}
     >
       ${isSelected && html`<span class="visually-hidden">Selected: </span>`}
+      ${
+        task.document &&
+        html`<span class="row-text document-name"><${DocumentName} name=${task.document.name} /></span>`
+      }
       ${cards.map((card) =>
         card
           ? html`<span class="row-text" dir="auto">
@@ -121,6 +127,7 @@ function TaskRow({ queue, task, onOpen }) {
           : html`<span class="row-text waiting">Loading…</span>`,
       )}
       <span class="flags">
+        ${task.document && html`<${DocumentBadges} document=${task.document} />`}
         ${reviewSession.heldReasons.has(task.key) && html`<${Badge} tone="warn">Look again<//>`}
         ${
           task.type === "proposal" &&

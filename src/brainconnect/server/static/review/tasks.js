@@ -1,4 +1,4 @@
-// Turns the ids in the server's inbox into tasks: proposals, re-checks and contradictions.
+// Turns the ids in the server's inbox into tasks: documents, proposals, re-checks, contradictions.
 
 const CONTRADICTION_GROUP = {
   key: "contradictions",
@@ -10,7 +10,7 @@ const RECHECK_GROUP = { key: "rechecks", title: "To re-check", detail: "still re
 /**
  * Returns the key that identifies a task among those of every type.
  * @param {Task["type"]} type
- * @param {number} id
+ * @param {number | string} id
  */
 export const taskKey = (type, id) => `${type}-${id}`;
 
@@ -19,6 +19,13 @@ export const taskKey = (type, id) => `${type}-${id}`;
  * @param {Task} task
  */
 export const isSelectable = (task) => task.type !== "contradiction";
+
+/**
+ * Returns whether a task is about a whole document.
+ * @param {Task} task
+ * @returns {task is DocumentTask}
+ */
+export const isDocument = (task) => task.type === "document";
 
 /**
  * Returns a task with no twins folded into it.
@@ -51,6 +58,48 @@ export function proposalTasks(inbox, originalTasks) {
     return a.group.key < b.group.key ? -1 : 1;
   });
   return proposals.map(({ id, position }) => createTask("proposal", id, position.group));
+}
+
+/**
+ * Returns a task for each waiting document, in one group for each scope.
+ * A document's id changes with its text, so the key is made from its name: the reviewer's place and
+ * selection then outlast a change. Checkouts that differ can bring several versions of one name.
+ * @param {Api["WaitingDocument"][]} documents
+ * @returns {DocumentTask[]}
+ */
+export function documentTasks(documents) {
+  const versionsByName = Map.groupBy(documents, ({ scope, name }) => `${scope}\n${name}`);
+  return [...versionsByName].flatMap(([name, versions]) =>
+    versions.map((document, index) => {
+      // The line end sorts these groups before those of the proposals.
+      const group = { key: `\n${document.scope}`, title: document.scope, detail: "documents" };
+      const key = taskKey("document", `${name}\n${index}`);
+      return { ...createTask("document", 0, group, []), key, document };
+    }),
+  );
+}
+
+/**
+ * Returns the inbox's tasks by group. A document stands in for its passages, unless it is the
+ * opened one: then they follow it, in the file's order.
+ * @param {DocumentTask[]} documents
+ * @param {Task[]} proposals
+ * @param {string} openedKey
+ */
+export function inboxTasks(documents, proposals, openedKey) {
+  const passageIds = new Set(documents.flatMap(({ document }) => document.passages));
+  const pendingIds = new Set(proposals.map(({ id }) => id));
+  /** @type {(task: DocumentTask) => Task[]} */
+  const passageTasks = ({ document, group }) =>
+    document.passages
+      .filter((id) => pendingIds.has(id))
+      .map((id) => ({ ...createTask("proposal", id, group), isNested: true }));
+  const tasks = [
+    ...documents.flatMap((task) => (task.key === openedKey ? [task, ...passageTasks(task)] : task)),
+    ...proposals.filter(({ id }) => !passageIds.has(id)),
+  ];
+  const tasksByGroup = Map.groupBy(tasks, (task) => task.group.key);
+  return [...tasksByGroup.keys()].sort().flatMap((key) => tasksByGroup.get(key) ?? []);
 }
 
 /**
