@@ -9,6 +9,7 @@ import { reviewSession } from "./session.js";
 import { taskKey } from "./tasks.js";
 
 const HELD_CHARACTERS = 300;
+const HEADING_SEPARATOR = " > ";
 // A block of code with its fences. A split by it has the blocks at the odd indexes.
 const FENCED_CODE = /(^ *```.*\n[\s\S]*?\n *``` *$)/m;
 
@@ -25,7 +26,7 @@ export const folderOf = (name) => name.slice(0, name.lastIndexOf("/") + 1);
 export function DocumentName({ name }) {
   const folder = folderOf(name);
   return html`<${Icon} name="document" />
-    <bdi><span class="folder">${folder}</span><wbr />${name.slice(folder.length)}</bdi>`;
+    <bdi><span class="folder">${folder}</span>${name.slice(folder.length)}</bdi>`;
 }
 
 /**
@@ -124,14 +125,37 @@ const HeldPassages = ({ entries }) =>
  * Shows passages in the file's order, with each heading once.
  * @param {{passages: Api["ShownPassage"][]}} props
  */
-const DocumentText = ({ passages }) =>
-  html`<div class="document">
-    ${passages.map(({ id, heading, text }, index) => [
-      heading !== (passages[index - 1]?.heading ?? "") &&
-        html`<${Heading} text=${heading || "No heading"} />`,
-      html`<div key=${id} class="passage">${text.split(FENCED_CODE).map(renderPiece)}</div>`,
-    ])}
+function DocumentText({ passages }) {
+  /** @type {string[]} */
+  let previous = [];
+  return html`<div class="document">
+    ${passages.map(({ id, heading, text }) => {
+      const path = heading ? heading.split(HEADING_SEPARATOR) : [];
+      const headings = renderNewHeadings(path, previous);
+      previous = path;
+      return [
+        headings,
+        html`<div key=${id} class="passage">${text.split(FENCED_CODE).map(renderPiece)}</div>`,
+      ];
+    })}
   </div>`;
+}
+
+/**
+ * Renders those of a passage's headings, outermost first, that the passage before it is not under.
+ * @param {string[]} path
+ * @param {string[]} previous
+ */
+function renderNewHeadings(path, previous) {
+  const firstNew = path.findIndex((heading, depth) => heading !== previous[depth]);
+  if (firstNew < 0 && path.length === previous.length) return null;
+  if (path.length === 0) return html`<hr />`;
+  // A passage that is back under an outer heading has that one repeated.
+  const start = firstNew < 0 ? path.length - 1 : firstNew;
+  return path
+    .map((heading, depth) => html`<h3 class=${depth ? "" : "outermost"} dir="auto">${heading}</h3>`)
+    .slice(start);
+}
 
 /**
  * Renders a block of code, or the prose between two.
@@ -145,15 +169,6 @@ function renderPiece(piece, index) {
 }
 
 /**
- * Shows a passage's heading, with the headings above it set back.
- * @param {{text: string}} props
- */
-function Heading({ text }) {
-  const parents = text.match(/^.* > /)?.[0] ?? "";
-  return html`<h3 dir="auto"><span class="parents">${parents}</span>${text.slice(parents.length)}</h3>`;
-}
-
-/**
  * Shows a document's diff. Where lines replace others, the words that differ are marked.
  * @param {{diff: string}} props
  */
@@ -161,7 +176,7 @@ function DocumentDiff({ diff }) {
   const runs = splitIntoRuns(diff);
   return html`<div class="document document-diff">
     ${runs.map(({ sign, text }, index) => {
-      if (sign === "@") return html`<${Heading} text=${text.trim() || "No heading"} />`;
+      if (sign === "@") return html`<h3 dir="auto">${text.trim() || "No heading"}</h3>`;
       if (sign === " ") return html`<p class="text unchanged" dir="auto">${text}</p>`;
       const isAdded = sign === "+";
       const other = runs[isAdded ? index - 1 : index + 1];

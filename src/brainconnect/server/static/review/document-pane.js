@@ -251,7 +251,7 @@ function SelectedDocument({ document, startsOpen }) {
         <span class="document-name"><${DocumentName} name=${document.name} /></span>
         <span class="meta"><${DocumentBadges} document=${document} /></span>
       </summary>
-      ${isOpen && html`<div class="card"><${LoadedContent} ...${loaded} /></div>`}
+      ${isOpen && html`<div class="content"><${LoadedContent} ...${loaded} /></div>`}
     </details>
   </li>`;
 }

@@ -84,6 +84,12 @@ function GroupHeading({ queue, groupKey }) {
 }
 
 /**
+ * Returns a passage's text without its outermost heading, which would fill each of its file's rows.
+ * @param {string} text
+ */
+const withoutTitle = (text) => text.replace(/^.{1,150}? > (?=.*: )/, "");
+
+/**
  * Shows one task: its checkbox, the start of its text and its badges.
  * @param {{queue: TaskQueue, task: Task, onOpen: OnOpen}} props
  */
@@ -122,7 +128,7 @@ function TaskRow({ queue, task, onOpen }) {
       ${cards.map((card) =>
         card
           ? html`<span class="row-text" dir="auto">
-              ${truncate(card.entry.text, ROW_CHARACTERS)}
+              ${truncate(task.isNested ? withoutTitle(card.entry.text) : card.entry.text, ROW_CHARACTERS)}
             </span>`
           : html`<span class="row-text waiting">Loading…</span>`,
       )}
