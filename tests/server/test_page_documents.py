@@ -132,7 +132,7 @@ def test_a_file_that_changed_after_it_was_shown_is_not_promoted(brain, visit):
     expect(tab.card).to_contain_text(TESTS)
     change_rules(brain, PNPM, TESTS, LUNCH)
     tab.decide(TESTS, "p", "Not saved.")
-    expect(tab.card).to_contain_text("Your decision was not taken")
+    expect(tab.card).to_contain_text("Look again")
     expect(tab.button("Promote whole")).to_be_visible()
     assert brain.claims() == []
     tab.decide(LUNCH, "p", "Promoted AGENTS.md (3 passages).")
@@ -160,6 +160,8 @@ def test_text_that_was_only_removed_waits_and_can_be_kept(brain, visit):
     tab.button("Keep it trusted").click()
     expect(tab.page.get_by_text("All reviewed")).to_be_visible()
     assert stale_marks(brain) == {PNPM: None, TESTS: None}
+    tab.go("entry/2")
+    expect(tab.page.get_by_text("Kept, although its file no longer has it")).to_be_visible()
 
 
 def test_the_passages_of_a_deleted_file_are_retired(brain, visit):
@@ -185,6 +187,29 @@ def test_the_page_of_a_passage_names_its_line_and_leads_to_the_change(brain, vis
     expect(tab.card.locator("ins")).to_have_text(YARN)
 
 
+def test_a_passage_can_be_edited_and_archived(brain, visit):
+    brain.import_path("AGENTS.md")
+    tab = visit()
+    tab.button("Open by passage").click()
+    tab.button("Edit").click()
+    tab.page.get_by_label("Text", exact=True).fill(YARN)
+    tab.press("Control+Enter")
+    expect(tab.page.get_by_role("dialog")).to_be_hidden()
+    tab.decide(YARN, "p", "Promoted claim_3")
+    tab.go("entry/2")
+    tab.button("Review it").click()
+    tab.decide(TESTS, "p", "Promoted claim_2")
+
+    tab.go("entry/2")
+    tab.button("Edit").click()
+    tab.page.get_by_label("Text", exact=True).fill(LUNCH)
+    tab.press("Control+Enter")
+    expect(tab.page.get_by_role("heading", name="claim_4")).to_be_visible()
+    tab.button("Archive").click()
+    expect(tab.notice).to_contain_text("Archived")
+    assert trusted_texts(brain) == {YARN}
+
+
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_ui_notices_a_change_in_its_checkout(checkout, home, brain, server, new_tab, is_remote):
     brain.import_path("AGENTS.md", promote=True)
@@ -203,6 +228,7 @@ def test_ui_notices_a_change_in_its_checkout(checkout, home, brain, server, new_
 
         tab.go("search?q=install+packages")
         expect(tab.page.get_by_text("Stale: AGENTS.md has changed")).to_be_visible()
+        expect(tab.page.get_by_text("Anchored to")).to_have_count(0)
         tab.go("inbox")
         tab.decide(YARN, "p", "Promoted the change to AGENTS.md")
     assert stale_marks(brain) == {YARN: None, TESTS: None}

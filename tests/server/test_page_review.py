@@ -82,7 +82,8 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     brain.advise(1, "reject", reason="Not about the work.", adviser="librarian")
     tab = visit()
 
-    expect(tab.page.locator(".group h2")).to_contain_text(["repo:a ops.md", "codex", "scraper"])
+    expect(tab.page.locator(".group h2")).to_contain_text(["a documents", "codex", "scraper"])
+    tab.button("Open by passage").click()
     expect(tab.card.locator("blockquote")).to_contain_text(KEYS)
     expect(tab.card).to_contain_text("Recommendation: rejectNot about the work.librarian")
     tab.press("j", "j", "j")
@@ -95,9 +96,9 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     tab.decide(INJECTION, "u", "Undone")
     expect(tab.card.locator(".peers")).to_be_visible()
     tab.press("d")
-    expect(tab.rows).to_have_count(5)
+    expect(tab.rows).to_have_count(6)
     tab.page.get_by_label("Group", exact=True).select_option(index=1)
-    expect(tab.rows).to_have_count(2)
+    expect(tab.rows).to_have_count(3)
 
 
 def test_a_draft_shows_its_quote_and_relations_and_the_librarians_wording_is_offered(brain, visit):

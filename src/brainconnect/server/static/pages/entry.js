@@ -53,6 +53,7 @@ export function EntryPage({ id: ref }) {
   const openContradictions = (claim.contradictions ?? []).filter(
     (contradiction) => contradiction.status === "open",
   );
+  const isPassage = card.entry.anchors?.some((anchor) => anchor.is_passage);
   /** @type {import("../review/anchors.js").OnAnchorChange} */
   const onAnchorChange = (action, name) => changeAnchor({ card }, action, name);
   return html`<div class="page wide">
@@ -113,7 +114,7 @@ export function EntryPage({ id: ref }) {
         </section>
         <section class="panel">
           <h2>History</h2>
-          <${HistoryTimeline} lines=${claim.history ?? []} />
+          <${HistoryTimeline} lines=${claim.history ?? []} isPassage=${isPassage} />
         </section>
       </div>
     </div>
@@ -241,10 +242,12 @@ function ReaderTable({ readers }) {
 /**
  * Returns what happened in one line of an entry's history, in words.
  * @param {Api["HistoryLine"]} line
+ * @param {boolean} isPassage
  */
-function describeEvent({ action, details }) {
+function describeEvent({ action, details }, isPassage) {
   const after = /** @type {Record<string, unknown>} */ (details.after ?? {});
   if (action === "feedback") return `reported ${String(details.feedback).replace("_", " ")}`;
+  if (action === "reanchored" && isPassage) return "kept, although its file no longer has it";
   if (action === "advised") return `advised: ${details.recommendation}`;
   if (action === "rescoped" && after.scope) return `moved to ${after.scope}`;
   return EVENT_LABELS[action] ?? action.replaceAll("_", " ");
@@ -252,9 +255,9 @@ function describeEvent({ action, details }) {
 
 /**
  * Lists the latest events of an entry's history, newest first.
- * @param {{lines: Api["HistoryLine"][]}} props
+ * @param {{lines: Api["HistoryLine"][], isPassage?: boolean}} props
  */
-function HistoryTimeline({ lines }) {
+function HistoryTimeline({ lines, isPassage = false }) {
   const undoneEvents = new Set(lines.map((line) => line.details.undoes));
   return html`<ol class="timeline">
       ${lines
@@ -264,7 +267,7 @@ function HistoryTimeline({ lines }) {
           const creditedName = line.details.by ?? line.details.proposed_by ?? line.actor;
           return html`<li key=${line.seq}>
             <p>
-              ${capitalise(describeEvent(line))}
+              ${capitalise(describeEvent(line, isPassage))}
               ${undoneEvents.has(line.seq) && html` <${Badge} tone="plain">undone<//>`}
             </p>
             ${line.note && html`<p class="text note" dir="auto">${line.note}</p>`}

@@ -233,11 +233,18 @@ function SearchResults({ pack, session, scope }) {
 function SearchResult({ item, session, bestScore }) {
   const signals = Object.entries(item.explanation ?? {}).sort(([, a], [, b]) => b - a);
   const fractionOfBest = bestScore > 0 ? Math.max(0, item.score / bestScore) : 0;
+  // A passage is anchored to its own file, which its source names already.
+  const anchors = (item.anchors ?? []).filter(
+    (name) =>
+      !item.sources?.some(
+        ({ origin, quote_or_pointer: pointer }) => origin === "import" && pointer?.includes(name),
+      ),
+  );
   return html`<li class="box found">
     <div>
       <p class="text" dir="auto">${item.text}</p>
       <${RecalledItemMeta} item=${item} session=${session} />
-      ${item.anchors && html`<p class="meta">Anchored to <bdi>${item.anchors.join(", ")}</bdi></p>`}
+      ${anchors.length > 0 && html`<p class="meta">Anchored to <bdi>${anchors.join(", ")}</bdi></p>`}
     </div>
     <dl class="why">
       <div class="total">

@@ -61,7 +61,7 @@ export function DocumentPane({ queue, current, revealCard }) {
       <article class="card">
         ${
           heldReason &&
-          html`<${Callout} tone="warn" title="Your decision was not taken">
+          html`<${Callout} tone="warn" title="Look again">
             <${LedgerMessage} text=${heldReason} />
           <//>`
         }
