@@ -86,7 +86,7 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     tab.button("Open by passage").click()
     expect(tab.card.locator("blockquote")).to_contain_text(KEYS)
     expect(tab.card).to_contain_text("Recommendation: rejectNot about the work.librarian")
-    tab.press("j", "j", "j")
+    tab.press("j", "j")
     tab.decide("Quarantined by the safety scan", "p", "It is quarantined")
     tab.press("k")
     expect(tab.card.locator(".peers")).to_contain_text(wordings[1])
@@ -96,9 +96,9 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     tab.decide(INJECTION, "u", "Undone")
     expect(tab.card.locator(".peers")).to_be_visible()
     tab.press("d")
-    expect(tab.rows).to_have_count(6)
+    expect(tab.rows).to_have_count(5)
     tab.page.get_by_label("Group", exact=True).select_option(index=1)
-    expect(tab.rows).to_have_count(3)
+    expect(tab.rows).to_have_text(["ops.md", f"ops: {LUNCH} {KEYS}"])
 
 
 def test_a_draft_shows_its_quote_and_relations_and_the_librarians_wording_is_offered(brain, visit):
