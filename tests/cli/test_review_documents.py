@@ -54,7 +54,7 @@ def test_all_documents_are_rejected_at_once_and_other_proposals_still_wait(brain
     write_records("queue")
     brain.import_path()
     brain.capture(LUNCH)
-    run_in_terminal(["review"], "A", ("these 2;", "r"), "q", ending="2 rejected; 1 entry left")
+    run_in_terminal(["review"], "F", ("these 2;", "r"), "q", ending="2 rejected; 1 entry left")
     assert statuses(brain) == ["rejected"] * 3 + ["pending"]
 
 

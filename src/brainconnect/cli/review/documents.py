@@ -36,7 +36,7 @@ p  promote: trust the whole document, or accept the change to it
 r  reject it. The passages that a change would replace stay trusted
 a  archive: set it aside, without rejecting it
 o  open it, to decide passage by passage
-f  decide on all that waits in its folder      A  on all documents
+f  decide on all that waits in its folder      F  on all documents
 m  show more of it (or space)
 n  next                 u  undo         q  quit"""
 _OUTCOMES: dict[DocumentAction, str] = {
@@ -124,7 +124,7 @@ class _DocumentReview:
         if len(in_folder) > 1:
             groups["f"] = (f"[f]older of {len(in_folder):,}", in_folder)
         if len(documents) > max(1, len(in_folder)):
-            groups["A"] = (f"[A]ll {len(documents):,} documents", documents)
+            groups["F"] = (f"[F] all {len(documents):,} documents", documents)
         return groups
 
     def _read_on(self) -> None:
