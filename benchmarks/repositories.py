@@ -38,6 +38,7 @@ def _open_ledger(repository: Path, home: Path) -> Iterator[Brain]:
     # This user's auto memory is no part of the repository.
     with (
         mock.patch.dict(os.environ, CLAUDE_CONFIG_DIR=str(home / "claude")),
-        Brain(home, db=home / "ledger.db", working_folder=repository) as brain,
+        Brain(home, db=home / "ledger.db") as brain,
     ):
+        brain.working_folder = brain.default_folder = repository
         yield brain

@@ -124,6 +124,46 @@ def test_the_children_of_a_long_item_keep_its_words():
     }
 
 
+@pytest.mark.parametrize("heading", ["### {}", "**{}**"])
+def test_subsections_keep_the_condition_that_announces_them(heading):
+    first, second = heading.format("Rebase"), heading.format("Amend")
+    content = (
+        f"## Git\n\nOn shared branches, never do these:\n\n{first}\n\nRun git rebase.\n\n"
+        f"{second}\n\nRun git commit --amend.\n\n## Tags\n\nSign them."
+    )
+    assert texts(content)[-3:] == [
+        "Git > Rebase: On shared branches, never do these:\nRun git rebase.",
+        "Git > Amend: On shared branches, never do these:\nRun git commit --amend.",
+        "Tags: Sign them.",
+    ]
+
+
+def test_items_do_not_repeat_a_sentence_that_only_refers_elsewhere():
+    reference = "See `docs/retries.txt` for worked examples."
+    assert texts(f"{reference}\n\n{LONG_LIST}") == [reference, *RULES]
+
+
+def test_code_that_opens_a_section_comes_with_its_explanation():
+    content = f"## Setup\n\n```\n./bootstrap\n```\n\nOne script installs all.\n\n{LONG_PROSE}"
+    assert texts(content)[0] == "Setup: ```\n./bootstrap\n```\nOne script installs all."
+
+
+@pytest.mark.parametrize(
+    ("source", "read"),
+    [
+        ("Press <kbd>Esc</kbd> to <strong>stop</strong>.</br>", "Press Esc to stop."),
+        ("Log in as app.&lt;id&gt;&nbsp;&mdash; not root.", "Log in as app.<id> — not root."),
+        ("<p>Write &lt;div&gt; and &amp;lt; so.</p>", "Write <div> and &lt; so."),
+        ("Raise [`Retry`][app.Retry], says [the guide][1].", "Raise `Retry`, says the guide."),
+        ("- #+BEGIN_WARNING\n  It is slow.\n  #+END_WARNING", "Warning: It is slow."),
+        ("- Open tasks are due.\n  {{query (todo now)}}", "Open tasks are due."),
+        ("Titles start with [fix][api], and `&lt;` or ?a&region; stay.", None),
+    ],
+)
+def test_markup_is_reduced_to_what_a_reader_sees(source, read):
+    assert texts(source) == [read or source]
+
+
 def test_numbered_steps_stay_together_where_bullets_would_not():
     steps = "".join(f"{number}. {rule}\n" for number, rule in enumerate(RULES, start=1))
     assert texts(steps) == [steps.strip()]

@@ -22,6 +22,7 @@ from brainconnect.features.importing.markdown_file import (
 )
 from brainconnect.features.importing.markdown_thoughts import (
     Thought,
+    find_condition,
     fold_subsections,
     supports_rule,
 )
@@ -56,8 +57,14 @@ def read_markdown(
     passages = []
     decisions = Decisions(file.sections, is_record=file.is_decision_record)
     sections = fold_subsections(decisions.fold_options(file.sections), supports_rule)
+    # What the open sections say of all their subsections, by level.
+    conditions: dict[int, str] = {}
     for section, following in zip_longest(sections, sections[1:]):
         has_subsections = following is not None and following.level > section.level
+        conditions = {level: text for level, text in conditions.items() if level < section.level}
+        inherited = list(conditions.values())
+        if has_subsections and section.level and (condition := find_condition(section)):
+            conditions[section.level] = condition
         if section.is_bare and has_subsections:
             continue
         if section.is_bare and not decisions.lists_options(section):
@@ -65,7 +72,8 @@ def read_markdown(
             *above, heading = section.headings
             if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
                 under = replace(section, headings=tuple(above))
-                passages.append(_make_passage(file, under, Thought(section.line, heading)))
+                thought = Thought(section.line, "\n".join([*inherited, heading]))
+                passages.append(_make_passage(file, under, thought))
             else:
                 notes.append(
                     Remark(document.name, section.line, "Skipped: a heading with no text.")
@@ -75,6 +83,7 @@ def read_markdown(
         if len(current) == 1 and _PLACEHOLDER.fullmatch(current[0].text):
             notes.append(Remark(document.name, current.pop().line, "Skipped: a placeholder."))
         for under, thought in decisions.split(replace(section, blocks=current)):
+            thought = thought._replace(text="\n".join([*inherited, thought.text]))
             passages.append(_make_passage(file, under, thought, kind))
         for thought in superseded:
             ended = find_successor_date(read_sibling, lines[thought.line - 1], date_order)

@@ -17,11 +17,14 @@ _SETTING_NAME = re.compile(
 )
 # Logseq's and Dataview's `name:: value`.
 _PROPERTY_LINE = re.compile(r"(?m)^[ \t]*(?P<name>[A-Za-z][\w.-]{0,60})::(?P<value>[ \t].*|)$")
-# Logseq's time log, the imports of MDX and of agents, and what site generators expand.
+# Logseq's time log and macros, the imports of MDX and of agents, and what site generators expand.
 _DIRECTIVE_LINE = re.compile(
     r"""(?m)^[ \t]*(?::LOGBOOK:|CLOCK: \[.*|:END:|\[+_?(?:TOC|toc)_?\]+|\{:toc\}|:::+"""
+    r"""|#\+(?:END_\w+|BEGIN_(?:SRC|EXPORT).*|BEGIN_(?:QUOTE|EXAMPLE|CENTER|VERSE))"""
+    r"""|\{\{(?:query|embed|renderer|video|youtube|tweet) .*\}\}"""
     r"""|@\S+\.md|import [\w{}, *]{1,200} from ['"][^'"\n]+['"];?)$"""
 )
+_ADMONITION = re.compile(r"(?m)^[ \t]*#\+BEGIN_(NOTE|TIP|IMPORTANT|CAUTION|WARNING|PINNED)$")
 # Claude Code's /init starts every file with it.
 _BOILERPLATE = re.compile(r"This file provides guidance to .{1,80} in this repository\.")
 
@@ -59,6 +62,7 @@ def is_setting(name: str) -> bool:
 
 def drop_settings(paragraph: str) -> str:
     """Remove the lines of a paragraph's source that are meant for a program."""
+    paragraph = _ADMONITION.sub(lambda line: f"{line[1].capitalize()}:", paragraph)
     return _PROPERTY_LINE.sub(_replace_property, _DIRECTIVE_LINE.sub("", paragraph))
 
 

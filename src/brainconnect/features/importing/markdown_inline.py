@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.entities import html5
 
 # The search for a closing bracket gives up after a few others, or a text full of openings would
 # be read to its end from each of them.
@@ -13,13 +14,17 @@ _MARKUP = re.compile(
     r"(?P<code>`[^`\n]+`)"
     r"|<!--.*?-->|<!--(?P<unclosed>.*)|%%.*?%%"
     rf"|!\[\[[^\[\]\n]*\]\]|\[{_IMAGE}\]{_TARGET}|{_IMAGE}"
-    r"|<a\s[^<>]*>|</a>|(?P<line_break><br ?/?>)"
+    r"|<a\s[^<>]*>|</a>|(?P<line_break></?br ?/?>)|(?P<entity>&#?\w{2,8};)"
+    r"|<(?P<tag>b|i|u|em|strong|kbd|su[bp]|small|mark)>(?P<styled>[^<>]{1,500})</(?P=tag)>"
     # The ids of headings and blocks, as Pandoc, kramdown, Obsidian and Logseq write them.
     r"|(?<!\S)\{(?:#|: ?[.#])[\w .#-]{1,80}\}|(?<!\S)\^(?=[a-z]*\d)[a-z\d]{6}(?=\n|\Z)"
     r"|(?:\{\{embed )?\(\([\da-f-]{36}\)\)(?:\}\})?"
     r"|\[\[(?:[^\[\]|\n]*\|)?(?P<page>[^\[\]\n]*)\]\]"
     r"|(?<![\w\]])\[(?P<label>[^\[\]]{0,300})\]"
     rf"\((?:(?P<url>https?://{_ADDRESS})|{_ADDRESS})(?: \"[^\"\n]*\")?\)"
+    # A link by reference. One plain word may be something else, as in the title "[fix][api]".
+    r"|(?<![\w\]])\[(?P<referring>`[^\[\]]{1,200}|[^\[\]\s]{1,99}\s[^\[\]]{1,200})\]"
+    r"\[[^\[\]\n]{0,200}\]"
     r"|\*\*(?P<bold>[^\s*/][^*]{0,500})\*\*",
     re.DOTALL,
 )
@@ -41,7 +46,7 @@ def strip_html(block: str) -> str:
     """Return the lines of text in a block of HTML."""
     if _SCRIPT.match(block):
         return ""
-    text = html.unescape(_LAYOUT_TAG.sub(lambda tag: tag["code"] or " ", strip_markup(block)))
+    text = strip_markup(_LAYOUT_TAG.sub(lambda tag: tag["code"] or " ", block))
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
 
@@ -51,6 +56,10 @@ def _replace_markup(match: re.Match[str]) -> str:
         return "<!--".join(_MARKUP.sub(_replace_markup, part) for part in match[0].split("<!--"))
     if match["url"] and match["label"] and match["url"] != match["label"]:
         return f"{strip_markup(match['label'])} ({match['url']})"
-    if match["bold"] or match["label"]:
-        return strip_markup(match["bold"] or match["label"])
+    if words := match["bold"] or match["label"] or match["referring"] or match["styled"]:
+        return strip_markup(words)
+    if match["entity"]:
+        # `unescape` alone would find "&reg" in an address's "&region;".
+        is_known = match[0][1] == "#" or match[0][1:] in html5
+        return html.unescape(match[0]) if is_known else match[0]
     return " " if match["line_break"] else match["code"] or match["page"] or ""

@@ -43,6 +43,11 @@ _CONTINUES_PREVIOUS = re.compile(
     r"|which|doing so|alternatively|in (?:this|that) case|if (?:so|not)|as a result)\b"
     r"|[\W_]{0,4}(?:note|warning|caution|tip)(?![a-z])"
 )
+_ONLY_REFERS = re.compile(r"(?i)(?:see|refer to) (?:[^.:]|[.:](?=\S)){1,400}\.")
+# A sentence with one of these changes the meaning of what it announces.
+_RESTRICTS = re.compile(
+    r"(?i)\b(?:never|not|don't|avoid|forbidden|banned|deprecated|only|when|if|unless|before|after)\b"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
 
 
@@ -98,6 +103,15 @@ def supports_rule(above: MarkdownSection, section: MarkdownSection) -> bool:
     return bool(above.blocks and _SUPPORT_HEADING.fullmatch(section.headings[-1]))
 
 
+def find_condition(section: MarkdownSection) -> str:
+    """Return a closing sentence, such as "Never do these:", that a section's subsections need."""
+    if not (section.blocks and section.blocks[-1].shape == "paragraph"):
+        return ""
+    last = section.blocks[-1]
+    sentence = _shorten_lead_in(split_sentences(last.text)[-1])
+    return sentence if last.announces_next and _RESTRICTS.search(sentence) else ""
+
+
 def split_sentences(paragraph: str) -> list[str]:
     """Split a paragraph after its full stops."""
     return _SENTENCE_END.split(paragraph)
@@ -133,7 +147,9 @@ def _split_blocks(blocks: Sequence[MarkdownBlock], lead_in: str) -> Iterator[Tho
 def _cut(blocks: Sequence[MarkdownBlock], at_most: _Bond) -> Iterator[list[MarkdownBlock]]:
     run: list[MarkdownBlock] = []
     for block in blocks:
-        if run and _find_bond(run[-1], block) <= at_most:
+        # Code that no sentence has introduced is explained by what follows it.
+        is_unexplained = run and run[0].shape == run[-1].shape == "code" and block.shape != "item"
+        if run and not is_unexplained and _find_bond(run[-1], block) <= at_most:
             yield run
             run = []
         run.append(block)
@@ -216,6 +232,8 @@ def _make_thought(blocks: list[MarkdownBlock], lead_in: str) -> Thought:
 
 def _choose_lead_in(paragraph: str) -> str:
     """Return what a list's items repeat: a short paragraph, or a long one's last sentence."""
+    if _ONLY_REFERS.fullmatch(paragraph):
+        return ""
     if len(paragraph) <= _SHORT_PARAGRAPH:
         return paragraph
     return _shorten_lead_in(split_sentences(paragraph)[-1])
