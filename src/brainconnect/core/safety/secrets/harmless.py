@@ -12,6 +12,7 @@ _LONGEST_JUDGED = 300
 _REFERENCE = r"""(?x)
     # Variables of shells and templates
       \$[{(].* | .*(?:\$\{|\{\{|\}\}|\$\([a-zA-Z_]+[ )]).* | \$env:\w+ | \$\d | \{[a-z]+\}.*
+    | \{?[a-z_.]+:[<>,+]?\d{0,2}\.\d[%f]\}?
     | [#%@]?\{[\w .:!\[\]'"()-]*\}? | %\(?\w+(?:%|\)s) | %[sdvq] | %%\w+%%.* | <[%?|].*
     | \$[A-Z]+[a-z]{3}[A-Za-z]*\$ | \^[A-Z]+\^ | @[a-z_.]+@? | __\w+__ | \#[A-Z_]+
     | [!*&:][a-z_]+ | !(?:Ref|Sub|GetAtt|ENV)
@@ -24,7 +25,7 @@ _REFERENCE = r"""(?x)
     | .*\][(\[].* | --?[a-z][a-z-]*(?:=.*)? | -\w\|--.* | [A-Z\d]+(?:\|[A-Z\d]+){2,}
     | \(\d[\d.]*\w{0,3}\)
     # Addresses and paths
-    | (?:[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|env:|file:|ssm:|secret:|ref\+).*
+    | (?:[(<]?[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|env:|file:|ssm:|secret:|ref\+).*
     | (?:~|\.{1,2}|\$[A-Z_]+|%\w+%)[/\\].* | [A-Za-z]:\\.* | \\\\[a-z].* | .*/[{$][A-Za-z_]{3}.*
     | [\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}
     # Hashes, encrypted values and public keys
@@ -65,6 +66,8 @@ _TECHNICAL_TERM = r"""(?ix)
       | 1password | 2fa | 3des )
     (?-i:(?![a-z\d]))
     """
+# A method, perhaps converted as in `str(uuid.uuid4())`, or a class.
+_METHOD_OR_CLASS = r"(?:[a-z]+\((?=[\w.]+\())?[a-z_]+\.\w|(?:[A-Z][a-z]{3,}){2,}\("
 _SAMPLE = r"""(?x)
       (?:0?1234567890?abcdef)+ | 0?12345(?:6|678|6789|67890)? | [0-]+
     | (?:dev|test|admin|root|pass|password|secret|user|demo|local|postgres)1234?
@@ -102,7 +105,7 @@ def is_call(value: str) -> bool:
     callee = re.match(r"@?([A-Za-z_][\w.]{2,})[(\[](?!\d+[)\]].)|([a-z_]{3,})\)\.", value)
     if callee is None:
         return False
-    is_method_or_class = re.match(r"[a-z_]+\.\w|(?:[A-Z][a-z]{3,}){2,}\(", value) is not None
+    is_method_or_class = re.match(_METHOD_OR_CLASS, value) is not None
     return is_method_or_class or word_share(callee[1] or callee[2]) >= 0.6
 
 

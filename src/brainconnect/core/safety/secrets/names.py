@@ -84,7 +84,7 @@ _OTHER_PURPOSES = frozenset(
     """public pub publishable site cache partition sort foreign idempotency dedup dedupe object row
     lock apt s3 page next continuation pagination cursor sync lookup shard host project issue
     translation message recv gpg pgp kms existing pull design max num first last second single multi
-    render compiler forward backward""".split()
+    render compiler forward backward you we they""".split()
 )
 _OTHER_KIND_OF_KEY = r"(?i)cache|public|idempoten|fingerprint|bucket|gpg|keyserver"
 # After the keyword, these leave the meaning as it is.
