@@ -335,6 +335,15 @@ def test_a_value_under_the_same_heading_of_another_file_is_a_rival(brain):
     assert len(brain.contradictions()) == 1
 
 
+def test_the_same_property_of_two_notes_is_no_contradiction(brain):
+    write("notes/Thing.md", "url:: https://example.org/Thing")
+    write("notes/Tutorial.md", "url:: https://example.com/ Table of Contents\n\nChapter 8: Rules")
+    write("notes/Service.md", "timeout:: 30s")
+    write("notes/Redis.md", "The timeout is 60s.")
+    assert brain.import_path("notes", promote=True).promoted == 4
+    assert brain.contradictions() == []
+
+
 def test_the_items_after_one_lead_in_are_not_rivals(brain):
     options = """# Net
 

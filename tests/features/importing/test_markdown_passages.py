@@ -334,3 +334,12 @@ def test_a_logseq_page_is_prose_without_its_properties():
         "## Rollback\ncollapsed:: true\n\t- Revert the tag.\n-\n"
     )
     assert texts(page) == ["We ship on Tuesdays.\n  - Ann is there.", "Rollback: Revert the tag."]
+
+
+@pytest.mark.parametrize(
+    "opening", ["type:: [[Tool]]\ndescription:: {}", "---\ndescription: {}\n---"]
+)
+def test_a_description_is_imported_only_from_a_note_that_says_nothing_else(opening):
+    opening = opening.format("Rubs out a shape")
+    assert texts(f"{opening}\n\n- ![A demo](demo.gif)", "Eraser.md") == ["Eraser: Rubs out a shape"]
+    assert texts(f"{opening}\n\n- Press E.", "Eraser.md") == ["Eraser: Press E."]

@@ -89,6 +89,8 @@ def read_markdown(
             ended = find_successor_date(read_sibling, lines[thought.line - 1], date_order)
             passages.append(_retire_passage(_make_passage(file, section, thought, kind), ended))
             notes.append(Remark(document.name, thought.line, _KEPT_AS_HISTORY))
+    if not passages and file.description:
+        passages.append(_make_passage(file, file.sections[0], Thought(1, file.description)))
     passages.sort(key=lambda passage: passage.line or 0)
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))

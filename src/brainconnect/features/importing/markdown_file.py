@@ -32,6 +32,7 @@ _FILING_LINE = re.compile(
     r"(?i)[\s|-]{0,8}(?:deciders?|decision[ -]makers|authors?|consulted|informed|tags|id"
     r"|technical story) ?[:|]"
 )
+_DESCRIPTION_LINE = re.compile(r"(?im)^description:: (.+)")
 _RECORD_HEADING = re.compile(r"(?i)decision|context|consequences")
 _RETIRED_WORDS = (
     r"(?:supers[ec]ded|superceded|deprecated|obsolete|replaced|rejected|withdrawn|retired|revoked)"
@@ -81,6 +82,8 @@ class MarkdownFile:
     title_heading: str | None = None
     # The title says less than any heading under it, and would only blur a search.
     has_generic_title: bool = False
+    # It only sums up a file's text, so it is imported only from a file that has none.
+    description: str = ""
     tags: tuple[str, ...] = ()
     date: str | None = None
     status: str = ""
@@ -112,6 +115,10 @@ def parse_markdown(
     except InvalidRequest as error:
         file.warnings.append((None, f"Imported without its date. {error}"))
     _set_title(file, name, properties)
+    described = _DESCRIPTION_LINE.search(_opening_lines(file, lines))
+    file.description = strip_markup(
+        _property_text(properties, "description") or (described[1] if described else "")
+    )
 
     # A status and date that describe the file are not facts of their own.
     if file.is_decision_record or file.retired:

@@ -12,6 +12,8 @@ from brainconnect.core.ledger.compare.statement import parse_statement
 
 # "Heading: and a sentence", as import writes it. "Port: 80" is a statement of its own.
 _HEADING = re.compile(r"([^\n:]{1,200}): (?=\S+\s+\S+\s+\S)")
+# "Redis: port: 6379" is read whole, but its heading tells it from another note's property too.
+_HEADING_OF_PROPERTY = re.compile(r"([^\n:]{1,200}): \S+: ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=。)|\n+")
 _LONGEST_TEXT = 3_000
 _LONGEST_SENTENCE = 400
@@ -36,10 +38,13 @@ def _compare_by_sentence(old: str, new: str) -> Comparison:
     """Compare the sentences that each text has and the other lacks, looking for a conflict."""
     old_heading, before = _split_heading_and_sentences(old)
     new_heading, after = _split_heading_and_sentences(new)
-    same_heading = old_heading == new_heading
-    if not same_heading and (
-        (old_heading and new_heading) or (old_heading | new_heading) & lexicon.QUALIFIERS
-    ):
+    if old_heading != new_heading and (old_heading | new_heading) & lexicon.QUALIFIERS:
+        return RELATED
+    old_subject, new_subject = (
+        _find_heading_keys(_HEADING.match(text) or _HEADING_OF_PROPERTY.match(text))
+        for text in (old, new)
+    )
+    if old_subject and new_subject and old_subject != new_subject:
         return RELATED
     if len(before) == len(after) == 1:
         return _compare_sentence(before[0], after[0])
@@ -68,10 +73,13 @@ def _compare_by_sentence(old: str, new: str) -> Comparison:
 def _split_heading_and_sentences(text: str) -> tuple[frozenset[str], list[str]]:
     """Return the keys of the words in a text's heading, if it has one, and its sentences."""
     heading = _HEADING.match(text)
-    heading_words = re.findall(r"\w+", heading[1]) if heading else []
     body = text[heading.end() :] if heading else text
     sentences = [sentence.strip() for sentence in _SENTENCE_END.split(body) if sentence.strip()]
-    return frozenset(map(lexicon.word_key, heading_words)), sentences or [text]
+    return _find_heading_keys(heading), sentences or [text]
+
+
+def _find_heading_keys(heading: re.Match[str] | None) -> frozenset[str]:
+    return frozenset(map(lexicon.word_key, re.findall(r"\w+", heading[1] if heading else "")))
 
 
 def _compare_sentence(old: str, new: str) -> Comparison:
