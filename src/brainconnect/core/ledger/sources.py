@@ -76,10 +76,14 @@ def hide_location(location: str) -> str:
     return HIDDEN_PREFIX + hash_content(location)[:24]
 
 
-def locate_restored_source(journal: Journal, location: str, title: str) -> None:
-    """Give a file's real location to the rows that a mirror restored with its hidden one."""
+def locate_restored_source(journal: Journal, location: str, title: str, content: str | None = None) -> None:
+    """Give a file's real location to the rows that a mirror restored with its hidden one.
+
+    A source gets its text back if that is `content`, the file's masked text today.
+    """
     names = {"location": location, "hidden": hide_location(location)}
-    journal.tx.run("locate_restored_sources", **names, title=title)
+    digest = hash_content(content) if content else None
+    journal.tx.run("locate_restored_sources", **names, title=title, hash=digest, content=content)
     journal.tx.run("locate_restored_imports", **names)
 
 

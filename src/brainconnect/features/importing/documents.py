@@ -20,6 +20,8 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_OPENING_BYTES = 4
 # The remembered version of a row or a passage that has left its file.
 GONE = "gone"
+# That of a fragment from release 0.1, once the file has passages.
+MERGED = "merged"
 # Returns the text of the file of this name in the same folder.
 ReadSibling = Callable[[str], str]
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ class File:
     # The commit and the checkout that it was read in, from which later changes are followed.
     commit: str | None = None
     checkout: str | None = None
+    # Where the caller keeps a repository's file. An earlier import may know it by that path.
+    disk_path: str | None = None
     # The `path` of the instruction file that pulls it in with `@path`, whose rules it then shares.
     included_by: str | None = None
     # It was not asked for by name, so if it holds nothing to import that is no problem.

@@ -87,7 +87,12 @@ def read_given_files(
         location = locate_given_file(file.repository or owner, file.path or file.name)
         path = PurePosixPath(file.name)
         if file.product or documents.has_importable_suffix(path):
-            yield read_file(file, location, date_order, partial(_read_given_sibling, texts, path))
+            document = read_file(
+                file, location, date_order, partial(_read_given_sibling, texts, path)
+            )
+            if file.disk_path:
+                document = replace(document, disk_location=locate_given_file(owner, file.disk_path))
+            yield document
         else:
             problem = "Not a type that import reads; end its name in .jsonl, .json, .csv or .md."
             yield ImportDocument(
@@ -136,6 +141,7 @@ def _place_in_checkout(file: File, checkout: Checkout) -> File:
     return replace(
         file,
         path=file.path.removeprefix(root),
+        disk_path=file.path,
         repository=checkout.repository,
         commit=checkout.commit,
         checkout=checkout.id,
@@ -156,6 +162,7 @@ def _normalize_file(file: File) -> File:
     path = parse_label(file.path, "file's path")
     repository = parse_scope(file.repository) if file.repository else None
     checkout = parse_label(file.checkout, "checkout")
+    file = replace(file, disk_path=parse_label(file.disk_path, "file's path"))
     file = replace(file, included_by=parse_label(file.included_by, "including file's path"))
     return replace(file, name=name, path=path, repository=repository, checkout=checkout, text=text)
 

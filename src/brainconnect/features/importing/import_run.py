@@ -21,10 +21,10 @@ from brainconnect.features.importing.changes import compare_with_members
 from brainconnect.features.importing.document_update import DocumentUpdate, Write
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 from brainconnect.features.importing.files import read_file
+from brainconnect.features.importing.fragment_matching import Fragment
 from brainconnect.features.importing.fragments import (
-    Fragment,
     FragmentMerger,
-    find_text_that_was_read,
+    find_source_that_was_read,
     read_fragments,
 )
 from brainconnect.features.importing.members import FileVersion, describe_version, read_members
@@ -187,7 +187,7 @@ class _ImportRun:
     ) -> Iterator[float]:
         """Write one file's plan, yielding the fraction of it that is done."""
         location = mask_secrets(document.location)
-        self._recognise_file(document, location, scope)
+        self._recognise_file(document, plan, location, scope)
         version = describe_version(document.file, location) if document.file else None
         if version:
             writes = self._plan_document(
@@ -204,14 +204,14 @@ class _ImportRun:
             self._saved = min(saved, len(plan.steps))
             yield saved / len(writes)
 
-    def _recognise_file(self, document: ImportDocument, location: str, scope: str) -> None:
+    def _recognise_file(self, document: ImportDocument, plan: ImportPlan, location: str, scope: str) -> None:
         """Give a file's location to the entries that know it by another."""
         on_disk = mask_secrets(document.disk_location or location)
         for known_as in dict.fromkeys([on_disk, location]):
             # Entries that were restored from a mirror know their file only by a hash of its path.
             if self._has_imports_from(sources.hide_location(known_as)):
                 with self._writing() as journal:
-                    sources.locate_restored_source(journal, known_as, mask_secrets(document.name))
+                    sources.locate_restored_source(journal, known_as, mask_secrets(document.name), plan.content)
         if on_disk != location and self._has_imports_from(on_disk):
             with self._writing() as journal:
                 scope_moves.relocate_file(journal.tx, scope, on_disk, location)
@@ -236,9 +236,7 @@ class _ImportRun:
                 return []
         writer = self._make_writer(document, plan, version.location)
         if fragments:
-            steps = self._plan_text_of_fragments(document, plan, fragments, scope)
-            with self._writing() as journal:
-                FragmentMerger(version, scope, writer).merge(journal, fragments, steps)
+            self._merge_fragments(document, plan, FragmentMerger(version, writer, scope), fragments)
         with self._ledger.store.read() as tx:
             members = read_members(tx, self._actor, version, scope)
             changes = compare_with_members(tx, plan.steps, members)
@@ -247,18 +245,29 @@ class _ImportRun:
         )
         return update.list_writes()
 
-    def _plan_text_of_fragments(
-        self, document: ImportDocument, plan: ImportPlan, fragments: list[Fragment], scope: str
-    ) -> list[ImportStep]:
-        """Return the passages of the text that was split into fragments, which may be older."""
+    def _merge_fragments(
+        self,
+        document: ImportDocument,
+        plan: ImportPlan,
+        merger: FragmentMerger,
+        fragments: list[Fragment],
+    ) -> None:
+        """Replace fragments with the passages of the text that they were cut from."""
+        assert document.file is not None
+        source_id = find_source_that_was_read(fragments)
         with self._ledger.store.read() as tx:
-            text = find_text_that_was_read(tx, fragments)
-        if text == plan.content:
-            return plan.steps
-        if text is None or document.file is None:
-            return []
-        earlier = read_file(replace(document.file, text=text), document.location, None)
-        return plan_import(earlier, scope, self._actor).steps
+            text = tx.value("source_text", id=source_id)
+        if text != plan.content:
+            # What --promote vouches for is today's text, and not this one.
+            file = replace(document.file, text=text or "", commit=None)
+            plan = plan_import(read_file(file, document.location, None), merger.scope, self._actor)
+            merger = replace(
+                merger,
+                version=describe_version(file, merger.version.location) or merger.version,
+                writer=replace(merger.writer, source_id=source_id, promote=False),
+            )
+        with self._writing() as journal:
+            merger.merge(journal, fragments, plan.steps)
 
     def _plan_rows(
         self,

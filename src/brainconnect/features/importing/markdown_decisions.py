@@ -69,7 +69,7 @@ _REASON = re.compile(r", because\b.*")
 # Each option repeats the decision, so it is cut to about a sentence.
 _SHORTEST_DECISION = 60
 _LONGEST_DECISION = 300
-_OPTION_NOTICE = "Considered, not necessarily chosen:"
+OPTION_NOTICE = "Considered, not necessarily chosen:"
 
 
 def has_record_headings(sections: list[MarkdownSection]) -> bool:
@@ -134,7 +134,7 @@ class Decisions:
         # The option's own heading goes after the decision too.
         kept = _count_headings_above_option(section, depth)
         option = " > ".join(section.headings[kept:])
-        opening = "\n".join(filter(None, (chosen, f"{_OPTION_NOTICE} {option}".strip())))
+        opening = "\n".join(filter(None, (chosen, f"{OPTION_NOTICE} {option}".strip())))
         under = replace(section, headings=section.headings[:kept])
         if section.is_bare and option:
             yield under, Thought(section.line, opening)

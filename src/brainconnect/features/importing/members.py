@@ -21,7 +21,7 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.anchors.checkout import hash_bytes, stand_in_checkout
-from brainconnect.features.importing.documents import GONE, File
+from brainconnect.features.importing.documents import GONE, MERGED, File
 
 # The `version` of a row whose passage has not left its file.
 _PRESENT = "present"
@@ -159,7 +159,7 @@ def has_other_support(
     """
     tx = journal.tx
     rows = tx.rows(
-        "other_support", entry_id=entry.id, location=location, anchor=identity, gone=GONE
+        "other_support", entry_id=entry.id, location=location, anchor=identity, past=(GONE, MERGED)
     )
     others = {other for (other,) in rows}
     if others:

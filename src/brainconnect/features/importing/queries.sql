@@ -9,7 +9,7 @@ WHERE entry_id = :entry_id
 
 -- name: other_support
 SELECT location FROM imported
-WHERE entry_id = :entry_id AND version <> :gone
+WHERE entry_id = :entry_id AND NOT version IN :past
   AND NOT (location = :location AND anchor = coalesce(CAST(:anchor AS TEXT), anchor))
 UNION ALL
 SELECT '' FROM citations c JOIN sources s ON s.id = c.source_id

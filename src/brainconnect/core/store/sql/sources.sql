@@ -52,13 +52,22 @@ FROM citations c JOIN sources s ON s.id = c.source_id
 WHERE c.entry_id IN :ids ORDER BY c.source_id;
 
 -- This and the next give a source that was restored from the git mirror its real path back. The
--- mirror has no source's text, so the hash is cleared, and it counts as an older version of the
--- file.
+-- mirror has no source's text, so unless that is :content, the hash is cleared, and it counts as an
+-- older version of the file.
 -- name: locate_restored_sources
-UPDATE sources SET location = :location, hash = NULL
+UPDATE sources SET location = :location,
+  content = CASE WHEN hash = :hash THEN CAST(:content AS TEXT) ELSE content END,
+  hash = CASE WHEN hash = :hash AND NOT EXISTS (
+    SELECT 1 FROM sources s WHERE s.hash = :hash AND s.origin = 'import' AND s.location = :location
+  ) THEN hash END
 WHERE origin = 'import' AND location = '' AND title = :title AND id IN (
     SELECT c.source_id FROM imported i JOIN citations c ON c.entry_id = i.entry_id
     WHERE i.location = :hidden
+) AND NOT EXISTS (
+    -- An entry cites one version of a file, so its other source is a namesake in another folder.
+    SELECT 1 FROM citations a JOIN citations b ON b.entry_id = a.entry_id
+    JOIN sources s ON s.id = b.source_id
+    WHERE a.source_id = sources.id AND s.id <> sources.id AND s.hash = :hash AND s.location = ''
 );
 
 -- name: locate_restored_imports
