@@ -258,3 +258,14 @@ def test_fragments_from_a_mirror_are_merged_without_those_that_were_rejected(che
     assert brain.import_path(promote=True).added == 0
     assert mentions(brain, "Tools") == ["\n".join(TOOLS[:2])]
     assert brain.waiting_documents() == []
+
+
+@SQLITE
+@pytest.mark.parametrize("promote", [False, True])
+def test_erasing_a_passage_names_the_fragments_that_still_hold_it(pending, brain, promote):
+    if promote:
+        brain.promote(list(ALL))
+    brain.import_path()
+    [tools] = [one for one in brain.claims(status=None) if one.text == "\n".join(TOOLS)]
+    named = brain.erase(tools.id).other_entries
+    assert {int(ref.partition("_")[2]) for ref in named} == {PNPM, BIOME, FRIDAYS}

@@ -83,7 +83,8 @@ def locate_restored_source(journal: Journal, location: str, title: str, content:
     """
     names = {"location": location, "hidden": hide_location(location)}
     digest = hash_content(content) if content else None
-    journal.tx.run("locate_restored_sources", **names, title=title, hash=digest, content=content)
+    file = {"title": title, "name": title.rpartition("/")[2], "hash": digest, "content": content}
+    journal.tx.run("locate_restored_sources", **names, **file)
     journal.tx.run("locate_restored_imports", **names)
 
 

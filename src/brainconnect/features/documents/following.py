@@ -72,12 +72,15 @@ def parse_version(
     """Parse a followed file as its import did. What was erased from `last_text` stays out."""
     if not content.strip():
         return ImportDocument(location=version.location, name=name)
-    blacked_out = _black_out_again(content, last_text or "")
+    # The stored text has its secrets blacked out too, which is no erasure.
+    masked = mask_secrets(content) if BLACK in (last_text or "") else content
+    blacked_out = _black_out_again(masked, last_text or "")
+    has_erasures = blacked_out != masked
     includers = (member.original.data.get("included_by") for member in reversed(members))
     is_in_repository = version.anchor.repository != GLOBAL
     file = File(
         name=name,
-        text=blacked_out,
+        text=blacked_out if has_erasures else content,
         path=version.anchor.path if is_in_repository else version.location,
         repository=version.anchor.repository if is_in_repository else None,
         included_by=next((each for each in includers if isinstance(each, str)), None),
@@ -87,11 +90,11 @@ def parse_version(
     if document.file is None:
         reasons = [remark.message for remark in (*document.problems, *document.notes)]
         raise InvalidRequest(reasons[0] if reasons else f"{name} is no longer plain Markdown.")
-    if blacked_out == content:
+    if not has_erasures:
         return document
-    return replace(
-        document, passages=tuple(each for each in document.passages if BLACK not in each.text)
-    )
+    known = {member.original.text for member in members}
+    kept = (each for each in document.passages if BLACK not in each.text or each.text in known)
+    return replace(document, passages=tuple(kept))
 
 
 def _check_report(session: Session, report: DocumentReport) -> FileVersion:

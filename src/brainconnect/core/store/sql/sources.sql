@@ -53,21 +53,24 @@ WHERE c.entry_id IN :ids ORDER BY c.source_id;
 
 -- This and the next give a source that was restored from the git mirror its real path back. The
 -- mirror has no source's text, so unless that is :content, the hash is cleared, and it counts as an
--- older version of the file.
+-- older version of the file. Its title has more or fewer folders, as it was imported.
 -- name: locate_restored_sources
 UPDATE sources SET location = :location,
   content = CASE WHEN hash = :hash THEN CAST(:content AS TEXT) ELSE content END,
   hash = CASE WHEN hash = :hash AND NOT EXISTS (
     SELECT 1 FROM sources s WHERE s.hash = :hash AND s.origin = 'import' AND s.location = :location
   ) THEN hash END
-WHERE origin = 'import' AND location = '' AND title = :title AND id IN (
+WHERE origin = 'import' AND location = ''
+  AND substr('/' || title, length(title) + 1 - length(CAST(:name AS TEXT))) = '/' || :name
+  AND id IN (
     SELECT c.source_id FROM imported i JOIN citations c ON c.entry_id = i.entry_id
     WHERE i.location = :hidden
 ) AND NOT EXISTS (
     -- An entry cites one version of a file, so its other source is a namesake in another folder.
     SELECT 1 FROM citations a JOIN citations b ON b.entry_id = a.entry_id
     JOIN sources s ON s.id = b.source_id
-    WHERE a.source_id = sources.id AND s.id <> sources.id AND s.hash = :hash AND s.location = ''
+    WHERE a.source_id = sources.id AND s.id <> sources.id AND s.location = ''
+      AND (s.hash = :hash OR (s.title = :title AND sources.title <> :title))
 );
 
 -- name: locate_restored_imports
