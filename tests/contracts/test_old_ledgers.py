@@ -278,6 +278,10 @@ def people(brain):
     ]
 
 
+def rules(brain):
+    assert story.RULE in brain.briefing(scopes=SHOP).text
+
+
 def writing_goes_on(brain):
     assert brain.capture(SIXTY.lower()).candidate_id == "candidate_3"
     assert brain.capture(story.REJECTED).status == "rejected"
@@ -308,4 +312,5 @@ CHECKS = (
     (11, toolsets),
     (12, retractions),
     (14, people),
+    (16, rules),
 )

@@ -64,7 +64,9 @@ def test_a_change_that_was_waiting_still_waits_after_a_restore(checkout, brain, 
 @SQLITE
 @EVERY_COPY
 @pytest.mark.parametrize("decision", ["reject", "erase"])
-def test_a_passage_that_was_taken_out_is_not_trusted_after_a_restore(checkout, brain, copy, decision):
+def test_a_passage_that_was_taken_out_is_not_trusted_after_a_restore(
+    checkout, brain, copy, decision
+):
     with open_other_ledger("../old") as old:
         old.import_path("AGENTS.md", promote=True)
         getattr(old, decision)("claim_1")

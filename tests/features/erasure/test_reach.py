@@ -212,7 +212,7 @@ def test_a_document_loses_the_passage_and_keeps_the_rest(brain, home):
         ("# Staff\n\nQuillfeather has\n**xanthopsia**.\n\n## Meals\n\nLunch is at noon.\n", True),
         (
             "Quillfeather has [xanthopsia](ophthalmic.md) now.\n\n## Meals\n\nLunch is at noon.",
-            False,
+            True,
         ),
     ],
 )

@@ -99,7 +99,7 @@ def test_the_command_says_what_it_replaced_from_outside_the_repository_too(
 ):
     monkeypatch.chdir(checkout.parent)
     said = cli("import", "shop/docs", "--scope", shop.SCOPE)
-    assert "0 added, 2 unchanged, 4 old fragments replaced" in said
+    assert "0 added, 2 unchanged, 4 fragments merged" in said
 
 
 @DIRECTLY

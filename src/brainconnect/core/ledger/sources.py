@@ -76,7 +76,9 @@ def hide_location(location: str) -> str:
     return HIDDEN_PREFIX + hash_content(location)[:24]
 
 
-def locate_restored_source(journal: Journal, location: str, title: str, content: str | None = None) -> None:
+def locate_restored_source(
+    journal: Journal, location: str, title: str, content: str | None = None
+) -> None:
     """Give a file's real location to the rows that a mirror restored with its hidden one.
 
     A source gets its text back if that is `content`, the file's masked text today.

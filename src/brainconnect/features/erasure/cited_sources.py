@@ -1,5 +1,6 @@
 """Finds an entry's text in the stored sources that it came from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from brainconnect.features.erasure.redaction import black_out
 # Only these imported files can lose a passage and keep the rest. In other formats, an entry's tags
 # and data may lie apart from its text.
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+_HEADING = re.compile(r"#{1,6} ")
 
 
 class Origin(NamedTuple):
@@ -31,6 +33,8 @@ def find_origins(tx: Transaction, entry: Entry) -> list[Origin]:
             if not _is_origin(cited, entry, citation):
                 continue
             wordings = _list_wordings(tx, entry, citation)
+            if not _quotes_any(cited.content or "", wordings):
+                wordings.append(Quotation(_read_lines_of_passage(tx, entry, citation, cited)))
             for source in (cited, *_find_versions_holding(tx, cited, entry, wordings)):
                 origins[source.id] = Origin(source, _find_spans_to_cut(tx, source, entry, wordings))
     return [origins[source_id] for source_id in sorted(origins)]
@@ -96,6 +100,32 @@ def _list_wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Qu
     if citation.evidence_type in ("extracted", "derived") and citation.pointer:
         texts.append(citation.pointer)
     return [Quotation(text) for text in texts]
+
+
+def _read_lines_of_passage(
+    tx: Transaction, entry: Entry, citation: Citation, source: SourceRow
+) -> str:
+    """Return the lines that a document's passage was made of, or "" for any other entry.
+
+    Its links and lead-ins keep it from being a quotation of them. Were the whole source to go
+    instead, nothing would stop the file's next change from proposing the passage again.
+    """
+    passage_ids = [entry_id for (entry_id,) in tx.rows("passages_citing", id=source.id)]
+    if entry.id not in passage_ids or not citation.line:
+        return ""
+    starts = (
+        cited.line
+        for citations in tx.citations(passage_ids).values()
+        for cited in citations
+        if cited.source_id == source.id and cited.line > citation.line
+    )
+    lines = (source.content or "").split("\n")
+    lines = lines[citation.line - 1 : min(starts, default=len(lines) + 1) - 1]
+    words = find_words(read_quotable_text(tx, entry))
+    # The next passage's heading may follow.
+    while lines and (_HEADING.match(lines[-1]) or words.isdisjoint(find_words(lines[-1]))):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def _find_versions_holding(

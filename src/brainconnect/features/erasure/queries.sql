@@ -90,6 +90,15 @@ UPDATE sources SET title = 'Untitled' WHERE id = :id;
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
 WHERE c.source_id = :id AND e.id <> :entry_id AND e.status <> 'erased' LIMIT 1;
 
+-- name: passages_citing
+SELECT DISTINCT c.entry_id FROM citations c JOIN anchors a ON a.entry_id = c.entry_id
+WHERE c.source_id = :id AND c.evidence_type = 'quoted' AND {is_passage};
+
+-- The fragments from release 0.1 of the files that an entry was imported from.
+-- name: merged_fragments_beside
+SELECT DISTINCT f.entry_id FROM imported i JOIN imported f ON f.location = i.location
+WHERE i.entry_id = :id AND f.entry_id <> :id AND f.version = :merged ORDER BY f.entry_id;
+
 -- name: source_with_same_hash
 SELECT 1 FROM sources s JOIN sources v ON v.origin = s.origin AND v.location = s.location
 WHERE s.id = :id AND v.hash = :hash AND v.id <> s.id;

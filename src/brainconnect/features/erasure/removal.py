@@ -15,6 +15,7 @@ from brainconnect.features.erasure import cited_sources, erasure_log
 from brainconnect.features.erasure.erasure_log import Erasure, SpansByPlace
 from brainconnect.features.erasure.places import Cut, Place, apply_cuts, read_places
 from brainconnect.features.erasure.records import Erased
+from brainconnect.features.importing.documents import MERGED
 from brainconnect.features.skills.erasure import erase_from_skills
 from brainconnect.features.skills.storage import find_skills_resting_on
 
@@ -197,7 +198,7 @@ def _find_quoting_places(journal: Journal, quotation: Quotation) -> Iterator[Cut
 
 
 def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
-    """Return the entries that quote this one, were proposed from it, or are versions of it."""
+    """Return the entries that quote this one, were proposed from it, or are versions or parts."""
     quotation = Quotation(cited_sources.read_quotable_text(tx, entry))
     quoting = [
         other
@@ -206,7 +207,13 @@ def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
         if other.id != entry.id and _entry_quotes(other, quotation)
     ]
     proposed_from_it = tx.entries("entries_from_turn", id=entry.id)
-    return [*quoting, *proposed_from_it, *versions.find_other_versions(tx, entry)]
+    rows = tx.rows("merged_fragments_beside", id=entry.id, merged=MERGED)
+    fragments = [
+        other
+        for other in tx.entries_by_id(entry_id for (entry_id,) in rows).values()
+        if Quotation(cited_sources.read_quotable_text(tx, other)).is_in(entry.text)
+    ]
+    return [*quoting, *proposed_from_it, *versions.find_other_versions(tx, entry), *fragments]
 
 
 def _entry_quotes(entry: Entry, quotation: Quotation) -> bool:

@@ -151,7 +151,6 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
         "unchanged": report.unchanged,
         "fragments merged": report.merged,
         "already known": report.repeats,
-        "old fragments replaced": report.merged,
         "promoted": report.promoted,
         "outdated": report.outdated,
         "quarantined": report.quarantined,

@@ -179,7 +179,9 @@ class FragmentMerger:
         if all(each.status == "pending" for each in old):
             conflicts.record_challenges(journal, entry)
             return True
-        leaving = (self._read_if_retirable(journal, each) for each in merging if each not in staying)
+        leaving = (
+            self._read_if_retirable(journal, each) for each in merging if each not in staying
+        )
         replaced = [each for each in leaving if each and each.status == "promoted"]
         promote = partial(review.promote, journal, entry, supersedes=replaced)
         outcome = review.try_decision(journal, entry.id, promote, hold_on=review.ENTRY_REFUSALS)

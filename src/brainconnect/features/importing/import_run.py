@@ -204,14 +204,18 @@ class _ImportRun:
             self._saved = min(saved, len(plan.steps))
             yield saved / len(writes)
 
-    def _recognise_file(self, document: ImportDocument, plan: ImportPlan, location: str, scope: str) -> None:
+    def _recognise_file(
+        self, document: ImportDocument, plan: ImportPlan, location: str, scope: str
+    ) -> None:
         """Give a file's location to the entries that know it by another."""
         on_disk = mask_secrets(document.disk_location or location)
         for known_as in dict.fromkeys([on_disk, location]):
             # Entries that were restored from a mirror know their file only by a hash of its path.
             if self._has_imports_from(sources.hide_location(known_as)):
                 with self._writing() as journal:
-                    sources.locate_restored_source(journal, known_as, mask_secrets(document.name), plan.content)
+                    sources.locate_restored_source(
+                        journal, known_as, mask_secrets(document.name), plan.content
+                    )
         if on_disk != location and self._has_imports_from(on_disk):
             with self._writing() as journal:
                 scope_moves.relocate_file(journal.tx, scope, on_disk, location)
