@@ -214,6 +214,7 @@ def test_a_document_loses_the_passage_and_keeps_the_rest(brain, home):
             "Quillfeather has [xanthopsia](ophthalmic.md) now.\n\n## Meals\n\nLunch is at noon.",
             True,
         ),
+        ("## Ann has [xanthopsia](ophthalmic.md) now\n\n## Meals\n\nLunch is at noon.", False),
     ],
 )
 def test_an_imported_file_stays_as_evidence_if_the_passage_is_certain(brain, home, content, is_cut):
