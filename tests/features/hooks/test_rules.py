@@ -97,6 +97,27 @@ def test_a_short_document_is_in_the_brief_in_order_after_the_persons_own_facts(b
     assert words_in(brain.briefing().text) == ["own", "one", "two", "three"]
 
 
+@SQLITE
+def test_a_rule_that_applies_on_request_is_only_named_however_short(brain, trust):
+    trust("notes.md", sections("note"))
+    trust(".cursor/rules/garden.mdc", "---\ndescription: Gardening\n---\n" + sections("garden"))
+    brief = brain.briefing().text
+    assert words_in(brief) == ["note"]
+    assert "Documents that brain_recall searches: .cursor/rules/garden.mdc\n" in brief
+
+
+@SQLITE
+def test_a_long_passage_that_only_has_a_prompts_words_is_not_given(with_model, brain, trust):
+    reviews = (
+        "## Reviews\n\nA small pull request is reviewed within a day, while a large one waits for "
+        "weeks. If yours changes many lines, or more than one file that somebody else owns, agree "
+        "on the design with a maintainer first, and then send it in parts that each pass review.\n"
+    )
+    trust("CONTRIBUTING.md", sections(*(f"topic{number}" for number in range(40))) + reviews)
+    assert brain.remind("how many lines is this file").text == ""
+    assert "send it in parts" in brain.remind("is this pull request too large to review?").text
+
+
 @EVERYWHERE
 def test_a_rule_that_has_changed_in_its_file_is_marked(brain, trust, root):
     trust("AGENTS.md", sections("kept", "reversed"))

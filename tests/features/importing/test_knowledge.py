@@ -165,6 +165,13 @@ def test_auto_memory_is_one_preference_that_promote_leaves_pending(brain, checko
     assert pending.text == "Do not end a reply with a summary.\n\nWhy: the user reads the diff."
 
 
+def test_spaces_at_the_ends_of_an_auto_memorys_lines_are_dropped(brain, checkout):
+    write_memory(checkout, text=FEEDBACK.replace("\n", " \n"))
+    brain.import_path()
+    [pending] = brain.pending()
+    assert pending.text == "Do not end a reply with a summary.\n\nWhy: the user reads the diff."
+
+
 def test_older_auto_memory_without_front_matter_stays_pending_too(brain, checkout):
     index = write_memory(checkout, "MEMORY.md", f"- {RULE}\n- [Other](other.md) — more\n")
     for path in (None, index, index.parent):

@@ -343,3 +343,38 @@ def test_a_description_is_imported_only_from_a_note_that_says_nothing_else(openi
     opening = opening.format("Rubs out a shape")
     assert texts(f"{opening}\n\n- ![A demo](demo.gif)", "Eraser.md") == ["Eraser: Rubs out a shape"]
     assert texts(f"{opening}\n\n- Press E.", "Eraser.md") == ["Eraser: Press E."]
+
+
+@pytest.mark.parametrize(
+    "filing",
+    [
+        "- Status: accepted\n- Date: 2020-09-27\n- Source: <https://example.org/adr6.md>",
+        "- Status: accepted\n- Issue: [Slow pages](https://example.org/7)\n- Reviewers: Ops",
+        f"- Status: accepted\n- Deciders: {'the cache team, ' * 13}\n- Ticket: OPS-7",
+        "| Field | Value |\n|---|---|\n| Status | Accepted |\n| Ticket | OPS-7 |",
+        "## Status\n\nAccepted\n\nAmends [5. Help comments](0005-help.md)",
+        "## Links\n\n- Supersedes [20200926-use-memcached](20200926-use-memcached.md)",
+    ],
+)
+def test_what_only_files_a_record_is_left_out(filing):
+    record = f"# Cache\n\n{filing}\n\n## Context\n\nSlow.\n\n## Decision\n\nValkey."
+    assert texts(record) == ["Cache > Context: Slow.", "Cache > Decision: Valkey."]
+
+
+@pytest.mark.parametrize(
+    ("opening", "kept"),
+    [
+        ("- Status: accepted\n- Scope: only the shop", "Cache: Scope: only the shop"),
+        ("- Status: accepted\n- Issue: pages take 9 s", "Cache: Issue: pages take 9 s"),
+        ("## Status\n\nAccepted\n\nAmended by [9](9.md)", "Cache > Status: Amended by 9"),
+        ("## Links\n\nAmends 5, so keys expire.", "Cache > Links: Amends 5, so keys expire."),
+    ],
+)
+def test_what_a_record_says_beside_its_filing_is_kept(opening, kept):
+    record = f"# Cache\n\n{opening}\n\n## Context\n\nSlow.\n\n## Decision\n\nValkey."
+    assert texts(record)[:-2] == [kept]
+
+
+def test_a_long_diagram_does_not_cut_up_the_steps_above_it():
+    steps, diagram = "1. Merge to main\n2. Build the image", "```\n" + "a --> b\n" * 200 + "```"
+    assert texts(f"{steps}\n\n{diagram}") == [f"{steps}\n{diagram}"]

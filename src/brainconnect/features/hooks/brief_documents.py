@@ -1,7 +1,7 @@
 """Chooses what a brief has of the documents that are not rules, such as CONTRIBUTING.md.
 
 A few passages out of many would be a random few. So such documents are named, and recall is left
-to search them.
+to search them. So is a rule file that its client gives only on request, however short it is.
 """
 
 import posixpath
@@ -17,6 +17,7 @@ from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.hooks.reminder_builder import to_safe_line
 from brainconnect.features.hooks.rule_list import Known
+from brainconnect.features.importing.instruction_names import parse_instruction_path
 
 _MAX_PASSAGES_READ = 2_000
 # With no more than this many in all, the documents are short enough to be given whole.
@@ -53,12 +54,15 @@ def find_documents(tx: Transaction, selection: Selection, known: Known) -> Docum
     loaded_ids = {entry_id for entry_id, file, _ in rows if file in known.files}
     rows = [row for row in rows if row[0] not in loaded_ids]
     untagged = [file for _, file, section in rows if section in _UNTAGGED_SECTIONS]
-    are_named = len(untagged) > _FEW_PASSAGES
+    # The passages of an instruction file are here only if they are not rules for every task.
+    named = set(filter(parse_instruction_path, set(untagged)))
+    if sum(file not in named for file in untagged) > _FEW_PASSAGES:
+        named = set(untagged)
     ids_by_section = defaultdict(list)
-    for entry_id, _, section in rows:
-        if not (are_named and section in _UNTAGGED_SECTIONS):
+    for entry_id, file, section in rows:
+        if not (file in named and section in _UNTAGGED_SECTIONS):
             ids_by_section[section].append(entry_id)
-    return Documents(ids_by_section, list(dict.fromkeys(untagged)) if are_named else [])
+    return Documents(ids_by_section, sorted(named))
 
 
 def read_in_file_order(

@@ -43,6 +43,11 @@ _MIN_SCORE_FOR_ONE_FACT = 0.28
 _MANY_FACTS = 64
 # A match must also score this much of the best one's score.
 _MIN_SHARE_OF_BEST = 0.85
+# A long text has a short prompt's words by chance, so it must get this much of its score from its
+# meaning as a whole. That is measured against the average entry, which says little among a few.
+_MIN_MEANING_OF_LONG_TEXT = 0.08
+_LONG_TEXT_CHARACTERS = 200
+_FACTS_FOR_AN_AVERAGE = 32
 
 _PASSAGE_CHARACTERS = 300
 _PROMPT_END_CHARACTERS = 600
@@ -110,7 +115,7 @@ def build_prompt_reminder(
             best_score = max((match.ranked.score for match in matches), default=0.0)
             threshold = max(_minimum_score(query, fact_count), _MIN_SHARE_OF_BEST * best_score)
             for match in matches:
-                if match.ranked.score >= threshold:
+                if match.ranked.score >= threshold and not _is_by_chance(match, query, fact_count):
                     strong[match.entry.id] = match
 
         ranking = known.drop_loaded(tx, session.actor, [match.ranked for match in strong.values()])
@@ -130,6 +135,14 @@ def _minimum_score(query: "SearchQuery", fact_count: int) -> float:
         return _MIN_SCORE_FOR_ONE_FACT + (_MIN_SCORE - _MIN_SCORE_FOR_ONE_FACT) * growth
     # By keyword alone, a score is the share of the words that match. At least two words must.
     return max(_MIN_SHARE_OF_WORDS, 1.9 / len(terms.query_words(query.text)))
+
+
+def _is_by_chance(match: VisibleEntry, query: "SearchQuery", fact_count: int) -> bool:
+    """Return whether a long text has a query's words, but is about something else."""
+    if not query.meaning or fact_count < _FACTS_FOR_AN_AVERAGE:
+        return False
+    is_long = len(match.entry.text) > _LONG_TEXT_CHARACTERS
+    return is_long and match.ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT
 
 
 def _split_passages(prompt: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Cuts Markdown into sections of plain blocks, each with its line, and leaves out the filler."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Literal, NamedTuple
@@ -103,6 +103,21 @@ def split_sections(content: str) -> list[MarkdownSection]:
 def join_blocks(blocks: Iterable[MarkdownBlock]) -> str:
     """Return the text of blocks that follow one another."""
     return "\n".join(block.text for block in blocks)
+
+
+def drop_blocks(
+    blocks: Iterable[MarkdownBlock], is_unwanted: Callable[[str], object]
+) -> list[MarkdownBlock]:
+    """Return blocks without those, and without the bullets, whose text `is_unwanted`."""
+    kept = []
+    for block in blocks:
+        if block.shape != "list":
+            if not is_unwanted(block.text):
+                kept.append(block)
+        elif items := tuple(item for item in block.parts if not is_unwanted(item.text)):
+            text = "\n".join(f"- {item.text}" for item in items)
+            kept.append(MarkdownBlock(items[0].line, "list", text, items))
+    return kept
 
 
 def _parse(lines: list[str]) -> list[SyntaxTreeNode]:

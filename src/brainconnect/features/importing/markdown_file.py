@@ -17,6 +17,7 @@ from brainconnect.features.importing.markdown_blocks import (
     LONGEST_REPEATED,
     MarkdownBlock,
     MarkdownSection,
+    drop_blocks,
     split_sections,
 )
 from brainconnect.features.importing.markdown_decisions import has_record_headings
@@ -30,8 +31,17 @@ _LABEL_LINE = re.compile(
 # The other lines at the top of a decision record that file it.
 _FILING_LINE = re.compile(
     r"(?i)[\s|-]{0,8}(?:deciders?|decision[ -]makers|authors?|consulted|informed|tags|id"
-    r"|technical story) ?[:|]"
+    r"|technical story|reviewers?|approvers?|owners?|(?:last )?updated|supersedes) ?[:|]"
+    r"|[\s|-]{0,8}(?:source|issue|ticket|pr|pull request|discussion|related|links?) ?[:|]"
+    r"(?: [^\s|]*[\d/][^\s|]*| .{1,80} \(https?://\S+\))[ |]*$"
 )
+# Under these headings, a record names the earlier ones that it follows from.
+_LINKS_HEADING = re.compile(r"(?i)status|links")
+_NAMES_EARLIER_RECORD = re.compile(
+    r"(?i)(?:supers[ec]des|supercedes|amends|refines|clarifies|relate[sd] to):? "
+    r"(?:[^.,;]|(?<=\d)\.|\.(?=\S)){1,120}"
+)
+_TABLE_HEADER = re.compile(r"(?i)\A\| ?(?:field|key|property|attribute)? ?\| ?(?:value)? ?\|\n")
 _DESCRIPTION_LINE = re.compile(r"(?im)^description:: (.+)")
 _RECORD_HEADING = re.compile(r"(?i)decision|context|consequences")
 _RETIRED_WORDS = (
@@ -123,7 +133,10 @@ def parse_markdown(
     # A status and date that describe the file are not facts of their own.
     if file.is_decision_record or file.retired:
         for section in file.sections[:2]:
-            section.blocks = [block for block in section.blocks if not _is_only_labels(block.text)]
+            section.blocks = drop_blocks(section.blocks, _is_only_labels)
+        for section in file.sections[1:]:
+            if _LINKS_HEADING.fullmatch(section.headings[-1]):
+                section.blocks = drop_blocks(section.blocks, _NAMES_EARLIER_RECORD.fullmatch)
     if file.status.lower() in ("trusted", "promoted", "pending"):
         properties.pop("status", None)
     # What a note's front matter says about its subject is imported as a first paragraph.
@@ -240,8 +253,9 @@ def _opening_lines(file: MarkdownFile, lines: list[str]) -> str:
 
 
 def _is_only_labels(text: str) -> bool:
+    lines = _TABLE_HEADER.sub("", text).split("\n")
     return len(text) <= _LONGEST_LABEL_BLOCK and all(
-        _LABEL_LINE.match(line) or _FILING_LINE.match(line) for line in text.split("\n")
+        _LABEL_LINE.match(line) or _FILING_LINE.match(line) for line in lines
     )
 
 

@@ -122,19 +122,22 @@ def _rejoin_lists(blocks: Sequence[MarkdownBlock]) -> Iterator[MarkdownBlock]:
     run: list[MarkdownBlock] = []
     for block in blocks:
         if run and block.shape not in (run[0].shape, "code"):
-            yield _merge_lists(run)
+            yield from _merge_lists(run)
             run = []
         if run or block.shape in ("list", "steps"):
             run.append(block)
         else:
             yield block
     if run:
-        yield _merge_lists(run)
+        yield from _merge_lists(run)
 
 
-def _merge_lists(run: list[MarkdownBlock]) -> MarkdownBlock:
+def _merge_lists(run: list[MarkdownBlock]) -> list[MarkdownBlock]:
+    if not _is_divided(run[0]) and all(block.shape == "code" for block in run[1:]):
+        # A long example or diagram after a short list is no reason to cut the list up.
+        return run
     parts = tuple(part for block in run for part in block.parts or (block,))
-    return run[0]._replace(text=join_blocks(run), parts=parts)
+    return [run[0]._replace(text=join_blocks(run), parts=parts)]
 
 
 def _split_blocks(blocks: Sequence[MarkdownBlock], lead_in: str) -> Iterator[Thought]:

@@ -56,9 +56,8 @@ def read_note(
     if file.name.rpartition("/")[2] == _INDEX:
         body = _INDEX_LINE.sub("", body)
     if note_type and len(body) <= _LONGEST_WHOLE_NOTE:
-        text = (
-            body.strip().replace("**Why:**", "Why:").replace("**How to apply:**", "How to apply:")
-        )
+        text = "\n".join(line.rstrip() for line in body.strip().split("\n"))
+        text = text.replace("**Why:**", "Why:").replace("**How to apply:**", "How to apply:")
         line = concept_files.first_text_line(body) if text else 1
         whole = ImportPassage(text=text or settings.description, line=line)
         passages: tuple[ImportPassage, ...] = (whole,) if whole.text else ()
