@@ -170,7 +170,7 @@ def test_the_passages_of_a_deleted_file_are_retired(brain, visit):
     brain.waiting_documents()
     tab = visit()
     expect(tab.card.locator("del, ins")).to_have_text([PNPM, TESTS])
-    tab.decide("The file was deleted or moved", "p", "(2 old passages retired)")
+    tab.decide("The file is gone, or no longer included", "p", "(2 old passages retired)")
     assert brain.claims() == []
 
 

@@ -1,11 +1,18 @@
 """A small instruction file, and ways to look at how it is followed."""
 
 from brainconnect import SealedDocument
+from support import write
 
 PNPM = "Install packages with pnpm, never with npm."
 YARN = "Install packages with yarn, never with pnpm."
 TESTS = "Run the unit tests before every commit."
 LUNCH = "The team has lunch at noon on Fridays."
+CHANGED = "AGENTS.md has changed"
+FRESH = {PNPM: None, TESTS: None}
+
+
+def reverse_the_rule():
+    write("AGENTS.md", make_rules(YARN, TESTS))
 
 
 def make_rules(*rules):

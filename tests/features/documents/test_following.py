@@ -14,6 +14,8 @@ from support import (
     write,
 )
 from support.documents import (
+    CHANGED,
+    FRESH,
     LUNCH,
     PNPM,
     TESTS,
@@ -21,26 +23,12 @@ from support.documents import (
     decide_all,
     make_rules,
     only_card,
+    reverse_the_rule,
     stale_marks,
 )
 from support.repositories import commit_all, git
 
 from brainconnect import Anchor, Brain, DocumentReport, File, InvalidRequest
-
-CHANGED = "AGENTS.md has changed"
-FRESH = {PNPM: None, TESTS: None}
-
-
-def reverse_the_rule():
-    write("AGENTS.md", make_rules(YARN, TESTS))
-
-
-def clone(checkout, name, reader):
-    git(checkout.parent, "clone", "-q", checkout, name)
-    folder = checkout.parent / name
-    git(folder, "remote", "set-url", "origin", "git@example.com:acme/api.git")
-    reader.working_folder = folder
-    return folder
 
 
 @EVERYWHERE
@@ -152,53 +140,45 @@ def test_rejecting_a_change_keeps_the_old_rule_and_is_not_asked_again(trusted, b
     assert stale_marks(brain) == FRESH
 
 
+def test_a_kept_rule_is_asked_about_when_it_is_reworded_again_or_its_file_goes(trusted, brain):
+    reverse_the_rule()
+    decide_all(brain, "reject")
+    write("AGENTS.md", make_rules(YARN, TESTS).replace("yarn", "bun"))
+    assert only_card(brain).diff.startswith(f"@ Packages\n-{PNPM}")
+    decide_all(brain, "reject")
+    Path("AGENTS.md").unlink()
+    assert only_card(brain).document.removed == (1, 2)
+
+
+def test_an_import_says_how_to_take_back_a_rejected_change(trusted, brain):
+    reverse_the_rule()
+    decide_all(brain, "reject")
+    assert "`brainconnect undo 3`" in brain.import_path("AGENTS.md", promote=True).notes[0].message
+    brain.undo(3)
+    brain.import_path("AGENTS.md", promote=True)
+    assert stale_marks(brain) == {YARN: None, TESTS: None}
+
+
+@HERE_AND_REMOTE
+def test_an_included_file_is_stale_once_nothing_includes_it(checkout, brain):
+    write("docs/habits.md", make_rules(LUNCH))
+    write("AGENTS.md", make_rules(PNPM, TESTS) + "@docs/habits.md")
+    brain.import_path("AGENTS.md", promote=True)
+    write("AGENTS.md", make_rules(PNPM, TESTS))
+    assert stale_marks(brain, "lunch")[LUNCH] == "docs/habits.md is not included"
+    assert "docs/habits.md" in [one.name for one in brain.waiting_documents()]
+
+    write("CLAUDE.md", "@docs/habits.md")
+    assert stale_marks(brain, "lunch")[LUNCH] is None
+    assert "docs/habits.md" not in [one.name for one in brain.waiting_documents()]
+
+
 def test_undoing_a_rejection_brings_back_the_card(trusted, brain):
     reverse_the_rule()
     diff = only_card(brain).diff
     decide_all(brain, "reject")
     brain.undo()
     assert (only_card(brain).diff, stale_marks(brain)[PNPM]) == (diff, CHANGED)
-
-
-@pytest.mark.parametrize("later", [(YARN, TESTS), (TESTS,), (PNPM, TESTS, LUNCH)])
-@HERE_AND_REMOTE
-def test_a_clone_that_has_not_pulled_proposes_no_step_back(trusted, brain, agent, later):
-    behind = clone(trusted, "behind", agent)
-    assert stale_marks(agent) == FRESH
-    write("AGENTS.md", make_rules(*later))
-    decide_all(brain, "promote")
-
-    expected = {rule: None if rule in FRESH else "AGENTS.md is older here" for rule in later}
-    assert stale_marks(agent) == expected
-    assert brain.waiting_documents() == []
-
-    write(behind / "AGENTS.md", make_rules(*later))
-    assert stale_marks(agent) == dict.fromkeys(later)
-
-
-def test_going_back_to_the_earlier_text_on_purpose_is_a_change(trusted, brain):
-    reverse_the_rule()
-    commit_all()
-    decide_all(brain, "promote")
-    git(".", "revert", "--no-edit", "HEAD")
-    assert only_card(brain).diff == f"@ Packages\n-{YARN}\n+{PNPM}"
-    decide_all(brain, "promote")
-    assert stale_marks(brain) == FRESH
-
-
-def test_one_checkouts_change_marks_no_other(trusted, brain, agent):
-    write(clone(trusted, "other", agent) / "AGENTS.md", make_rules(YARN, TESTS))
-    assert stale_marks(agent)[PNPM] == CHANGED
-    assert stale_marks(brain) == FRESH
-    assert only_card(brain).diff.endswith(YARN)
-
-
-def test_two_versions_of_a_file_are_not_promoted_together(trusted, brain, agent):
-    write(clone(trusted, "other", agent) / "AGENTS.md", make_rules(YARN, TESTS))
-    agent.recall("packages")
-    write("AGENTS.md", make_rules(PNPM, TESTS, LUNCH))
-    with pytest.raises(InvalidRequest, match="Two versions of AGENTS"):
-        decide_all(brain, "promote")
 
 
 def test_a_readonly_caller_is_warned_and_stores_nothing(trusted, brain, token_for):

@@ -24,7 +24,7 @@ def list_documents(documents: Sequence[WaitingDocument]) -> None:
 def show_heading(card: DocumentCard) -> None:
     """Print which document this is, and the passages that have cards of their own."""
     document = card.document
-    state = "the file is gone" if card.is_gone else _describe_size(document)
+    state = "gone, or no longer included" if card.is_gone else _describe_size(document)
     reporters = f"from {', '.join(card.reported_by)}"
     say(join_parts(document.name, state, document.scope, reporters), bold=True)
     if card.retired:

@@ -12,7 +12,8 @@ from brainconnect.core.model.serialization import dump_json, optional, record
 
 # `behind` is for a passage that has yet to arrive in a checkout, so there is nothing to review.
 # `unclear` is for a file that cannot be read or parsed just now. It is never stored.
-AnchorState = Literal["same", "changed", "gone", "behind", "unclear"]
+# Nor is `dropped`, for a file whose `@path` was removed, which is stored as `gone`.
+AnchorState = Literal["same", "changed", "gone", "behind", "unclear", "dropped"]
 # Starts the hash of an anchor that stands for a passage of an imported document.
 PASSAGE_PREFIX = "passage:"
 
@@ -21,6 +22,7 @@ _REASONS: dict[AnchorState, str] = {
     "gone": "{} is gone",
     "behind": "{} is older here",
     "unclear": "{} cannot be checked",
+    "dropped": "{} is not included",
 }
 
 

@@ -64,7 +64,7 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
     require_count(len(reported), "number of sightings", limits.ANCHORS)
     for sighting in reported:
         is_complete = sighting.state != "changed" or sighting.found
-        if sighting.state in ("unclear", "behind") or not is_complete:
+        if sighting.state not in ("same", "changed", "gone") or not is_complete:
             raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
     checkout = text.require_text(checkout, "checkout", 64)
     reported = screen_sightings(reported)

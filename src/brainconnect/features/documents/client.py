@@ -31,6 +31,7 @@ from brainconnect.features.documents.operations import (
     report_document,
 )
 from brainconnect.features.documents.records import DocumentReport, FollowedDocument, PassageState
+from brainconnect.features.importing.instruction_names import parse_instruction_path
 
 
 def check_passages(session: Session, ids: Sequence[int]) -> tuple[dict[int, str], list[int]]:
@@ -85,14 +86,33 @@ def _check_document(
         return []
     try:
         content = _read_file(checkout, document)
-        file_hash = "" if content is None else _hash_file(content)
-        if all(passage.file_hash == file_hash for passage in document.passages):
-            return known
-        report = _make_report(session, checkout, document, content, file_hash)
-        lacking = {passage.entry_id: passage.state for passage in _send_report(session, report)}
+        if not (content and checkout and _is_dropped(checkout, document)):
+            return _compare_content(session, checkout, document, content)
+        states = _compare_content(session, checkout, document, None)
     except BrainError:
         return [(entry_id, "unclear") for entry_id, _ in known]
-    return [(entry_id, lacking.get(entry_id, "same")) for entry_id, _ in known]
+    return [(entry_id, "dropped" if state == "gone" else state) for entry_id, state in states]
+
+
+def _compare_content(
+    session: Session, checkout: Checkout | None, document: FollowedDocument, content: bytes | None
+) -> list[tuple[int, AnchorState]]:
+    """Return the passages' states in a version of their file. The ledger parses it if it is new."""
+    file_hash = "" if content is None else _hash_file(content)
+    if all(passage.file_hash == file_hash for passage in document.passages):
+        return [(passage.entry_id, passage.state) for passage in document.passages]
+    report = _make_report(session, checkout, document, content, file_hash)
+    lacking = {passage.entry_id: passage.state for passage in _send_report(session, report)}
+    return [(each.entry_id, lacking.get(each.entry_id, "same")) for each in document.passages]
+
+
+def _is_dropped(checkout: Checkout, document: FollowedDocument) -> bool:
+    """Return whether a file was a rule only through an `@path` that no file has any more."""
+    if not document.included_by or parse_instruction_path(document.path):
+        return False
+    from brainconnect.features.importing.instruction_tree import is_pulled_in
+
+    return not is_pulled_in(checkout, document.path, document.included_by)
 
 
 def _read_file(checkout: Checkout | None, document: FollowedDocument) -> bytes | None:
@@ -134,12 +154,15 @@ def _make_report(
 
 def _has_had_trusted_version(checkout: Checkout, document: FollowedDocument) -> bool:
     """Return whether the newest trusted version of a file came before what this branch has."""
-    if not checkout.contains_commit(document.trusted_commit):
-        return False
-    if document.had_trusted or not document.trusted_hash:
+    is_descendant = checkout.contains_commit(document.trusted_commit)
+    if is_descendant and (document.had_trusted or not document.trusted_hash):
         return True
-    committed = checkout.read_committed(document.trusted_commit, document.path)
-    return committed is not None and _hash_file(committed) == document.trusted_hash
+    # A version is often trusted before it is committed, or on a branch that is then squashed.
+    commits = checkout.list_commits_since(document.trusted_commit, document.path)
+    if is_descendant:
+        commits.insert(0, document.trusted_commit)
+    versions = (checkout.read_committed(commit, document.path) for commit in commits)
+    return any(content and _hash_file(content) == document.trusted_hash for content in versions)
 
 
 def _send_report(session: Session, report: DocumentReport) -> list[PassageState]:
@@ -153,5 +176,6 @@ def _send_report(session: Session, report: DocumentReport) -> list[PassageState]
 def _without_old_names(in_files: list[tuple[str, AnchorState]]) -> list[tuple[str, AnchorState]]:
     """Leave out the files that are not here, if another has the passage: it was renamed."""
     if any(state == "same" for _, state in in_files):
-        return [(path, state) for path, state in in_files if state not in ("gone", "behind")]
+        absent = ("gone", "behind", "dropped")
+        return [(path, state) for path, state in in_files if state not in absent]
     return in_files

@@ -58,6 +58,7 @@ def _describe_checked_out_file(
     file = members[0].anchor
     trusted = _find_newest_trusted(tx, actor, file)
     seen = find_own(anchor_changes.read_reports(tx, [trusted])[trusted.id]) if trusted else None
+    includer = tx.entry(trusted.entry_id).data.get("included_by") if trusted else None
     return FollowedDocument(
         location=location,
         repository=file.repository,
@@ -66,6 +67,7 @@ def _describe_checked_out_file(
         trusted_hash=trusted.anchor.file_hash if trusted else "",
         trusted_commit=trusted.anchor.commit if trusted else "",
         had_trusted=bool(trusted and seen and seen.found.file_hash == trusted.anchor.file_hash),
+        included_by=includer if isinstance(includer, str) else "",
     )
 
 

@@ -16,8 +16,14 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.tags import RULE_TAG
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.features.documents.lag import Lag, measure_lag
 from brainconnect.features.documents.records import DocumentReport, PassageState
-from brainconnect.features.importing.changes import DocumentChanges, compare_with_members, is_live
+from brainconnect.features.importing.changes import (
+    DocumentChanges,
+    compare_with_members,
+    hash_passage,
+    is_live,
+)
 from brainconnect.features.importing.document_update import DocumentUpdate, judge_absent
 from brainconnect.features.importing.documents import File, ImportDocument
 from brainconnect.features.importing.files import read_file
@@ -41,20 +47,22 @@ def follow_document(session: Session, report: DocumentReport, *, write: bool) ->
         raise NotFound(f"{report.path} has no passages here; `brainconnect import` it first.")
     name, last_text = latest[0] if latest else (report.path, None)
     document = parse_version(version, name, report.text, followed, last_text=last_text)
-    is_behind = report.may_be_behind and _is_earlier_version(version, members)
 
     states: dict[int, AnchorState] = {}
     for scope in dict.fromkeys(member.scope for member in followed):
         in_scope = [member for member in members if member.scope == scope]
         plan = plan_import(_add_shared_tags(document, in_scope), scope, session.actor)
+        hashes = [hash_passage(step) for step in plan.steps]
+        lag = measure_lag(in_scope, hashes) if report.may_be_behind else Lag()
+        steps = [step for step in plan.steps if hash_passage(step) not in lag.outdated]
         with session.ledger.store.read() as tx:
-            changes = compare_with_members(tx, plan.steps, in_scope)
+            changes = replace(compare_with_members(tx, steps, in_scope), unseen=lag.unseen)
             readable = [
                 each for each in changes.missing if access.can_access(session.actor, each.entry)
             ]
-            states |= judge_absent(tx, session.actor, version, readable, is_behind=is_behind)
+            states |= judge_absent(tx, session.actor, version, readable, changes)
         if write:
-            _write_changes(session, version, name, scope, plan, changes, is_behind=is_behind)
+            _write_changes(session, version, name, scope, plan, changes)
     return [
         PassageState(entry_id=entry_id, file_hash=report.file_hash, state=state)
         for entry_id, state in states.items()
@@ -122,15 +130,6 @@ def _check_report(session: Session, report: DocumentReport) -> FileVersion:
     return FileVersion(location, anchor, text.require_text(report.checkout, "checkout", 64))
 
 
-def _is_earlier_version(version: FileVersion, members: Sequence[Member]) -> bool:
-    """Return whether a file is as it was before its newest trusted version, or is not there yet."""
-    earlier = {""}
-    for member in members:
-        if member.anchored and member.entry.verified_seq:
-            earlier.update((member.anchored.anchor.file_hash, *member.anchored.earlier))
-    return version.anchor.file_hash in earlier
-
-
 def _add_shared_tags(document: ImportDocument, members: Sequence[Member]) -> ImportDocument:
     """Give new passages the tags that all the others have, such as those of `import --tags`."""
     live = [member.entry for member in members if is_live(member.entry)]
@@ -150,11 +149,9 @@ def _write_changes(
     scope: str,
     plan: ImportPlan,
     changes: DocumentChanges,
-    *,
-    is_behind: bool,
 ) -> None:
     """Propose the new passages, and record which of the others this checkout has."""
-    is_proposing = not is_behind and any(not passage.members for passage in changes.passages)
+    is_proposing = any(not passage.members for passage in changes.passages)
 
     @contextmanager
     def writing() -> Iterator[Journal]:
@@ -175,7 +172,7 @@ def _write_changes(
                 title=mask_secrets(name),
             )
             writer = PassageWriter(name, version.location, source_id, False, ImportTally())
-    update = DocumentUpdate(version, scope, changes, writer, is_behind=is_behind)
+    update = DocumentUpdate(version, scope, changes, writer)
     for _saved in write_in_short_transactions(
         writing,
         update.list_writes(),

@@ -55,7 +55,7 @@ class DocumentCard:
     # For a change: the trusted text against the new. Each line starts with `-`, `+`, a space, or
     # `@ ` for a heading.
     diff: str | None = optional(None)
-    # The file was deleted or moved.
+    # The file was deleted or moved, or no instruction file pulls it in any more.
     is_gone: bool = optional(False)
     # Its status says that it no longer holds, so promoting files it as history.
     retired: bool = optional(False)
@@ -109,6 +109,8 @@ class FollowedDocument:
     trusted_hash: str = optional("")
     trusted_commit: str = optional("")
     had_trusted: bool = optional(False)
+    # The instruction file that pulled that version in with `@path`.
+    included_by: str = optional("")
 
 
 @record
@@ -133,5 +135,5 @@ class DocumentReport:
     file_hash: str
     checkout: str = optional("")
     commit: str = optional("")
-    # The newest trusted version has not been here, so an earlier one is no change to review.
+    # The newest trusted version has not been here, so the lack of it is no change to review.
     may_be_behind: bool = optional(False)

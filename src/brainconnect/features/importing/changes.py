@@ -33,6 +33,16 @@ class DocumentChanges:
     missing: list[Member]
     # The day on which the file says that a missing member stopped holding, by its entry's id.
     ended_at: dict[int, str | None]
+    # The ids of the missing members that have yet to reach this checkout.
+    unseen: frozenset[int] = frozenset()
+
+    def list_reworded(self) -> set[int]:
+        """Return the ids of the trusted members that a new or pending passage would replace."""
+        reworded = {passage.replaces.id for passage in self.passages if passage.replaces}
+        present = (member.entry for passage in self.passages for member in passage.members)
+        return reworded | {
+            entry.replaces for entry in present if entry.replaces and entry.status == "pending"
+        }
 
 
 def hash_passage(step: ImportStep, *, retired: bool | None = None) -> str:

@@ -47,7 +47,6 @@ class DocumentUpdate:
     writer: PassageWriter | None
     # A checkout's report leaves the citations of trusted passages as a person last saw them.
     is_import: bool = False
-    is_behind: bool = False
     # Part of the file could not be read, so a passage that seems to have gone is not retired.
     has_problems: bool = False
 
@@ -70,6 +69,9 @@ class DocumentUpdate:
         step = passage.step
         for member in passage.members:
             entry = journal.tx.entry(member.entry.id)
+            if writer.promote and entry.status == "rejected":
+                undo = f"`brainconnect undo {entry.id}`"
+                writer.add_note(step, f"Left out: {entry.ref} was rejected; {undo} reopens it.")
             if self.is_import:
                 _add_tags(journal, entry, step.draft.fields["tags"], promote=writer.promote)
                 writer.cite_and_promote(journal, step, journal.tx.entry(entry.id))
@@ -127,7 +129,7 @@ class DocumentUpdate:
         """Record what this checkout has of each member, and withdraw what none has any more."""
         tx, actor = journal.tx, journal.actor
         present, absent = self._split_members(journal)
-        states = judge_absent(tx, actor, self.version, absent, is_behind=self.is_behind)
+        states = judge_absent(tx, actor, self.version, absent, self.changes)
         for member in (*present, *absent):
             if not (member.anchored and is_live(member.entry)):
                 continue
@@ -161,28 +163,33 @@ def judge_absent(
     actor: Actor,
     version: FileVersion,
     absent: Sequence[Member],
-    *,
-    is_behind: bool,
+    changes: DocumentChanges,
 ) -> dict[int, AnchorState]:
     """Return the state of each member that a version lacks, by its entry's id.
 
     One that a person has chosen to keep is the same, for as long as the file goes on without it.
+    A pending one is behind: whoever promotes it must not then be asked to remove it again.
     """
     lost: AnchorState = "changed" if version.anchor.file_hash else "gone"
-    anchored = [member.anchored for member in absent if member.anchored]
-    reports = anchor_changes.read_reports(tx, anchored)
+    reports = anchor_changes.read_reports(tx, (each.anchored for each in absent if each.anchored))
+    reworded = changes.list_reworded()
 
     def keeps_it(report: CheckoutReport) -> bool:
         is_own = (report.reporter, report.checkout) == (actor.name, version.checkout)
         is_kept = report.state == "same" and not report.found.hash
-        return is_kept and (is_own or report.found.file_hash == version.anchor.file_hash)
+        is_same_version = report.found.file_hash == version.anchor.file_hash
+        return is_kept and (is_same_version or (is_own and lost == "changed"))
 
     states: dict[int, AnchorState] = {}
-    for stored in anchored:
-        if any(map(keeps_it, reports[stored.id])):
-            states[stored.entry_id] = "same"
+    for entry, stored in ((each.entry, each.anchored) for each in absent if each.anchored):
+        if entry.id in reworded:
+            states[entry.id] = lost
+        elif any(map(keeps_it, reports[stored.id])):
+            states[entry.id] = "same"
+        elif entry.status == "pending" or entry.id in changes.unseen:
+            states[entry.id] = "behind"
         else:
-            states[stored.entry_id] = "behind" if is_behind else lost
+            states[entry.id] = lost
     return states
 
 

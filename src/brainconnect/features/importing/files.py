@@ -1,6 +1,7 @@
 """Loads files, from this disk or as they were handed over, and gives each to its reader."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -29,7 +30,10 @@ from brainconnect.features.importing import (
 from brainconnect.features.importing.catalog import PRODUCT_NAMES
 from brainconnect.features.importing.discovery import FoundFiles
 from brainconnect.features.importing.documents import File, ImportDocument, ReadSibling
+from brainconnect.features.importing.includes import remove_fenced_code
 from brainconnect.features.importing.reports import mask_remark
+
+_CONFLICT_MARK = re.compile(r"(?m)^<{7} ")
 
 
 def load_files(found_files: FoundFiles, repositories: Repositories) -> Iterator[File | Remark]:
@@ -186,6 +190,7 @@ def _parse_file(
         return parsed
     name = PurePosixPath(document.name)
     if documents.is_markdown_name(name):
+        _refuse_unfinished_merge(text)
         document = replace(document, file=file)
         read_markdown = partial(
             markdown.read_markdown, document, date_order=date_order, read_sibling=read_sibling
@@ -202,6 +207,12 @@ def _parse_file(
         if own_csv.is_own_csv(table):
             return own_csv.read_own_csv(document, table, date_order)
     return rows.rows_to_document(document, table, date_order)
+
+
+def _refuse_unfinished_merge(text: str) -> None:
+    """Refuse a file with both sides of a conflict. Marks that a code fence holds are an example."""
+    if "<<<<<<< " in text and _CONFLICT_MARK.search(remove_fenced_code(text)):
+        raise InvalidRequest("It has git's conflict marks; finish the merge, and import it again.")
 
 
 def _refuse_reshaped_export(table: list[rows.TableRow | rows.UnreadLine]) -> None:

@@ -23,7 +23,7 @@ def find_includes(text: str) -> list[str]:
     """
     if "@" not in text:
         return []
-    prose = _CODE_SPAN_OR_COMMENT.sub(" ", _remove_fenced_code(text))
+    prose = _CODE_SPAN_OR_COMMENT.sub(" ", remove_fenced_code(text))
     paths = (
         match["path"].replace("\\ ", " ").rstrip(_CLOSING_PUNCTUATION)
         for match in _INCLUDE.finditer(prose)
@@ -42,7 +42,8 @@ def resolve_include(including: str, include: str) -> str | None:
     return None if path.partition("/")[0] in (".", "..") else path
 
 
-def _remove_fenced_code(text: str) -> str:
+def remove_fenced_code(text: str) -> str:
+    """Return the lines of Markdown that are outside its code fences."""
     prose = []
     opening = ""
     for line in text.removeprefix("\ufeff").splitlines():

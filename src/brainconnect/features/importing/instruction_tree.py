@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import read_text
+from brainconnect.features.code.anchors.checkout import Checkout
 from brainconnect.features.importing.documents import is_markdown_name
 from brainconnect.features.importing.includes import (
     MOST_INCLUDE_STEPS,
@@ -18,7 +19,7 @@ from brainconnect.features.importing.instruction_names import (
     is_personal_file,
     parse_instruction_path,
 )
-from brainconnect.features.importing.knowledge_paths import is_vendored
+from brainconnect.features.importing.knowledge_paths import is_own_instruction_file, is_vendored
 from brainconnect.features.importing.markdown_filler import only_points
 from brainconnect.features.importing.rule_settings import split_settings
 
@@ -125,6 +126,15 @@ def trace_instructions(tree: FileTree, paths: Iterable[str]) -> dict[str, str | 
             if not settings.patterns and _may_take_over(path, included, is_alias=is_alias):
                 includers[included].append(path)
     return {path: _choose_includer(by) for path, by in includers.items() if path not in copies}
+
+
+def is_pulled_in(checkout: Checkout, path: str, last_includer: str) -> bool:
+    """Return whether an instruction file pulls in this one. `last_includer` is tried first."""
+    tree = FileTree(checkout.root)
+    includer = tree.resolve_markdown(last_includer)
+    if includer and (includer == path or path in tree.follow_includes(includer)):
+        return True
+    return path in trace_instructions(tree, filter(is_own_instruction_file, checkout.list_paths()))
 
 
 def _may_take_over(including: str, included: str, *, is_alias: bool) -> bool:

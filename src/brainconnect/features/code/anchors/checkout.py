@@ -17,6 +17,7 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.system.git import GitTimeout, offline_environment, run_git
 
 _GIT_TIMEOUT_SECONDS = 20
+_MOST_COMMITS = 20
 
 
 class FileNotInCheckout(InvalidRequest):
@@ -96,6 +97,14 @@ class Checkout:
             return None
         content = self._git("cat-file", "blob", f"{commit}:{path}")
         return content if content and len(content) <= limits.CODE_FILE_BYTES else None
+
+    def list_commits_since(self, commit: str, path: str) -> list[str]:
+        """Return the newest few commits that change a file here, and that `commit` lacks."""
+        if not commit.isalnum():
+            return []
+        count = f"--max-count={_MOST_COMMITS}"
+        output = self._git("rev-list", count, f"{commit}..HEAD", "--", f":(literal){path}")
+        return (output or b"").decode().split()
 
     def contains_commit(self, commit: str) -> bool:
         """Return whether a commit is in this branch's history. With no commit, it is true."""

@@ -71,7 +71,7 @@ function DocumentNotes({ card }) {
   const hasRemoved = card.document.removed.length > 0;
   return [
     card.is_gone &&
-      html`<${Callout} tone="warn" title="The file was deleted or moved">
+      html`<${Callout} tone="warn" title="The file is gone, or no longer included">
         Retiring its passages takes them out of recall. Keeping them leaves them trusted.
       <//>`,
     hasRemoved &&
