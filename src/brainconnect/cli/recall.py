@@ -26,6 +26,7 @@ from brainconnect.core.terminal.output import (
     join_parts,
     print_result,
     say,
+    show_doubts,
     warn,
 )
 
@@ -130,18 +131,18 @@ def _explain_poor_recall(session: Session, pack: Pack, options: dict[str, Any]) 
 def _show_answer(result: Answer) -> None:
     for citation in result.citations:
         say(f"[{citation.index}] {citation.excerpt}")
-        if citation.stale:
-            say(f"stale: {citation.stale_reason}", indent=4, fg="yellow")
-        say(join_parts(citation.id, *map(format_source, citation.sources)), indent=4, dim=True)
+        show_doubts(citation.doubts, indent=4)
+        sources = map(format_source, citation.sources)
+        say(join_parts(citation.id, citation.date, *sources), indent=4, dim=True)
     for gap in result.known_gaps:
         say(f"Gap: {gap}", fg="yellow")
 
 
 def _show_brief(pack: Pack) -> None:
     for item in pack.items:
-        say(f"- {' '.join(item.text.split())} ({join_parts(item.id, ', '.join(item.tags))})")
-        if item.stale:
-            say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
+        labels = join_parts(item.id, ", ".join(item.tags), item.date)
+        say(f"- {' '.join(item.text.split())} ({labels})")
+        show_doubts(item.doubts)
     warn(pack.warnings)
 
 
@@ -156,17 +157,16 @@ def _show_item(item: Item) -> None:
         join_parts(
             item.id,
             format_trust(item.trusted, item.status),
-            "challenged" if item.challenged else "",
             "" if item.kind == "fact" else item.kind,
             item.scope,
             format_period(item.valid_from, item.valid_until),
             ", ".join(item.tags),
+            item.date,
         ),
         fg="green" if item.trusted else "yellow",
     )
     say(item.text, indent=4)
-    if item.stale:
-        say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
+    show_doubts(item.doubts)
     if item.code_anchors:
         say(f"anchored to {', '.join(item.code_anchors)}", indent=2, dim=True)
     if item.explanation:

@@ -19,6 +19,7 @@ from brainconnect.core.terminal.output import (
     join_parts,
     print_result,
     say,
+    show_doubts,
     warn,
 )
 from brainconnect.features.sources.operations.extract import search_sources
@@ -77,11 +78,10 @@ def _show_hits(hits: tuple[Hit, ...]) -> None:
         trust = format_trust(hit.trusted, hit.status)
         expiry = "expired" if hit.expired else ""
         say(
-            join_parts(hit.id, trust, expiry, hit.scope, hit.source_path),
+            join_parts(hit.id, trust, expiry, hit.scope, hit.source_path, hit.date),
             fg="green" if hit.trusted else "yellow",
         )
         say(to_one_line(hit.text, 200), indent=4)
-        if hit.stale:
-            say(f"stale: {hit.stale_reason}", indent=2, fg="yellow")
+        show_doubts(hit.doubts)
     if not hits:
         say("No entry matches.")

@@ -129,7 +129,7 @@ def find_entry(caller: Caller, id: Id, **filters: Any) -> Listed:
 def describe_trust(entry: Listed) -> str:
     """Return an entry's trust label, for the tools that answer in prose."""
     if entry.trusted:
-        return f"trusted, STALE: {entry.stale_reason}" if entry.stale else "trusted"
+        return ", but ".join(filter(None, ("trusted", "; ".join(entry.doubts))))
     return "DISPUTED, untrusted" if entry.contradicted else "untrusted: not reviewed"
 
 

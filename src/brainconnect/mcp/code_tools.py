@@ -137,11 +137,13 @@ def _encode_fact(fact: Item) -> Json:
         "challenged": fact.challenged,
         "stale": fact.stale,
         "stale_reason": fact.stale_reason,
+        "doubts": list(fact.doubts),
     }
     fields = {
         "id": fact.id,
         "text": take_start(fact.text, _FACT_CHARACTERS),
         "trusted": fact.trusted,
+        "date": fact.date,
     }
     return fields | _without_blanks(marks)
 

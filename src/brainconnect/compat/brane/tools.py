@@ -190,9 +190,7 @@ def _format_match(match: Match) -> str:
         statement = f"[{diagrams.describe_trust(edge)}] {edge.source} {edge.relation} {edge.target}"
         lines.append(f"  {to_one_line(statement, 500)}")
     for fact in match.facts:
-        trust = "trusted" if fact.trusted else "untrusted"
-        if fact.stale_reason:
-            trust += f"; stale: {fact.stale_reason}"
+        trust = "; ".join(("trusted" if fact.trusted else "untrusted", *fact.doubts))
         lines.append(f"  #{refs.parse_entry_id(fact.id)} [{trust}]")
         lines.append(indent_entry_text(fact.text))
     return "\n".join(lines)

@@ -228,6 +228,8 @@ def encode_identity(entry: Listed) -> Json:
         fields["contradicted"] = True
     if entry.stale:
         fields |= {"stale": True, "stale_reason": entry.stale_reason}
+    if entry.doubts:
+        fields["doubts"] = list(entry.doubts)
     return fields
 
 

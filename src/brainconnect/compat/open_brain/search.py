@@ -135,9 +135,9 @@ def brain_answer(
         ],
         "known_gaps": answer.known_gaps,
         "uncertainty": [
-            f"[{citation.index}] {citation.stale_reason}"
+            f"[{citation.index}] {doubt}"
             for citation in answer.citations
-            if citation.stale
+            for doubt in citation.doubts
         ],
     }
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
+from brainconnect.core.ledger.doubts import STALE_PREFIX
 from brainconnect.core.ledger.recall import warn_about_items
 from brainconnect.core.model import times
 from brainconnect.core.model.display import truncate
@@ -31,10 +32,9 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
     items = [
         item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best_score
     ]
-    reported_ids = {row[0] for row in tx.rows("entries_reported")}
     excerpts = []
     for index, item in enumerate(items, start=1):
-        doubt = _find_doubt(tx, item, reported_ids, max_age_days)
+        doubts = _list_doubts(tx, item, max_age_days)
         excerpts.append(
             Excerpt(
                 index=index,
@@ -43,9 +43,11 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
                 trusted=item.trusted,
                 score=item.score,
                 sources=item.sources,
-                stale=doubt is not None,
-                stale_reason=doubt,
+                stale=bool(doubts),
+                stale_reason=next(iter(doubts), None),
                 anchors=item.anchors,
+                date=item.date,
+                doubts=doubts,
             )
         )
     # The excerpts carry these doubts themselves, so the gaps do not repeat them.
@@ -65,8 +67,8 @@ def format_excerpts(excerpts: Iterable[Excerpt]) -> str | None:
     lines = []
     for excerpt in excerpts:
         line = f"[{excerpt.index}] {excerpt.excerpt}"
-        if excerpt.stale:
-            line += f" (stale: {excerpt.stale_reason})"
+        if excerpt.doubts:
+            line += f" ({STALE_PREFIX}{'; '.join(excerpt.doubts).removeprefix(STALE_PREFIX)})"
         lines.append(line)
     return "\n".join(lines) or None
 
@@ -83,20 +85,16 @@ def _make_excerpt(text: str, query: str) -> str:
     return ("…" if start else "") + truncate(rest, _EXCERPT_CHARACTERS - 1)
 
 
-def _find_doubt(
-    tx: Transaction, item: Item, reported_ids: set[int], max_age_days: int
-) -> str | None:
-    """Return the first reason to doubt an item, or None."""
-    entry_id = parse_entry_id(item.id)
+def _list_doubts(tx: Transaction, item: Item, max_age_days: int) -> tuple[str, ...]:
+    """Return an item's doubts. One that has none is doubted if nobody has confirmed it for long."""
     if item.status == "superseded":
-        return "superseded since"
-    if entry_id in reported_ids:
-        return "reported stale or wrong"
-    if item.challenged:
-        return "a pending proposal disagrees"
-    verified_at = tx.value("event_time", seq=tx.entry(entry_id).verified_seq) or times.now()
+        return ("superseded since",)
+    if item.doubts:
+        return item.doubts
+    verified_seq = tx.entry(parse_entry_id(item.id)).verified_seq
+    verified_at = tx.value("event_time", seq=verified_seq) or times.now()
     days = (date.fromisoformat(times.now()[:10]) - date.fromisoformat(verified_at[:10])).days
-    return f"last checked {days} days ago" if days > max_age_days else None
+    return (f"last checked {days} days ago",) if days > max_age_days else ()
 
 
 def _list_gaps(pack: Pack, items: list[Item]) -> list[str]:

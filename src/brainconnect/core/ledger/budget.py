@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.model.anchors import longest_stale_reason
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
@@ -21,14 +22,15 @@ def fit_pack(pack: Pack, tokens: int) -> Pack:
     """
     marked = tuple(_add_longest_stale_mark(item) for item in pack.items)
     fitted = _cut_to_budget(replace(pack, items=marked), tokens)
-    unmarked = tuple(replace(item, stale=False, stale_reason=None) for item in fitted.items)
+    unmarked = tuple(
+        replace(item, stale=False, stale_reason=None, doubts=original.doubts)
+        for item, original in zip(fitted.items, pack.items, strict=False)
+    )
     return replace(fitted, items=unmarked)
 
 
 def _add_longest_stale_mark(item: Item) -> Item:
-    if not item.anchors:
-        return item
-    return replace(item, stale=True, stale_reason=longest_stale_reason(item.anchors))
+    return mark_stale(item, longest_stale_reason(item.anchors)) if item.anchors else item
 
 
 def _cut_to_budget(pack: Pack, tokens: int) -> Pack:

@@ -112,6 +112,7 @@ def describe_listed(
                 contradicted=visible.contradicted,
                 external_id=entry.external_id,
                 thread=entry.thread,
+                doubts=visible.doubts,
             )
         )
     return tuple(listed)

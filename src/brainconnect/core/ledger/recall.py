@@ -9,6 +9,7 @@ from datetime import date
 from typing import Literal
 
 from brainconnect.core.ledger import access
+from brainconnect.core.ledger.doubts import CHALLENGED
 from brainconnect.core.ledger.versions import is_expired
 from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import times
@@ -107,11 +108,8 @@ def build_items(
 ) -> tuple[Item, ...]:
     """Turn visible entries into a pack's items. `anchors` has their anchors' names, by entry id.
 
-    A challenge or a successor is mentioned only if it is in the selection's scopes.
+    A successor is mentioned only if it is in the selection's scopes.
     """
-    ids = [visible.entry.id for visible in shown]
-    rows = tx.rows("challenged_entries", ids=ids, **access.scope_parameters(selection.scopes))
-    challenged_ids = {row[0] for row in rows}
     successors = tx.entries_by_id(filter(None, (visible.entry.superseded_by for visible in shown)))
     successor_refs = {
         successor.id: successor.ref
@@ -141,7 +139,9 @@ def build_items(
                 safety=visible.safety,
                 contradicted=visible.contradicted,
                 contradiction_status="open" if visible.contradicted else None,
-                challenged=entry.status == "promoted" and entry.id in challenged_ids,
+                challenged=CHALLENGED in visible.doubts,
+                doubts=visible.doubts,
+                date=entry.date,
                 superseded_by=successor_refs.get(entry.superseded_by or 0),
                 valid_from=entry.valid_from,
                 valid_until=entry.valid_until,
@@ -184,6 +184,8 @@ def build_hit(visible: VisibleEntry) -> Hit:
         source_title=(citation.heading or citation.title) if citation else None,
         source_path=citation.title if citation else None,
         expired=is_expired(entry),
+        date=entry.date,
+        doubts=visible.doubts,
         score=round(visible.ranked.score, 4),
     )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.doubts import find_doubts
 from brainconnect.core.model.entry import Citation, Contradiction, Entry, is_trusted
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.selection import Selection
@@ -28,6 +29,8 @@ class VisibleEntry(NamedTuple):
     trusted: bool
     contradicted: bool
     safety: Safety | None
+    # Reasons to doubt it that do not make it untrusted. Whoever gives the entry must give these.
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass
@@ -106,6 +109,12 @@ def filter_visible(
         filtered.shown.append(
             VisibleEntry(entry, cited, ranked, trusted, contradicted, screen.report)
         )
+
+    doubts = find_doubts(tx, [visible.entry for visible in filtered.shown], selection)
+    filtered.shown = [
+        visible._replace(doubts=doubts[visible.entry.id]) if visible.entry.id in doubts else visible
+        for visible in filtered.shown
+    ]
     return filtered
 
 

@@ -10,6 +10,7 @@ from dataclasses import field, fields
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from brainconnect.core.model.serialization import positional_record, record
+from brainconnect.core.model.times import format_day
 
 Status = Literal["pending", "promoted", "superseded", "rejected", "archived", "erased"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -144,6 +145,11 @@ class Entry:
         """The reference that users see: `candidate_7` until it is promoted, then `claim_7`."""
         was_promoted = self.verified_seq > 0
         return f"claim_{self.id}" if was_promoted else f"candidate_{self.id}"
+
+    @property
+    def date(self) -> str:
+        """The local day on which it was said, or else recorded. It gives "tomorrow" a meaning."""
+        return format_day(self.occurred_at or self.recorded_at)
 
     @property
     def withheld(self) -> bool:

@@ -43,6 +43,7 @@ class Listed:
     # The code that it is anchored to has changed in the caller's checkout.
     stale: bool = optional(False)
     stale_reason: str | None = optional(None)
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

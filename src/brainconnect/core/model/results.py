@@ -94,6 +94,10 @@ class Item:
     stale_reason: str | None = optional(None)
     # With `explain`: the named amounts that add up to `score`.
     explanation: Mapping[str, float] | None = optional(None)
+    # The day on which it was said, or else recorded.
+    date: str = optional("")
+    # Reasons to doubt it although it is trusted, such as "reported wrong on 2027-03-10".
+    doubts: tuple[str, ...] = optional(())
 
     @property
     def code_anchors(self) -> tuple[str, ...]:
@@ -132,6 +136,8 @@ class Excerpt:
     stale: bool
     stale_reason: str | None = optional(None)
     anchors: tuple[str, ...] = optional(())
+    date: str = optional("")
+    doubts: tuple[str, ...] = optional(())
 
 
 @record
@@ -166,6 +172,8 @@ class Hit:
     # The code that it is anchored to has changed in the caller's checkout.
     stale: bool = optional(False)
     stale_reason: str | None = optional(None)
+    date: str = optional("")
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

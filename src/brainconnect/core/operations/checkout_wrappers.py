@@ -5,18 +5,19 @@ It does so inside each function, once there is an anchor or a file to look at, s
 capture or recall loads no code that reads a checkout.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from brainconnect.core.ledger.answer import format_excerpts
+from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.refs import parse_entry_id
-from brainconnect.core.model.results import Answer, Candidate, ClaimDetail, Hits, Pack
+from brainconnect.core.model.results import Answer, Candidate, ClaimDetail, Pack
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.operation import Arguments, CallNext
 from brainconnect.core.operations.session import Session
@@ -24,7 +25,6 @@ from brainconnect.core.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from brainconnect.core.model.inbox import Card
-    from brainconnect.core.model.listing import Listing
 
 
 def make_typed_anchors(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
@@ -57,29 +57,21 @@ def mark_stale_citations(session: Session, arguments: Arguments, call_next: Call
     return replace(answer, answer=format_excerpts(citations), citations=citations)
 
 
-def mark_stale_entries(session: Session, arguments: Arguments, call_next: CallNext) -> "Listing":
-    """Mark a listing's entries whose code has changed."""
-    listing: Listing = call_next(arguments)
-    return replace(listing, entries=_add_stale_marks(session, listing.entries))
+def mark_stale_in(field: str) -> Callable[[Session, Arguments, CallNext], Any]:
+    """Return a wrapper that marks the stale entries in this field of an operation's result."""
 
+    def mark(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
+        result = call_next(arguments)
+        return replace(result, **{field: _add_stale_marks(session, getattr(result, field))})
 
-def mark_stale_hits(session: Session, arguments: Arguments, call_next: CallNext) -> Hits:
-    """Mark a search's hits whose code has changed."""
-    hits: Hits = call_next(arguments)
-    return replace(hits, results=_add_stale_marks(session, hits.results))
+    return mark
 
 
 def _add_stale_marks(session: Session, results: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Set `stale` and `stale_reason` on each result whose `anchors` point at changed code."""
-    reasons = find_stale_reasons(
-        session, (parse_entry_id(result.id) for result in results if result.anchors)
-    )
-    marked = []
-    for result in results:
-        if reason := reasons.get(parse_entry_id(result.id)):
-            result = replace(result, stale=True, stale_reason=reason)
-        marked.append(result)
-    return tuple(marked)
+    """Mark each result whose code or file has changed. One that lists no `anchors` may have some."""
+    anchored = (result for result in results if getattr(result, "anchors", True))
+    reasons = find_stale_reasons(session, (parse_entry_id(result.id) for result in anchored))
+    return tuple(mark_stale(result, reasons.get(parse_entry_id(result.id))) for result in results)
 
 
 def find_stale_reasons(session: Session, anchored_ids: Iterable[int]) -> dict[int, str]:

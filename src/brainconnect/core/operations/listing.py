@@ -14,7 +14,7 @@ from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
-from brainconnect.core.operations.checkout_wrappers import mark_stale_entries
+from brainconnect.core.operations.checkout_wrappers import mark_stale_in
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import (
     MODES,
@@ -32,7 +32,7 @@ _MOST_DAYS = 36_500
 _FURTHEST_OFFSET = 10_000
 
 
-@operation("read", "reads", mark_stale_entries)
+@operation("read", "reads", mark_stale_in("entries"))
 def entries(
     session: Session,
     query: str = "",

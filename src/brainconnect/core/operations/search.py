@@ -21,7 +21,7 @@ from brainconnect.core.model.results import Answer, Hits, Pack
 from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.checkout_wrappers import (
     mark_stale_citations,
-    mark_stale_hits,
+    mark_stale_in,
     mark_stale_items,
 )
 from brainconnect.core.operations.operation import operation
@@ -97,7 +97,7 @@ def brief(
     return pack
 
 
-@operation("read", "reads", mark_stale_hits)
+@operation("read", "reads", mark_stale_in("results"))
 def search(
     session: Session,
     terms: str,

@@ -89,6 +89,11 @@ _FRAGMENTS = {
         f"WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}')"
     ),
     "{withdrawn}": WITHDRAWN_IDS,
+    # The feedback `f` says that `e` is stale or wrong, and no person has confirmed it since.
+    "{is_open_report}": (
+        "(f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq "
+        "AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq))"
+    ),
     # The trusted passages that a checkout no longer has: a FROM clause and the start of a WHERE.
     "{lost_passages}": (
         "sightings s CROSS JOIN anchors a CROSS JOIN entries e "

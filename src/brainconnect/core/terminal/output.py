@@ -47,6 +47,12 @@ def say_in_full(text: str, *, indent: int) -> None:
         say(f"That is {lines}, {len(collapsed):,} characters: read it from its start.", fg="yellow")
 
 
+def show_doubts(doubts: Iterable[str], *, indent: int = 2) -> None:
+    """Print a line for each reason to doubt the fact above."""
+    for doubt in doubts:
+        say(doubt, indent=indent, fg="yellow")
+
+
 def warn(messages: Iterable[str], label: str = "warning") -> None:
     """Print each message on standard error, after the label."""
     for message in messages:

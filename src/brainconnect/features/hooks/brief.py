@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from brainconnect.core.ledger import anchors
 from brainconnect.core.ledger.agent_rules import find_always_on_rules
-from brainconnect.core.ledger.visibility import find_visible
+from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import escape_invisible
-from brainconnect.core.model.entry import THREAD_PREFIX, Entry, Status
+from brainconnect.core.model.entry import THREAD_PREFIX, Status
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import HANDOFF_TAG
@@ -108,36 +108,35 @@ def build_brief(
     )
 
 
-def _add_handoffs(builder: ReminderBuilder, handoffs: list[Entry], known: Known) -> bool:
+def _add_handoffs(builder: ReminderBuilder, handoffs: list[VisibleEntry], known: Known) -> bool:
     """Add the hand-offs within their share of the budget, and return whether all had room."""
-    handoffs = [entry for entry in handoffs if entry.id not in known.ids]
+    handoffs = [each for each in handoffs if each.entry.id not in known.ids]
     bytes_for_handoffs = builder.free_bytes * _HANDOFF_SHARE_OF_BUDGET
     has_all = True
-    for entry in handoffs:
-        heading = _UNREVIEWED_HEADING if entry.status == "pending" else _REVIEWED_HEADING
-        date = f"[{entry.recorded_at[:10]}] "
+    for handoff in handoffs:
+        heading = _UNREVIEWED_HEADING if handoff.entry.status == "pending" else _REVIEWED_HEADING
         max_bytes = int(bytes_for_handoffs / len(handoffs))
-        has_all &= builder.add(entry, heading, label=date, max_bytes=max_bytes)
+        has_all &= builder.add(handoff, heading, max_bytes=max_bytes)
     return has_all
 
 
 def _add_sections(
-    builder: ReminderBuilder, entries_by_section: dict[_Section, list[Entry]], known: Known
+    builder: ReminderBuilder, entries_by_section: dict[_Section, list[VisibleEntry]], known: Known
 ) -> bool:
     """Add each section's entries up to its limit, and return whether that was all of them."""
     kept = {
         section: entries[: section.max_entries] for section, entries in entries_by_section.items()
     }
     has_all = kept == entries_by_section
-    for section, entry in _take_turns(kept):
-        if entry.id not in known.ids:
-            has_all &= builder.add(entry, section.heading)
+    for section, visible in _take_turns(kept):
+        if visible.entry.id not in known.ids:
+            has_all &= builder.add(visible, section.heading)
     return has_all
 
 
 def _take_turns(
-    entries_by_section: dict[_Section, list[Entry]],
-) -> Iterator[tuple[_Section, Entry]]:
+    entries_by_section: dict[_Section, list[VisibleEntry]],
+) -> Iterator[tuple[_Section, VisibleEntry]]:
     """Yield one entry of each section in turn, so that many of one kind do not crowd out the rest.
 
     The other facts come after all of those, and take what room is left.
@@ -151,7 +150,9 @@ def _take_turns(
         yield _OTHER_FACTS, entry
 
 
-def _find_section_entries(tx: Transaction, section: _Section, selection: Selection) -> list[Entry]:
+def _find_section_entries(
+    tx: Transaction, section: _Section, selection: Selection
+) -> list[VisibleEntry]:
     """Return a section's entries, from the nearest scope first and the global scope last."""
     all_scopes = selection.scopes or ()
     scopes = sorted(all_scopes, key=lambda scope: scope == GLOBAL)
@@ -163,18 +164,18 @@ def _find_section_entries(tx: Transaction, section: _Section, selection: Selecti
         scopes = [scope for scope in all_scopes[:1] if scope != GLOBAL]
         wanted = 1
 
-    entries: list[Entry] = []
+    entries: list[VisibleEntry] = []
     for scope in scopes:
         if len(entries) == wanted:
             break
         parameters = {"scope": scope, "scopes": all_scopes, "section": section.name}
         rank = partial(_fetch_ids, tx, "briefed_entries", parameters)
         matches, _ = find_visible(tx, rank, selection, wanted - len(entries))
-        entries += [match.entry for match in matches]
+        entries += matches
     return entries
 
 
-def _find_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[Entry]:
+def _find_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[VisibleEntry]:
     """Return the last reviewed hand-off, and the caller's own unreviewed one if that is newer.
 
     So no agent can displace the reviewed one. If the first scope has neither, the other
@@ -186,7 +187,7 @@ def _find_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[
         reviewed = _find_last_handoff(tx, actor, selection, scope, "promoted")
         own = _find_last_handoff(tx, actor, selection, scope, "pending")
         handoffs = [reviewed] if reviewed else []
-        if own and (reviewed is None or own.id > reviewed.id):
+        if own and (reviewed is None or own.entry.id > reviewed.entry.id):
             handoffs.append(own)
         if handoffs:
             return handoffs
@@ -195,7 +196,7 @@ def _find_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[
 
 def _find_last_handoff(
     tx: Transaction, actor: Actor, selection: Selection, scope: str, status: Status
-) -> Entry | None:
+) -> VisibleEntry | None:
     """Return a scope's newest hand-off of this status, from a lane that is not archived.
 
     A pending one must be the caller's own, even if the caller is a reviewer.
@@ -217,7 +218,7 @@ def _find_last_handoff(
     for match in matches:
         lane_name = (match.entry.thread or "").removeprefix(THREAD_PREFIX)
         if read_heading(tx, LaneView(lane_name, scope, actor.name, statuses)).status != "archived":
-            return match.entry
+            return match
     return None
 
 

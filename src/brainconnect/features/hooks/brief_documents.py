@@ -9,9 +9,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from brainconnect.core.ledger.passage_places import read_places
-from brainconnect.core.ledger.visibility import find_visible
+from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
@@ -67,11 +66,10 @@ def find_documents(tx: Transaction, selection: Selection, known: Known) -> Docum
 
 def read_in_file_order(
     tx: Transaction, actor: Actor, selection: Selection, ids: list[int], limit: int
-) -> list[Entry]:
+) -> list[VisibleEntry]:
     """Return the first of these passages that may be shown, by their files and lines."""
     if not ids:
         return []
     places = read_places(tx, actor, ids)
     ranking = without_scores(sorted(places, key=places.__getitem__))
-    matches, _ = find_visible(tx, lambda most: ranking[:most], selection, limit)
-    return [match.entry for match in matches]
+    return find_visible(tx, lambda most: ranking[:most], selection, limit)[0]

@@ -75,14 +75,14 @@ def build_file_reminder(
 
         facts = [ranked for ranked in about.facts if ranked.id not in known.ids]
         for match in find_visible(tx, lambda most: facts[:most], selection, _MAX_FILE_FACTS)[0]:
-            builder.add(match.entry)
+            builder.add(match)
         rules.add_to(builder)
         # Known passages count here too. Otherwise each edit would add some that matter less.
         passages = known.drop_loaded(tx, actor, about.passages)
         matches, _ = find_visible(tx, lambda most: passages[:most], selection, _MAX_FILE_PASSAGES)
         for match in matches:
             if match.entry.id not in known.ids:
-                builder.add(match.entry, _PASSAGES_HEADING)
+                builder.add(match, _PASSAGES_HEADING)
     return builder.build(rules.ending)
 
 
@@ -124,7 +124,7 @@ def build_prompt_reminder(
         builder = ReminderBuilder(tokens, _PROMPT_PREFACE, anchor_names)
         for ranked in best_first[:_MAX_PROMPT_FACTS]:
             if ranked.id not in known.ids:
-                builder.add(strong[ranked.id].entry)
+                builder.add(strong[ranked.id])
     return builder.build()
 
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.anchors import longest_stale_reason
 from brainconnect.core.model.display import escape_invisible, take_start_bytes
-from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
@@ -52,23 +52,25 @@ class ReminderBuilder:
 
     def add(
         self,
-        entry: Entry,
+        visible: VisibleEntry,
         heading: str = "",
         *,
-        label: str = "",
+        is_dated: bool = True,
         max_bytes: int = _MAX_ENTRY_BYTES,
         keep_free: int = 0,
     ) -> bool:
-        """Add an entry once, with a label before its text, and return whether there was room.
+        """Add an entry once, with its doubts and its date, and return whether there was room.
 
         A text over `max_bytes` is cut short. Only the first entry is also cut to fit the budget.
         There is no room for one that would leave less than `keep_free` bytes for the others.
         """
+        entry = visible.entry
         if entry.id in self._ids:
             return True
         lines = self._lines[heading]
-        prefix = f"- {entry.ref}: "
-        room = self.free_bytes - _count_bytes(f"{prefix}\n")
+        prefix = f"- {entry.ref}: {''.join(map(_format_doubt, visible.doubts))}"
+        suffix = f" ({entry.date})" if is_dated else ""
+        room = self.free_bytes - _count_bytes(f"{prefix}{suffix}\n")
         if heading and not lines:
             room -= _count_bytes(f"\n{heading}\n")
         anchor_names = self._anchor_names(entry.id)
@@ -78,7 +80,7 @@ class ReminderBuilder:
         if not self._ids:
             max_bytes = min(max_bytes, room)
 
-        text = to_safe_line(label + entry.text)
+        text = to_safe_line(entry.text)
         if _count_bytes(text) > max_bytes:
             if max_bytes < _MIN_EXCERPT_BYTES:
                 return False
@@ -86,7 +88,7 @@ class ReminderBuilder:
         if _count_bytes(text) > room - keep_free:
             return False
 
-        lines.append(prefix + text)
+        lines.append(prefix + text + suffix)
         self._ids.append(entry.id)
         if anchor_names:
             self._anchored_ids.append(entry.id)
@@ -127,6 +129,10 @@ def to_safe_line(text: str) -> str:
     lines = (" ".join(line.split()) for line in text.split("\n"))
     joined = " | ".join(line for line in lines if line)
     return _RESERVED_TAG.sub("&lt;", escape_invisible(joined))
+
+
+def _format_doubt(doubt: str) -> str:
+    return f"[DOUBTED: {to_safe_line(doubt)}] "
 
 
 def _format_stale_mark(reason: str) -> str:

@@ -77,9 +77,14 @@ class RuleList:
             rule = self._rules[self._next]
             # One at a time, because the safety scan of those that cannot fit would be wasted.
             for visible in read_visible(self._tx, [rule.id], self._selection):
-                entry = self._shorten(visible.entry, rule.place.file)
-                heading = _format_heading(rule.place)
-                if not builder.add(entry, heading, max_bytes=_MAX_RULE_BYTES, keep_free=keep_free):
+                # A rule is checked against its file each time, so its date would say nothing.
+                if not builder.add(
+                    visible._replace(entry=self._shorten(visible.entry, rule.place.file)),
+                    _format_heading(rule.place),
+                    is_dated=False,
+                    max_bytes=_MAX_RULE_BYTES,
+                    keep_free=keep_free,
+                ):
                     return
                 self._started_files.add(rule.place.file)
             self._next += 1

@@ -22,6 +22,7 @@ from brainconnect.core.terminal.output import (
     print_result,
     print_table,
     say,
+    show_doubts,
     warn,
 )
 from brainconnect.features.notes.operations import (
@@ -141,6 +142,7 @@ def _print_decisions(result: DecisionList) -> None:
         byline = join_parts(noted.id, _label_if_untrusted(noted), noted.scope, format_day(noted.at))
         say(byline, bold=True)
         say(noted.title, indent=2)
+        show_doubts(noted.doubts)
         _print_field("Why", noted.rationale)
         _print_field("Context", noted.context)
         for alternative in noted.alternatives:
@@ -153,7 +155,7 @@ def _print_decisions(result: DecisionList) -> None:
 def _print_contacts(result: ContactList) -> None:
     rows = []
     for person in result.contacts:
-        ref = join_parts(person.id, _label_if_untrusted(person))
+        ref = join_parts(person.id, _label_if_untrusted(person), *person.doubts)
         rows.append((ref, person.name, person.warmth, to_one_line(person.context or "", 60)))
     print_table(("id", "name", "warmth", "context"), rows, "No contact matches.")
     warn(result.warnings)
@@ -161,6 +163,7 @@ def _print_contacts(result: ContactList) -> None:
 
 def _print_contact(person: Contact) -> None:
     say(join_parts(person.name, person.id, _label_if_untrusted(person), person.scope), bold=True)
+    show_doubts(person.doubts)
     _print_field("Context", person.context)
     _print_field("Relationship", person.relationship)
     if person.warmth:

@@ -86,6 +86,7 @@ def parse_contact(visible: VisibleEntry) -> Contact:
         trusted=visible.trusted,
         scope=entry.scope,
         tags=entry.tags,
+        doubts=visible.doubts,
     )
 
 

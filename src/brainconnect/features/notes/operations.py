@@ -20,6 +20,7 @@ from brainconnect.core.model.text_fields import (
     WHY,
 )
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
+from brainconnect.core.operations.checkout_wrappers import mark_stale_in
 from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import (
@@ -74,7 +75,7 @@ def add_decision(
     return propose_draft(session, draft, origin, old=old)
 
 
-@operation("read", "reads")
+@operation("read", "reads", mark_stale_in("decisions"))
 def decisions(
     session: Session,
     *,
@@ -224,6 +225,7 @@ def _parse_decision(visible: VisibleEntry) -> NotedDecision:
         scope=entry.scope,
         at=entry.occurred_at or entry.recorded_at,
         tags=entry.tags,
+        doubts=visible.doubts,
     )
 
 

@@ -27,6 +27,7 @@ class NotedDecision:
     scope: str
     at: str
     tags: tuple[str, ...] = optional(())
+    doubts: tuple[str, ...] = optional(())
 
 
 @record
@@ -55,6 +56,7 @@ class Contact:
     trusted: bool
     scope: str
     tags: tuple[str, ...] = optional(())
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

@@ -7,7 +7,7 @@ import click
 
 from brainconnect.core.terminal.command import command_prefix, group, open_session
 from brainconnect.core.terminal.options import listing_options, read_text_argument, scope_option
-from brainconnect.core.terminal.output import join_parts, print_result, say, warn
+from brainconnect.core.terminal.output import join_parts, print_result, say, show_doubts, warn
 from brainconnect.features.preferences.operations import (
     accept_starter_preferences,
     add_preference,
@@ -132,6 +132,7 @@ def _print_preference(preference: Preference) -> None:
         byline.append(f"{verb} {preference.replaces}")
     say(join_parts(*byline), bold=True)
     say(preference.rule, indent=2)
+    show_doubts(preference.doubts)
     if preference.reason:
         say(f"Why: {preference.reason}", indent=4)
     warn(preference.warnings)

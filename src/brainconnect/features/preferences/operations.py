@@ -13,6 +13,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import SEEDED_TAG
 from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
+from brainconnect.core.operations.checkout_wrappers import mark_stale_in
 from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import clean_origin, place_draft
@@ -27,7 +28,7 @@ from brainconnect.features.preferences.records import (
 )
 
 
-@operation("read", "reads")
+@operation("read", "reads", mark_stale_in("preferences"))
 def preferences(
     session: Session,
     *,

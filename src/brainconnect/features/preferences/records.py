@@ -27,6 +27,7 @@ class Preference:
     # The rule that it corrected, or would correct.
     replaces: str | None = optional(None)
     warnings: tuple[str, ...] = optional(())
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

@@ -66,6 +66,7 @@ def read_preference(
         at=confirmation.at if confirmation else (entry.reviewed_at or entry.recorded_at),
         tags=entry.tags,
         replaces=replaced[-1].ref if replaced else None,
+        doubts=visible.doubts,
     )
 
 

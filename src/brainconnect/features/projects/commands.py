@@ -16,6 +16,7 @@ from brainconnect.core.terminal.output import (
     print_table,
     progress_bars,
     say,
+    show_doubts,
     warn,
 )
 from brainconnect.features.projects.operations import project, projects, scan_projects
@@ -103,7 +104,7 @@ def _show_scanned(scanned: Scanned) -> None:
 def _show_index(index: ProjectIndex) -> None:
     rows = [
         (
-            join_parts(to_one_line(project.name, 40), _label_untrusted(project)),
+            join_parts(to_one_line(project.name, 40), _label_untrusted(project), *project.doubts),
             project.category,
             project.status,
             project.path or project.scope,
@@ -134,6 +135,7 @@ def _show_detail(detail: ProjectDetail) -> None:
         project.name, project.id, _label_untrusted(project) or "trusted", project.scope
     )
     say(heading, fg="green" if project.trusted else "yellow")
+    show_doubts(project.doubts)
     _show_fields(project)
     if detail.read_from:
         say(f"Read from: {', '.join(detail.read_from)}", indent=4)

@@ -150,6 +150,7 @@ def _build_project(visible: VisibleEntry) -> Project:
         status=labels.get("Status"),
         trusted=visible.trusted,
         pending=entry.status == "pending",
+        doubts=visible.doubts,
     )
 
 

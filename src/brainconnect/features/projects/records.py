@@ -65,6 +65,7 @@ class Project:
     status: str | None
     trusted: bool
     pending: bool
+    doubts: tuple[str, ...] = ()
 
 
 @record

@@ -55,12 +55,12 @@ class TrustedFacts:
             visible = filter_visible(tx, batch, current, len(batch), with_disputed=False)
             self.withheld += visible.withheld
             for hit in visible.shown:
-                self._add(hit.entry, hit.citations)
+                self._add(hit.entry, hit.citations, hit.doubts)
             progress("Reading facts", start + len(batch), len(ids))
         self.subjects.assign_name_pages()
         self._file_project_entries()
 
-    def _add(self, entry: Entry, citations: list[Citation]) -> None:
+    def _add(self, entry: Entry, citations: list[Citation], doubts: tuple[str, ...]) -> None:
         """Write an entry's list item, and file it under each of its subjects."""
         scope = self.subjects.get_scope(entry.scope)
         tags = [self.subjects.get_tag(tag) for tag in entry.tags]
@@ -69,6 +69,7 @@ class TrustedFacts:
             for citation in citations
         ]
         provenance = [entry.ref, scope.link, *_describe_review(entry)]
+        provenance += (f"**{doubt}**" for doubt in doubts)
         if citations:
             provenance.append(_describe_sources(citations, sources))
         if tags:

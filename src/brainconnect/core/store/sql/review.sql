@@ -43,11 +43,27 @@ WHERE (claim_a IN :ids OR claim_b IN :ids) AND status <> 'withdrawn' ORDER BY id
 INSERT INTO challenges (entry_id, proposal_id) VALUES (:entry_id, :proposal_id)
 ON CONFLICT DO NOTHING;
 
--- Those of these entries that a proposal in the caller's scopes still challenges.
--- name: challenged_entries
-SELECT DISTINCT c.entry_id FROM challenges c JOIN entries e ON e.id = c.proposal_id
-WHERE c.entry_id IN :ids AND e.status = 'pending' AND {within e.scope}
-  AND e.id NOT IN {withdrawn};
+-- For each of these entries: the reports that nobody has looked into, and the proposals in the
+-- caller's scopes that challenge it or would replace it, by name or by its key. A document's new
+-- passage is left out: it may be on another branch, and in this one the old passage is stale.
+-- name: doubts_about
+SELECT e.id, f.verdict, max(v.at) FROM entries e CROSS JOIN feedback f CROSS JOIN events v
+WHERE e.id IN :ids AND f.entry_id = e.id AND {is_open_report} AND v.seq = f.seq
+GROUP BY e.id, f.verdict
+UNION ALL
+SELECT p.entry_id, p.cause, '' FROM (
+    SELECT entry_id, proposal_id, 'challenge' AS cause FROM challenges WHERE entry_id IN :ids
+    UNION ALL
+    SELECT replaces, id, 'replacement' FROM entries WHERE replaces IN :ids
+    UNION ALL
+    SELECT old.id, new.id, 'replacement' FROM entries old CROSS JOIN entries new
+    WHERE old.id IN :ids AND old.key IS NOT NULL AND new.key = old.key AND new.scope = old.scope
+      AND new.kind = old.kind AND new.status = 'pending'
+) p CROSS JOIN entries e
+WHERE e.id = p.proposal_id AND e.status = 'pending' AND {within e.scope}
+  AND e.id NOT IN {withdrawn} AND (p.cause = 'challenge' OR NOT EXISTS (
+      SELECT 1 FROM anchors a WHERE a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
+  ));
 
 -- The open contradictions of which the caller may see both sides.
 -- name: open_contradictions_within
@@ -69,16 +85,14 @@ VALUES (:seq, :entry_id, :source_id, :verdict);
 -- makes SQLite start from the feedback, not from every promoted entry.
 -- name: entries_reported
 SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
-WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
-  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
+WHERE e.id = f.entry_id AND e.status = 'promoted' AND {is_open_report}
 ORDER BY e.id;
 
 -- As entries_reported, and also the entries whose code a checkout has seen change. A changed
 -- passage waits on its document's card instead.
 -- name: entries_to_recheck
 SELECT e.id, e.scope FROM feedback f CROSS JOIN entries e
-WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
-  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
+WHERE e.id = f.entry_id AND e.status = 'promoted' AND {is_open_report}
 UNION
 SELECT e.id, e.scope FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
 WHERE s.state <> 'same' AND a.id = s.anchor_id AND a.ended_seq IS NULL AND e.id = a.entry_id

@@ -83,6 +83,7 @@ def find_touched_facts(
         tx, without_scores(ids), selection, limits.RESULTS + 1, with_disputed=False
     ).shown
     entries = [visible.entry for visible in visible_entries[: limits.RESULTS]]
+    doubts = {visible.entry.id: visible.doubts for visible in visible_entries}
     anchor_names = anchors.read_anchor_names(tx, (entry.id for entry in entries), actor)
     facts = tuple(
         TouchedFact(
@@ -91,6 +92,7 @@ def find_touched_facts(
             scope=entry.scope,
             anchors=anchor_names.get(entry.id, ()),
             mentions=tuple(map(screen_value, changed.named_in(entry.text)[:_SHOWN_MENTIONS])),
+            doubts=doubts[entry.id],
         )
         for entry in entries
     )

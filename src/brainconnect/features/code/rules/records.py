@@ -105,6 +105,7 @@ class TouchedFact:
     mentions: tuple[str, ...] = optional(())
     stale: bool = optional(False)
     stale_reason: str | None = optional(None)
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

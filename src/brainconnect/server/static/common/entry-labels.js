@@ -55,8 +55,10 @@ export function RecalledItemMeta({ item, session }) {
   const link = session.reviews ? entryUrl(item.id) : pageUrl("graph", { entry: item.id });
   return html`<p class="meta">
     <${StatusBadge} entry=${item} />
-    ${item.challenged && html`<${Badge} tone="warn">Challenged<//>`}
-    ${item.stale && html`<${Badge} tone="warn">Stale: <bdi>${item.stale_reason}</bdi><//>`}
+    ${item.doubts?.map(
+      (doubt) =>
+        html`<${Badge} tone="warn"><bdi>${doubt.charAt(0).toUpperCase() + doubt.slice(1)}</bdi><//>`,
+    )}
     <a class="ref" href=${link}>${item.id}</a>
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>

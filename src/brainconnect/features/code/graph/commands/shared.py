@@ -11,7 +11,7 @@ from brainconnect.core.model.results import Item
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import command_prefix, open_session
 from brainconnect.core.terminal.options import scope_option
-from brainconnect.core.terminal.output import format_trust, join_parts, say
+from brainconnect.core.terminal.output import format_trust, join_parts, say, show_doubts
 from brainconnect.features.code.graph.diagrams import describe_trust, format_location, format_types
 from brainconnect.features.code.graph.records import Concept, Edge, Match
 from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
@@ -64,13 +64,11 @@ def show_edge(edge: Edge, seen_from: str) -> None:
 
 
 def show_fact(fact: Item) -> None:
-    """Print a fact under its concept, with its trust and any reason that it is stale."""
-    challenged = "challenged" if fact.challenged else ""
-    labels = join_parts(fact.id, format_trust(fact.trusted, fact.status), challenged)
+    """Print a fact under its concept, with its trust, its date and its doubts."""
+    labels = join_parts(fact.id, format_trust(fact.trusted, fact.status), fact.date)
     colour = "green" if fact.trusted else "yellow"
     say(f"{labels}: {to_one_line(fact.text, 300)}", indent=2, fg=colour)
-    if fact.stale:
-        say(f"stale: {fact.stale_reason}", indent=4, fg="yellow")
+    show_doubts(fact.doubts, indent=4)
 
 
 def show_match(match: Match) -> None:

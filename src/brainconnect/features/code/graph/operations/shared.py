@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
@@ -156,8 +157,7 @@ def mark_stale_facts(session: Session, arguments: dict[str, Any], call_next: Cal
     )
 
     def mark(fact: Item) -> Item:
-        reason = reasons.get(parse_entry_id(fact.id))
-        return replace(fact, stale=True, stale_reason=reason) if reason else fact
+        return mark_stale(fact, reasons.get(parse_entry_id(fact.id)))
 
     if isinstance(result, Asked):
         matches = (replace(match, facts=tuple(map(mark, match.facts))) for match in result.matches)

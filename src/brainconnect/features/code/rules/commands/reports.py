@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import PERSONAL_PREFIX
-from brainconnect.core.terminal.output import format_remark, join_parts, pluralize, say, warn
+from brainconnect.core.terminal.output import (
+    format_remark,
+    join_parts,
+    pluralize,
+    say,
+    show_doubts,
+    warn,
+)
 from brainconnect.features.code.rules.records import (
     ChangeReport,
     Changes,
@@ -99,6 +106,7 @@ def _show_facts(facts: Sequence[TouchedFact]) -> None:
         heading = join_parts(fact.id, fact.scope, f"{reason} {detail}")
         say(heading, indent=2, fg="yellow" if fact.stale else None)
         say(to_one_line(fact.text, 300), indent=4)
+        show_doubts(_list_other_doubts(fact), indent=4)
     _note_unlisted(len(facts))
 
 
@@ -150,7 +158,13 @@ def _format_fact(fact: TouchedFact) -> str:
     reason, detail = _explain_touch(fact)
     if fact.stale:
         reason = f"**{reason}**"
-    return f"- {fact.id}, {reason} {_code_span(detail)}: {_code_span(fact.text)}"
+    doubts = "".join(f" ({_code_span(doubt)})" for doubt in _list_other_doubts(fact))
+    return f"- {fact.id}, {reason} {_code_span(detail)}: {_code_span(fact.text)}{doubts}"
+
+
+def _list_other_doubts(fact: TouchedFact) -> tuple[str, ...]:
+    """Return a fact's doubts without the first if that is its staleness, which is told anyway."""
+    return fact.doubts[1:] if fact.stale else fact.doubts
 
 
 def _format_section(title: str, items: Sequence[str], total: int = 0) -> list[str]:

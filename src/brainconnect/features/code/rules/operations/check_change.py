@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from brainconnect.core import config
+from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, StateConflict, TooLarge
@@ -187,7 +188,7 @@ def _mark_stale_facts(
     others = []
     for fact in facts:
         if reason := reasons.get(parse_entry_id(fact.id)):
-            stale.append(replace(fact, stale=True, stale_reason=reason))
+            stale.append(mark_stale(fact, reason))
         else:
             others.append(fact)
     return (*stale, *others)

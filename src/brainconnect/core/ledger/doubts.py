@@ -1,0 +1,61 @@
+"""Works out every reason that the ledger has to doubt a trusted fact.
+
+`visibility` attaches them to each entry that it lets through, so every path can show them. They
+never quote the report or the proposal, which nobody has reviewed. Only a checkout can tell that a
+fact is stale, and `mark_stale` adds that on the caller's machine.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from brainconnect.core.ledger import access
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.times import format_day
+from brainconnect.core.store.transaction import Transaction
+
+CHALLENGED = "challenged by a pending proposal"
+STALE_PREFIX = "stale: "
+_REPLACEMENT_WAITS = "a replacement waits for review"
+
+Result = TypeVar("Result", bound=Any)
+
+
+def find_doubts(
+    tx: Transaction, entries: Sequence[Entry], selection: Selection
+) -> dict[int, tuple[str, ...]]:
+    """Return a phrase for each doubt about these entries, by id, the gravest first.
+
+    A proposal counts only if it is in the selection's scopes.
+    """
+    ids = [entry.id for entry in entries if entry.status == "promoted"]
+    if not ids:
+        return {}
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    rows = tx.rows("doubts_about", ids=ids, **access.scope_parameters(selection.scopes))
+    for entry_id, cause, at in rows:
+        found[entry_id][cause] = at
+    return {entry_id: _describe(causes) for entry_id, causes in found.items()}
+
+
+def mark_stale(result: Result, reason: str | None) -> Result:
+    """Return a result record with the doubt that its code or file has changed, if there is one."""
+    if not reason:
+        return result
+    flags = {"stale": True, "stale_reason": reason} if hasattr(result, "stale") else {}
+    marked: Result = replace(result, doubts=(STALE_PREFIX + reason, *result.doubts), **flags)
+    return marked
+
+
+def _describe(causes: dict[str, str]) -> tuple[str, ...]:
+    """Return the phrases for what `doubts_about` found. Of the reports, only the graver is told."""
+    phrases = []
+    if verdict := next((each for each in ("wrong", "stale") if each in causes), None):
+        phrases.append(f"reported {verdict} on {format_day(causes[verdict])}")
+    if "replacement" in causes:
+        phrases.append(_REPLACEMENT_WAITS)
+    if "challenge" in causes:
+        phrases.append(CHALLENGED)
+    return tuple(phrases)
