@@ -13,6 +13,9 @@ from brainconnect.core.operations import wire
 from brainconnect.mcp.caller import Caller
 
 Scopes = list[str] | None
+# A schema lists only the first type of a union, but models send the others too.
+Ref = str | int
+Lines = list[str] | str | None
 # Hints that tell a client whether to ask the person before a call.
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)

@@ -13,10 +13,10 @@ from mcp.types import CallToolResult
 from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import BrainError
 from brainconnect.mcp.caller import GetCaller
-from brainconnect.mcp.code_tools import build_learn_tool
 from brainconnect.mcp.declaration import Tool, to_refusal_payload, to_tool_result
 from brainconnect.mcp.prompts import PROMPTS, Prompt
 from brainconnect.mcp.tools import build_tools
+from brainconnect.mcp.tools.code import build_learn_tool
 
 _INSTRUCTIONS = (
     "A memory that people review. Call brain_recall before you start a task or assume a "

@@ -22,9 +22,9 @@ from brainconnect.cli.main import brainconnect
 from brainconnect.features.hooks import guard
 from brainconnect.features.hooks.invocations import find_invocations
 from brainconnect.features.setup import clients
-from brainconnect.mcp.code_tools import build_learn_tool
 from brainconnect.mcp.prompts import PROMPTS
 from brainconnect.mcp.tools import build_tools
+from brainconnect.mcp.tools.code import build_learn_tool
 
 PLUGIN = ROOT / "plugin"
 SKILLS = {path.parent.name: path.read_text("utf-8") for path in PLUGIN.glob("skills/*/SKILL.md")}

@@ -1,0 +1,102 @@
+"""The tools that propose a fact, and report how one held up."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from brainconnect.core.model.entry import FEEDBACK, KINDS
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.serialization import to_json
+from brainconnect.core.model.text import parse_choice
+from brainconnect.mcp.arguments import describe_choices
+from brainconnect.mcp.caller import GetCaller, Json
+from brainconnect.mcp.declaration import (
+    ADDS,
+    Lines,
+    Ref,
+    Scopes,
+    Tool,
+)
+
+
+def build_propose_tools(caller: GetCaller) -> list[Tool]:
+    """Return `brain_capture` and `brain_feedback`."""
+
+    def brain_capture(
+        text: str,
+        harness: Annotated[str, Field(description="Your name, as 'claude-code'.")] = "mcp",
+        tags: Annotated[
+            Lines, Field(description="Such as constraint, gotcha, known-failure.")
+        ] = None,
+        scopes: Scopes = None,
+        source_ref: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
+        task_id: str = "",
+        kind: Annotated[str, describe_choices(KINDS)] = "fact",
+        valid_from: str = "",
+        valid_until: str = "",
+        reason: str = "",
+        alternatives: Annotated[Lines, Field(description="What a decision turned down.")] = None,
+        key: Annotated[str, Field(description="A contact's name.")] = "",
+        warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
+        replaces: Annotated[Ref, Field(description="The fact that it corrects.")] = "",
+        anchor: Annotated[
+            Lines, Field(description="Code it is about, as path or path::symbol, to flag changes.")
+        ] = None,
+    ) -> Json:
+        """Propose one durable fact, decision or preference, in a sentence that stands alone.
+        Call it when you learn something that a later session will need, or that a fact has
+        changed. Not for chatter, guesses or secrets. A person must promote it to be trusted."""
+        origin = harness
+        if harness in ("", "mcp"):
+            origin = caller().name or "mcp"
+        common: Json = {
+            "origin": origin,
+            "tags": tags,
+            "scopes": scopes,
+            "source_ref": source_ref,
+            "task_id": task_id,
+            "valid_from": valid_from,
+            "valid_until": valid_until,
+        }
+        if key and parse_choice(kind, "kind", KINDS) == "contact":
+            if alternatives or anchor:
+                raise InvalidRequest("A contact has no alternatives or anchor; leave them out.")
+            # `replaces` is not needed: a contact replaces the one with the same key.
+            receipt = caller().brain.add_contact(
+                key, context=text or None, warmth=warmth, notes=reason or None, **common
+            )
+        elif warmth is not None:
+            raise InvalidRequest("Warmth is for a contact: give the kind contact, and a key.")
+        else:
+            receipt = caller().brain.capture(
+                text,
+                kind=kind,
+                key=key,
+                reason=reason,
+                alternatives=alternatives,
+                replaces=replaces or None,
+                anchors=anchor or None,
+                **common,
+            )
+        return {"accepted": True, **to_json(receipt)}
+
+    def brain_feedback(
+        feedback: Annotated[str, describe_choices(FEEDBACK)],
+        actor_id: str = "mcp",
+        claim_id: Ref = "",
+        source_id: Ref = "",
+        note: str = "",
+        task_id: str = "",
+    ) -> Json:
+        """Report how a recalled fact or a source held up. Call it when one helped, or proved
+        stale or wrong; those two ask a person to re-check it."""
+        if not (claim_id or source_id):
+            raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
+        ref = claim_id or f"source_{str(source_id).removeprefix('source_')}"
+        receipt = caller().brain.feedback(ref, feedback, note=note, actor=actor_id, task_id=task_id)
+        return {**to_json(receipt)}
+
+    return [
+        Tool(brain_capture, "capture", "Propose", ADDS),
+        Tool(brain_feedback, "feedback", "Give feedback", ADDS),
+    ]
