@@ -41,11 +41,11 @@ def test_an_answer_marks_what_is_old_reported_or_challenged(brain, clock):
     clock.shift(timedelta(days=200))
     assert mark() == "last checked 200 days ago"
     brain.feedback(claim, "wrong")
-    assert mark() == "reported stale or wrong"
+    assert mark() == "reported wrong on 2025-12-18"
     brain.confirm(claim)
     assert mark() is None
     brain.capture(SIXTY)
-    assert mark() == "a pending proposal disagrees"
+    assert mark() == "challenged by a pending proposal"
 
 
 def test_an_answer_says_what_it_does_not_know(brain):

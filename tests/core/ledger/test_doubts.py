@@ -106,7 +106,7 @@ def test_a_changed_passage_is_stale_in_lists_too_and_only_in_its_checkout(brain,
     monkeypatch.chdir(create_checkout("api", "acme/api"))
     write("AGENTS.md", make_rules(PNPM, TESTS))
     commit_all()
-    brain.working_folder = brain.default_folder = Path.cwd()
+    brain.working_folder = Path.cwd()
     brain.import_path("AGENTS.md", promote=True, tags="decision")
     write("AGENTS.md", make_rules(YARN, TESTS))
     assert [each.doubts for each in brain.decisions().decisions] == [

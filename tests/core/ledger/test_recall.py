@@ -194,6 +194,7 @@ def test_an_item_keeps_the_fields_that_existing_clients_read(brain):
         "note",
     ]
     assert pack["items"][0].pop("score") > 0
+    assert pack["items"][0].pop("date") == brain.claim(1).created_at[:10]
     assert pack["items"] == [
         {
             "id": "claim_1",

@@ -1,5 +1,7 @@
 """What an agent is told without asking: `briefing`, `remind` and `glance`."""
 
+import re
+
 import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, SQLITE, THIRTY, sql, store, write_rows
 from support.mirrors import open_other_ledger
@@ -17,11 +19,14 @@ def hand_off(brain, text, scope=API):
     return brain.capture(text, kind="session", tags="handoff", thread="lane:auth", scopes=scope)
 
 
+ID_OR_DATE = re.compile(r"^.*?: | \([\d-]{10}\)$")
+
+
 def sections(reminder):
     blocks = [
         block.split("\n") for block in reminder.text.removesuffix(CLOSING_TAG).split("\n\n")[1:]
     ]
-    return {head: [line.split(": ", 1)[1] for line in rest if line] for head, *rest in blocks}
+    return {head: [ID_OR_DATE.sub("", line) for line in rest if line] for head, *rest in blocks}
 
 
 @EVERYWHERE

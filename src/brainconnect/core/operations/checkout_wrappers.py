@@ -68,7 +68,7 @@ def mark_stale_in(field: str) -> Callable[[Session, Arguments, CallNext], Any]:
 
 
 def _add_stale_marks(session: Session, results: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Mark each result whose code or file has changed. One that lists no `anchors` may have some."""
+    """Mark each result whose code or file has changed. One with no `anchors` field may too."""
     anchored = (result for result in results if getattr(result, "anchors", True))
     reasons = find_stale_reasons(session, (parse_entry_id(result.id) for result in anchored))
     return tuple(mark_stale(result, reasons.get(parse_entry_id(result.id))) for result in results)
