@@ -12,8 +12,8 @@ from support.session_logs import (
 )
 
 from benchmarks.transcripts import scored
+from brainconnect.core.model.prose import find_tags
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
-from brainconnect.features.transcripts.prose import find_tags
 
 pytestmark = SQLITE
 

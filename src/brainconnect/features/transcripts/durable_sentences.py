@@ -8,8 +8,8 @@ patterns are for English only.
 import re
 from typing import NamedTuple
 
+from brainconnect.core.model.prose import find_tags, split_sentences
 from brainconnect.core.safety.credentials import MASK
-from brainconnect.features.transcripts.prose import find_tags, split_sentences
 from brainconnect.features.transcripts.records import Speaker
 
 # A longer turn was pasted.

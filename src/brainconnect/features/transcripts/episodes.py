@@ -24,11 +24,11 @@ from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.prose import SENTENCE_END, find_tags
 from brainconnect.features.transcripts.durable_sentences import (
     DurableSentence,
     find_durable_sentences,
 )
-from brainconnect.features.transcripts.prose import SENTENCE_END, find_tags
 from brainconnect.features.transcripts.records import Harness, Speaker, Turn
 
 T = TypeVar("T")
