@@ -42,6 +42,8 @@ _COMMAND = (sys.executable, "-m", "brainconnect")
 # Commands that work although their group does not list them.
 _UNLISTED_COMMANDS = {"brainconnect": ["ingest"]}
 _TOOLSETS = ("brainconnect", "brane", "know", "open-brain")
+# Our tools all answer, whether they are listed or not, so they are read from the full list.
+_LISTED_BY = {toolset: toolset for toolset in _TOOLSETS} | {"brainconnect": "full"}
 _ROLES = ("admin", "reviewer", "agent", "contributor", "readonly")
 _STDIO_MODES = [
     *((toolset,) for toolset in _TOOLSETS),
@@ -175,7 +177,9 @@ def describe_server() -> Described:
     """Describe the routes of a real server, and the tools that it offers to each kind of token."""
     with brainconnect.Brain() as brain:
         tokens = {
-            (toolset, role): brain.create_token(f"{toolset}-{role}", role, toolset=toolset).token
+            (toolset, role): brain.create_token(
+                f"{toolset}-{role}", role, toolset=_LISTED_BY[toolset]
+            ).token
             for toolset in _TOOLSETS
             for role in _ROLES
         }
@@ -216,7 +220,7 @@ def _schema_facts(schema: Json) -> Iterator[str]:
 def describe_stdio() -> Described:
     """Describe the tools of `mcp serve`, which include those that read the client's files."""
     for toolset, *flags in _STDIO_MODES:
-        with _start("mcp", "serve", "--toolset", toolset, *flags) as server:
+        with _start("mcp", "serve", "--toolset", _LISTED_BY[toolset], *flags) as server:
             mode = " ".join(["over stdio", *flags])
             yield from _describe_tools(toolset, mode, _over_stdio(server))
 

@@ -122,10 +122,10 @@ def reference() -> str:
         *describe_commands(main.brainconnect, ""),
         *describe_commands(librarian, "brainconnect-librarian"),
     ]
-    toolsets = [
-        f"### The {toolset} toolset\n\n" + "\n".join(describe_tools(toolset))
-        for toolset in TOOLSETS
-    ]
+    tools = {toolset: list(describe_tools(toolset)) for toolset in TOOLSETS}
+    added = [tool for tool in tools["full"] if tool not in tools["brainconnect"]]
+    tools["full"] = ["It lists these too. They also answer when they are not listed.\n", *added]
+    toolsets = [f"### The {name} toolset\n\n" + "\n".join(lines) for name, lines in tools.items()]
     brane_paths = [
         f"- `{path}{_strip_signature(handler)}`" for path, handler in sorted(PATHS.items())
     ]

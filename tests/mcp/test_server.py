@@ -35,14 +35,8 @@ from brainconnect.core.model import limits
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
-READING = {
-    "brain_recall",
-    "brain_search",
-    "brain_hybrid",
-    "brain_answer",
-    "brain_brief",
-    "brain_graph",
-}
+READING = {"brain_recall", "brain_graph"}
+RARELY_READ = {"brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
 DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
 
 
@@ -56,7 +50,7 @@ async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model,
         assert (await call_tool(client, "brain_recall", query=question))["items"] == []
         cli("promote", "--all")
         pack = await call_tool(client, "brain_recall", query=question, k=3)
-    assert (pack["retrieval_mode"], pack["syntheses"]) == ("hybrid", [])
+    assert "retrieval_mode" not in pack
     assert pack["items"][0]["sources"][0]["quote_or_pointer"].startswith("decisions/0003-")
     assert all(item["trusted"] and "0002-" not in str(item["sources"]) for item in pack["items"])
 
@@ -84,7 +78,9 @@ async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, mo
 @pytest.mark.parametrize(
     ("flags", "config", "expected"),
     [
-        ([], "", DEFAULT | {"brain_learn"}),
+        ([], "", DEFAULT),
+        (["--toolset", "full"], "", DEFAULT | RARELY_READ | {"brain_learn"}),
+        (["--toolset", "full", "--read-only"], "", READING | RARELY_READ),
         (["--read-only"], "", READING),
         ([], "[mcp]\nread_only = true", READING),
         (
@@ -101,7 +97,9 @@ async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
         tools = (await client.list_tools()).tools
     assert {tool.name for tool in tools} == expected
     for tool in tools:
-        assert tool.annotations.read_only_hint == (tool.name in READING | {"brain_pending"})
+        assert tool.annotations.read_only_hint == (
+            tool.name in READING | RARELY_READ | {"brain_pending"}
+        )
         assert 0 < len(tool.description) < 300
 
 
@@ -116,11 +114,8 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
             harness="Codex",
             scopes=["repo:a"],
         )
-        assert (receipt["accepted"], receipt["status"], receipt["origin"]) == (
-            True,
-            "pending",
-            "session/codex",
-        )
+        assert (receipt["accepted"], receipt["status"]) == (True, "pending")
+        assert brain.candidate(2).sources[0].origin == "session/codex"
         assert (await client.call_tool("brain_promote", {"candidate_id": "candidate_2"})).is_error
         assert (await call_tool(client, "brain_capture", text=INJECTION))["quarantined"]
         reported = await call_tool(
@@ -157,7 +152,7 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
     brain.capture(INJECTION)
     async with connect_over_stdio("--review") as client:
         queue = await call_tool(client, "brain_pending")
-        assert [row["quarantined"] for row in queue["candidates"]] == [False, True]
+        assert [row.get("quarantined") for row in queue["candidates"]] == [None, True]
         arguments = {"reviewer": "ann", "confidence": "high", "scope": "global"}
         promoted = await call_tool(
             client, "brain_promote", candidate_id="candidate_2", supersedes="claim_1", **arguments
@@ -308,9 +303,7 @@ def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_mod
     with closing(connect_directly()) as connection:
         connection.execute(old).fetchall()
     with StdioServer(BRAINCONNECT_DEBUG="1") as server:
-        eventually(
-            lambda: server.call("brain_recall", query="pictures")["retrieval_mode"] == "hybrid"
-        )
+        eventually(lambda: "retrieval_mode" not in server.call("brain_recall", query="pictures"))
         server.stdin.close()
         assert server.stdout.read() == b""
     assert {line["jsonrpc"] for line in server.printed} == {"2.0"}
@@ -340,7 +333,7 @@ def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(databas
         result = server.ask("tools/call", name="brain_recall", arguments=arguments)
         pack, asked = reply_in(result), len(endpoint.requests)
         assert len(result["content"][0]["text"].encode()) <= 3_000
-        assert any(item["truncated"] for item in pack["items"] if "Runbook" in item["text"])
+        assert any(item.get("truncated") for item in pack["items"] if "Runbook" in item["text"])
         assert any("Truncated" in warning for warning in pack["warnings"])
         time.sleep(2)
     assert len(endpoint.requests) == asked

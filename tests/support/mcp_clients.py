@@ -33,7 +33,7 @@ async def call_tool(client, tool, **arguments):
     [block] = result.content
     reply = json.loads(block.text)
     assert not result.is_error
-    assert result.structured_content == reply | {"result": block.text}
+    assert result.structured_content == reply
     return reply
 
 

@@ -32,7 +32,7 @@ def _mode_options(function: Callable[..., None]) -> Callable[..., None]:
         is_flag=True,
         help="Also offer promote and reject: the client is then a reviewer.",
     )
-    toolset = toolset_option("brainconnect", "Offer another product's tools in place of ours.")
+    toolset = toolset_option("brainconnect", "All our tools (full), or another product's.")
     return read_only(review(toolset(function)))
 
 

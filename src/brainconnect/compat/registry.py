@@ -11,7 +11,6 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
 from brainconnect.compat import PROPOSE_ONLY_TOOLSETS
-from brainconnect.compat.brainconnect_ai.mcp_replies import add_expected_fields
 from brainconnect.compat.toolset import ToolDefinition, ToolsetDefinition
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import Actor, Role, Toolset
@@ -31,8 +30,9 @@ def load_toolset(
     `with_files` adds the tools that read the client's own files.
     """
     match toolset:
-        case "brainconnect":
-            return add_expected_fields(load_own_toolset(caller, recall_k, with_files=with_files))
+        case "brainconnect" | "full":
+            lists_all = toolset == "full"
+            return load_own_toolset(caller, recall_k, with_files=with_files, lists_all=lists_all)
         case "brane":
             from brainconnect.compat.brane.tools import TOOLSET
         case "know":

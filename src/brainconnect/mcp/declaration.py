@@ -44,7 +44,10 @@ def to_refusal_payload(refusal: BrainError) -> dict[str, Any]:
 
 
 def to_tool_result(payload: dict[str, Any]) -> CallToolResult:
-    """Return a payload both as compact JSON text and as structured content."""
+    """Return a payload both as compact JSON text and as structured content.
+
+    A client gives its model only one of the two, as long as they are the same.
+    """
     text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=payload)
 

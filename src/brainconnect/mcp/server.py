@@ -62,14 +62,18 @@ class _Server(MCPServer):
 
     async def list_tools(self) -> list[ListedTool]:
         # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
-        return [tool for tool in await super().list_tools() if self.is_offered(tool.name)]
+        return [
+            tool
+            for tool in await super().list_tools()
+            if self.is_offered(tool.name) and tool.name not in self.toolset.unlisted
+        ]
 
     async def list_prompts(self) -> list[ListedPrompt]:
         return [prompt for prompt in await super().list_prompts() if self.is_offered(prompt.name)]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         result = await self._call_or_refuse(name, arguments, context)
-        # The client has no schema for a tool that it was not offered, so the reply is an error.
+        # A tool that the caller may not use is as good as unknown, so the reply is an error.
         return result if self.is_offered(name) else result.model_copy(update={"is_error": True})
 
     async def _call_or_refuse(self, name: str, arguments: dict[str, Any], context: Any) -> Any:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from brainconnect.core.ledger.doubts import STALE_PREFIX
 from brainconnect.core.ledger.recall import warn_about_items
 from brainconnect.core.model import times
 from brainconnect.core.model.display import truncate
 from brainconnect.core.model.refs import parse_entry_id
-from brainconnect.core.model.results import Answer, Excerpt, Item, Pack
+from brainconnect.core.model.results import STALE_PREFIX, Answer, Excerpt, Item, Pack
 from brainconnect.core.search import periods, terms
 from brainconnect.core.store.transaction import Transaction
 

@@ -12,12 +12,11 @@ from typing import Any, TypeVar
 
 from brainconnect.core.ledger import access
 from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.results import CHALLENGED, STALE_PREFIX
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.times import format_day
 from brainconnect.core.store.transaction import Transaction
 
-CHALLENGED = "challenged by a pending proposal"
-STALE_PREFIX = "stale: "
 _REPLACEMENT_WAITS = "a replacement waits for review"
 
 Result = TypeVar("Result", bound=Any)

@@ -9,14 +9,13 @@ from datetime import date
 from typing import Literal
 
 from brainconnect.core.ledger import access
-from brainconnect.core.ledger.doubts import CHALLENGED
 from brainconnect.core.ledger.versions import is_expired
 from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import CONFIDENCE, Citation, Entry, Status
 from brainconnect.core.model.profiles import Profile
-from brainconnect.core.model.results import Hit, Item, Source
+from brainconnect.core.model.results import CHALLENGE_WARNING, CHALLENGED, Hit, Item, Source
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import periods
@@ -162,7 +161,7 @@ def warn_about_items(items: Sequence[Item]) -> list[str]:
     refs_by_warning = {
         "Unreviewed proposals, not to be relied on": pending,
         "Superseded, no longer current": superseded,
-        "Still trusted, but challenged by a pending proposal": challenged,
+        CHALLENGE_WARNING: challenged,
     }
     return [f"{warning}: {', '.join(refs)}." for warning, refs in refs_by_warning.items() if refs]
 

@@ -19,7 +19,7 @@ from brainconnect.core.model.serialization import positional_record
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
 Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
 # The names under which MCP's tools are offered: our own, or another product's.
-Toolset = Literal["brainconnect", "open-brain", "know", "brane"]
+Toolset = Literal["brainconnect", "full", "open-brain", "know", "brane"]
 TOOLSETS: tuple[Toolset, ...] = get_args(Toolset)
 
 ROLES: dict[Role, frozenset[Permission]] = {

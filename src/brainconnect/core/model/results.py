@@ -12,6 +12,10 @@ from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import optional, record
 
+# How the doubts that also have fields of their own are worded.
+CHALLENGED = "challenged by a pending proposal"
+STALE_PREFIX = "stale: "
+CHALLENGE_WARNING = "Still trusted, but challenged by a pending proposal"
 # Why promoting a proposal would retire another entry.
 Cause = Literal["replaces", "key"]
 

@@ -31,7 +31,7 @@ def create_token(
 ) -> Token:
     """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
 
-    With a `toolset`, MCP offers it another product's tools. With a `person`, it shares that
+    With a `toolset`, MCP offers it that set of tools. With a `person`, it shares that
     person's `user:` scope, and its conversations are theirs.
     """
     name = token_store.check_name(name)

@@ -11,6 +11,7 @@ from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.serialization import to_json
+from brainconnect.core.model.short_form import list_other_doubts
 from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.features.code.graph.records import Concept, Edge, Match, Neighborhood
 from brainconnect.features.overview.records import Relation
@@ -42,11 +43,9 @@ def build_graph_tool(caller: GetCaller) -> Tool:
         promoted_only: bool = True,
         scopes: Scopes = None,
     ) -> Json:
-        """Follow relations from a name, or find code. `entity` is a person, tool, symbol, file,
-        path::symbol, or a question about the code. Gives places, callers, imports and facts.
+        """Find code, callers, relations and facts for a name, file, path::symbol or question.
         What is `derived` was parsed, not reviewed."""
         brain = caller().brain
-        reply = {"entity": mask_refused_query(entity), "hops": hops}
         shared: dict[str, Any] = {"scopes": scopes, "client": find_client_name(caller(), context)}
         try:
             relations = brain.relations(entity, hops=hops, promoted_only=promoted_only, **shared)
@@ -56,17 +55,17 @@ def build_graph_tool(caller: GetCaller) -> Tool:
                 neighborhood = brain.neighbors(
                     entity, depth=hops, limit=_CONCEPTS_PER_HOP * hops, **shared
                 )
-                return reply | _encode_neighborhood(neighborhood, relations, hops)
+                return _encode_neighborhood(neighborhood, relations, hops)
             answer = brain.ask(entity, **shared)
         except BrainError as refusal:
             return to_refusal_payload(refusal) | {"entity": mask_refused_query(entity)}
-        extras = {
+        return {
+            "edges": to_json(relations),
             "matches": list(map(_encode_match, answer.matches)),
             "warnings": list(answer.warnings),
         }
-        return reply | {"edges": to_json(relations)} | _without_blanks(extras)
 
-    return Tool(brain_graph, "relations", "Follow relations", READS)
+    return Tool(brain_graph, "relations", "Graph", READS)
 
 
 def build_learn_tool(caller: GetCaller) -> Tool:
@@ -94,12 +93,12 @@ def _encode_neighborhood(neighborhood: Neighborhood, relations: list[Relation], 
         if depth <= hops and not (edge.claim and parse_entry_id(edge.claim) in listed_entries):
             edges.append(_encode_edge(edge) | {"depth": depth})
     max_edges = len(relations) + _EDGES_PER_HOP * hops
-    extras = {
+    return {
+        "edges": edges[:max_edges],
         "concept": _encode_concept(neighborhood.concepts[0]) if neighborhood.center else None,
         "facts": [_encode_fact(fact) for fact in neighborhood.facts[:_MAX_FACTS]],
         "truncated": neighborhood.truncated or len(edges) > max_edges,
     }
-    return {"edges": edges[:max_edges]} | _without_blanks(extras)
 
 
 def _encode_match(match: Match) -> Json:
@@ -115,7 +114,7 @@ def _encode_match(match: Match) -> Json:
             encoded |= {"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted}
         edges.append(encoded)
     facts = [_encode_fact(fact) for fact in match.facts]
-    return _encode_concept(match.concept) | _without_blanks({"edges": edges, "facts": facts})
+    return _encode_concept(match.concept) | {"edges": edges, "facts": facts}
 
 
 def _encode_concept(concept: Concept) -> Json:
@@ -128,25 +127,18 @@ def _encode_edge(edge: Edge) -> Json:
     ends = {"src": edge.source, "rel": edge.relation, "dst": edge.target}
     if edge.claim:
         return ends | {"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted}
-    return ends | {"claim_id": None, "trusted": False, "origin": "derived", "line": edge.line}
+    return ends | {"trusted": False, "origin": "derived", "line": edge.line}
 
 
 def _encode_fact(fact: Item) -> Json:
-    marks = {
-        "truncated": len(fact.text) > _FACT_CHARACTERS,
-        "challenged": fact.challenged,
-        "stale": fact.stale,
-        "stale_reason": fact.stale_reason,
-        "doubts": list(fact.doubts),
-    }
-    fields = {
+    return {
         "id": fact.id,
         "text": take_start(fact.text, _FACT_CHARACTERS),
         "trusted": fact.trusted,
         "date": fact.date,
+        "truncated": len(fact.text) > _FACT_CHARACTERS,
+        "challenged": fact.challenged,
+        "stale": fact.stale,
+        "stale_reason": fact.stale_reason,
+        "doubts": list(list_other_doubts(fact)),
     }
-    return fields | _without_blanks(marks)
-
-
-def _without_blanks(fields: Json) -> Json:
-    return {name: value for name, value in fields.items() if value}

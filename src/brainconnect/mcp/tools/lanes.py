@@ -36,7 +36,7 @@ def build_lane_tool(caller: GetCaller) -> Tool:
         action: Annotated[str, describe_choices(_LANE_ACTIONS)],
         lane: str = "",
         text: Annotated[
-            str, Field(description="The topic, event, whole scratchpad or summary."), EMPTY_CLEARS
+            str, Field(description="Topic, event, whole scratchpad or summary."), EMPTY_CLEARS
         ] = _NO_TEXT,
         type: Annotated[str, describe_choices(EVENT_TYPES)] = "",
         importance: Annotated[str, describe_choices(TIERS)] = "",
@@ -46,8 +46,8 @@ def build_lane_tool(caller: GetCaller) -> Tool:
         done: bool = False,
         scopes: Scopes = None,
     ) -> Json:
-        """Keep a named line of work for another session to carry on. Start to begin or resume,
-        note events as you go, and wrap before you stop. Its notes are unreviewed."""
+        """Keep unreviewed notes on a named line of work, for another session. Start to begin or
+        resume, note as you go, wrap before you stop."""
         brain = caller().brain
         action = parse_choice(action, "action", _LANE_ACTIONS)
         if action != "wrap" and (decisions or blockers or next_steps or done):
@@ -92,4 +92,4 @@ def build_lane_tool(caller: GetCaller) -> Tool:
         }
         return {**to_json(calls[action]())}
 
-    return Tool(brain_lane, "add_lane_event", "Keep a lane", ADDS)
+    return Tool(brain_lane, "add_lane_event", "Lane", ADDS)

@@ -281,7 +281,7 @@ async def test_brain_graph_takes_a_name_or_a_question(shop, anyio_backend):
             for entity in ("charge_card", "what waits between requests?", "InvoicePrinter load")
         ]
     assert (named["concept"]["line"], named["concept"]["origin"]) == (8, "derived")
-    assert {(e["dst"], e["claim_id"], e["trusted"], e["depth"]) for e in named["edges"]} == {
+    assert {(e["dst"], e.get("claim_id"), e["trusted"], e["depth"]) for e in named["edges"]} == {
         ("Stripe", 1, True, 1),
         (RETRY, None, False, 1),
         ("billing.py", None, False, 1),
