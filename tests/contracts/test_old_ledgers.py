@@ -282,6 +282,10 @@ def rules(brain):
     assert story.RULE in brain.briefing(scopes=SHOP).text
 
 
+def needs(brain):
+    assert brain.candidate(13).need == "would have answered a recall"
+
+
 def writing_goes_on(brain):
     assert brain.capture(SIXTY.lower()).candidate_id == "candidate_3"
     assert brain.capture(story.REJECTED).status == "rejected"
@@ -313,4 +317,5 @@ CHECKS = (
     (12, retractions),
     (14, people),
     (16, rules),
+    (17, needs),
 )

@@ -1,4 +1,4 @@
-"""Records who called which operation, and who was given which entry.
+"""Records who called which operation, who was given which entry, and which proposals were missed.
 
 The rows are buffered and written by a timer thread, so a read never waits for the write lock.
 """
@@ -27,6 +27,8 @@ _MOST_BUFFERED_ROWS = 200_000
 
 # The entry's id, the reader, the client and the time.
 _Recall = tuple[int, str, str, str]
+# The proposal's id, the cause, the reader and the day.
+_Need = tuple[int, str, str, str]
 
 
 class AuditLog:
@@ -39,6 +41,7 @@ class AuditLog:
         self._write_lock = threading.Lock()
         self._recalls: deque[_Recall] = deque(maxlen=_MOST_BUFFERED_ROWS)
         self._calls: deque[dict[str, Any]] = deque(maxlen=_MOST_BUFFERED_ROWS)
+        self._needs: deque[_Need] = deque(maxlen=_MOST_BUFFERED_ROWS)
         self._timer: threading.Timer | None = None
         self._prune_at = 0.0
 
@@ -49,9 +52,14 @@ class AuditLog:
         `listed:` was only shown the entry in a list or a preview, which does not count as use.
         """
         now = times.now()
-        self._buffer(
-            [(entry_id, actor, client, now) for entry_id in entry_ids], [], _FLUSH_DELAY_SECONDS
-        )
+        recalls = [(entry_id, actor, client, now) for entry_id in entry_ids]
+        self._buffer(_FLUSH_DELAY_SECONDS, recalls=recalls)
+
+    def record_needs(self, entry_ids: Iterable[int], cause: str, actor: str) -> None:
+        """Record that these proposals would have answered a reader. See `needs`."""
+        day = times.now()[:10]
+        needs = [(entry_id, cause, actor, day) for entry_id in entry_ids]
+        self._buffer(_FLUSH_DELAY_SECONDS, needs=needs)
 
     def record_call(
         self,
@@ -79,7 +87,7 @@ class AuditLog:
                 "outcome": outcome,
                 "duration_us": round(seconds * 1e6),
             }
-            self._buffer([], [call], _FLUSH_DELAY_SECONDS)
+            self._buffer(_FLUSH_DELAY_SECONDS, calls=[call])
 
     def flush(self) -> None:
         """Write the buffered rows. If the ledger is busy or cannot be reached, try again later."""
@@ -93,30 +101,40 @@ class AuditLog:
         with self._write_lock:
             with self._buffer_lock:
                 recalls, calls = list(self._recalls), list(self._calls)
+                # Sorted, so that two workers cannot deadlock.
+                needs = sorted(set(self._needs))
+                self._needs.clear()
                 self._recalls.clear()
                 self._calls.clear()
                 if self._timer:
                     self._timer.cancel()
                     self._timer = None
                     atexit.unregister(self.close)
-            if not (recalls or calls):
+            if not (recalls or calls or needs):
                 return
             try:
                 with self._store.write_log(wait=wait) as tx:
                     tx.run_many("add_recalls", _sum_by_day(recalls))
                     tx.run_many("add_call", calls)
+                    tx.run_many("add_need", map(_name_columns, needs))
                     self._prune(tx)
             except BackendError:
-                self._buffer(recalls, calls, retry_in)
+                self._buffer(retry_in, recalls=recalls, calls=calls, needs=needs)
 
     def _buffer(
-        self, recalls: Sequence[_Recall], calls: Sequence[dict[str, Any]], delay: float | None
+        self,
+        delay: float | None,
+        *,
+        recalls: Sequence[_Recall] = (),
+        calls: Sequence[dict[str, Any]] = (),
+        needs: Sequence[_Need] = (),
     ) -> None:
         """Add rows to the buffer. Unless `delay` is None, see that a timer will flush it."""
         with self._buffer_lock:
             self._recalls += recalls
             self._calls += calls
-            if delay and (recalls or calls) and self._timer is None:
+            self._needs += needs
+            if delay and (recalls or calls or needs) and self._timer is None:
                 self._timer = threading.Timer(delay, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
@@ -129,6 +147,10 @@ class AuditLog:
             kept_from = times.to_microseconds(times.days_ago(self._settings.retention_days))
             tx.run("drop_old_calls", before=kept_from)
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
+
+
+def _name_columns(need: _Need) -> dict[str, Any]:
+    return dict(zip(("entry_id", "cause", "actor", "day"), need, strict=True))
 
 
 def _sum_by_day(recalls: list[_Recall]) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from brainconnect.core.ledger import (
     anchor_changes,
     conflicts,
     feedback,
+    needs,
     recall,
     versions,
 )
@@ -26,9 +27,13 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.search.searcher import Searcher
+from brainconnect.core.search.terms import list_content_words
 from brainconnect.core.store.transaction import Transaction
 
 _MOST_NEIGHBOURS = 3
+# A fact that is only related is a plausible rival if it is this close in meaning, or in wording.
+_RIVAL_COSINE = 0.6
+_RIVAL_SHARE_OF_WORDS = 0.3
 _CAUSE_REASONS: dict[Cause, str] = {"replaces": "its earlier version", "key": "it has the same key"}
 # Clients take these keys to come from the ledger, so a proposer must not be able to supply them.
 _RESERVED_METADATA_KEYS = ("quarantined", "safety", "safety_at_promotion", "safety_override")
@@ -70,6 +75,10 @@ def describe_candidate(
     latest_advice = None
     if entry.status == "pending" and not for_model:
         latest_advice = advice.read_latest_advice(tx, actor, [entry.id]).get(entry.id)
+    # What other callers have asked for is for reviewers alone.
+    need = None
+    if entry.status == "pending" and actor.may("review"):
+        need = needs.read_needs(tx, actor, [entry.id]).get(entry.id)
     anchors: tuple[AnchorDetail, ...] = ()
     if not hides_text:
         anchors = anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=not for_model)
@@ -125,6 +134,7 @@ def describe_candidate(
         retracted=_describe_retraction(retraction, with_reason=not for_model),
         advice=latest_advice,
         anchors=anchors,
+        need=need.reason if need else None,
     )
 
 
@@ -238,7 +248,9 @@ def _find_neighbours(
     ):
         compared.setdefault(other.id, (other, comparison))
     disputed = conflicts.find_open_contradictions(tx, list(compared))
-    for other, (verdict, reason) in compared.values():
+    cosines = searcher.measure_similarity(tx, entry.id, list(compared))
+    for other, comparison in compared.values():
+        verdict, reason = comparison
         # A global proposal is shown what it would contradict anywhere, but no more of other scopes.
         is_in_other_scope = other.scope not in (entry.scope, GLOBAL)
         if verdict != "conflict" and (is_in_other_scope or other.id in disputed):
@@ -255,9 +267,25 @@ def _find_neighbours(
                 reason=mask_secrets(reason) if reason and with_reasons else None,
                 retired_by=causes.get(other.id),
                 scope_warning=scope_warning,
+                is_rival=_may_be_older_version(other, entry, comparison, cosines.get(other.id)),
             )
         )
     return by_verdict
+
+
+def _may_be_older_version(
+    old: Entry, new: Entry, comparison: Comparison, cosine: float | None
+) -> bool:
+    """Return whether two entries are about one thing, so that one could replace the other."""
+    if comparison.verdict != "related" or comparison.is_rival:
+        return True
+    if old.key and new.key and old.key != new.key:
+        return False
+    if cosine is not None and cosine >= _RIVAL_COSINE:
+        return True
+    old_words, new_words = list_content_words(old.text), list_content_words(new.text)
+    shared = len(old_words & new_words)
+    return shared > 1 and 2 * shared >= _RIVAL_SHARE_OF_WORDS * (len(old_words) + len(new_words))
 
 
 def _find_cause(proposal: Entry, old: Entry) -> Cause:

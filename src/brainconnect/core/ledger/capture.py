@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from brainconnect.core.ledger import access, candidates, versions
+from brainconnect.core.ledger import access, candidates, conflicts, needs, versions
 from brainconnect.core.ledger.anchors import add_anchors
 from brainconnect.core.ledger.drafts import Draft
-from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import SourceToCite, own_words_source, submit
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor
@@ -52,6 +52,11 @@ def capture_draft(
             most_pending=most_pending,
         )
 
+        if not is_new:
+            needs.record_need(journal, entry, "repeat")
+        elif reworded := _find_reworded_proposal(journal, entry, besides):
+            needs.record_need(journal, reworded, "repeat")
+
         # Nobody would review an anchor that came with a repeat of a decided entry.
         anchor_names: tuple[str, ...] = ()
         if anchors and entry.status == "pending" and entry.author == actor.name:
@@ -95,6 +100,20 @@ def capture_draft(
         safety=draft.safety,
     )
     return receipt, related_refs
+
+
+def _find_reworded_proposal(journal: Journal, new: Entry, besides: Sequence[int]) -> Entry | None:
+    """Return the oldest proposal of the same scope that a new one repeats in other words."""
+    if new.withheld:
+        return None
+    searcher = journal.ledger.searcher
+    nearby = conflicts.find_nearby(journal.tx, searcher, new, "pending", within=(new.scope,))
+    same = [
+        old
+        for old, comparison in nearby
+        if comparison.verdict == "duplicate" and old.scope == new.scope and old.id not in besides
+    ]
+    return min(same, key=lambda old: old.id, default=None)
 
 
 def _describe_repeat(entry: Entry, draft: Draft) -> str:

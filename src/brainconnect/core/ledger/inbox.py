@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from brainconnect.core.ledger import access, advice, candidates, card_decisions, conflicts
+from brainconnect.core.ledger import access, advice, candidates, card_decisions, conflicts, needs
 from brainconnect.core.ledger.compare import says_the_same
 from brainconnect.core.ledger.source_quotes import SourceQuoter
 from brainconnect.core.model import refs
@@ -33,13 +33,19 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
     grouped: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for entry_id, scope, author, source in tx.rows("pending_by_source", select_pending(actor)):
         grouped[scope, source or "", author].append(entry_id)
+    need_by_id = needs.read_needs(tx, actor)
     contradictions = tx.contradictions(
         "open_contradictions_within", **access.scope_parameters(actor.visible_scopes)
     )
     return Inbox(
         # Sorted by name, so that a group keeps its place while its entries are decided.
         groups=tuple(
-            Group(scope=scope, source=mask_secrets(source), author=author, entries=tuple(ids))
+            Group(
+                scope=scope,
+                source=mask_secrets(source),
+                author=author,
+                entries=tuple(needs.sort_by_need(ids, need_by_id)),
+            )
             for (scope, source, author), ids in sorted(grouped.items())
         ),
         contradictions=tuple(
@@ -48,6 +54,7 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
         rechecks=tuple(
             entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.sees(scope)
         ),
+        needed=tuple(needs.sort_by_need(need_by_id, need_by_id)),
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, anchors, conflicts, drafts, state, versions
+from brainconnect.core.ledger import access, anchors, conflicts, drafts, needs, state, versions
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import propose
 from brainconnect.core.ledger.review_checks import (
@@ -297,6 +297,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         return promote(journal, successor, confidence=entry.confidence, supersedes=[entry])
     # Rejected, not archived, so that the agent's wording is remembered if it comes again.
     _mark_rejected(journal, entry, f"reworded as {successor.ref}")
+    needs.inherit_needs(journal.tx, entry, successor)
     conflicts.record_challenges(journal, successor)
     return successor
 

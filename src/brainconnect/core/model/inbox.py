@@ -26,7 +26,7 @@ _FIELDS: dict[Action, tuple[str, ...]] = {
 
 @record
 class Group:
-    """Proposals with one scope, source and author, oldest first."""
+    """Proposals with one scope, source and author: the most needed first, and then the oldest."""
 
     scope: str
     # A file's name, or who a capture says proposed it.
@@ -52,6 +52,8 @@ class Inbox:
     contradictions: tuple[Clash, ...]
     # Promoted entries that were reported stale or wrong, or whose code has changed.
     rechecks: tuple[int, ...]
+    # The proposals that agents have needed, the most needed first. Their cards say why.
+    needed: tuple[int, ...] = optional(())
 
 
 @record

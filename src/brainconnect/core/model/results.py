@@ -33,6 +33,8 @@ class Neighbour:
     retired_by: Cause | None = optional(None)
     # If it is in another scope, what replacing it would change there.
     scope_warning: str | None = optional(None)
+    # On a reviewer's card: the proposal may well be a newer version of it, and so could replace it.
+    is_rival: bool = optional(False)
 
 
 @record
@@ -264,6 +266,8 @@ class Candidate:
     anchors: tuple[AnchorDetail, ...] = optional(())
     # Code that its text names, if it has no anchor.
     suggested_anchors: tuple[str, ...] = optional(())
+    # Why a proposal is ahead of the rest of the queue, such as "would have answered a recall".
+    need: str | None = optional(None)
 
 
 @record

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brainconnect.core.ledger import access, candidates, details
+from brainconnect.core.ledger import access, candidates, details, needs
 from brainconnect.core.ledger.inbox import build_cards, build_inbox
 from brainconnect.core.ledger.versions import find_other_versions
 from brainconnect.core.model import limits, text
@@ -104,7 +104,7 @@ def candidate(session: Session, ref: Ref) -> Candidate:
 
 @operation("review", "reads", notice_changed_documents)
 def queue(session: Session, where: Where | None = None) -> list[int]:
-    """The ids that wait for a person: entries to re-check, then proposals."""
+    """The ids that wait for a person: entries to re-check, then proposals, most needed first."""
     where = where or Where()
     with session.ledger.store.read() as tx:
         reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
@@ -115,8 +115,9 @@ def queue(session: Session, where: Where | None = None) -> list[int]:
             selection = _make_selection(session.actor, where, "promoted", KINDS)
             matching = [entry for entry in reported.values() if selection.admits(entry)]
         waiting = pick_entries(tx, session.actor, where, "pending", None)
+        need_by_id = needs.read_needs(tx, session.actor)
     to_recheck = sorted(entry.id for entry in matching if entry.id in reported)
-    return to_recheck + [entry.id for entry in waiting]
+    return to_recheck + needs.sort_by_need((entry.id for entry in waiting), need_by_id)
 
 
 @operation("review", "reads")
@@ -172,7 +173,10 @@ def contradictions(
 
 @operation("review", "reads")
 def inbox(session: Session) -> Inbox:
-    """The ids of all that waits: proposals by scope and source, contradictions, re-checks."""
+    """The ids of all that waits: proposals by scope and source, contradictions, re-checks.
+
+    `needed` has the proposals that agents have needed, in the order of `queue`.
+    """
     with session.ledger.store.read() as tx:
         return build_inbox(tx, session.actor)
 

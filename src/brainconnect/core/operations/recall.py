@@ -6,6 +6,7 @@ from functools import partial
 from brainconnect.core.ledger import access, anchor_search, anchors
 from brainconnect.core.ledger.budget import fit_pack
 from brainconnect.core.ledger.indexes import describe_keyword_only
+from brainconnect.core.ledger.needs import Cause
 from brainconnect.core.ledger.recall import (
     NOTE,
     hint_at_history,
@@ -27,6 +28,10 @@ from brainconnect.core.operations.checkout_wrappers import (
     mark_stale_items,
 )
 from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.pending_matches import (
+    note_pending_about_file,
+    note_pending_matches,
+)
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.ranking import without_scores
@@ -84,7 +89,7 @@ def recall(
         include_superseded=include_superseded,
     )
 
-    options = {"with_disputed": not trusted_only, "explain": explain}
+    options = {"with_disputed": not trusted_only, "explain": explain, "preview": preview}
     if file is None:
         pack = recall_by_query(session, query, profile, selection, limit, **options)
     else:
@@ -106,6 +111,7 @@ def recall_by_query(
     *,
     with_disputed: bool = False,
     explain: bool = False,
+    preview: bool = False,
 ) -> Pack:
     """Return the selected entries that best match a query, with warnings about the result."""
     query = check_query(query)
@@ -119,6 +125,8 @@ def recall_by_query(
         items = build_items(session, tx, visible, selection, explain=explain)
 
         warnings += _explain_poor_result(session, tx, prepared, profile, selection, visible)
+        cause: Cause | None = None if preview else "recall"
+        warnings += note_pending_matches(session, tx, prepared, selection, visible, cause)
         warnings += warn_about_items(items)
         warnings += describe_search_limits(session, tx, prepared)
         warnings += warn_of_unsearched_scopes(session, selection)
@@ -200,6 +208,7 @@ def _recall_by_file(
     *,
     with_disputed: bool,
     explain: bool,
+    preview: bool,
 ) -> Pack:
     """Return a file's rules, and the entries anchored to it or naming it. A query orders them."""
     searcher = session.ledger.searcher
@@ -230,6 +239,9 @@ def _recall_by_file(
             rest = without_scores(rule.id for rule in about.rules if rule.id not in shown_ids)
             if find_visible(tx, lambda most: rest[:most], selection, 1)[0]:
                 warnings.append("More rules apply to this file; ask for more items to get them.")
+        warnings += note_pending_about_file(
+            session, tx, path, selection, None if preview else "recall"
+        )
     warnings += warn_about_items(items)
     warnings += warn_of_unsearched_scopes(session, selection)
     by_meaning = bool(prepared and prepared.meaning)

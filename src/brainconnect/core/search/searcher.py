@@ -147,6 +147,14 @@ class Searcher:
         nearest = self._load_semantic().rank_near_stored(tx, first_window, selection, limit + 1)
         return [result.id for result in nearest if result.id != entry.id and not result.weak]
 
+    def measure_similarity(
+        self, tx: Transaction, entry_id: int, other_ids: Sequence[int]
+    ) -> dict[int, float]:
+        """Return one entry's cosine with each other that has vectors, if the model is loaded."""
+        if not (other_ids and self.model.encoder):
+            return {}
+        return self._load_semantic().measure_similarity(tx, entry_id, other_ids)
+
     def update_clues(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
         """Keep `find_similar_wording` in step with a new entry, or a change of status or scope."""
         rare_terms.update_clues(tx, self._index, before, after)

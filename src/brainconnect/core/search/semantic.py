@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import hybrid, vectors
 from brainconnect.core.search.arrays import unpack_vectors
-from brainconnect.core.search.cache import SearchCache
+from brainconnect.core.search.cache import SearchCache, build_pool
 from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.search.shortlist import compute_cosines
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
@@ -70,6 +71,17 @@ class SemanticSearch:
         [vector] = unpack_vectors([stored_vector])
         with self._use_cache(tx) as cache:
             return hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit)
+
+    def measure_similarity(
+        self, tx: Transaction, entry_id: int, other_ids: Sequence[int]
+    ) -> dict[int, float]:
+        """Return the cosine of an entry's first window with the best window of each other one."""
+        own = build_pool(self._index.read_vectors(tx, [entry_id]))
+        if not len(own.entry_ids):
+            return {}
+        others = build_pool(self._index.read_vectors(tx, other_ids))
+        ids, cosines, _ = compute_cosines(others, own.matrix[0])
+        return dict(zip(ids.tolist(), cosines.tolist(), strict=True))
 
     @contextmanager
     def _use_cache(self, tx: Transaction) -> Iterator[SearchCache]:

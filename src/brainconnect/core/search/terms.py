@@ -95,6 +95,11 @@ def query_words(query: str) -> list[SearchWord]:
     return [word for word in words if not word.stop] or words
 
 
+def list_content_words(text: str) -> set[str]:
+    """Return the stems of a text's words, without stop words."""
+    return {word.whole for word in split_words(text) if not word.stop}
+
+
 def other_spellings(text: str) -> list[str]:
     """Return the terms for a text's numbers without separators, and for its hashes' prefixes."""
     numbers = [_strip_separators(number) for number in _POSSIBLE_NUMBER.findall(text)]

@@ -58,7 +58,27 @@ _BRIEF_SECTION = """(CASE
         <> tags THEN 'failure'
     WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
     ELSE kind END)"""
+# Each sign `n` that a proposal `e` in the caller's scopes is needed: a FROM clause and the start of
+# a WHERE. The empty text makes SQLite start from the few proposals that have such a link.
+_NEEDS = """(
+    SELECT entry_id, cause, CAST(NULL AS INTEGER) AS fact_id FROM needs
+    UNION ALL
+    SELECT c.proposal_id, 'correction', old.id FROM challenges c CROSS JOIN entries old
+    WHERE old.id = c.entry_id AND old.status = 'promoted' AND {within old.scope}
+    UNION ALL
+    SELECT new.id, 'correction', old.id FROM entries new CROSS JOIN entries old
+    WHERE new.replaces > 0 AND new.status || '' = 'pending' AND old.id = new.replaces
+      AND old.status = 'promoted' AND {within old.scope}
+    UNION ALL
+    SELECT new.id, 'correction', old.id FROM entries new CROSS JOIN entries old
+    WHERE new.status = 'pending' AND new.key IS NOT NULL AND old.key IS NOT NULL
+      AND old.scope = new.scope AND old.kind = new.kind AND old.key = new.key
+      AND old.status = 'promoted' AND old.superseded_by IS NULL
+) n CROSS JOIN entries e
+WHERE e.id = n.entry_id AND e.status = 'pending' AND e.kind IN :kinds AND {within e.scope}
+  AND e.retired = 0 AND (e.quarantined = 0 OR n.cause = 'said') AND e.id NOT IN {withdrawn}"""
 _FRAGMENTS = {
+    "{needs}": _NEEDS,
     "{brief_section}": _BRIEF_SECTION,
     "{is_rule}": f"(replace(tags, '\"{RULE_TAG}\"', '') <> tags)",
     "{graph_record}": _GRAPH_RECORD,

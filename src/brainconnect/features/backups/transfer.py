@@ -27,6 +27,7 @@ TABLES = (
     "notes",
     "feedback",
     "recalls",
+    "needs",
     "unembedded",
     "tokens",
     "calls",

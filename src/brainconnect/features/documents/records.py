@@ -31,6 +31,8 @@ class WaitingDocument:
     held: tuple[int, ...]
     # A hash of all that. A decision sends it back, and is refused if any of it has changed.
     seal: str
+    # Why it is ahead of the rest of the queue, such as "would have answered a recall".
+    need: str | None = optional(None)
 
 
 @record

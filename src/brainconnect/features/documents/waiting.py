@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from brainconnect.core.ledger import access, anchor_changes, anchors
+from brainconnect.core.ledger import access, anchor_changes, anchors, needs
 from brainconnect.core.ledger.anchor_changes import CheckoutReport
 from brainconnect.core.ledger.inbox import select_pending
 from brainconnect.core.model.actor import Actor
@@ -96,7 +96,16 @@ def describe_waiting(tx: Transaction, actor: Actor, version: WaitingVersion) -> 
         removed=tuple(entry.id for entry in version.removed),
         held=tuple(entry.id for entry in version.held),
         seal=version.seal,
+        need=_describe_need(tx, actor, version),
     )
+
+
+def _describe_need(tx: Transaction, actor: Actor, version: WaitingVersion) -> str | None:
+    """Say why a version is needed: it takes trusted text back, or its passages are needed."""
+    if version.removed:
+        return "changes trusted text"
+    need_by_id = needs.read_needs(tx, actor, [entry.id for entry in version.passages])
+    return needs.combine_needs(list(need_by_id.values())).reason or None
 
 
 def _gather(tx: Transaction, actor: Actor, ids: Iterable[int]) -> list[WaitingVersion]:

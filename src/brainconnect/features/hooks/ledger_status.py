@@ -5,8 +5,8 @@ from pathlib import Path
 from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import STATEMENT_KINDS
-from brainconnect.core.store.base import Store
-from brainconnect.features.hooks.records import Glance
+from brainconnect.core.model.scope import is_in_scopes
+from brainconnect.core.store.transaction import Transaction
 
 
 def has_ledger(database: Path | str) -> bool:
@@ -23,10 +23,20 @@ def needs_upgrade(database: Path | str) -> bool:
     return needs_migration(database)
 
 
-def count_projects_and_proposals(store: Store, scopes: tuple[str, ...] | None) -> Glance:
-    """Count the current projects and the pending proposals in these scopes, or in all."""
-    with store.read() as tx:
-        [(projects, waiting)] = tx.rows(
-            "count_at_a_glance", **scope_parameters(scopes), kinds=STATEMENT_KINDS, now=times.now()
-        )
-    return Glance(projects=projects, waiting=waiting)
+def count_projects(tx: Transaction, scopes: tuple[str, ...] | None) -> int:
+    """Count the current projects in these scopes, or in all."""
+    return int(tx.value("count_current_projects", **scope_parameters(scopes), now=times.now()))
+
+
+def count_waiting(tx: Transaction, scopes: tuple[str, ...] | None) -> int:
+    """Count the proposals and the documents that wait for review."""
+    return int(
+        tx.value("count_waiting_decisions", **scope_parameters(scopes), kinds=STATEMENT_KINDS)
+    )
+
+
+def count_needed(tx: Transaction, scopes: tuple[str, ...] | None) -> int:
+    """Count what `review` puts first: the needed proposals and documents, and the re-checks."""
+    needed = tx.value("count_needed_decisions", **scope_parameters(scopes), kinds=STATEMENT_KINDS)
+    rechecks = sum(is_in_scopes(scope, scopes) for _, scope in tx.rows("entries_to_recheck"))
+    return int(needed) + rechecks

@@ -19,7 +19,7 @@ from brainconnect.core.operations.session import (
     scopes_to_read,
     set_interface,
 )
-from brainconnect.features.hooks.ledger_status import count_projects_and_proposals
+from brainconnect.features.hooks.ledger_status import count_needed, count_projects, count_waiting
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.hooks.reminder_builder import add_stale_marks
 from brainconnect.features.hooks.rule_list import Known
@@ -108,8 +108,14 @@ def remind_of_file(
 
 @operation("read", "reads")
 def glance(session: Session) -> Glance:
-    """Count the projects in the index, and the proposals that wait for review."""
-    return count_projects_and_proposals(session.ledger.store, session.actor.visible_scopes)
+    """Count the projects in the index, the proposals that wait, and the decisions needed."""
+    scopes = session.actor.visible_scopes
+    with session.ledger.store.read() as tx:
+        return Glance(
+            projects=count_projects(tx, scopes),
+            waiting=count_waiting(tx, scopes),
+            needed=count_needed(tx, scopes),
+        )
 
 
 def glance_at_server() -> Glance:

@@ -36,30 +36,36 @@ WHERE e.kind = 'session' AND e.scope = :scope AND e.status = :status
   )))
 ORDER BY e.id DESC LIMIT :limit;
 
--- Any of the selected entries, to count them up to a limit.
--- name: some_entries
-SELECT e.id FROM entries e WHERE {selection} LIMIT :limit;
-
 -- The newest promoted entries that have no vector yet.
 -- name: unembedded_promoted
 SELECT u.entry_id FROM unembedded u
 WHERE (SELECT e.status FROM entries e WHERE e.id = u.entry_id) = 'promoted'
 ORDER BY u.entry_id DESC LIMIT :limit;
 
--- The number of current projects, and of the decisions that wait: a document is one, new or changed.
--- name: count_at_a_glance
-SELECT
-    (SELECT count(*) FROM entries e
-        WHERE e.status = 'promoted' AND e.kind = 'project'
-          AND {within e.scope}
-          AND (e.valid_from IS NULL OR e.valid_from <= :now)
-          AND (e.valid_until IS NULL OR e.valid_until > :now)),
-    (SELECT count(*) FROM (
-        SELECT e.scope, a.repository, a.path, CASE WHEN a.id IS NULL THEN e.id END
-        FROM entries e
-        LEFT JOIN anchors a ON a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
-        WHERE e.status = 'pending' AND e.kind IN :kinds AND {within e.scope}
-          AND e.id NOT IN {withdrawn}
-        UNION
-        SELECT e.scope, a.repository, a.path, NULL FROM {lost_passages} AND {within e.scope}
-    ) AS decisions);
+-- name: count_current_projects
+SELECT count(*) FROM entries e
+WHERE e.status = 'promoted' AND e.kind = 'project' AND {within e.scope}
+  AND (e.valid_from IS NULL OR e.valid_from <= :now)
+  AND (e.valid_until IS NULL OR e.valid_until > :now);
+
+-- The decisions that wait: a document is one, new or changed.
+-- name: count_waiting_decisions
+SELECT count(*) FROM (
+    SELECT e.scope, a.repository, a.path, CASE WHEN a.id IS NULL THEN e.id END
+    FROM entries e
+    LEFT JOIN anchors a ON a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
+    WHERE e.status = 'pending' AND e.kind IN :kinds AND {within e.scope}
+      AND e.id NOT IN {withdrawn}
+    UNION
+    SELECT e.scope, a.repository, a.path, NULL FROM {lost_passages} AND {within e.scope}
+) AS decisions;
+
+-- Those of them that are needed.
+-- name: count_needed_decisions
+SELECT count(*) FROM (
+    SELECT p.scope, a.repository, a.path, CASE WHEN a.id IS NULL THEN p.id END
+    FROM (SELECT DISTINCT e.id, e.scope FROM {needs}) AS p
+    LEFT JOIN anchors a ON a.entry_id = p.id AND a.ended_seq IS NULL AND {is_passage}
+    UNION
+    SELECT e.scope, a.repository, a.path, NULL FROM {lost_passages} AND {within e.scope}
+) AS decisions;

@@ -24,3 +24,5 @@ class Glance:
 
     projects: int
     waiting: int
+    # The decisions that agents have needed, re-checks included. The statusline shows this.
+    needed: int = optional(0)

@@ -3,23 +3,20 @@
 Nobody asked for them, so a doubtful match is left out.
 """
 
-import math
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from brainconnect.core.ledger import anchor_search, anchors
 from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.pending_matches import note_pending_matches, select_proposals
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
+from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder, to_safe_line
 from brainconnect.features.hooks.rule_list import Known, RuleList
-
-if TYPE_CHECKING:
-    from brainconnect.core.search.searcher import SearchQuery
 
 _FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about {}."
 _MAX_PATH_CHARACTERS = 200
@@ -32,22 +29,6 @@ _MAX_FILE_PASSAGES = 2
 _MAX_PROMPT_FACTS = 3
 # More are looked at than are given, since some may be in a file that the client has loaded.
 _MAX_PROMPT_MATCHES = 8
-
-# The scores that make a strong match, by meaning and by keyword alone. They were chosen on the
-# prompts of the `developer` benchmark suite that are not held out.
-_MIN_SCORE = 0.38
-_MIN_SHARE_OF_WORDS = 0.5
-# Among a few facts a chance match is rarer, and a true one scores less, since every word seems
-# rare. So the threshold starts lower, and reaches `_MIN_SCORE` once there are `_MANY_FACTS`.
-_MIN_SCORE_FOR_ONE_FACT = 0.28
-_MANY_FACTS = 64
-# A match must also score this much of the best one's score.
-_MIN_SHARE_OF_BEST = 0.85
-# A long text has a short prompt's words by chance, so it must get this much of its score from its
-# meaning as a whole. That is measured against the average entry, which says little among a few.
-_MIN_MEANING_OF_LONG_TEXT = 0.08
-_LONG_TEXT_CHARACTERS = 200
-_FACTS_FOR_AN_AVERAGE = 32
 
 _PASSAGE_CHARACTERS = 300
 _PROMPT_END_CHARACTERS = 600
@@ -96,8 +77,8 @@ def build_prompt_reminder(
     with store.read() as tx:
         if not passages:
             return Reminder(text="", ids=())
-        fact_count = len(tx.rows("some_entries", selection, limit=_MANY_FACTS))
-        if not fact_count:
+        fact_count = len(tx.rows("some_entries", selection, limit=MANY_ENTRIES))
+        if not fact_count and not tx.value("any_entry", select_proposals(selection)):
             return Reminder(text="", ids=())
         rows = tx.rows("unembedded_promoted", limit=_MAX_FACTS_TO_EMBED)
         unembedded_ids = [entry_id for (entry_id,) in rows]
@@ -113,10 +94,11 @@ def build_prompt_reminder(
             matches, _ = find_visible(tx, rank, selection, _MAX_PROMPT_MATCHES)
             # Known facts count here too. Otherwise each repeat of a prompt would add a worse match.
             best_score = max((match.ranked.score for match in matches), default=0.0)
-            threshold = max(_minimum_score(query, fact_count), _MIN_SHARE_OF_BEST * best_score)
             for match in matches:
-                if match.ranked.score >= threshold and not _is_by_chance(match, query, fact_count):
+                is_near_best = match.ranked.score >= MIN_SHARE_OF_BEST * best_score
+                if is_near_best and is_strong(match.ranked, match.entry.text, query, fact_count):
                     strong[match.entry.id] = match
+            note_pending_matches(session, tx, query, selection, matches, "prompt")
 
         ranking = known.drop_loaded(tx, session.actor, [match.ranked for match in strong.values()])
         best_first = sorted(ranking, key=lambda ranked: -ranked.score)
@@ -126,23 +108,6 @@ def build_prompt_reminder(
             if ranked.id not in known.ids:
                 builder.add(strong[ranked.id])
     return builder.build()
-
-
-def _minimum_score(query: "SearchQuery", fact_count: int) -> float:
-    """Return the score below which a match for this query is too doubtful to give."""
-    if query.meaning:
-        growth = math.log(fact_count, _MANY_FACTS)
-        return _MIN_SCORE_FOR_ONE_FACT + (_MIN_SCORE - _MIN_SCORE_FOR_ONE_FACT) * growth
-    # By keyword alone, a score is the share of the words that match. At least two words must.
-    return max(_MIN_SHARE_OF_WORDS, 1.9 / len(terms.query_words(query.text)))
-
-
-def _is_by_chance(match: VisibleEntry, query: "SearchQuery", fact_count: int) -> bool:
-    """Return whether a long text has a query's words, but is about something else."""
-    if not query.meaning or fact_count < _FACTS_FOR_AN_AVERAGE:
-        return False
-    is_long = len(match.entry.text) > _LONG_TEXT_CHARACTERS
-    return is_long and match.ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT
 
 
 def _split_passages(prompt: str) -> list[str]:

@@ -1,0 +1,115 @@
+"""Finds the proposals that would have answered a recall or a prompt, had they been promoted.
+
+They move up the review queue, and a recall says that they wait. Their text is never given.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from brainconnect.core.ledger.anchor_search import find_entries_about_file
+from brainconnect.core.ledger.needs import Cause
+from brainconnect.core.ledger.visibility import VisibleEntry
+from brainconnect.core.model.entry import STATEMENT_KINDS
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.session import Session
+from brainconnect.core.search.searcher import SearchQuery
+from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
+from brainconnect.core.store.transaction import Transaction
+
+_MOST_COUNTED = 20
+# A broad question must not make a whole queue needed.
+_MOST_NEEDED = 3
+
+
+def select_proposals(selection: Selection) -> Selection:
+    """Select everybody's proposals that a read with this selection would see once promoted."""
+    kinds = tuple(kind for kind in selection.kinds or STATEMENT_KINDS if kind in STATEMENT_KINDS)
+    return replace(
+        selection, statuses=("pending",), kinds=kinds, pending_author=None, conversations_of=None
+    )
+
+
+def note_pending_matches(
+    session: Session,
+    tx: Transaction,
+    query: SearchQuery,
+    selection: Selection,
+    given: Sequence[VisibleEntry],
+    cause: Cause | None,
+) -> list[str]:
+    """Record the proposals that match a query as needed, and return a warning that they wait.
+
+    `given` is what the query found without them. With no `cause`, nothing is recorded.
+    """
+    best_score = max((match.ranked.score for match in given), default=0.0)
+    proposals = select_proposals(selection)
+    ids = _find_matches(session, tx, query, proposals, best_score)
+    readable = _select_readable(session, proposals)
+    if ids and readable != proposals and len(tx.admitted_entries(ids, readable)) < len(ids):
+        # Other people's proposals must neither be counted, nor crowd out the caller's own.
+        count = len(_find_matches(session, tx, query, readable, best_score))
+    else:
+        count = len(ids)
+    _record_needs(session, ids, cause)
+    return _warn_of_waiting(count, selection)
+
+
+def note_pending_about_file(
+    session: Session, tx: Transaction, path: str, selection: Selection, cause: Cause | None
+) -> list[str]:
+    """Do as `note_pending_matches`, for the proposals that a recall by this file would give."""
+    proposals = select_proposals(selection)
+    if not tx.value("any_entry", proposals):
+        return []
+    about = find_entries_about_file(
+        tx, session.ledger.store.index, session.actor, proposals, path, session.default_scope
+    )
+    ids = [ranked.id for ranked in about.ranking]
+    _record_needs(session, ids, cause)
+    readable = tx.rows("selected_among", _select_readable(session, proposals), ids=ids)
+    return _warn_of_waiting(len(readable), selection)
+
+
+def _find_matches(
+    session: Session, tx: Transaction, query: SearchQuery, proposals: Selection, best_score: float
+) -> list[int]:
+    """Return the proposals that match strongly, and about as well as the best fact, best first."""
+    count = len(tx.rows("some_entries", proposals, limit=MANY_ENTRIES))
+    if not count:
+        return []
+    ranking = session.ledger.searcher.rank(tx, query, proposals, _MOST_COUNTED)
+    ids = [ranked.id for ranked in ranking]
+    entries = tx.admitted_entries(ids, proposals)
+    # One that has no vectors yet was scored by its words alone.
+    unembedded = {row[0] for row in tx.rows("unembedded_ids_among", ids=ids)}
+    by_keyword = replace(query, meaning=None)
+    return [
+        ranked.id
+        for ranked in ranking
+        if (entry := entries.get(ranked.id))
+        and not entry.retired
+        and ranked.score >= MIN_SHARE_OF_BEST * best_score
+        and is_strong(ranked, entry.text, by_keyword if entry.id in unembedded else query, count)
+    ]
+
+
+def _select_readable(session: Session, proposals: Selection) -> Selection:
+    """Narrow a selection to the proposals that `include_pending` would give the caller."""
+    if session.actor.may("review"):
+        return proposals
+    return replace(proposals, pending_author=session.actor.name)
+
+
+def _record_needs(session: Session, ids: list[int], cause: Cause | None) -> None:
+    if cause:
+        session.audit_log.record_needs(ids[:_MOST_NEEDED], cause, session.actor.name)
+
+
+def _warn_of_waiting(count: int, selection: Selection) -> list[str]:
+    if not count or "pending" in selection.statuses:
+        return []
+    how = "recall with include_pending (--include-pending) to read"
+    if count == 1:
+        return [f"1 matching proposal waits for review; {how} it."]
+    number = f"{_MOST_COUNTED} or more" if count >= _MOST_COUNTED else count
+    return [f"{number} matching proposals wait for review; {how} them."]

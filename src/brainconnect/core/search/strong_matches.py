@@ -1,0 +1,40 @@
+"""Tells a match that answers a query from one that is only the best of a poor lot."""
+
+import math
+
+from brainconnect.core.search import terms
+from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.search.searcher import SearchQuery
+
+# The scores that make a strong match, by meaning and by keyword alone. They were chosen on the
+# prompts of the `developer` benchmark suite that are not held out.
+_MIN_SCORE = 0.38
+_MIN_SHARE_OF_WORDS = 0.5
+# Among a few entries a chance match is rarer, and a true one scores less, since every word seems
+# rare. So the threshold starts lower, and reaches `_MIN_SCORE` once there are `MANY_ENTRIES`.
+_MIN_SCORE_FOR_ONE_ENTRY = 0.28
+MANY_ENTRIES = 64
+# A match must also score this much of the best one's score.
+MIN_SHARE_OF_BEST = 0.85
+# A long text has a short query's words by chance, so it must get this much of its score from its
+# meaning as a whole. That is measured against the average entry, which says little among a few.
+_MIN_MEANING_OF_LONG_TEXT = 0.08
+_LONG_TEXT_CHARACTERS = 200
+_ENTRIES_FOR_AN_AVERAGE = 32
+
+
+def is_strong(ranked: Ranked, text: str, query: SearchQuery, entry_count: int) -> bool:
+    """Return whether an entry with this text surely bears on a query.
+
+    `entry_count` is how many entries were searched, counted up to `MANY_ENTRIES`.
+    """
+    if not query.meaning:
+        # The score is then the share of the words that match. At least two must, if there are two.
+        words = len(terms.query_words(query.text))
+        return ranked.score >= max(_MIN_SHARE_OF_WORDS, (min(words, 2) - 0.1) / words)
+    is_long = len(text) > _LONG_TEXT_CHARACTERS and entry_count >= _ENTRIES_FOR_AN_AVERAGE
+    if is_long and ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT:
+        return False
+    growth = math.log(entry_count, MANY_ENTRIES)
+    least = _MIN_SCORE_FOR_ONE_ENTRY + (_MIN_SCORE - _MIN_SCORE_FOR_ONE_ENTRY) * growth
+    return ranked.score >= least
