@@ -169,7 +169,7 @@ def test_budgets_come_from_the_config(brain, home):
 
 
 def test_a_plugins_options_lead_to_its_server(brain, server):
-    store(brain, THIRTY), brain.capture(FORCE)
+    store(brain, THIRTY), brain.capture(FORCE), brain.capture(FORCE)
     token = brain.create_token("ann", "agent").token
     options = {"CLAUDE_PLUGIN_OPTION_URL": server.url, "CLAUDE_PLUGIN_OPTION_TOKEN": token}
     env = options | {"BRAINCONNECT_HOME": "laptop", "NO_COLOR": "1"}
@@ -181,12 +181,13 @@ def test_a_plugins_options_lead_to_its_server(brain, server):
 def test_the_statusline_counts_and_loads_little(brain, cli):
     assert cli("statusline") == "\x1b[38;5;110m[BRAIN]\x1b[0m\n"
     store(brain, "A map service.", kind="project"), brain.capture(THIRTY), brain.capture(FORCE)
+    brain.capture(THIRTY)
     result = cli.run("statusline", env={"NO_COLOR": "1", "PYTHONPROFILEIMPORTTIME": "1"})
-    assert result.stdout == "[BRAIN] 1 project · 2 waiting\n"
+    assert result.stdout == "[BRAIN] 1 project · 1 waiting\n"
     imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
     slow = {"click", "hashlib", *(one.__name__ for one in (session, findings, listing, settings))}
     assert "apsw" in imported and not imported & slow
-    assert cli.json("statusline") == {"projects": 1, "waiting": 2}
+    assert cli.json("statusline") == {"projects": 1, "waiting": 2, "needed": 1}
 
 
 @pytest.mark.slow
