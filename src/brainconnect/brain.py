@@ -29,6 +29,7 @@ from brainconnect.features.curation import operations as curation_operations
 from brainconnect.features.documents import operations as documents_operations
 from brainconnect.features.erasure import operations as erasure_operations
 from brainconnect.features.exporting import operations as exporting_operations
+from brainconnect.features.history import operations as history_operations
 from brainconnect.features.hooks import operations as hooks_operations
 from brainconnect.features.importing import operations as importing_operations
 from brainconnect.features.lanes import operations as lanes_operations
@@ -194,6 +195,10 @@ class Brain(Session):
     erase = erasure_operations.erase
 
     export = exporting_operations.export
+
+    history = history_operations.history
+    history_turns = history_operations.history_turns
+    earlier_error = history_operations.earlier_error
 
     briefing = hooks_operations.briefing
     remind = hooks_operations.remind

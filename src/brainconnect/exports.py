@@ -112,6 +112,13 @@ from brainconnect.features.documents.records import (
 )
 from brainconnect.features.erasure.records import Erased
 from brainconnect.features.exporting.records import Exported
+from brainconnect.features.history.records import (
+    EarlierError,
+    History,
+    HistoryItem,
+    HistoryTurn,
+    HistoryTurns,
+)
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.importing.documents import File
 from brainconnect.features.importing.records import ImportReport, Knowledge, KnowledgeFile, Share
@@ -235,6 +242,7 @@ __all__ = [
     "DraftConcept",
     "DraftEdge",
     "Dropped",
+    "EarlierError",
     "Edge",
     "EngineRun",
     "Episode",
@@ -263,7 +271,11 @@ __all__ = [
     "Health",
     "Held",
     "HeldDeletion",
+    "History",
+    "HistoryItem",
     "HistoryLine",
+    "HistoryTurn",
+    "HistoryTurns",
     "Hit",
     "Hits",
     "Identity",

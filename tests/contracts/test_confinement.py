@@ -9,6 +9,7 @@ from support import SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.confinement import LENS, OURS, THEIRS, assert_nothing_of
 from support.repositories import git
 from support.servers import ServerThread
+from support.session_logs import keep_conversation
 
 from brainconnect import DocumentReport, Forbidden, NotFound, Where, to_json
 from brainconnect.core.model.serialization import dump_json
@@ -76,7 +77,9 @@ def entangle(brain, their_scope):
         brain.reopen_source(source)
     for kind, scope in (("episode", OURS), ("episode", "global"), ("session", OURS)):
         for when in ("Atlas timeout", "the Atlas timeout"):
-            said = brain.capture(f"Zanzibar spoke of {when}.", kind=kind, scopes=scope, thread="t")
+            said = brain.capture(
+                f"Zanzibar spoke of {when}.", kind=kind, scopes=scope, thread="codex:t"
+            )
             hidden.append(brain.candidate(said.candidate_id).id)
     return hidden + entangle_code(brain, their_scope)
 
@@ -151,6 +154,13 @@ def code_reads(reviewer, visible):
         "verify": reviewer.verify(**both),
         "check_change": reviewer.check_change("atlas.py", scope=OURS),
     }
+
+
+def open_history(reviewer, number):
+    try:
+        return reviewer.history_turns(number)
+    except NotFound:
+        return None
 
 
 def read_plainly(reviewer, name):
@@ -231,6 +241,9 @@ def test_no_read_shows_anything_of_another_scope(
         "briefing": reviewer.briefing(scopes=OURS),
         "remind": reviewer.remind("When is Atlas due?", scopes=OURS),
         "lane": reviewer.lane("a", scope=OURS),
+        "history": [reviewer.history(query, scopes=OURS) for query in ("", "Atlas timeout")],
+        "history_turns": [open_history(reviewer, number) for number in range(1, 100)],
+        "earlier_error": reviewer.earlier_error("Error: the Atlas timeout", scopes=OURS),
         "contact": reviewer.contact("Hugo", scopes=OURS),
         "project": reviewer.project("Hugo"),
         "everywhere": reviewer.recall("tool", all_projects=True),
@@ -368,6 +381,7 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
         "brain_hybrid": {"query": "Atlas", "promoted_only": False},
         "brain_answer": {"query": "Atlas"},
         "brain_brief": {},
+        "brain_history": {"query": "Atlas"},
         "brain_graph": {"entity": "Atlas", "hops": 3, "promoted_only": False},
         "brain_lane": {"action": "list"},
     }
@@ -382,7 +396,10 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
             text = json.dumps({tool: client.call(tool, **reads[tool]) for tool in reads})
             return json.loads(text, object_hook=without_scores)
 
+        own = server.brain(token)
+        keep_conversation(own, "a", "2025-05-01", "When is Atlas due?", "In May.", scope="repo:a")
         before = replies()
+        keep_conversation(brain, "b", "2025-05-02", "Is Atlas off?", "Yes.", scope="repo:b")
         related("Atlas is cancelled.", "repo:b", "cancelled")
         store(brain, "Atlas is due in June.", scopes="repo:b")
         brain.capture("Atlas is due in July.", scopes="repo:b")

@@ -14,7 +14,7 @@ from support.servers import ServeCommand, ServerThread
 
 pytestmark = pytest.mark.anyio
 
-READING = {"brain_recall", "brain_graph"}
+READING = {"brain_recall", "brain_history", "brain_graph"}
 WRITING = {"brain_capture", "brain_feedback", "brain_lane"}
 DECIDING = {"brain_pending", "brain_promote", "brain_reject"}
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}

@@ -35,7 +35,7 @@ from brainconnect.core.model import limits
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
-READING = {"brain_recall", "brain_graph"}
+READING = {"brain_recall", "brain_history", "brain_graph"}
 RARELY_READ = {"brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
 DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
 

@@ -1,5 +1,6 @@
 """Claude Code's and Codex's logs, as they write them."""
 
+import itertools
 import json
 import uuid
 from pathlib import Path
@@ -68,3 +69,31 @@ def stored_episodes():
 def proposed_texts(report):
     """Return the texts that reading a log proposed."""
     return [one.text for one in report.proposals]
+
+
+def tool_result(content, *, is_error=False, result=None, **fields):
+    """Return Claude Code's record of what a tool gave."""
+    block = {"type": "tool_result", "tool_use_id": "t1", "content": content, "is_error": is_error}
+    return user_turn([block], toolUseResult=result or content, **fields)
+
+
+def edit_result(path, **fields):
+    """Return Claude Code's record of an edit that was made."""
+    result = {"filePath": str(Path(path).absolute()), "structuredPatch": []}
+    return tool_result("The file has been updated.", result=result, **fields)
+
+
+def failed_command(output, **fields):
+    """Return Claude Code's record of a command that failed."""
+    return tool_result(f"Exit code 1\n{output}", is_error=True, **fields)
+
+
+def keep_conversation(brain, session, day, *turns, **options):
+    """Have a conversation read. Its texts are prompts and replies in turn, among other records."""
+    makers = itertools.cycle((user_turn, assistant_turn))
+    records = [next(makers)(turn) if isinstance(turn, str) else turn for turn in turns]
+    dated = [
+        record | {"sessionId": session, "timestamp": f"{day}T12:{minute:02}:00Z"}
+        for minute, record in enumerate(records)
+    ]
+    return brain.ingest_sessions(write_log(*dated, name=f"{session}.jsonl"), **options)

@@ -28,6 +28,7 @@ SECTIONS = {
         "search": "cli.search.search_command",
         "answer": "cli.recall.answer_command",
         "brief": "cli.recall.brief_command",
+        "history": "features.history.commands.history_command",
         "lint": "features.admin.commands.lint.lint_command",
         "health": "features.admin.commands.installation.health_command",
     },

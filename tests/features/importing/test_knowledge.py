@@ -260,7 +260,7 @@ def test_setup_offers_the_import_until_it_is_done(checkout, brain):
     write("AGENTS.md", RULE)
     for option in ("--dry-run", "--json"):
         assert QUESTION not in run_in_terminal(["setup", "codex", option])
-    run_in_terminal(["setup", "codex"], (QUESTION, "t"))
+    run_in_terminal(["setup", "codex"], (QUESTION, "t"), ("Keep conversations?", "n"))
     assert recalled(brain, "mock the database") == [RULE]
     assert QUESTION not in run_in_terminal(["setup", "codex"])
 
@@ -275,7 +275,9 @@ def test_setup_imports_into_the_server_that_it_was_given_if_the_token_may(
     monkeypatch.delenv("BRAINCONNECT_URL")
     monkeypatch.setenv("BRAINCONNECT_HOME", str(checkout.parent / "laptop"))
     monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("bot", "agent").token)
-    assert QUESTION not in run_in_terminal(arguments)
+    assert QUESTION not in run_in_terminal(
+        arguments, ("whose admin can read them", ""), ("[y/N]", "n")
+    )
     monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("mina", "reviewer").token)
     run_in_terminal(arguments, (QUESTION, "t"))
     assert recalled(brain, "mock the database") == [RULE]

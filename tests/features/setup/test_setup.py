@@ -164,7 +164,7 @@ def test_their_hooks_and_statusline_stay():
     }
     path = write(files("claude-code").hooks, json.dumps(theirs))
     assert "Your statusline stays" in add("claude-code").notes[0]
-    assert (read(path)["statusLine"], len(read(path)["hooks"])) == (theirs["statusLine"], 5)
+    assert (read(path)["statusLine"], len(read(path)["hooks"])) == (theirs["statusLine"], 6)
     assert "wider scope" in " ".join(add("claude-code", "local").notes)
     assert "statusLine" not in read(files("claude-code", "local").hooks)
 

@@ -13,17 +13,25 @@ def strip_private(text: str) -> str:
 
     Tags may be nested and in any case. A span that is never closed runs to the end.
     """
+    return split_private(text)[0]
+
+
+def split_private(text: str) -> tuple[str, list[str]]:
+    """Return what `strip_private` does, and the spans that it took out."""
     kept = []
+    spans = []
     depth = 0
     position = 0
     for tag in _TAG.finditer(text):
         if not tag["closes"]:
             if depth == 0:
                 kept += [text[position : tag.start()], PRIVATE_MARK]
+                position = tag.end()
             depth += 1
         elif depth:
             depth -= 1
-            position = tag.end()
-    if depth == 0:
-        kept.append(text[position:])
-    return "".join(kept)
+            if depth == 0:
+                spans.append(text[position : tag.start()])
+                position = tag.end()
+    (spans if depth else kept).append(text[position:])
+    return "".join(kept), spans

@@ -40,6 +40,8 @@ class Selection:
     without_tags: tuple[str, ...] = ()
     # Substrings that must each occur in the text or a tag, in any case. They may hold line ends.
     holding: tuple[str, ...] = ()
+    # Admit only what one of these names wrote.
+    authors: tuple[str, ...] | None = None
     only_owner: str | None = None
     only_replacing: int | None = None
     only_tier: str | None = None
@@ -83,6 +85,7 @@ class Selection:
         return (
             set(self.without_tags).isdisjoint(entry.tags)
             and all(part.casefold() in _searchable_text(entry) for part in self.holding)
+            and (self.authors is None or entry.author in self.authors)
             and self.only_owner in (None, find_owner(entry.scope, entry.author))
             and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)

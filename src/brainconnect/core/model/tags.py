@@ -24,6 +24,8 @@ _CUES = {
 GUESSABLE_TAGS = tuple(_CUES)
 # On a preference from the starter set.
 SEEDED_TAG = "seeded"
+# On an episode that records a file that was edited, or a command that failed.
+ACTIVITY_TAG = "activity"
 # On the session entry that wraps up a lane.
 HANDOFF_TAG = "handoff"
 # On a passage of an instruction file, such as AGENTS.md. It always applies, unless its entry's

@@ -13,6 +13,7 @@ from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.anchors import Anchor
 from brainconnect.core.model.entry import FEEDBACK, KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.results import Captured, FeedbackReceipt
 from brainconnect.core.model.scope import derive_project_name
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
@@ -78,6 +79,9 @@ def capture(
     fields[WHY] = text_fields.clean_value(reason, "reason") or fields.get(WHY, "")
     fields[ALTERNATIVES] = text_fields.format_list(as_list(alternatives), "alternative")
     full_text = text_fields.set_fields(require_text(text, "text", limits.ENTRY_BYTES), fields)
+
+    if not KINDS[placement["kind"]].statement:
+        full_text = strip_private(full_text)
 
     # Check and scan it, before the write lock is taken.
     draft = drafts.make_draft(

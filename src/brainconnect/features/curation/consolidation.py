@@ -11,6 +11,7 @@ from brainconnect.core.model import refs
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.tags import ACTIVITY_TAG
 from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import plans
@@ -23,7 +24,9 @@ _MIN_FACT_BYTES = 24
 
 def select_episodes(inputs: PlanInputs) -> Selection:
     """Return the selection of the episodes that may be consolidated."""
-    return inputs.select_current(("episode",), "pending", "promoted")
+    episodes = inputs.select_current(("episode",), "pending", "promoted")
+    # A file that is often edited is no fact.
+    return replace(episodes, without_tags=(ACTIVITY_TAG,))
 
 
 def plan_consolidation(

@@ -3,6 +3,7 @@
 `events.py` is the entry point, and hands each event to one of these:
 
 - `context.py` adds facts and rules to the conversation, through the calls in `operations.py`.
+- `failures.py` says what came of an error when an earlier conversation met it.
 - `guard.py` asks the person before the agent runs a reviewer's command.
 - `spool.py` queues the conversation's log to be read in the background.
 - `statusline.py` shows how many proposals are waiting.

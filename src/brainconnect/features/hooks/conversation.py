@@ -1,6 +1,7 @@
 """Remembers which entries an agent has in one conversation, so that hooks do not repeat them.
 
-Each conversation has a small file under `run/conversations`, which holds only entries' ids.
+Each conversation has a small file under `run/conversations`, which holds only entries' ids, and an
+empty one for each error that it has met.
 """
 
 import hashlib
@@ -34,6 +35,7 @@ class Conversation:
         self._ledger = ledger
         self._folder = home / "run" / "conversations"
         key = next(filter(None, map(payload.get, _ID_FIELDS)), None)
+        self.session_id = str(key or "")
         if key and (subagent := payload.get("agent_id")):
             # It has its parent's session id, but a context of its own.
             key = (key, subagent)
@@ -60,6 +62,17 @@ class Conversation:
                 if time.time() - marker.stat().st_mtime < _DUPLICATE_EVENT_SECONDS:
                     return False
                 marker.touch()
+        return True
+
+    def claim_error(self, signature: str) -> bool:
+        """Return True only the first time that the conversation meets an error."""
+        if not self._ids_file:
+            return True
+        self._make_folder()
+        try:
+            self._make_path((self._ids_file.name, signature)).touch(exist_ok=False)
+        except FileExistsError:
+            return False
         return True
 
     def start(self) -> None:

@@ -22,6 +22,7 @@ EVENTS = (
     "session-end",
     "pre-tool-use",
     "post-tool-use",
+    "post-tool-use-failure",
     "pre-compact",
 )
 
@@ -63,6 +64,10 @@ def _handle_event(event: str, payload: Payload, client: str, watchdog: threading
             return
         if find_edited_files(payload):
             _add_context(event, payload, client, watchdog)
+        elif event == "post-tool-use":
+            _recall_error(event, payload, client)
+    elif event == "post-tool-use-failure":
+        _recall_error(event, payload, client)
     elif event == "pre-compact":
         from brainconnect.features.hooks import context
 
@@ -80,6 +85,13 @@ def _guard_tool_call(payload: Payload) -> bool:
     if decision := guard.check_tool_call(payload):
         _write_line(json.dumps(decision))
     return bool(decision)
+
+
+def _recall_error(event: str, payload: Payload, client: str) -> None:
+    from brainconnect.features.hooks.failures import describe_earlier_error
+
+    if text := describe_earlier_error(payload):
+        _write_line(json.dumps(_make_context_reply(event, client, text)))
 
 
 def _spool_transcript(payload: Payload) -> None:

@@ -13,8 +13,8 @@ from brainconnect.features.hooks.invocations import PROGRAM, find_invocations
 # too until it is listed here.
 _SAFE_COMMANDS = set(
     "answer ask brief capture completion consolidate curate decay digest doctor feedback "
-    "file-claims health hook import ingest ingest-sessions learn lint pr-verify recall receipts "
-    "render search statusline verify websearch whoami writeups".split()
+    "file-claims health history hook import ingest ingest-sessions learn lint pr-verify recall "
+    "receipts render search statusline verify websearch whoami writeups".split()
 )
 _SAFE_SUBCOMMANDS = {
     "claims": "list show",

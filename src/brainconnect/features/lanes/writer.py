@@ -6,10 +6,12 @@ from typing import Any
 from brainconnect.core.ledger.drafts import Draft, make_draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import own_words_source, submit
-from brainconnect.core.model import text_fields
+from brainconnect.core.model import limits, text_fields
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.repeats import is_repeat
+from brainconnect.core.model.text import require_text
 from brainconnect.features.lanes import entry_format, reader
 from brainconnect.features.lanes.entry_format import Heading
 from brainconnect.features.lanes.reader import LaneView
@@ -24,7 +26,7 @@ def make_lane_draft(
 ) -> Draft:
     """Check and scan a new entry for a lane. Nothing is stored until a `LaneWriter` takes it."""
     return make_draft(
-        text,
+        strip_private(require_text(text, "text", limits.ENTRY_BYTES)),
         scopes=[view.scope],
         proposed_by=origin,
         proposed_by_type="agent",

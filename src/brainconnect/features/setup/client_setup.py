@@ -47,6 +47,11 @@ class ClientSetup:
         self._wider_settings = [self._open(path) for path in layout.settings[:-1]]
         self._notes: list[str] = []
 
+    @property
+    def can_capture(self) -> bool:
+        """Whether the client has the hook that keeps conversations."""
+        return "stop" in self._layout.events.values()
+
     def choose_server(self, url: str | None) -> RemoteSettings | None:
         """Return the server to use, if any. Its address and token default to those of last time."""
         earlier = self._read_earlier_variables()

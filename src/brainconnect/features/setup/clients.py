@@ -72,7 +72,8 @@ def _lay_out_claude_code(scope: ConfigScope, project: Path) -> ClientLayout:
         servers_keys=servers_keys,
         server_fields={"type": "stdio"},
         hooks=settings[-1],
-        events=_EVENTS | {"SessionEnd": "session-end"},
+        events=_EVENTS
+        | {"PostToolUseFailure": "post-tool-use-failure", "SessionEnd": "session-end"},
         watched_tools="|".join(("Bash", "PowerShell", *CLAUDE_EDITING_TOOLS)),
         settings=tuple(settings),
         next_step=next_step,
@@ -102,7 +103,8 @@ def _lay_out_codex(scope: ConfigScope, project: Path) -> ClientLayout:
         servers_keys=("mcp_servers",),
         variable_format=None,
         hooks=folder / "hooks.json",
-        events=_EVENTS,
+        # It has no event for a failure alone.
+        events=_EVENTS | {"PostToolUse": "post-tool-use"},
         watched_tools="Bash|apply_patch",
         # On Windows it may use cmd.exe, which has no `;`.
         hook_ending=" || exit 0" if scope == "project" else "",
@@ -123,7 +125,7 @@ def _lay_out_cursor(scope: ConfigScope, project: Path) -> ClientLayout:
         events={
             "sessionStart": "session-start",
             "beforeShellExecution": "pre-tool-use",
-            # It takes context only after a tool has run.
+            # It takes context only after a tool has run, and none from `postToolUseFailure`.
             "postToolUse": "post-tool-use",
             "preCompact": "pre-compact",
         },

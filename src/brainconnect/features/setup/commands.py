@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from brainconnect.core import config
 from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.operations.session import Session, set_interface
@@ -41,9 +42,11 @@ def setup_command(
 
     It adds the MCP server, hooks and statusline. It merges into the client's own files after a
     backup, is safe to repeat, and ends by starting the server as the client would and calling a
-    tool. At a terminal, it then offers to import this repository's knowledge, as `import` does.
+    tool. At a terminal, it then offers to import this repository's knowledge, as `import` does,
+    and asks whether to keep your conversations for `history`.
     """
     # Slow to load: tomlkit, which `--help` does not need.
+    from brainconnect.features.setup.capture_offer import offer_capture
     from brainconnect.features.setup.client_setup import ClientSetup
 
     if url is not None and not url.strip():
@@ -63,6 +66,9 @@ def setup_command(
     if not as_json:
         if is_interactive() and not dry_run:
             _offer_import(remote)
+            if setup.can_capture:
+                home = config.load(get_chosen_home(), None).home
+                offer_capture(home, remote.url if remote else None)
         if report.next_step:
             say(report.next_step)
 

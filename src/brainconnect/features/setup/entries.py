@@ -23,6 +23,9 @@ _OUR_COMMAND = re.compile(
 # Flags that a person may have added to our server's arguments.
 _MODE_FLAGS = ("--read-only", "--review")
 _HOOK_TIMEOUT_SECONDS = 10
+# The tools after which our hook runs: in Cursor, whose handlers are in no group, and elsewhere.
+_CURSOR_TOOLS = "Write|Shell"
+_SHELL_TOOLS = "Bash|PowerShell"
 
 
 def make_server_entry(layout: ClientLayout, launch: Launch) -> Table:
@@ -114,6 +117,8 @@ def put_hooks(file: ClientFile, layout: ClientLayout, launch: Launch, client: st
         if earlier := _find_our_handlers(handlers):
             for handler in earlier:
                 handler["command"] = command
+                if our_event == "post-tool-use" and handler.get("matcher") == "Write":
+                    handler["matcher"] = _CURSOR_TOOLS
             if our_event == "pre-tool-use" and layout.watched_tools:
                 _widen_matchers(handlers, layout.watched_tools)
         else:
@@ -134,11 +139,10 @@ def remove_hooks(file: ClientFile, layout: ClientLayout) -> None:
 def _make_handler(layout: ClientLayout, our_event: str, command: str) -> Table:
     """Return a handler that runs a command, inside a group if the client has groups."""
     handler = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
-    if our_event == "post-tool-use":
-        # Only Cursor has it, and its one tool that edits has this name.
-        return handler | {"matcher": "Write"}
     if not layout.watched_tools:
-        return handler
+        return handler | {"matcher": _CURSOR_TOOLS} if our_event == "post-tool-use" else handler
+    if our_event.startswith("post-tool-use"):
+        return {"matcher": _SHELL_TOOLS, "hooks": [handler]}
     if our_event == "pre-tool-use":
         return {"matcher": layout.watched_tools, "hooks": [handler]}
     return {"hooks": [handler]}

@@ -32,10 +32,10 @@ from brainconnect.features.transcripts.records import SessionsRead
 def ingest_sessions_command(as_json: bool, **options: Any) -> None:
     """Propose facts from Claude Code and Codex logs.
 
-    The turns are kept as episodes, and what is durable in them is proposed. PATH is a log or a
-    folder of them; without it, this repository's logs are read. Each turn is stored once, however
-    often it is read. If a log or a line cannot be read, the rest still land, and the exit status is
-    1.
+    The turns are kept as episodes, and what is durable in them is proposed. PATH is a log, a
+    folder of them, or an export of ChatGPT or Claude; without it, this repository's logs are read.
+    Each turn is stored once, however often it is read. If a log or a line cannot be read, the rest
+    still land, and the exit status is 1.
     """
     with progress_bars() as progress:
         report = ingest_sessions(open_session(), **options, progress=progress)

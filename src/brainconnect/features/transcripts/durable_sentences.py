@@ -8,9 +8,10 @@ patterns are for English only.
 import re
 from typing import NamedTuple
 
+from brainconnect.core.model.private_text import PRIVATE_MARK
 from brainconnect.core.model.prose import find_tags, split_sentences
 from brainconnect.core.safety.credentials import MASK
-from brainconnect.features.transcripts.records import Speaker
+from brainconnect.features.history.turn_format import Speaker
 
 # A longer turn was pasted.
 _LONGEST_TURN = 10_000
@@ -231,7 +232,7 @@ def find_durable_sentences(text: str, speaker: Speaker) -> list[DurableSentence]
 
 
 def _judge_sentence(text: str, speaker: Speaker) -> DurableSentence | None:
-    if len(text) > _LONGEST_SENTENCE or MASK in text:
+    if len(text) > _LONGEST_SENTENCE or MASK in text or PRIVATE_MARK in text:
         return None
     sentence = _analyse(text)
     tag = _classify(sentence, speaker) if _stands_alone(sentence) else None

@@ -24,12 +24,15 @@ from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.prose import SENTENCE_END, find_tags
+from brainconnect.core.model.tags import ACTIVITY_TAG
+from brainconnect.features.history.turn_format import Harness, Speaker, strip_speaker
 from brainconnect.features.transcripts.durable_sentences import (
     DurableSentence,
     find_durable_sentences,
 )
-from brainconnect.features.transcripts.records import Harness, Speaker, Turn
+from brainconnect.features.transcripts.records import Turn
 
 T = TypeVar("T")
 
@@ -101,15 +104,10 @@ def hash_turn_ids(turn: Turn, actor: Actor | None = None) -> list[str]:
     return [hashlib.sha256(f"{owner}{part} {turn_id}".encode()).hexdigest()[:32] for turn_id in ids]
 
 
-def strip_speaker(episode_text: str) -> str:
-    """Return an episode's text without its opening "User: " or "Assistant: "."""
-    return episode_text.partition(": ")[2]
-
-
 def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
     speaker: Speaker = text.parse_choice(turn.speaker, "speaker", get_args(Speaker))
     harness = text.parse_choice(turn.harness, "harness", get_args(Harness))
-    words = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
+    words = strip_private(text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES))
     log = mask_label(turn.log, "log's name") or "log"
     data: dict[str, object] = {"speaker": speaker}
     if turn.part:
@@ -121,7 +119,7 @@ def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
         proposed_by=harness,
         proposed_by_type="tool",
         kind="episode",
-        tags=find_tags(words),
+        tags=[ACTIVITY_TAG] if speaker == "tool" else find_tags(words),
         data=data,
         at=turn.at,
         external_id=marks[0],
@@ -129,7 +127,7 @@ def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
         pointer=f"{PurePosixPath(log).name}:{turn.line}",
     )
     sentences = []
-    if not draft.quarantined and not turn.part:
+    if not draft.quarantined and not turn.part and speaker != "tool":
         sentences = find_durable_sentences(strip_speaker(draft.fields["text"]), speaker)
     return NewEpisode(replace(turn, log=log, harness=harness), marks, draft, sentences)
 

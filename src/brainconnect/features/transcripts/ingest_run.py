@@ -12,6 +12,7 @@ from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import open_json_lines
+from brainconnect.features.transcripts.chat_exports import read_zipped_exports
 from brainconnect.features.transcripts.episodes import hash_turn_ids
 from brainconnect.features.transcripts.log_reader import (
     DAMAGED,
@@ -34,6 +35,9 @@ _LOSSES = {
     "keep its text, save it as a file for `brainconnect add`.",
 }
 
+# Returns the scope for the folder that a log was recorded in. A chat site's export has None.
+ScopeFor = Callable[[str | None], str]
+
 
 @dataclass
 class _Counts:
@@ -51,10 +55,7 @@ class _Counts:
 
 
 class IngestRun:
-    """Reads logs, and gives each batch of turns to `send` with the scope to store it in.
-
-    In each method, `scope_for` returns the scope for the folder that a log was recorded in.
-    """
+    """Reads logs, and gives each batch of turns to `send` with the scope to store it in."""
 
     def __init__(
         self, send: Callable[[list[Turn], str], TurnsAdded], *, dry_run: bool = False
@@ -73,7 +74,7 @@ class IngestRun:
     def read_logs(
         self,
         paths: list[Path],
-        scope_for: Callable[[str], str],
+        scope_for: ScopeFor,
         progress: Progress,
         *,
         must_be_logs: bool,
@@ -108,7 +109,7 @@ class IngestRun:
     def read_log(
         self,
         path: Path,
-        scope_for: Callable[[str], str],
+        scope_for: ScopeFor,
         *,
         must_be_log: bool = True,
         detect_encoding: bool = False,
@@ -126,13 +127,18 @@ class IngestRun:
             )
             return bookmark
         try:
-            with self._open(path, detect_encoding) as file:
-                reader = LogReader(path, file, bookmark)
-                for batch in _split_into_batches(reader.read_turns(cutoff)):
-                    self._send_batch(batch, scope_for(reader.conversation.folder))
-                    on_batch(reader.offset)
-                self._count_log(path, reader, must_be_log=must_be_log)
-                return reader.bookmark
+            is_zip = path.suffix.lower() == ".zip"
+            for file in (
+                read_zipped_exports(path) if is_zip else [self._open(path, detect_encoding)]
+            ):
+                with file:
+                    reader = LogReader(path, file, bookmark)
+                    for batch in _split_into_batches(reader.read_turns(cutoff)):
+                        folder = None if reader.is_export else reader.conversation.folder
+                        self._send_batch(batch, scope_for(folder))
+                        on_batch(reader.offset)
+                    self._count_log(path, reader, must_be_log=must_be_log)
+                    bookmark = reader.bookmark
         except OSError as error:
             self._add_problem(
                 path, f"It cannot be read ({error.strerror}); check the file's rights."
@@ -197,7 +203,7 @@ class IngestRun:
 
     def _count_log(self, path: Path, reader: LogReader, *, must_be_log: bool) -> None:
         """Add a finished file to the report: as a log with its skipped lines, or as no log."""
-        is_empty = reader.offset == 0
+        is_empty = reader.offset == 0 and not reader.is_export
         if reader.conversation.harness or is_empty:
             self._counts.logs += 1
             self._skipped += reader.skipped
@@ -209,8 +215,8 @@ class IngestRun:
         elif must_be_log:
             self._add_problem(
                 path,
-                "It is no Claude Code or Codex log, which have one JSON record a line; "
-                "for other files use `brainconnect import`.",
+                "It is no Claude Code or Codex log, and no export of ChatGPT or Claude that has a "
+                "message; for other files use `brainconnect import`.",
             )
         else:
             self._skipped[_NOT_LOGS] += 1
@@ -222,12 +228,18 @@ class IngestRun:
 def _split_into_batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
     batch: list[Turn] = []
     size = 0
-    for turn in turns:
-        batch.append(turn)
-        size += len(turn.text) + len(turn.log)
-        if size >= _BATCH_CHARACTERS or len(batch) == _BATCH_TURNS:
+    try:
+        for turn in turns:
+            batch.append(turn)
+            size += len(turn.text) + len(turn.log)
+            if size >= _BATCH_CHARACTERS or len(batch) == _BATCH_TURNS:
+                yield batch
+                batch = []
+                size = 0
+    except InvalidRequest:
+        # The turns before a file's damage still land.
+        if batch:
             yield batch
-            batch = []
-            size = 0
+        raise
     if batch:
         yield batch

@@ -84,6 +84,25 @@ def read_chunks(text: Text) -> Iterator[str]:
         escaped = escaped[end:]
 
 
+def get_string(record: dict[str, Any], key: str) -> str:
+    """Return a field of a record, or "" if it is no short string."""
+    value = record.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def get_object(record: dict[str, Any], key: str) -> dict[str, Any]:
+    """Return a field of a record, or an empty object if it is none."""
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def list_objects(values: object) -> list[dict[str, Any]]:
+    """Return the objects in a list, or none if it is no list."""
+    if not isinstance(values, list):
+        return []
+    return [value for value in values if isinstance(value, dict)]
+
+
 class _Outliner:
     """Copies a line chunk by chunk, with a placeholder in place of each long string."""
 

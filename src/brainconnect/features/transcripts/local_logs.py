@@ -12,10 +12,11 @@ from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.model.scope import GLOBAL, Scope
+from brainconnect.core.model.scope import GLOBAL, PERSONAL_PREFIX, Scope
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import require_count
 from brainconnect.core.operations.checkouts import CheckoutRegistry
+from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
 from brainconnect.features.transcripts import log_reader
 from brainconnect.features.transcripts.ingest_run import IngestRun
@@ -52,7 +53,7 @@ def ingest_logs(
         limit = require_count(limit, "limit", None)
 
     @cache
-    def scope_for(recorded_folder: str) -> str:
+    def scope_for(recorded_folder: str | None) -> str:
         return fixed_scope or _scope_of_recorded_folder(session, recorded_folder)
 
     run = IngestRun(send, dry_run=dry_run)
@@ -77,7 +78,7 @@ def follow_log(
     """Read one log from its bookmark on, as `follow_session` describes."""
 
     @cache
-    def scope_for(recorded_folder: str) -> str:
+    def scope_for(recorded_folder: str | None) -> str:
         try:
             return _scope_of_recorded_folder(session, recorded_folder or os.fspath(folder or ""))
         except InvalidRequest:
@@ -97,7 +98,11 @@ def _require_scope(session: Session, scope: str | Scope) -> str:
     return session.actor.require_scope(drafts.parse_storable_scope(scope))
 
 
-def _scope_of_recorded_folder(session: Session, folder: str) -> str:
+def _scope_of_recorded_folder(session: Session, folder: str | None) -> str:
+    if folder is None:
+        # A chat belongs to no repository, and may be about anything.
+        caller = whoami(session)
+        return PERSONAL_PREFIX + (caller.person or caller.name)
     return session.repositories.scopes_at(_locate_recorded_folder(folder))[0]
 
 

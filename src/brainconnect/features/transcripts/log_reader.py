@@ -15,9 +15,10 @@ from brainconnect.core.config import locations
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import path_to_text
-from brainconnect.features.transcripts import log_records, message_text
+from brainconnect.features.transcripts import chat_exports, log_records, message_text
 from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
 from brainconnect.features.transcripts.log_records import LoggedConversation, Message
+from brainconnect.features.transcripts.private_words import PrivateWords
 from brainconnect.features.transcripts.records import Turn
 
 # The reasons to skip a line, as the report words them. `log_records` has more.
@@ -49,6 +50,8 @@ class LogReader:
         self._path = path
         self._file = file
         self._line_number = 1
+        self._private = PrivateWords()
+        self.is_export = chat_exports.is_export(file)
         self.offset = 0
         self.conversation = LoggedConversation()
         self.skipped: Counter[str] = Counter()
@@ -61,6 +64,7 @@ class LogReader:
                 self.conversation = LoggedConversation(**state)
                 self.offset = offset
                 self._line_number = line_number
+                self._recall_private_words()
 
     @property
     def bookmark(self) -> str:
@@ -70,14 +74,18 @@ class LogReader:
 
     def read_turns(self, cutoff: Cutoff | None = None) -> Iterator[Turn]:
         """Yield the turns up to the end of the log, the cutoff, or a line still being written."""
-        for line in read_lines(self._file, self.offset):
+        if self.is_export:
+            lines = chat_exports.read_messages(self._file)
+        else:
+            lines = read_lines(self._file, self.offset)
+        for line in lines:
             if line.record is None and not (line.has_newline or line.is_blank):
                 self._skip(CUT_OFF)
                 return
             # A record at the cutoff is read again next time, so its effect has to be undone.
             state_before = copy.copy(self.conversation) if cutoff else self.conversation
             try:
-                if message := self._read_message(line):
+                for message in self._read_messages(line):
                     at = _parse_time(message.at)
                     if cutoff and cutoff.excludes(line.end, at):
                         self.conversation = state_before
@@ -90,21 +98,32 @@ class LogReader:
             if line.has_newline:
                 self._line_number += 1
 
-    def _read_message(self, line: Line) -> Message | None:
-        """Return a line's message, or else count the line as skipped, unless it is blank."""
+    def _recall_private_words(self) -> None:
+        """Read the earlier private spans again, since a bookmark holds no text."""
+        for offset in self.conversation.private_offsets:
+            for line in islice(read_lines(self._file, offset), 1):
+                messages = LoggedConversation().read_record(line.record or {})
+                for message in () if isinstance(messages, str) else messages:
+                    message_text.extract_parts(message.blocks, message.speaker, self._private)
+
+    def _read_messages(self, line: Line) -> list[Message]:
+        """Return a line's messages, or else count the line as skipped, unless it is blank."""
         if line.record is not None:
-            message_or_reason = self.conversation.read_record(line.record)
-            if isinstance(message_or_reason, Message):
-                return message_or_reason
-            self._skip(message_or_reason)
+            messages_or_reason = self.conversation.read_record(line.record)
+            if not isinstance(messages_or_reason, str):
+                return messages_or_reason
+            self._skip(messages_or_reason)
         elif line.is_too_large:
             self._skip(TOO_LARGE)
         elif not line.is_blank:
             self._skip(DAMAGED)
-        return None
+        return []
 
     def _split_into_turns(self, message: Message, at: str | None) -> Iterator[Turn]:
-        parts = message_text.extract_parts(message.blocks, message.speaker)
+        spans_before = self._private.count
+        parts = message_text.extract_parts(message.blocks, message.speaker, self._private)
+        if self._private.count > spans_before and not self.is_export:
+            self.conversation.private_offsets = [*self.conversation.private_offsets, self.offset]
         if parts is None:
             self._skip(TOO_LONG)
             return
@@ -164,8 +183,8 @@ def find_default_logs() -> list[Path]:
 
 
 def find_logs_under(folder: Path) -> list[Path]:
-    """Return every log under a folder, the oldest first."""
-    return _sort_oldest_first(_glob_logs(folder))
+    """Return every log and chat export under a folder, the oldest first."""
+    return _sort_oldest_first(chain(_glob_logs(folder), folder.rglob(chat_exports.EXPORT_NAME)))
 
 
 def _glob_logs(folder: Path) -> Iterator[Path]:

@@ -4,12 +4,21 @@ The program that wrote a log is called its harness.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from brainconnect.features.transcripts.json_lines import LongText, Text, read_chunks
-from brainconnect.features.transcripts.records import Harness, Speaker
+from brainconnect.features.history.turn_format import Harness, Speaker
+from brainconnect.features.transcripts import tool_results
+from brainconnect.features.transcripts.chat_exports import EXPORTED
+from brainconnect.features.transcripts.json_lines import (
+    LongText,
+    Text,
+    get_object,
+    get_string,
+    list_objects,
+    read_chunks,
+)
 
 # The reasons to skip a record, as the report words them.
 TOOL = "tool calls and output"
@@ -36,6 +45,8 @@ _CLAUDE_OTHERS = {
 _CODEX_OTHERS = {"turn_context": BOOKKEEPING, "event_msg": BOOKKEEPING, "compacted": SUMMARY}
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MAX_ID_CHARACTERS = 200
+# The most edited files and errors that are kept for one prompt.
+_MOST_ACTIVITIES = 100
 
 
 class Message(NamedTuple):
@@ -59,26 +70,44 @@ class LoggedConversation:
     # chain of the messages up to it, which starts from the oldest ancestor of its thread.
     ancestor: str = ""
     chain: str = ""
+    # The ids of the last prompt, and the fingerprints of the edits and errors since.
+    prompt_ids: Sequence[str] = ()
+    activities: Sequence[str] = ()
+    # Where the lines with private text start, so that a later reader can find that text again.
+    private_offsets: Sequence[int] = ()
 
-    def read_record(self, record: dict[str, Any]) -> Message | str:
-        """Take in the next record, and return its message, or else the reason to skip it."""
-        kind = _get_string(record, "type")
+    def read_record(self, record: dict[str, Any]) -> list[Message] | str:
+        """Take in the next record, and return its messages, or else the reason to skip it."""
+        kind = get_string(record, "type")
         if kind in ("session_meta", "response_item", *_CODEX_OTHERS) and "payload" in record:
             self.harness = self.harness or "codex"
-            payload = _get_object(record, "payload")
-            return self._read_codex(kind, payload, _get_string(record, "timestamp"))
+            payload = get_object(record, "payload")
+            return self._read_codex(kind, payload, get_string(record, "timestamp"))
         if kind in _CLAUDE_OTHERS or (kind in ("user", "assistant") and "message" in record):
             self.harness = self.harness or "claude-code"
-            self.session = _get_string(record, "sessionId")[:_MAX_ID_CHARACTERS] or self.session
-            self.folder = self.folder or _get_string(record, "cwd")
+            self.session = get_string(record, "sessionId")[:_MAX_ID_CHARACTERS] or self.session
+            self.folder = self.folder or get_string(record, "cwd")
             return self._read_claude(kind, record)
+        if kind == EXPORTED:
+            return self._read_exported(record)
         return UNKNOWN
 
-    def _read_claude(self, kind: str, record: dict[str, Any]) -> Message | str:
+    def _read_exported(self, record: dict[str, Any]) -> list[Message] | str:
+        self.harness = "chatgpt" if record.get("harness") == "chatgpt" else "claude"
+        self.session = get_string(record, "session")[:_MAX_ID_CHARACTERS]
+        role, at = get_string(record, "role"), get_string(record, "at")
+        if role not in ("user", "assistant"):
+            return HARNESS
+        if not (blocks := _extract_texts(record.get("content"))):
+            return NO_TEXT
+        message_id = get_string(record, "id") or _hash(at, role, _fingerprint(blocks))
+        return self._make_message([message_id[:_MAX_ID_CHARACTERS]], role, blocks, at)
+
+    def _read_claude(self, kind: str, record: dict[str, Any]) -> list[Message] | str:
         if record.get("isSidechain"):
             return SUBAGENT
-        message = _get_object(record, "message")
-        attachment = _get_object(record, "attachment")
+        message = get_object(record, "message")
+        attachment = get_object(record, "attachment")
         # What a person types while a tool is running is recorded only as this attachment.
         if attachment.get("type") == "queued_command":
             if attachment.get("commandMode", "prompt") != "prompt" or _is_automatic(attachment):
@@ -92,49 +121,76 @@ class LoggedConversation:
         if _is_automatic(record) or message.get("model") == "<synthetic>":
             return HARNESS
         content = message.get("content")
+        at = get_string(record, "timestamp")
         blocks = _extract_texts(content)
+        if typed := tool_results.read_typed_words(record):
+            blocks = [typed, *blocks]
         if not blocks:
-            return _reason_for_no_text(content)
+            activities = tool_results.read_claude_activity(record, self.folder)
+            return self._make_activities(activities, at) or _reason_for_no_text(content)
         if "toolUseResult" in record and not isinstance(content, list):
             return TOOL
 
-        at = _get_string(record, "timestamp")
-        original_id = _get_string(_get_object(record, "forkedFrom"), "messageUuid")
+        original_id = get_string(get_object(record, "forkedFrom"), "messageUuid")
         ids = [
-            each[:_MAX_ID_CHARACTERS] for each in (_get_string(record, "uuid"), original_id) if each
+            each[:_MAX_ID_CHARACTERS] for each in (get_string(record, "uuid"), original_id) if each
         ]
         if not ids:
             # If it has no time either, only its place tells it from a repeat of the same words.
             self.chain = _hash(at or self.chain or self.session, kind, _fingerprint(blocks))
             ids = [self.chain]
-        return Message(ids, "user" if kind == "user" else "assistant", blocks, at or None)
+        return self._make_message(ids, kind, blocks, at)
 
-    def _read_codex(self, kind: str, payload: dict[str, Any], at: str) -> Message | str:
+    def _read_codex(self, kind: str, payload: dict[str, Any], at: str) -> list[Message] | str:
         if kind == "session_meta":
             if not self.session:
-                self.session = _get_string(payload, "id")[:_MAX_ID_CHARACTERS]
-                self.is_subagent = "subagent" in _get_object(payload, "source")
+                self.session = get_string(payload, "id")[:_MAX_ID_CHARACTERS]
+                self.is_subagent = "subagent" in get_object(payload, "source")
             # A fork opens with its own record, and then those of its ancestors.
-            self.ancestor = _get_string(payload, "forked_from_id") or _get_string(payload, "id")
+            self.ancestor = get_string(payload, "forked_from_id") or get_string(payload, "id")
         if kind in ("session_meta", "turn_context"):
-            self.folder = self.folder or _get_string(payload, "cwd")
+            self.folder = self.folder or get_string(payload, "cwd")
+        activities = tool_results.read_codex_activity(payload, self.folder)
+        if not self.is_subagent and (messages := self._make_activities(activities, at)):
+            return messages
         if kind != "response_item":
             return _CODEX_OTHERS.get(kind, BOOKKEEPING)
         if self.is_subagent:
             return SUBAGENT
-        item_type = _get_string(payload, "type")
+        item_type = get_string(payload, "type")
         if item_type == "reasoning":
             return THINKING
         if item_type != "message":
             return TOOL if "_call" in item_type else UNKNOWN
-        role = _get_string(payload, "role")
+        role = get_string(payload, "role")
         if role not in ("user", "assistant"):
             return HARNESS
         blocks = _extract_texts(payload.get("content"))
         if not blocks:
             return NO_TEXT
         self.chain = _hash(self.chain or self.ancestor or at, role, _fingerprint(blocks))
-        return Message([self.chain], "user" if role == "user" else "assistant", blocks, at or None)
+        return self._make_message([self.chain], role, blocks, at)
+
+    def _make_message(
+        self, ids: list[str], role: str, blocks: list[Text], at: str
+    ) -> list[Message]:
+        if role == "user":
+            self.prompt_ids, self.activities = ids, ()
+        return [Message(ids, "user" if role == "user" else "assistant", blocks, at or None)]
+
+    def _make_activities(self, texts: list[str], at: str) -> list[Message]:
+        """Return a message for each edit or error that is new since the last prompt.
+
+        Its ids come from the prompt's, so that a fork's copy of it is recognised too.
+        """
+        messages = []
+        for text in texts:
+            fingerprint = _fingerprint([text])
+            if fingerprint not in self.activities and len(self.activities) < _MOST_ACTIVITIES:
+                self.activities = [*self.activities, fingerprint]
+                ids = [_hash(each, fingerprint) for each in self.prompt_ids or [self.session]]
+                messages.append(Message(ids, "tool", [text], at or None))
+        return messages
 
 
 def _is_automatic(record: dict[str, Any]) -> bool:
@@ -143,7 +199,7 @@ def _is_automatic(record: dict[str, Any]) -> bool:
         record.get("isMeta")
         or record.get("isApiErrorMessage")
         or record.get("promptSource") == "system"
-        or _get_object(record, "origin").get("kind", "human") != "human"
+        or get_object(record, "origin").get("kind", "human") != "human"
     )
 
 
@@ -153,23 +209,17 @@ def _extract_texts(content: object) -> list[Text]:
     if isinstance(content, list):
         values = [
             block.get("text")
-            for block in _list_blocks(content)
+            for block in list_objects(content)
             if block.get("type") in _TEXT_BLOCKS
         ]
     return [value for value in values if isinstance(value, str | LongText) and value]
 
 
 def _reason_for_no_text(content: object) -> str:
-    block_types = " ".join(_get_string(block, "type") for block in _list_blocks(content))
+    block_types = " ".join(get_string(block, "type") for block in list_objects(content))
     if "tool" in block_types:
         return TOOL
     return THINKING if "thinking" in block_types else NO_TEXT
-
-
-def _list_blocks(content: object) -> list[dict[str, Any]]:
-    if not isinstance(content, list):
-        return []
-    return [block for block in content if isinstance(block, dict)]
 
 
 def _fingerprint(blocks: Iterable[Text]) -> str:
@@ -188,13 +238,3 @@ def _fingerprint(blocks: Iterable[Text]) -> str:
 
 def _hash(*parts: str) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
-
-
-def _get_string(record: dict[str, Any], key: str) -> str:
-    value = record.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def _get_object(record: dict[str, Any], key: str) -> dict[str, Any]:
-    value = record.get(key)
-    return value if isinstance(value, dict) else {}

@@ -1,16 +1,18 @@
-"""Takes what the harness and our hooks added out of a message, and cuts the rest to size."""
+"""Takes private text, and what the harness and hooks added, out of a message, and cuts the rest."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from brainconnect.core.model import limits
+from brainconnect.core.model.private_text import PRIVATE_MARK
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import MASK
+from brainconnect.features.history.turn_format import Speaker
 from brainconnect.features.hooks.records import OPENING_TAG
 from brainconnect.features.transcripts.json_lines import Text, read_chunks
-from brainconnect.features.transcripts.records import Speaker
+from brainconnect.features.transcripts.private_words import PrivateWords
 
 # More is a pasted file, and not speech. Scanning and indexing it would hold up every later turn.
 TURN_BYTES = 10 * limits.ENTRY_BYTES
@@ -32,7 +34,8 @@ _WRAPPERS = "|".join(
         bash-stderr session-start-hook user-prompt-submit-hook ide_opened_file ide_selection
         ide_diagnostics task-notification teammate-message persisted-output tick
         environment_context user_instructions user_shell_command turn_aborted skill
-        subagent_notification hook_prompt oai-mem-citation""".split(),
+        subagent_notification hook_prompt oai-mem-citation recommended_plugins plugins_instructions
+        apps_instructions skills_instructions""".split(),
     ]
 )
 _OPENING_TAG = re.compile(rf"<({_WRAPPERS})(?: [^<>\n]{{0,200}})?>")
@@ -49,10 +52,12 @@ _EDITOR_CONTEXT = re.compile(
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def extract_parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
+def extract_parts(
+    blocks: Iterable[Text], speaker: Speaker, private: PrivateWords
+) -> list[str] | None:
     """Return what was said, in parts that each fit an entry, or None if it is far too long.
 
-    A part may be empty.
+    Private text is left out, and a part may be empty.
     """
     pieces = []
     size = 0
@@ -66,6 +71,9 @@ def extract_parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
             pieces.append(piece)
     parts = []
     rest = normalize_unicode("NFC", "".join(pieces))
+    rest = private.hide(rest, is_typed=speaker == "user")
+    if rest.strip() == PRIVATE_MARK:
+        return []
     while len(rest.encode()) > _UNCUT_BYTES:
         part, rest = _cut_off_part(rest)
         parts.append(part)

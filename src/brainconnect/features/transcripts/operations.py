@@ -30,8 +30,8 @@ def ingest_sessions(
     """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
 
     Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
-    log goes to the scope of the repository that it was recorded in. It stops after `limit`
-    logs that had new turns.
+    log goes to the scope of the repository that it was recorded in, and an export of ChatGPT or
+    Claude to your own `user:` scope. It stops after `limit` logs that had new turns.
     """
     from brainconnect.features.transcripts import local_logs
 

@@ -21,12 +21,12 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.agreement import collect_words, is_same_statement
+from brainconnect.features.history.turn_format import strip_speaker
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
 from brainconnect.features.transcripts.episodes import (
     NewEpisode,
     prepare_episodes,
     store_episodes,
-    strip_speaker,
     write_each,
 )
 from brainconnect.features.transcripts.records import Statement, Turn, TurnsAdded

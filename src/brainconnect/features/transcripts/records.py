@@ -1,12 +1,8 @@
 """Turns of a coding agent's conversation, and reports of reading them."""
 
-from typing import Literal
-
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import record
-
-Speaker = Literal["user", "assistant"]
-Harness = Literal["claude-code", "codex"]
+from brainconnect.features.history.turn_format import Harness, Speaker
 
 
 @record
