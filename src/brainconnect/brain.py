@@ -46,6 +46,7 @@ from brainconnect.features.sources.operations import add as sources_add
 from brainconnect.features.sources.operations import extract as sources_extract
 from brainconnect.features.transcripts import operations as transcripts_operations
 from brainconnect.features.wiki import operations as wiki_operations
+from brainconnect.features.wishes import operations as wishes_operations
 
 
 class Brain(Session):
@@ -305,3 +306,5 @@ class Brain(Session):
     render = wiki_operations.render
     digest = wiki_operations.digest
     commit = wiki_operations.commit
+
+    propose_wish = wishes_operations.propose_wish

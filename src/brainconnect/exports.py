@@ -193,6 +193,7 @@ from brainconnect.features.wiki.records import (
     LintFinding,
     Rendered,
 )
+from brainconnect.features.wishes.records import ProposedWish
 
 __all__ = [
     "Added",
@@ -319,6 +320,7 @@ __all__ = [
     "Project",
     "ProjectDetail",
     "ProjectIndex",
+    "ProposedWish",
     "Proposer",
     "Pruned",
     "Quote",

@@ -19,11 +19,13 @@ HELLO = {
 }
 
 
-def connect_over_stdio(*flags, mode="auto"):
+def connect_over_stdio(*flags, mode="auto", **options):
     """Return the SDK's client of a new `mcp serve` process."""
     arguments = [*COMMAND[1:], "mcp", "serve", *flags]
     return Client(
-        StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)), mode=mode
+        StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)),
+        mode=mode,
+        **options,
     )
 
 

@@ -1,12 +1,17 @@
 """The `capture` and `feedback` commands."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.entry import FEEDBACK, KINDS
+from brainconnect.core.model.errors import BrainError, StateConflict
+from brainconnect.core.model.results import Candidate, Captured
+from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.operations.propose import capture, feedback
+from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import command, open_session
 from brainconnect.core.terminal.options import (
     choice_option,
@@ -47,17 +52,63 @@ from brainconnect.core.terminal.output import print_result, say
 @click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was learned.")
 @click.option("--proposed-by", metavar="NAME", help="Who to credit. Default: the origin.")
-@choice_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
+@choice_option(
+    "--proposed-by-type", words=ACTOR_TYPES, help="Default: agent; with --promote, human."
+)
+@click.option("--promote", is_flag=True, help="Trust it at once, as its reviewer.")
 def capture_command(
-    words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
+    words: tuple[str, ...], text: str | None, promote: bool, as_json: bool, **options: Any
 ) -> None:
     """Propose a fact, for a person to review.
 
-    It is not trusted until a person promotes it.
+    It is not trusted until a person promotes it. A person can do both at once, with --promote.
     """
     text = read_text_argument(words, text, "text")
-    receipt = capture(open_session(), text, **options)
-    print_result(receipt, as_json, lambda _: say(receipt.message))
+    options["proposed_by_type"] = options["proposed_by_type"] or ("human" if promote else "agent")
+    session = open_session()
+    receipt = capture(session, text, **options)
+    if promote and receipt.status != "promoted":
+        _promote_captured(session, receipt, options, as_json=as_json)
+    else:
+        print_result(receipt, as_json, lambda _: say(receipt.message))
+
+
+def _promote_captured(
+    session: Session, receipt: Captured, options: dict[str, Any], *, as_json: bool
+) -> None:
+    """Promote what was just captured. With `as_json`, print its receipt as `capture` would."""
+    # A plain capture has no use for the reviewer's code.
+    from brainconnect.cli.promote import promote_and_show
+    from brainconnect.core.operations.queue import candidate
+    from brainconnect.core.operations.review import promote
+
+    ref = receipt.candidate_id
+    if receipt.status == "rejected":
+        raise StateConflict(f"That was rejected as {ref}; `brainconnect undo {ref}` takes it back.")
+    try:
+        if receipt.repeat and _holds_more(candidate(session, ref), receipt, options):
+            raise StateConflict(f"It holds more; see `brainconnect pending show {ref}`.")
+        if not as_json:
+            promote_and_show(session, (ref,), {}, as_json=False)
+            return
+        [fact] = promote(session, ref)
+    except BrainError as refusal:
+        refusal.args = (f"It waits as {ref}, and was not promoted. {refusal}",)
+        raise
+    message = " ".join([f"Promoted as {fact.id} in {fact.scope}.", *fact.warnings])
+    print_result(replace(receipt, status=fact.status, message=message), as_json, print)
+
+
+def _holds_more(earlier: Candidate, receipt: Captured, options: dict[str, Any]) -> bool:
+    """Return whether promoting an earlier proposal of the same text would vouch for more."""
+    pointers = {source.quote_or_pointer for source in earlier.sources}
+    return bool(
+        (earlier.replaces and not (options["replaces"] or options["key"]))
+        or (earlier.key and not (options["key"] or options["replaces"]))
+        or set(earlier.tags).difference(parse_tags(options["tags"]))
+        or {anchor.name for anchor in earlier.anchors}.difference(receipt.anchors)
+        or pointers - {None, options["source_ref"]}
+    )
 
 
 @command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')

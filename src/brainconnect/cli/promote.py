@@ -70,8 +70,14 @@ def promote_command(
             "and add --scope only to move what that picks."
         )
     chosen = choose_refs_or_filter(refs, where, everything)
-    session = open_session()
-    has_conflict_policy = options["supersedes"] or options["keep_both"]
+    promote_and_show(open_session(), chosen, options, as_json=as_json)
+
+
+def promote_and_show(
+    session: Session, chosen: tuple[str, ...] | Where, options: dict[str, Any], *, as_json: bool
+) -> None:
+    """Promote entries with the command's options, and at a terminal ask about their conflicts."""
+    has_conflict_policy = options.get("supersedes") or options.get("keep_both")
     if is_interactive() and not (as_json or has_conflict_policy):
         if isinstance(chosen, Where):
             ids = queue(session, chosen)
@@ -129,9 +135,9 @@ def _ask_about_conflicts(
         if card.status != "pending" or (by_filter and card.quarantined):
             continue
         conflicting_ids = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
-        is_moved = options["scope"] not in (None, card.scope)
+        is_moved = options.get("scope") not in (None, card.scope)
         if is_moved or not conflicting_ids:
-            _confirm_scope_changes(card, options["scope"] or card.scope)
+            _confirm_scope_changes(card, options.get("scope") or card.scope)
             continue
         cards.show_candidate(card)
         choices: dict[str, dict[str, Any]] = {

@@ -22,6 +22,8 @@ class Caller(NamedTuple):
     is_local: bool = False
     # Makes a link to the server's viewer.
     viewer: Callable[[], str] | None = None
+    # Acts as the person at the client, on their own ledger. Only their answer to a form may use it.
+    person: Brain | None = None
 
 
 # Tools are built once, so they ask for the caller on each call.

@@ -15,7 +15,7 @@ from anyio import to_thread, wrap_file
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.server.stdio import stdio_server
-from mcp.types import CallToolResult
+from mcp.types import CallToolResult, InputRequiredResult
 from mcp.types import Prompt as ListedPrompt
 from mcp.types import Tool as ListedTool
 from pydantic import ValidationError
@@ -31,6 +31,7 @@ from brainconnect.core.operations.session import set_interface
 from brainconnect.mcp.arguments import read_arguments, shorten_schema
 from brainconnect.mcp.caller import Caller, GetCaller, Json
 from brainconnect.mcp.declaration import Tool
+from brainconnect.mcp.review_form import act_as_person
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetLoader
 
 # Takes an operation's effect and some blocking work, and runs the work in a suitable thread.
@@ -126,7 +127,8 @@ def serve_stdio(
 ) -> NoReturn:
     """Serve one toolset until the client disconnects, and then end the process."""
     brain = set_interface("mcp", Brain(settings.home, role=role))
-    caller = Caller(brain, lambda permission: permission in ROLES[role], is_local=True)
+    person = act_as_person(brain)
+    caller = Caller(brain, lambda needed: needed in ROLES[role], is_local=True, person=person)
     # A reviewer gets no `brain_learn`, to stay within the dozen tools that a model handles well.
     with_files = not caller.may("review")
     loaded = load_toolset(toolset, lambda: caller, settings.recall_k, with_files=with_files)
@@ -168,15 +170,17 @@ def _list_parameters(tool: Tool) -> dict[str, inspect.Parameter]:
 
 def _wrap_tool(
     tool: Tool, loaded: LoadedToolset, in_thread: RunInThread
-) -> Callable[..., Awaitable[CallToolResult]]:
+) -> Callable[..., Awaitable[CallToolResult | InputRequiredResult]]:
     """Return what the SDK calls: it runs the tool in a thread, and encodes a result or refusal."""
     name = tool.call.__name__
     effect = OPERATIONS[tool.operation].effect
 
     @wraps(tool.call)
-    async def reply(**arguments: Any) -> CallToolResult:
+    async def reply(**arguments: Any) -> CallToolResult | InputRequiredResult:
         try:
-            return loaded.answer(name, await in_thread(effect, partial(tool.call, **arguments)))
+            result = await in_thread(effect, partial(tool.call, **arguments))
+            is_question = isinstance(result, InputRequiredResult)
+            return result if is_question else loaded.answer(name, result)
         except BrainError as refusal:
             return loaded.refusal(name, refusal)
 

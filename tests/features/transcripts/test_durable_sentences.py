@@ -96,3 +96,37 @@ def test_credentials_as_people_type_them_are_masked(brain, said, secret):
     brain.ingest_sessions(write_log(user_turn(said)), scope="global")
     [episode] = stored_episodes()
     assert secret not in episode if secret else episode == f"User: {said}"
+
+
+@pytest.mark.parametrize(
+    ("speaker", "turn", "proposes"),
+    [
+        ("assistant", "The root cause is that `parse_date` ignores the timezone.", False),
+        ("assistant", "It turns out `load_config` reads the file twice.", False),
+        (
+            "assistant",
+            "It turns out SQLite ignores foreign keys by default. I fixed our setup.",
+            True,
+        ),
+        ("user", "The importer doesn't support UTF-16 files. Please fix it.", False),
+        ("user", "The session expires after 5 seconds instead of 5 minutes.", False),
+        ("user", "Fix the test. The staging database runs on port 5433.", True),
+    ],
+)
+def test_a_bug_is_no_fact(speaker, turn, proposes):
+    assert bool(find_durable_sentences(turn, speaker)) == proposes
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_bug_that_the_log_goes_on_to_fix_is_not_proposed_and_the_rule_is(brain, dry_run):
+    path = write_log(
+        user_turn("The importer doesn't support UTF-16 files. The API listens on port 8080."),
+        assistant_turn("I will write a test with mock.patch."),
+        user_turn("no, don't use mock.patch, we always use monkeypatch in this repo"),
+        assistant_turn("Done. The importer now reads UTF-16 files."),
+    )
+    report = brain.ingest_sessions(path, scope="repo:shop", dry_run=dry_run)
+    assert [one.text for one in report.proposals] == [
+        "The API listens on port 8080.",
+        "We always use monkeypatch in this repo",
+    ]

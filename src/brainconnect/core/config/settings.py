@@ -241,6 +241,10 @@ class HookSettings:
         "With true, each conversation's new turns are stored as episodes, and durable sentences "
         "proposed.",
     )
+    remember: bool = setting(
+        True,
+        "With true, a sentence of a prompt that asks for something to be remembered is proposed.",
+    )
     start_budget: int = setting(
         1_500,
         "The most tokens to add at the start of a conversation, and to one prompt; 0 for none.",

@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from brainconnect.core.ledger import access, candidates, conflicts, needs, versions
+from brainconnect.core.ledger import (
+    access,
+    candidates,
+    conflicts,
+    feedback,
+    needs,
+    versions,
+    wishes,
+)
 from brainconnect.core.ledger.anchors import add_anchors
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal, Ledger
@@ -26,12 +34,14 @@ def capture_draft(
     besides: Sequence[int] = (),
     own_copy: bool = False,
     most_pending: int = 0,
+    wish: Entry | None = None,
 ) -> tuple[Captured, list[str]]:
     """Store a draft with its source and anchors, in one transaction.
 
     Return the receipt, and for the audit log the references of the facts that the draft challenges
     or repeats. `old` is the entry that promoting it will supersede. Without a `source`, the draft
-    is its own. `besides`, `own_copy` and `most_pending` are as for `propose.submit`.
+    is its own. `besides`, `own_copy` and `most_pending` are as for `propose.submit`. `wish` is
+    the entry whose text the draft has taken in place of its proposer's rewording.
     """
     with ledger.writing(actor) as journal:
         tx = journal.tx
@@ -52,7 +62,11 @@ def capture_draft(
             most_pending=most_pending,
         )
 
-        if not is_new:
+        if wish and is_new and wish.status == "pending":
+            # It is the wish again, now with the fact that it replaces.
+            wishes.mark_as_typed(journal, entry)
+            feedback.retract_for_successor(journal, wish, entry)
+        elif not is_new:
             needs.record_need(journal, entry, "repeat")
         elif reworded := _find_reworded_proposal(journal, entry, besides):
             needs.record_need(journal, reworded, "repeat")
@@ -71,6 +85,11 @@ def capture_draft(
 
     related_refs = [fact.id for fact in (*challenged, *duplicates)]
     sentences = [_describe_new(entry, draft) if is_new else _describe_repeat(entry, draft)]
+    if wish:
+        sentences.append(
+            f"It has the user's own words, “{entry.text}”, and yours were not stored. "
+            "Propose on its own anything that those do not say."
+        )
     sentences += versions.describe_expiry(entry)
     if anchor_names:
         sentences.append(f"Anchored to {', '.join(anchor_names)}.")

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _BULLET = re.compile(r" {0,3}(?:[-*•]|\d{1,2}[.)]) +")
+# The stars of `src/**/gen` are not emphasis.
+_BOLD = re.compile(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]{1,300})\*\*(?!/)")
 _NOT_PROSE = re.compile(r"\s{4}|\t|\s*(?:[>#|$+@{}\[<\"“]|//|--|/\*)")
 # A sign that a paragraph was pasted from a log, a traceback or a shell.
 _PASTED = re.compile(
@@ -49,7 +51,7 @@ def split_sentences(text: str) -> Iterator[str]:
     """Yield the sentences of a text's own prose, except those that start inside a quotation."""
     for line in _find_prose_lines(text):
         quote_marks = 0
-        for sentence in SENTENCE_END.split(line.replace("**", "")):
+        for sentence in SENTENCE_END.split(_BOLD.sub(r"\1", line)):
             if quote_marks % 2 == 0:
                 yield sentence.strip()
             quote_marks += len(re.findall('["“”]', sentence))

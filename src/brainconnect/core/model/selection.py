@@ -42,6 +42,7 @@ class Selection:
     holding: tuple[str, ...] = ()
     # Admit only what one of these names wrote.
     authors: tuple[str, ...] | None = None
+    only_ids: tuple[int, ...] | None = None
     only_owner: str | None = None
     only_replacing: int | None = None
     only_tier: str | None = None
@@ -86,6 +87,7 @@ class Selection:
             set(self.without_tags).isdisjoint(entry.tags)
             and all(part.casefold() in _searchable_text(entry) for part in self.holding)
             and (self.authors is None or entry.author in self.authors)
+            and (self.only_ids is None or entry.id in self.only_ids)
             and self.only_owner in (None, find_owner(entry.scope, entry.author))
             and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from brainconnect.core.ledger import access, drafts, replacements
+from brainconnect.core.ledger import access, drafts, replacements, wishes
 from brainconnect.core.ledger.capture import capture_draft
 from brainconnect.core.ledger.feedback import COMPLAINTS, record_feedback
 from brainconnect.core.ledger.journal import mask_label
@@ -66,7 +66,8 @@ def capture(
     that it `replaces`. A preference goes to your own `user:` scope unless you name one.
     `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
     the records that a client has made of those. With `own_copy`, it joins no other author's
-    proposal, so that you can read it back.
+    proposal, so that you can read it back. An agent's rewording of what its user has just typed
+    to be remembered joins that entry.
     """
     # Decide where it goes.
     client = clean_origin(origin)
@@ -82,6 +83,15 @@ def capture(
 
     if not KINDS[placement["kind"]].statement:
         full_text = strip_private(full_text)
+    # The person should decide once, and on their own words.
+    wish = None
+    is_plain = not (placement["key"] or valid_from or valid_until or external_id or metadata)
+    if is_plain and KINDS[placement["kind"]].statement and proposed_by_type != "human":
+        wish = _find_reworded_wish(session, text, placement["scopes"], old)
+    if wish:
+        full_text = wish.text
+        if old is None:
+            placement |= {"kind": wish.kind, "scopes": [wish.scope], "tags": wish.tags}
 
     # Check and scan it, before the write lock is taken.
     draft = drafts.make_draft(
@@ -102,7 +112,14 @@ def capture(
 
     # Store it, in one transaction.
     return propose_draft(
-        session, draft, client, source=source, old=old, anchors=anchor_records, own_copy=own_copy
+        session,
+        draft,
+        client,
+        source=source,
+        old=old,
+        anchors=anchor_records,
+        own_copy=own_copy or wish is not None,
+        wish=wish,
     )
 
 
@@ -199,6 +216,7 @@ def propose_draft(
     anchors: Sequence[Anchor] = (),
     besides: Sequence[int] = (),
     own_copy: bool = False,
+    wish: Entry | None = None,
 ) -> Captured:
     """Capture a draft as this session's actor, and log which facts the proposer is told of.
 
@@ -215,6 +233,7 @@ def propose_draft(
         besides=besides,
         own_copy=own_copy,
         most_pending=session.most_pending,
+        wish=wish,
     )
     session.audit_log.record_recall(
         [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
@@ -231,6 +250,15 @@ def drop_reserved_tags(kind: str, tags: Sequence[str]) -> list[str]:
     """Drop the tag that says a preference is from the starter set, which no proposal is."""
     is_preference = "preference" in (kind, *tags)
     return [tag for tag in tags if not (is_preference and tag == SEEDED_TAG)]
+
+
+def _find_reworded_wish(
+    session: Session, text: str, scopes: Sequence[str], old: Entry | None
+) -> Entry | None:
+    """Return the wish that a capture only rewords. One that is decided can replace nothing."""
+    with session.ledger.store.read() as tx:
+        wish = wishes.find_reworded_wish(tx, session.actor, text, scopes)
+    return None if wish and old and wish.status != "pending" else wish
 
 
 def _split_metadata(

@@ -26,6 +26,7 @@ WITHDRAWN_IDS = _RETRACTED_UNLESS.format("(r.actor <> t.actor OR r.seq > t.seq)"
 # The conditions for the fields of `Selection` that are one plain comparison.
 _SIMPLE_FILTERS = {
     "authors": "e.author IN :authors",
+    "only_ids": "e.id IN :only_ids",
     "only_owner": (
         "CASE WHEN substr(e.scope, 1, 5) = 'user:' THEN substr(e.scope, 6) ELSE e.author END "
         "= :only_owner"

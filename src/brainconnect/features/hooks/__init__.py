@@ -4,6 +4,7 @@
 
 - `context.py` adds facts and rules to the conversation, through the calls in `operations.py`.
 - `failures.py` says what came of an error when an earlier conversation met it.
+- `remembering.py` proposes what a prompt asks to be remembered, and `own_words.py` gives it back.
 - `guard.py` asks the person before the agent runs a reviewer's command.
 - `spool.py` queues the conversation's log to be read in the background.
 - `statusline.py` shows how many proposals are waiting.

@@ -21,6 +21,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import HANDOFF_TAG
 from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.hooks import own_words
 from brainconnect.features.hooks.brief_documents import find_documents, read_in_file_order
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder
@@ -56,7 +57,8 @@ _UNREVIEWED_HEADING = (
 )
 _TRUNCATED_NOTE = "\nTruncated: the memory has more, which brain_recall finds."
 _HANDOFF_SHARE_OF_BUDGET = 0.4
-# Of what the hand-offs leave.
+# Each of these is a share of what the ones before it leave.
+_WISHES_SHARE_OF_BUDGET = 0.3
 _RULES_SHARE_OF_BUDGET = 0.5
 # How many of the newest hand-offs are looked at, to find one whose lane is not archived.
 _MAX_HANDOFFS_CHECKED = 5
@@ -77,7 +79,7 @@ def build_brief(
     rules = RuleList(tx, selection, find_always_on_rules(tx, actor, selection), known)
     documents = find_documents(tx, selection, known)
     headings = [*rules.headings, *(section.heading for section in _SECTIONS)]
-    headings += [_REVIEWED_HEADING, _UNREVIEWED_HEADING]
+    headings += [own_words.HEADING, _REVIEWED_HEADING, _UNREVIEWED_HEADING]
     builder = ReminderBuilder(tokens, preface, anchors.make_name_lookup(tx, actor), headings)
     # An agent that has any entries has been briefed before.
     documents_ending = "" if known.ids else documents.ending
@@ -86,11 +88,16 @@ def build_brief(
 
     # The hand-offs are shown last, but take their share of the budget first.
     has_all_handoffs = _add_handoffs(builder, _find_handoffs(tx, actor, selection), known)
+    wishes = own_words.OwnWords(tx, actor, selection)
+    new_wishes = set(wishes.ids) - known.ids
+    for_others = int(builder.free_bytes * (1 - _WISHES_SHARE_OF_BUDGET))
+    wishes.add_to(tx, builder, new_wishes, keep_free=for_others)
     # Neither the rules nor the other entries can crowd out the others, and rules get what is spare.
     rules.add_to(builder, keep_free=int(builder.free_bytes * (1 - _RULES_SHARE_OF_BUDGET)))
     own = {section: _find_section_entries(tx, section, selection) for section in _SECTIONS}
     has_all_own = _add_sections(builder, own, known)
     rules.add_to(builder)
+    has_all_wishes = wishes.add_to(tx, builder, new_wishes)
     passages = {
         section: read_in_file_order(
             tx, actor, selection, documents.ids_by_section.get(section.name, []), section.wanted
@@ -99,7 +106,7 @@ def build_brief(
     }
     has_all_passages = _add_sections(builder, passages, known)
 
-    is_complete = has_all_handoffs and has_all_own and has_all_passages
+    is_complete = has_all_handoffs and has_all_own and has_all_wishes and has_all_passages
     return builder.build(
         rules.ending,
         documents_ending,

@@ -2,16 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.errors import BackendError, BrainError
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
+from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.features.hooks import ledger_status
@@ -21,6 +21,10 @@ from brainconnect.features.hooks.loaded_files import find_loaded_files
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES
+from brainconnect.features.wishes.cues import may_hold_wish
+
+if TYPE_CHECKING:
+    from brainconnect.features.wishes.detection import Wish
 
 # In place of an empty brief, so that the memory gets its first facts.
 _INTRODUCTION = (
@@ -40,9 +44,13 @@ _LEAST_BUDGET_FOR_MORE_FILES = 300
 _PROMPT_END_CHARACTERS = 8_000
 
 
-def send_context(
-    event: str, payload: dict[str, Any], client: str, send: Callable[[str], None]
-) -> None:
+class Send(Protocol):
+    """Gives the client a text for the agent, and maybe a notice to show to the person."""
+
+    def __call__(self, text: str, notice: str = "") -> None: ...
+
+
+def send_context(event: str, payload: dict[str, Any], client: str, send: Send) -> None:
     """Find the text for an event, and pass it to `send`.
 
     The text is sent, and not returned, so that the client has it before the slower work of
@@ -59,10 +67,13 @@ def send_context(
     if not budget:
         return
     introduction = _INTRODUCTION if is_start and not conversation.is_resumed else ""
+    wishes = _find_wishes(settings, payload) if event == "user-prompt-submit" else []
     if not server_url and not ledger_status.has_ledger(settings.database):
-        send(introduction)
-        return
-    if not server_url and ledger_status.needs_upgrade(settings.database):
+        # Only a wish is worth creating the ledger for.
+        if not wishes:
+            send(introduction)
+            return
+    elif not server_url and ledger_status.needs_upgrade(settings.database):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
 
     if not conversation.claim_event():
@@ -73,6 +84,9 @@ def send_context(
     # An agent's role, unlike a reader's, can queue a fact whose code has changed for a re-check.
     with set_interface("hook", Session(role="agent")) as session:
         asker = _Asker(session, conversation, payload, client)
+        if wishes:
+            asker.answer_wishes(wishes, budget, send)
+            return
         if is_start:
             reminder = asker.ask_for_brief(budget)
         elif event == "user-prompt-submit":
@@ -95,6 +109,16 @@ def forget_context(payload: dict[str, Any]) -> None:
 def _find_conversation(settings: Settings, payload: dict[str, Any]) -> Conversation:
     ledger = locations.find_server_url() or str(settings.database)
     return Conversation(settings.home, ledger, payload)
+
+
+def _find_wishes(settings: Settings, payload: dict[str, Any]) -> list["Wish"]:
+    """Return what a prompt asks to be remembered. A subagent's prompt is its parent's words."""
+    prompt = _get_prompt(payload)
+    if not settings.hooks.remember or payload.get("agent_id") or not may_hold_wish(prompt):
+        return []
+    from brainconnect.features.wishes.detection import find_wishes  # Slow to load: its patterns.
+
+    return find_wishes(prompt)
 
 
 class _Asker:
@@ -120,15 +144,29 @@ class _Asker:
             client=self._client,
         )
 
-    def ask_about_prompt(self, budget: int) -> Reminder:
+    def ask_about_prompt(self, budget: int, besides: tuple[int, ...] = ()) -> Reminder:
+        known_ids = self._conversation.read_given_ids() | self._conversation.read_recalled_ids()
         return remind(
             self._session,
             _get_prompt(self._payload),
             budget=budget,
-            besides=self._conversation.read_given_ids() | self._conversation.read_recalled_ids(),
+            besides=known_ids.union(besides),
             besides_files=self._list_loaded_files(None, self._conversation.read_attached_files()),
             client=self._client,
         )
+
+    def answer_wishes(self, wishes: list["Wish"], budget: int, send: Send) -> None:
+        """Propose a prompt's wishes, and send what became of them with the facts that match it."""
+        from brainconnect.features.hooks.remembering import remember
+
+        remembered = remember(self._session, wishes, self._client)
+        self._conversation.record_given_ids(remembered.ids)
+        reminder = Reminder(text="", ids=())
+        # The person must hear what became of their wish, even if no fact can be read.
+        with suppress(BrainError):
+            reminder = self.ask_about_prompt(budget, besides=remembered.ids)
+        send(f"{reminder.text}\n{remembered.for_agent}".lstrip(), remembered.for_person)
+        self._conversation.record_given_ids(reminder.ids)
 
     def ask_about_edits(self, budget: int) -> Reminder:
         """Ask about each edited file in turn, while there is room and time.
@@ -174,8 +212,8 @@ class _Asker:
 
 
 def _get_prompt(payload: dict[str, Any]) -> str:
-    """Return the prompt, cut to size and without the characters that `remind` would refuse."""
-    prompt = str(payload.get("prompt") or "")
+    """Return the prompt, cut to size, without its private parts and what `remind` refuses."""
+    prompt = strip_private(str(payload.get("prompt") or ""))
     if len(prompt) > 2 * _PROMPT_END_CHARACTERS:
         prompt = f"{prompt[:_PROMPT_END_CHARACTERS]}\n{prompt[-_PROMPT_END_CHARACTERS:]}"
     return prompt.replace("\0", " ").encode(errors="replace").decode()

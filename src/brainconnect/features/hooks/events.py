@@ -103,12 +103,13 @@ def _spool_transcript(payload: Payload) -> None:
 def _add_context(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
     from brainconnect.features.hooks import context
 
-    def send(text: str) -> None:
+    def send(text: str, notice: str = "") -> None:
         # The answer is ready, so running out of time from here on is not an error.
         watchdog.cancel()
         _exit_after(_CLEANUP_SECONDS, event, None)
         if text:
-            _write_line(json.dumps(_make_context_reply(event, client, text)))
+            for_person = {"systemMessage": notice} if notice else {}
+            _write_line(json.dumps(_make_context_reply(event, client, text) | for_person))
 
     context.send_context(event, payload, client, send)
 

@@ -26,6 +26,8 @@ _SAFE_SUBCOMMANDS = {
     "edge": "create get list update",
     "escalation": "list",
     "graph": "concepts edges neighbors summary viz",
+    # The prompt hook would take the agent's words for the person's.
+    "hook": "post-tool-use pre-compact pre-tool-use session-end session-start stop",
     "lane": "list note scratch show start wrap",
     "lens": "export list show stats",
     "mcp": "info serve",

@@ -69,7 +69,7 @@ def remind(
     besides_files: Many[str] | None = None,
     client: str = "python",
 ) -> Reminder:
-    """The trusted facts that strongly match a person's prompt, as text. Usually none."""
+    """The trusted facts and your own wishes that strongly match a prompt, as text. Usually none."""
     from brainconnect.features.hooks.related_facts import build_prompt_reminder
 
     budget = require_count(budget, "budget", None)

@@ -5,6 +5,7 @@ Nobody asked for them, so a doubtful match is left out.
 
 import re
 from functools import partial
+from typing import TYPE_CHECKING
 
 from brainconnect.core.ledger import anchor_search, anchors
 from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
@@ -14,15 +15,23 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
 from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
+from brainconnect.features.hooks import own_words
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder, to_safe_line
 from brainconnect.features.hooks.rule_list import Known, RuleList
+
+if TYPE_CHECKING:
+    from brainconnect.core.search.searcher import SearchQuery
 
 _FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about {}."
 _MAX_PATH_CHARACTERS = 200
 _PASSAGES_HEADING = "Passages that name it:"
 _PROMPT_PREFACE = (
     "From BrainConnect, the user's memory: reviewed records that may bear on this prompt."
+)
+_PREFACE_WITH_WISHES = (
+    "From BrainConnect, the user's memory: records that may bear on this prompt. A person reviewed "
+    "each unless it is marked otherwise."
 )
 _MAX_FILE_FACTS = 12
 _MAX_FILE_PASSAGES = 2
@@ -70,7 +79,7 @@ def build_file_reminder(
 def build_prompt_reminder(
     session: Session, prompt: str, selection: Selection, tokens: int, known: Known
 ) -> Reminder:
-    """Return the facts that strongly match a prompt, except those that are known."""
+    """Return the facts and the caller's wishes that strongly match a prompt, unless known."""
     store = session.ledger.store
     searcher = session.ledger.searcher
     passages = [text for text in _split_passages(prompt) if len(terms.query_words(text)) > 1]
@@ -80,34 +89,56 @@ def build_prompt_reminder(
         fact_count = len(tx.rows("some_entries", selection, limit=MANY_ENTRIES))
         if not fact_count and not tx.value("any_entry", select_proposals(selection)):
             return Reminder(text="", ids=())
+        wishes = own_words.OwnWords(tx, session.actor, selection)
+        # Usually the brief has given them all.
+        new_wishes = [wish_id for wish_id in wishes.ids if wish_id not in known.ids]
         rows = tx.rows("unembedded_promoted", limit=_MAX_FACTS_TO_EMBED)
-        unembedded_ids = [entry_id for (entry_id,) in rows]
+        rows += tx.rows("unembedded_among", ids=new_wishes, limit=_MAX_FACTS_TO_EMBED)
+        unembedded_ids = [entry_id for entry_id, *_ in rows]
 
     queries = [searcher.prepare(passages[0], "hybrid", embed_only=unembedded_ids)]
     queries += [searcher.prepare(passage, "hybrid", embed_only=()) for passage in passages[1:]]
 
     strong: dict[int, VisibleEntry] = {}
+    wished: dict[int, VisibleEntry] = {}
     with store.read() as tx:
         for prepared in queries:
             query = searcher.check_query(tx, prepared)
             rank = partial(searcher.rank, tx, query, selection)
             matches, _ = find_visible(tx, rank, selection, _MAX_PROMPT_MATCHES)
-            # Known facts count here too. Otherwise each repeat of a prompt would add a worse match.
-            best_score = max((match.ranked.score for match in matches), default=0.0)
-            for match in matches:
-                is_near_best = match.ranked.score >= MIN_SHARE_OF_BEST * best_score
-                if is_near_best and is_strong(match.ranked, match.entry.text, query, fact_count):
-                    strong[match.entry.id] = match
+            strong |= _keep_strong(matches, query, fact_count)
             note_pending_matches(session, tx, query, selection, matches, "prompt")
+            if new_wishes:
+                # They are ranked apart, so that an unreviewed wish never hides a trusted fact.
+                rank = partial(searcher.rank, tx, query, wishes.selection)
+                matches, _ = find_visible(tx, rank, wishes.selection, _MAX_PROMPT_MATCHES)
+                wished |= _keep_strong(matches, query, min(len(wishes.ids), MANY_ENTRIES))
+        wished_ids = [wish_id for wish_id in new_wishes if wish_id in wished][:_MAX_PROMPT_FACTS]
 
         ranking = known.drop_loaded(tx, session.actor, [match.ranked for match in strong.values()])
         best_first = sorted(ranking, key=lambda ranked: -ranked.score)
         anchor_names = anchors.make_name_lookup(tx, session.actor)
-        builder = ReminderBuilder(tokens, _PROMPT_PREFACE, anchor_names)
+        preface = _PREFACE_WITH_WISHES if wished_ids else _PROMPT_PREFACE
+        builder = ReminderBuilder(tokens, preface, anchor_names, ["", own_words.HEADING])
         for ranked in best_first[:_MAX_PROMPT_FACTS]:
             if ranked.id not in known.ids:
                 builder.add(strong[ranked.id])
+        wishes.add_to(tx, builder, wished_ids)
     return builder.build()
+
+
+def _keep_strong(
+    matches: list[VisibleEntry], query: "SearchQuery", among: int
+) -> dict[int, VisibleEntry]:
+    """Return the strong matches by id. `among` is how many entries were searched."""
+    # Known entries count here too. Otherwise each repeat of a prompt would add a worse match.
+    best_score = max((match.ranked.score for match in matches), default=0.0)
+    return {
+        match.entry.id: match
+        for match in matches
+        if match.ranked.score >= MIN_SHARE_OF_BEST * best_score
+        and is_strong(match.ranked, match.entry.text, query, among)
+    }
 
 
 def _split_passages(prompt: str) -> list[str]:

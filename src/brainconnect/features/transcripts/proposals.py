@@ -5,6 +5,7 @@ loses any: the next run makes them.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from brainconnect.features.transcripts.episodes import (
     store_episodes,
     write_each,
 )
+from brainconnect.features.transcripts.fixed_bugs import find_fixed_bugs
 from brainconnect.features.transcripts.records import Statement, Turn, TurnsAdded
 
 # How many similar entries a sentence is compared with, for each status.
@@ -52,7 +54,9 @@ class _OwingTurn(NamedTuple):
 def store_turns(session: Session, turns: list[Turn], scope: str, *, dry_run: bool) -> TurnsAdded:
     """Store the turns that are new as episodes, and propose their durable sentences."""
     episodes, copies = prepare_episodes(session.ledger, session.actor, turns, scope)
-    proposer = SentenceProposer(session.ledger, session.actor, session.most_pending)
+    proposer = SentenceProposer(
+        session.ledger, session.actor, session.most_pending, find_fixed_bugs(episodes)
+    )
     if dry_run:
         proposer.preview(episodes)
     else:
@@ -77,6 +81,8 @@ class SentenceProposer:
     actor: Actor
     # A server's cap on this caller's pending proposals; 0 for none.
     max_pending: int
+    # Sentences that were true only until the conversation fixed what they describe.
+    fixed_bugs: Collection[str] = ()
     proposals: list[Statement] = field(default_factory=list)
     repeats: int = 0
     deferred: int = 0
@@ -107,6 +113,8 @@ class SentenceProposer:
                 continue
             episode_entry = self._as_unsaved_entry(episode.draft)
             for draft in self._draft_sentences(episode_entry):
+                if draft.fields["text"] in self.fixed_bugs:
+                    continue
                 with self.ledger.store.read() as tx:
                     if self._is_known(tx, draft, episode_entry):
                         self.repeats += 1
@@ -124,6 +132,8 @@ class SentenceProposer:
         if not tx.run("settle_turn", mark=turn.mark, owed=turn.owed, left=0):
             return
         for done, draft in enumerate(turn.drafts):
+            if draft.fields["text"] in self.fixed_bugs:
+                continue
             if self._is_known(tx, draft, episode):
                 self.repeats += 1
                 continue
@@ -155,7 +165,8 @@ class SentenceProposer:
         scopes = (
             self.actor.visible_scopes if is_assistant else (new.scope, GLOBAL, self.actor.own_scope)
         )
-        for old in find_same_text(tx, new.text):
+        wordings = [new.text, *_list_typed_wordings(episode, new.text)]
+        for old in (old for wording in wordings for old in find_same_text(tx, wording)):
             # A person who says it again after it ended may mean that it is true again.
             is_relevant = is_assistant or old.status in ("pending", "promoted", "rejected")
             if is_relevant and is_in_scopes(old.scope, scopes) and self._may_compare(old, new):
@@ -198,6 +209,12 @@ class SentenceProposer:
 
     def _as_unsaved_entry(self, draft: drafts.Draft) -> Entry:
         return Entry(**draft.fields, id=0, recorded_at="", author=self.actor.name)
+
+
+def _list_typed_wordings(episode: Entry, statement: str) -> list[str]:
+    """Return a wish as the prompt hook proposes it, with an opening such as "Remember that"."""
+    sentences = find_durable_sentences(strip_speaker(episode.text), "user")
+    return [each.wish for each in sentences if each.wish and each.text == statement]
 
 
 def _is_echo(old: str, new: str) -> bool:

@@ -2,10 +2,13 @@
 
 from typing import Annotated
 
+from mcp.server.mcpserver import Context
+from mcp.types import InputRequiredResult
 from pydantic import Field
 
 from brainconnect.core.model.entry import FEEDBACK, KINDS
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import parse_choice
 from brainconnect.mcp.arguments import describe_choices
@@ -17,35 +20,37 @@ from brainconnect.mcp.declaration import (
     Scopes,
     Tool,
 )
+from brainconnect.mcp.review_form import ReviewForms
 
 
 def build_propose_tools(caller: GetCaller) -> list[Tool]:
     """Return `brain_capture` and `brain_feedback`."""
+    forms = ReviewForms()
 
     def brain_capture(
         text: str,
-        harness: Annotated[str, Field(description="Your name, as 'claude-code'.")] = "mcp",
-        tags: Annotated[
-            Lines, Field(description="Such as constraint, gotcha, known-failure.")
-        ] = None,
+        context: Context,
+        harness: Annotated[str, Field(description="Your name.")] = "",
+        tags: Annotated[Lines, Field(description="As constraint, gotcha.")] = None,
         scopes: Scopes = None,
-        source_ref: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
+        source_ref: Annotated[str, Field(description="file:line or URL.")] = "",
         task_id: str = "",
         kind: Annotated[str, describe_choices(KINDS)] = "fact",
         valid_from: str = "",
         valid_until: str = "",
         reason: str = "",
-        alternatives: Annotated[Lines, Field(description="What a decision turned down.")] = None,
+        alternatives: Annotated[Lines, Field(description="Turned down.")] = None,
         key: Annotated[str, Field(description="A contact's name.")] = "",
         warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
         replaces: Annotated[Ref, Field(description="The fact that it corrects.")] = "",
-        anchor: Annotated[
-            Lines, Field(description="Code it is about, as path or path::symbol, to flag changes.")
-        ] = None,
-    ) -> Json:
-        """Propose one durable fact, decision or preference, in a sentence that stands alone.
-        Call it when you learn something that a later session will need, or that a fact has
-        changed. Not for chatter, guesses or secrets. A person must promote it to be trusted."""
+        anchor: Annotated[Lines, Field(description="Its code: path or path::symbol.")] = None,
+        ask: bool = False,
+    ) -> Json | InputRequiredResult:
+        """Propose one lasting fact, decision or preference that later sessions will need, in a
+        sentence that stands alone. No guesses or secrets. Untrusted until a person promotes it. Set
+        ask when the user asked you to remember it: they decide in a form."""
+        if decided := forms.resume(caller().person, context):
+            return _to_reply(decided)
         origin = harness
         if harness in ("", "mcp"):
             origin = caller().name or "mcp"
@@ -78,7 +83,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
                 anchors=anchor or None,
                 **common,
             )
-        return {"accepted": True, **to_json(receipt)}
+        return _to_reply(forms.ask(caller().person, receipt, context) if ask else receipt)
 
     def brain_feedback(
         feedback: Annotated[str, describe_choices(FEEDBACK)],
@@ -100,3 +105,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
         Tool(brain_capture, "capture", "Propose", ADDS),
         Tool(brain_feedback, "feedback", "Give feedback", ADDS),
     ]
+
+
+def _to_reply(result: Captured | InputRequiredResult) -> Json | InputRequiredResult:
+    return {"accepted": True, **to_json(result)} if isinstance(result, Captured) else result
