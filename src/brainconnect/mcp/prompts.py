@@ -13,6 +13,7 @@ Call brain_capture once for each, with one sentence that makes sense without thi
 - Tag it `constraint`, `gotcha` or `known-failure` where that fits.
 - A choice is kind `decision`, with its `reason` and the `alternatives` that lost.
 - How I like to work is kind `preference`, with its `reason`.
+- Set `ask` on what I told you to remember, so that I can confirm it.
 - Do not propose what you recalled from the memory.
 Then list the proposals for me. None is trusted until a person promotes it."""
 

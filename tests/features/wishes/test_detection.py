@@ -27,6 +27,7 @@ def sentences(prompt):
             ["we always use monkeypatch in this repo"],
         ),
         ("fix the test and from now on use pnpm", ["from now on use pnpm"]),
+        ("no, never `bun link` a checkout", ["no, never `bun link` a checkout"]),
         ("Never edit src/**/gen/** by hand", ["Never edit src/**/gen/** by hand"]),
         ("Don't forget that we support Python 3.9.", ["Don't forget that we support Python 3.9."]),
         (

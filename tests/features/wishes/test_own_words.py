@@ -76,7 +76,7 @@ def test_a_prompt_matches_a_wish_by_meaning_beside_trusted_facts(with_model, bra
     store(brain, "The master branch is deployed every night.")
     agent.propose_wish(MASTER)
     agent.propose_wish(PNPM)
-    text = agent.remind("commit this and push it to the master branch").text
+    text = agent.remind("push this to master please").text
     assert f"{HEADING}\n- candidate_2: {MASTER}" in text and PNPM not in text
     assert "reviewed records" not in text
 

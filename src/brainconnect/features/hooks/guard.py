@@ -26,8 +26,6 @@ _SAFE_SUBCOMMANDS = {
     "edge": "create get list update",
     "escalation": "list",
     "graph": "concepts edges neighbors summary viz",
-    # The prompt hook would take the agent's words for the person's.
-    "hook": "post-tool-use pre-compact pre-tool-use session-end session-start stop",
     "lane": "list note scratch show start wrap",
     "lens": "export list show stats",
     "mcp": "info serve",
@@ -109,6 +107,9 @@ def _describe_if_unsafe(arguments: list[str]) -> str | None:
     reviewer_options = sorted(option_names & _REVIEWER_OPTIONS)
     if command == "import" and not _names_a_path(words):
         # It asks whether to trust the repository's files, and an agent's terminal can answer.
+        is_safe = False
+    if command == "hook" and any(word == "user-prompt-submit" or "$" in word for word in words):
+        # It would take the agent's words for the person's.
         is_safe = False
     if is_safe and not reviewer_options:
         return None

@@ -178,10 +178,13 @@ _PAST = re.compile(r"\b" + any_of("was were had did didn't wasn't weren't been i
 _PARTICULAR = re.compile(r"(?!The |An? |All |Some |No )[A-Z`]|.* [A-Z`]")
 # The turn reports a bug, asks for a fix or tells of one.
 _ABOUT_A_BUG = re.compile(
-    r"(?i)\b" + any_of("bugs? fix fix(?:es|ed|ing) broken crash(?:es|ed|ing)? regression patched")
+    r"(?i)\b"
+    + any_of("bugs? fix fix(?:es|ed|ing) broken crash(?:es|ed|ing)? regression patched root_cause")
 )
 _MISBEHAVES = re.compile(r"\b" + any_of("instead_of_\\d incorrectly wrongly by_mistake but_should"))
 _BEHAVES = re.compile(r"\b" + any_of("supports? requires? defaults?_to expires?_after"))
+# Its subject is a name in code.
+_OWN_CODE = re.compile(r"(?:[Tt]he |[Oo]ur )?(?:`|\w+[_.]\w|[a-z]+[A-Z])")
 # Its subject is another's product: one name with a capital, or a thing that is called another's.
 _OTHER_PRODUCT = re.compile(
     r"(?:[Tt]he )?(?!The |Our |An? |API |CLI |UI |[A-Z][a-z]+[A-Z][a-z]+(?:er|or|ice) )"
@@ -291,7 +294,8 @@ def _is_bug(sentence: _Sentence, is_about_bug: bool) -> bool:
     is_remark = sentence.is_finding or sentence.is_noted or sentence.is_warning
     if is_remark and _OTHER_PRODUCT.match(sentence.core):
         return False
-    if sentence.is_finding or _MISBEHAVES.search(sentence.plain):
+    is_about_own_code = sentence.is_finding and _OWN_CODE.match(sentence.core)
+    if is_about_own_code or _MISBEHAVES.search(sentence.plain):
         return True
     return is_about_bug and (is_remark or bool(_BEHAVES.search(sentence.plain)))
 

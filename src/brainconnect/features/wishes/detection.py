@@ -64,7 +64,7 @@ _YOU_MUST = (
 )
 _CONDITION = r"(?:when|whenever|if|before|after|for|in) [^,]{1,80}, "
 _STANDING_ORDER = re.compile(
-    rf"(?:{_CONDITION})?(?:please )?(?:{_YOU_MUST})?{_ALWAYS} {IMPERATIVE},? \S"
+    rf"(?:{_CONDITION})?(?:please )?(?:{_YOU_MUST})?{_ALWAYS} (?:{IMPERATIVE}|code),? \S"
     rf"|(?:i|we) (?:always|never) (?:want|{IMPERATIVE}) \S|i don'?t ever want \S"
 )
 # What may follow "from now on". "From now on it should work" orders nothing.
@@ -113,8 +113,9 @@ _ONLY_THIS_TIME = re.compile(
 _LIMITS_THE_PROMPT = re.compile(
     r"(?i)\b(?:for|in|during) (?:the rest of )?this (?:task|session|conversation|chat|pr)\b"
 )
+# Further into a sentence, such a word is more likely to refer to the sentence's own start.
 _NEEDS_CONTEXT = re.compile(
-    r"\b"
+    r"^(?:\S+ ){0,9}"
     + any_of("this these those above below the_same that_way like_that the_(?:other|following)")
     + r"|^(?:(?:i|we|you|please|always|never|ever|don'?t|do|not|to|should|must|want) )*"
     + r"(?:\S+ )?(?:it|its|it's|they|them|that|that's|he|she|there)\b"
