@@ -23,6 +23,7 @@ from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.inbox import Card, Decision
 from brainconnect.core.model.results import Candidate, Captured, Neighbour
+from brainconnect.core.model.scope import is_personal
 
 _MOST_FORMS = 3
 # A client may cut a longer message short, and the person must see all that they promote.
@@ -201,7 +202,7 @@ def _write_message(entry: Candidate) -> str:
     replaced, kept = _divide_conflicts(entry)
     pointers = dict.fromkeys(filter(None, (source.quote_or_pointer for source in entry.sources)))
     details = [
-        ("Scope", entry.scope),
+        ("Scope", entry.scope + (" (all your projects)" if is_personal(entry.scope) else "")),
         *(("Replaces", _quote(fact)) for fact in replaced),
         *(("Keeps, though it differs", _quote(fact)) for fact in kept),
         ("Key", entry.key),

@@ -56,6 +56,7 @@ def test_only_the_wish_is_taken_and_exactly_as_typed(prompt, kept):
         f"{LOG}\n\n{ASKED}\n\n{LOG}",
         f"{RULE}\n\n{LOG}",
         f"Translate into German. {RULE}",
+        f"## Git\n\n{RULE}\n\nDo we follow that?",
         f"/review {RULE}",
         "\n".join(f"- Never use tool{number}." for number in range(6)),
         "Remember to delete the debug print.",

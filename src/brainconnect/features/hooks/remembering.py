@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.refs import parse_entry_id
+from brainconnect.core.model.scope import is_personal
 from brainconnect.core.operations.session import Session
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 from brainconnect.features.hooks.reminder_builder import to_safe_line
@@ -13,9 +14,11 @@ from brainconnect.features.wishes.operations import propose_wish
 from brainconnect.features.wishes.records import ProposedWish
 
 _FOR_AGENT = (
-    "BrainConnect, the user's memory, has dealt with what this prompt asks to be remembered, and "
-    "has told the user. Do not propose it again in other words."
+    "BrainConnect, the user's memory, has dealt with what this prompt asks to be remembered. Do "
+    "not propose it again in other words."
 )
+# Not every client shows a hook's notice: `codex exec` does not.
+_PASS_IT_ON = "Tell the user so, in a few words."
 _HOW_TO_ASK = (
     "To let them confirm a pending one now, call brain_capture with its exact text and ask=true."
 )
@@ -50,6 +53,8 @@ def remember(session: Session, wishes: Sequence[Wish], client: str) -> Remembere
         for_agent.append(f"- {proposed.id} ({proposed.status}): {to_safe_line(proposed.text)}")
         if proposed.status == "pending":
             ids.append(parse_entry_id(proposed.id))
+    if client != "claude-code":
+        for_agent.append(_PASS_IT_ON)
     # A server takes no answer from a form.
     if ids and not session.remote:
         for_agent.append(_HOW_TO_ASK)
@@ -72,7 +77,7 @@ def _tell_person(session: Session, wish: ProposedWish) -> str:
             f"BrainConnect did not keep {quoted}: it was rejected as {wish.id}. "
             f"`brainconnect undo {number}` takes that back."
         )
-    where = "all your projects" if wish.scope.startswith("user:") else to_safe_line(wish.scope)
+    where = "all your projects" if is_personal(wish.scope) else to_safe_line(wish.scope)
     how = f"`brainconnect promote {number}` confirms it, and `reject {number}` drops it."
     if session.remote:
         how = "Only your own agents get it until a reviewer promotes it."

@@ -96,6 +96,8 @@ _ABOUT_A_TEXT = re.compile(
     r"|\b(?:system prompt|the following (?:text|rules?|prompt|message|email))\b"
     r"|\bwhat does (?:this|that) mean|\b(?:is|are) (?:this|that|these) (?:true|right|good|correct)"
 )
+# People seldom type a Markdown heading, a table or a link.
+_DOCUMENT = re.compile(r"(?m)^(?:#{1,6} |\|.*\|)|\]\(")
 # A client or another hook wrapped it, such as a selection in the editor or a pasted text.
 _WRAPPED = re.compile(r"(?s)<([a-z][\w-]{0,40})(?:\s[^<>]{0,200})?>(?:.*?</\1>|(?=\n).*)")
 # A private part that stands between sentences. Inside one, it rules that sentence out.
@@ -159,7 +161,7 @@ def find_wishes(prompt: str) -> list[Wish]:
     if is_command or not wording.is_meant(text):
         return []
     # Pasted text is seldom marked, and is full of "always" and "never".
-    needs_asking = any(sign.search(text) for sign in (_ABOUT_A_TEXT, _LIMITS_THE_PROMPT))
+    needs_asking = any(sign.search(text) for sign in (_ABOUT_A_TEXT, _DOCUMENT, _LIMITS_THE_PROMPT))
     sentences = list(split_sentences(text))
     if len(text) > _LONGEST_TYPED:
         needs_asking = True
