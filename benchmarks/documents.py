@@ -5,6 +5,7 @@ import re
 import shutil
 import statistics
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from benchmarks.suite import Suite, print_table
@@ -30,29 +31,35 @@ def main() -> None:
 
 def measure(suite: Suite, scratch: Path, *, list_misses: bool = False) -> dict:
     """Import each project's documents into a ledger of its own, and ask its questions."""
-    projects: dict[str, list[dict]] = {}
-    for question in suite.rows("questions"):
-        projects.setdefault(PurePosixPath(question["file"]).parts[0], []).append(question)
     lengths, early, first = [], [], []
-    for project, questions in projects.items():
-        folder = _copy_documents(suite.folder / project, scratch / "documents" / project)
+    for project, files, questions in list_projects(suite, scratch):
         home = scratch / "homes" / project
         with Brain(home, db=home / "ledger.db", scope="global") as brain:
-            brain.import_path(_list_files(folder), promote=True)
+            brain.import_path(files, promote=True)
             lengths += [len(claim.text) for claim in brain.claims(limit=None)]
             for question in questions:
-                texts = [item.text for item in brain.recall(question["question"]).items]
-                early.append(_holds("\n".join(texts)[:_BUDGET], question["answer"]))
-                first.append(_holds("".join(texts[:1]), question["answer"]))
+                texts = [item.text for item in brain.recall(question["question"], limit=8).items]
+                early.append(holds("\n".join(texts)[:_BUDGET], question["answer"]))
+                first.append(holds("".join(texts[:1]), question["answer"]))
                 if list_misses and not early[-1]:
                     print(f"Missed in {project}: {question['question']}")
     return {
         "documents": suite.folder.name,
         "passages": len(lengths),
         "median characters": round(statistics.median(lengths)),
-        f"answer in {_BUDGET:,} characters": _share(early),
-        "answer in the first result": _share(first),
+        f"answer in {_BUDGET:,} characters": format_share(early),
+        "answer in the first result": format_share(first),
     }
+
+
+def list_projects(suite: Suite, scratch: Path) -> Iterator[tuple[str, list[Path], list[dict]]]:
+    """Yield each project's name, copies of its documents, and its questions."""
+    projects: dict[str, list[dict]] = {}
+    for question in suite.rows("questions"):
+        projects.setdefault(PurePosixPath(question["file"]).parts[0], []).append(question)
+    for project, questions in projects.items():
+        folder = _copy_documents(suite.folder / project, scratch / "documents" / project)
+        yield project, _list_files(folder), questions
 
 
 def _copy_documents(source: Path, target: Path) -> Path:
@@ -69,11 +76,11 @@ def _list_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-def _holds(text: str, answer: str) -> bool:
+def holds(text: str, answer: str) -> bool:
     return re.sub(r"\s+", " ", answer) in re.sub(r"\s+", " ", text)
 
 
-def _share(results: list[bool]) -> str:
+def format_share(results: list[bool]) -> str:
     return f"{statistics.mean(results):.2f} ({sum(results)} of {len(results)})"
 
 

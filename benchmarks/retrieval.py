@@ -70,15 +70,20 @@ def _quality(name: str, questions: list[dict], answers: list[list[str]]) -> dict
     return {"system": name} | {f"recall@{k}": recall_at(k, questions, answers) for k in (K, 1)}
 
 
-async def _through_mcp(home: Path, questions: list[dict]) -> tuple[list[list[str]], float]:
-    """The whole round trip, as the SDK's client sees it over a pipe."""
+def connect(home: Path) -> Client:
+    """The SDK's client of a new MCP server on a home's ledger."""
     server = StdioServerParameters(
         command=sys.executable,
         args=["-m", "brainconnect", "mcp", "serve"],
         env=commands.environment(home),
     )
+    return Client(server)
+
+
+async def _through_mcp(home: Path, questions: list[dict]) -> tuple[list[list[str]], float]:
+    """The whole round trip, as the SDK's client sees it over a pipe."""
     answers, times = [], []
-    async with Client(server) as client:
+    async with connect(home) as client:
         for question in questions[:_WARM_UP] + questions:
             arguments = {"query": question["question"], "scopes": [question["scope"]], "k": K}
             start = time.perf_counter()

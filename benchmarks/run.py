@@ -5,7 +5,7 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks import conflicts, documents, repositories, retrieval
+from benchmarks import conflicts, documents, replies, repositories, retrieval
 from benchmarks.chart import draw
 from benchmarks.suite import Suite, default_suites, new_database, print_table
 
@@ -21,7 +21,7 @@ def main() -> None:
     arguments = parser.parse_args()
     # mem0 warns of its absent optional parts on every call.
     logging.getLogger("mem0").setLevel(logging.ERROR)
-    verdicts, answers = [], []
+    verdicts, answers, reply_sizes = [], [], []
     for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
         if not suite.has_questions_or_pairs:
             found = repositories.find_repositories(suite.folder)
@@ -42,11 +42,16 @@ def main() -> None:
                     print_table([weakness])
                 if arguments.chart and number == 0:
                     draw(suite.folder.name, rows, arguments.chart)
+            if suite.rows("questions"):
+                reply_sizes.append(replies.measure(suite, Path(scratch)))
             if suite.rows("pairs"):
                 verdicts.append(conflicts.measure(suite, Path(scratch)))
     if answers:
         print("## Documents\n")
         print_table(answers)
+    if reply_sizes:
+        print("## Replies\n")
+        print_table(reply_sizes)
     if verdicts:
         print("## Conflicts\n")
         print_table(verdicts)

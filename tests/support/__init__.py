@@ -71,9 +71,9 @@ def store(brain, text, *, confidence="high", **options):
     return promoted.id
 
 
-def recalled(brain, query, **options):
-    """Return the texts that a recall finds."""
-    return [item.text for item in brain.recall(query, **options).items]
+def recalled(brain, query, limit=8, **options):
+    """Return the texts that a recall finds, poor matches included unless `limit` is None."""
+    return [item.text for item in brain.recall(query, limit=limit, **options).items]
 
 
 def write(name, content):

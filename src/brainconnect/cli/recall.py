@@ -44,7 +44,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_o
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
 @kinds_option
-@click.option("--limit", type=int, default=8, show_default=True, help="The most entries to return.")
+@click.option("--limit", type=int, help="How many to return. Default: the relevant, up to 8.")
 @click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Cut the answer to this size.")
 @click.option("--include-pending", is_flag=True, help="Add proposals and episodes, as untrusted.")

@@ -29,7 +29,7 @@ def test_an_answer_numbers_its_excerpts_and_cites_their_sources(brain):
     assert answer.answer.splitlines()[0] == f"[1] {THIRTY}"
     assert answer.citations[0].sources[0].quote_or_pointer == "http.py:12"
     [long] = brain.answer("gateway").citations
-    assert long.excerpt == "…The API gateway has its own timeout. Ask Ann."
+    assert long.excerpt == "…Rooms are booked online. The API gateway has its own timeout. Ask Ann."
 
 
 def test_an_answer_marks_what_is_old_reported_or_challenged(brain, clock):

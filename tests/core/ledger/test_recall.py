@@ -150,7 +150,7 @@ def test_a_budget_holds_for_the_whole_answer_and_says_what_it_cut(brain, budget)
     store(brain, "Runbook:\n" + 'Restart the "café" gateway.\n' * 3_000)
     for name in ("Ann", "Bo", "Cy", "Di"):
         store(brain, f"{name} knows the gateway.")
-    pack = brain.recall("gateway runbook", budget=budget)
+    pack = brain.recall("gateway runbook", limit=8, budget=budget)
     assert len(dump_json(pack).encode()) <= budget * 3
     assert pack.items[0].truncated
     assert any("Truncated" in warning for warning in pack.warnings)

@@ -62,4 +62,4 @@ def test_a_small_budget_ends_a_fact_between_words(brain):
     store(brain, "Backups " + "notwithstanding extraordinarily " * 200)
     for tokens in range(400, 406):
         [item] = brain.recall("backups", budget=tokens).items
-        assert item.text.endswith(("notwithstanding…", "extraordinarily…"))
+        assert re.search(r" (notwithstanding|extraordinarily) ?…$", item.text)

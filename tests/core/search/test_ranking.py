@@ -83,7 +83,7 @@ def test_tier_feedback_and_recency_settle_ties_and_never_outweigh_relevance(brai
     other = store(brain, "We plan on Mondays.")
 
     def order():
-        return [item.id for item in brain.recall("which day do we release?").items]
+        return [item.id for item in brain.recall("which day do we release?", limit=3).items]
 
     assert order() == [twins[1], twins[0], other]
     brain.feedback(twins[0], "useful")
@@ -107,7 +107,7 @@ def test_a_weak_best_match_is_said_to_be_weak_and_still_shown(brain):
     for fact in FACTS:
         store(brain, fact)
     assert not brain.recall("what is the dog called?").weak
-    pack = brain.recall("How do volcanoes form?")
+    pack = brain.recall("How do volcanoes form?", limit=8)
     assert (pack.weak, len(pack.items), "weak" in pack.warnings[0]) == (True, 4, True)
 
 

@@ -110,7 +110,7 @@ def test_any_budget_is_kept_and_a_cut_is_stated(brain):
         assert ("Truncated" in brief.text) == bool(brief.ids)
     # Sixty constraints do not crowd out the one decision.
     text = brain.briefing(budget=1_000).text
-    assert text.count("(cut short)") == 2 and "Decisions:" in text and "Constraints:" in text
+    assert text.count("(cut short") == 2 and "Decisions:" in text and "Constraints:" in text
 
 
 @SQLITE

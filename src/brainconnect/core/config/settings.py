@@ -339,7 +339,7 @@ class Settings:
     )
     recall_k: int = setting(
         8,
-        "How many items brain_recall returns when the agent does not say.",
+        "The most items that brain_recall returns when the agent does not say how many.",
         table="mcp",
         between=(1, limits.RESULTS),
     )

@@ -6,14 +6,13 @@ from datetime import date
 
 from brainconnect.core.ledger.recall import warn_about_items
 from brainconnect.core.model import times
-from brainconnect.core.model.display import truncate
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import STALE_PREFIX, Answer, Excerpt, Item, Pack
 from brainconnect.core.search import periods, terms
+from brainconnect.core.search.excerpts import pick_excerpt
 from brainconnect.core.store.transaction import Transaction
 
 _EXCERPT_CHARACTERS = 500
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 # An item that scores less than this share of the best is there only to fill the list.
 _SHARE_OF_BEST = 0.6
 # A pack whose strength is below this answers nothing.
@@ -38,7 +37,7 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
             Excerpt(
                 index=index,
                 id=item.id,
-                excerpt=_make_excerpt(item.text, pack.query),
+                excerpt=" ".join(pick_excerpt(item.text, pack.query, _EXCERPT_CHARACTERS).split()),
                 trusted=item.trusted,
                 score=item.score,
                 sources=item.sources,
@@ -70,18 +69,6 @@ def format_excerpts(excerpts: Iterable[Excerpt]) -> str | None:
             line += f" ({STALE_PREFIX}{'; '.join(excerpt.doubts).removeprefix(STALE_PREFIX)})"
         lines.append(line)
     return "\n".join(lines) or None
-
-
-def _make_excerpt(text: str, query: str) -> str:
-    """Return the text on one line. A long one starts at the sentence with most of the query."""
-    if len(text) <= _EXCERPT_CHARACTERS:
-        return " ".join(text.split())
-    wanted = {term for word in terms.query_words(query) for term in word.terms}
-    sentences = _SENTENCE_END.split(text)
-    hits = [len(wanted.intersection(terms.index_terms(sentence))) for sentence in sentences]
-    start = hits.index(max(hits))
-    rest = " ".join(" ".join(sentences[start:]).split())
-    return ("…" if start else "") + truncate(rest, _EXCERPT_CHARACTERS - 1)
 
 
 def _list_doubts(tx: Transaction, item: Item, max_age_days: int) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 So a fault in an index can hide an entry, but can never show one.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from brainconnect.core.store.transaction import Transaction
 
 # A disputed entry that scores far below the best match would not have helped anyway.
 _LEAST_SHARE_FOR_WARNING = 0.4
+# Given the results so far and the next one, says whether to stop before that one.
+StopRule = Callable[[Sequence[Ranked], Ranked], bool]
 
 
 class VisibleEntry(NamedTuple):
@@ -42,6 +44,8 @@ class FilteredEntries:
     disputes: dict[int, Contradiction] = field(default_factory=dict)
     # How many entries the safety scan held back.
     withheld: int = 0
+    # Whether a `StopRule` ended the list.
+    has_stopped: bool = False
 
 
 def find_visible(
@@ -51,16 +55,20 @@ def find_visible(
     limit: int,
     *,
     with_disputed: bool = False,
+    stops: StopRule | None = None,
 ) -> tuple[list[VisibleEntry], list[str]]:
     """Return the best entries that pass every rule, and warnings about those that did not.
 
     `rank(n)` offers the best n. It is asked for more until `limit` have passed or it has no more.
+    `stops` can end the list sooner. It compares with entries that passed, not with hidden ones.
     """
     wanted = limit
     while True:
         scored = rank(wanted)
-        filtered = filter_visible(tx, scored, selection, limit, with_disputed=with_disputed)
-        if len(filtered.shown) == limit or len(scored) < wanted:
+        filtered = filter_visible(
+            tx, scored, selection, limit, with_disputed=with_disputed, stops=stops
+        )
+        if len(filtered.shown) == limit or filtered.has_stopped or len(scored) < wanted:
             return filtered.shown, _list_warnings(
                 tx, filtered, selection, with_disputed=with_disputed
             )
@@ -68,7 +76,13 @@ def find_visible(
 
 
 def filter_visible(
-    tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
+    tx: Transaction,
+    scored: list[Ranked],
+    selection: Selection,
+    limit: int,
+    *,
+    with_disputed: bool,
+    stops: StopRule | None = None,
 ) -> FilteredEntries:
     """Return the first `limit` of the offered entries that a reader may have, with secrets masked.
 
@@ -83,6 +97,9 @@ def filter_visible(
     filtered = FilteredEntries()
     for ranked in scored:
         if len(filtered.shown) == limit:
+            break
+        if stops and stops([visible.ranked for visible in filtered.shown], ranked):
+            filtered.has_stopped = True
             break
         entry = entries.get(ranked.id)
         if entry is None:

@@ -26,6 +26,12 @@ def parse_contradiction_id(ref: Ref) -> int:
     return _parse_id(ref, "a contradiction", ("contradiction",))
 
 
+def parse_full_ref(text: str) -> int | None:
+    """Return the id if a text is just `claim_N` or `candidate_N`, and otherwise None."""
+    match = _MENTION.fullmatch(text)
+    return int(match[1]) if match else None
+
+
 def find_mentioned_ids(note: str) -> list[int]:
     """Return the ids of the entries that a note mentions as `claim_N` or `candidate_N`."""
     return [int(number) for number in _MENTION.findall(note)]

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.core.model.entry import CONFIDENCE
+from brainconnect.core.model.refs import parse_full_ref
 from brainconnect.core.model.results import (
     CHALLENGE_WARNING,
     CHALLENGED,
@@ -40,8 +41,8 @@ def shorten_reply(reply: Json) -> Json:
 def shorten_pack(pack: Pack) -> Json:
     """Return the short form of a recall or a brief."""
     fields = _omit(to_json(pack), ("backend", "profile", "query", "note", "strength"))
-    # A brief has no query, so it is never ranked by meaning.
-    if pack.retrieval_mode == "hybrid" or not pack.query:
+    # The mode says nothing about a brief, or an entry that was asked for by its id.
+    if pack.retrieval_mode == "hybrid" or not pack.query or parse_full_ref(pack.query):
         del fields["retrieval_mode"]
     fields["items"] = [shorten_item(item) for item in pack.items]
     # Each challenged item says so itself.

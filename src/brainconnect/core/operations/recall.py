@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from brainconnect.core.ledger import access, anchor_search, anchors
-from brainconnect.core.ledger.budget import fit_pack
+from brainconnect.core.ledger.budget import cut_long_items, fit_pack
 from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.ledger.needs import Cause
 from brainconnect.core.ledger.recall import (
@@ -15,10 +15,11 @@ from brainconnect.core.ledger.recall import (
     warn_about_items,
 )
 from brainconnect.core.ledger.recall import build_items as build_plain_items
-from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
+from brainconnect.core.ledger.visibility import StopRule, VisibleEntry, find_visible
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
+from brainconnect.core.model.refs import parse_full_ref
 from brainconnect.core.model.results import Item, Pack
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
@@ -35,6 +36,7 @@ from brainconnect.core.operations.pending_matches import (
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.ranking import without_scores
+from brainconnect.core.search.relevance import falls_off
 from brainconnect.core.search.searcher import SearchMode, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 
@@ -56,7 +58,8 @@ def recall(
     all_projects: bool = False,
     profile: str | None = None,
     kinds: Many[str] | None = None,
-    limit: int = 8,
+    limit: int | None = None,
+    at_most: int = 8,
     as_of: times.When | None = None,
     budget: int | None = None,
     include_pending: bool = False,
@@ -64,12 +67,16 @@ def recall(
     trusted_only: bool = True,
     explain: bool = False,
     preview: bool = False,
+    for_model: bool = False,
     client: str = "python",
 ) -> Pack:
     """Find the trusted entries that best answer a question, with their sources.
 
-    With `file`, they are its rules and those anchored to it or naming it, and a query only orders
-    them. `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
+    With no `limit`, it stops where relevance falls off, or after `at_most`. A query that is an id,
+    such as "claim_7", gives that entry. With `file`, they are its rules and those anchored to it or
+    naming it, and a query only orders them. `for_model` is for MCP: a `budget` measures the short
+    form of the reply, and with none, long entries are cut to the part that answers.
+    `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
     each item the parts of its score. `client` names you in the recall log, and `preview`, for
     reviewers, keeps the call out of it.
     """
@@ -90,14 +97,21 @@ def recall(
     )
 
     options = {"with_disputed": not trusted_only, "explain": explain, "preview": preview}
-    if file is None:
-        pack = recall_by_query(session, query, profile, selection, limit, **options)
-    else:
+    most = require_count(at_most, "at_most") if limit is None else require_count(limit, "limit")
+    if file is not None:
         path = normalise_path(file)
-        pack = _recall_by_file(session, path, query, profile, selection, limit, **options)
+        pack = _recall_by_file(session, path, query, profile, selection, most, **options)
+    elif named := _recall_by_id(session, query, profile, selection, with_disputed=not trusted_only):
+        pack = named
+    else:
+        pack = recall_by_query(
+            session, query, profile, selection, most, only_relevant=limit is None, **options
+        )
+        if for_model and budget is None:
+            pack = cut_long_items(pack)
 
     if budget is not None:
-        pack = fit_pack(pack, budget)
+        pack = fit_pack(pack, budget, for_model=for_model)
     log_recall(item.id for item in pack.items)
     return pack
 
@@ -112,8 +126,12 @@ def recall_by_query(
     with_disputed: bool = False,
     explain: bool = False,
     preview: bool = False,
+    only_relevant: bool = False,
 ) -> Pack:
-    """Return the selected entries that best match a query, with warnings about the result."""
+    """Return the selected entries that best match a query, with warnings about the result.
+
+    With `only_relevant`, there are fewer than `limit` if relevance falls off sooner.
+    """
     query = check_query(query)
     require_count(limit, "limit")
 
@@ -121,7 +139,10 @@ def recall_by_query(
     prepared = session.ledger.searcher.prepare(query, "hybrid")
     with session.ledger.store.read() as tx:
         prepared = session.ledger.searcher.check_query(tx, prepared)
-        visible, warnings = rank_visible(session, tx, prepared, selection, limit, with_disputed)
+        stops = partial(falls_off, by_meaning=bool(prepared.meaning)) if only_relevant else None
+        visible, warnings = rank_visible(
+            session, tx, prepared, selection, limit, with_disputed, stops
+        )
         items = build_items(session, tx, visible, selection, explain=explain)
 
         warnings += _explain_poor_result(session, tx, prepared, profile, selection, visible)
@@ -137,6 +158,24 @@ def recall_by_query(
         return pack
     best = visible[0].ranked
     return replace(pack, strength=round(best.strength, 2), weak=best.weak)
+
+
+def _recall_by_id(
+    session: Session, query: str, profile: str, selection: Selection, *, with_disputed: bool
+) -> Pack | None:
+    """Return the entry that a query such as "claim_7" names, or None if it is another query."""
+    query = check_query(query)
+    if (entry_id := parse_full_ref(query)) is None:
+        return None
+    with session.ledger.store.read() as tx:
+        visible, warnings = find_visible(
+            tx, lambda _: without_scores([entry_id]), selection, 1, with_disputed=with_disputed
+        )
+        items = build_items(session, tx, visible, selection)
+    if not items and not warnings:
+        warnings.append(f"{query} is not among these entries; repeat the options that found it.")
+    warnings += warn_about_items(items)
+    return make_pack(session, query, profile, items, warnings, by_meaning=False)
 
 
 def _explain_poor_result(
@@ -212,7 +251,6 @@ def _recall_by_file(
 ) -> Pack:
     """Return a file's rules, and the entries anchored to it or naming it. A query orders them."""
     searcher = session.ledger.searcher
-    require_count(limit, "limit")
     query = mask_secrets(text.clean_text(query, "query", limits.QUERY_BYTES))
     prepared = searcher.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
@@ -268,10 +306,11 @@ def rank_visible(
     selection: Selection,
     limit: int,
     with_disputed: bool,
+    stops: StopRule | None = None,
 ) -> tuple[list[VisibleEntry], list[str]]:
     """Rank entries for a query, and return those that the ledger lets through, with warnings."""
     rank = partial(session.ledger.searcher.rank, tx, query, selection)
-    return find_visible(tx, rank, selection, limit, with_disputed=with_disputed)
+    return find_visible(tx, rank, selection, limit, with_disputed=with_disputed, stops=stops)
 
 
 def make_pack(

@@ -75,9 +75,13 @@ def brief(
     profile: str | None = None,
     budget: int = 2_000,
     limit: int = 50,
+    for_model: bool = False,
     client: str = "python",
 ) -> Pack:
-    """A profile's most important trusted facts for a scope, within a token budget."""
+    """A profile's most important trusted facts for a scope, within a token budget.
+
+    With `for_model`, the budget measures the short form that MCP sends.
+    """
     profile = parse_profile(profile)
     require_count(budget, "budget", None)
     require_count(limit, "limit")
@@ -91,7 +95,8 @@ def brief(
         warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
     warnings += warn_of_unsearched_scopes(session, selection)
     warnings += warn_about_items(items)
-    pack = fit_pack(make_pack(session, "", profile, items, warnings, by_meaning=False), budget)
+    pack = make_pack(session, "", profile, items, warnings, by_meaning=False)
+    pack = fit_pack(pack, budget, for_model=for_model)
     log_recall = make_recall_logger(session, client)
     log_recall(item.id for item in pack.items)
     return pack

@@ -122,7 +122,7 @@ def build_prompt_reminder(
         builder = ReminderBuilder(tokens, preface, anchor_names, ["", own_words.HEADING])
         for ranked in best_first[:_MAX_PROMPT_FACTS]:
             if ranked.id not in known.ids:
-                builder.add(strong[ranked.id])
+                builder.add(strong[ranked.id], query=" ".join(passages))
         wishes.add_to(tx, builder, wished_ids)
     return builder.build()
 

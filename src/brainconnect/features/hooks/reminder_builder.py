@@ -10,15 +10,15 @@ from dataclasses import replace
 
 from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.anchors import longest_stale_reason
-from brainconnect.core.model.display import escape_invisible, take_start_bytes
+from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
+from brainconnect.core.search.excerpts import pick_excerpt
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
 MAX_REMINDER_BYTES = 9_500
 _MAX_ENTRY_BYTES = 700
 _MIN_EXCERPT_BYTES = 120
-_CUT_MARK = "… (cut short)"
 _ENTRY_LINE_START = re.compile(r"^- [a-z]+_(\d+): ", re.MULTILINE)
 _RESERVED_TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
 
@@ -58,10 +58,12 @@ class ReminderBuilder:
         is_dated: bool = True,
         max_bytes: int = _MAX_ENTRY_BYTES,
         keep_free: int = 0,
+        query: str = "",
     ) -> bool:
         """Add an entry once, with its doubts and its date, and return whether there was room.
 
-        A text over `max_bytes` is cut short. Only the first entry is also cut to fit the budget.
+        A text over `max_bytes` is cut to the part that answers `query`, or else to its start. Only
+        the first entry is also cut to fit the budget.
         There is no room for one that would leave less than `keep_free` bytes for the others.
         """
         entry = visible.entry
@@ -84,7 +86,9 @@ class ReminderBuilder:
         if _count_bytes(text) > max_bytes:
             if max_bytes < _MIN_EXCERPT_BYTES:
                 return False
-            text = take_start_bytes(text, max_bytes - _count_bytes(_CUT_MARK)) + _CUT_MARK
+            mark = _format_cut_mark(visible)
+            size = max_bytes - _count_bytes(mark)
+            text = to_safe_line(pick_excerpt(entry.text, query, size, _measure_line)) + mark
         if _count_bytes(text) > room - keep_free:
             return False
 
@@ -129,6 +133,16 @@ def to_safe_line(text: str) -> str:
     lines = (" ".join(line.split()) for line in text.split("\n"))
     joined = " | ".join(line for line in lines if line)
     return _RESERVED_TAG.sub("&lt;", escape_invisible(joined))
+
+
+def _measure_line(text: str) -> int:
+    """Return the bytes that a text takes in a line, with the space that may follow it."""
+    return _count_bytes(to_safe_line(text)) + 1
+
+
+def _format_cut_mark(visible: VisibleEntry) -> str:
+    # A plain recall gives only trusted entries.
+    return " (cut short; recall its id for all)" if visible.trusted else " (cut short)"
 
 
 def _format_doubt(doubt: str) -> str:

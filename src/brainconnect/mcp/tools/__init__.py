@@ -14,7 +14,7 @@ from brainconnect.mcp.tools.reviewing import build_review_tools
 
 
 def build_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
-    """Return every tool but `brain_learn`. `recall_k` is the default number of results."""
+    """Return every tool but `brain_learn`. `recall_k` is the most that a recall gives unasked."""
     return [
         *build_read_tools(caller, recall_k),
         build_history_tool(caller),

@@ -32,7 +32,7 @@ def build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
         context: Context,
         query: Annotated[str, ANY_TEXT] = "",
         file: Annotated[str, Field(description="A path: its rules and facts.")] = "",
-        k: int = recall_k,
+        k: int | None = None,
         profile: str = "",
         scopes: DescribedScopes = None,
         all_projects: bool = False,
@@ -58,6 +58,8 @@ def build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
                 profile=profile,
                 kinds=kind or None,
                 limit=k,
+                at_most=recall_k,
+                for_model=True,
                 as_of=as_of,
                 budget=budget,
                 include_pending=include_pending,
@@ -122,6 +124,7 @@ def build_read_tools(caller: GetCaller, recall_k: int) -> list[Tool]:
             scopes=scopes,
             profile=profile,
             budget=budget,
+            for_model=True,
             client=find_client_name(caller(), context),
         )
         return shorten_pack(pack)
