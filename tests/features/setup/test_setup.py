@@ -327,11 +327,11 @@ def test_what_cannot_work_is_refused():
 def test_the_round_trip_reaches_the_same_ledger_and_leaves_nothing_in_it(brain):
     store(brain, THIRTY)
     done = json.loads(run("cursor", "--json"))
-    assert done["round_trip"]["tools"] >= 5
+    assert done["round_trip"]["tools"] == 6
     assert "postgresql://" not in files("cursor").servers.read_text()
     assert sql("SELECT count(*) FROM entries") == [(1,)]
     assert brain.claim(1).recalled == ()
-    assert len(brain.audit(operation="search")) == 1
+    assert len(brain.audit(operation="recall")) == 1
 
 
 def test_a_server_that_cannot_start_says_why(monkeypatch):

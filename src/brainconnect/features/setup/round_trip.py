@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from brainconnect.core.model.errors import BackendError
 from brainconnect.features.setup.client_file import Table
 from brainconnect.features.setup.records import RoundTrip
 
-_TOOL = "brain_search"
+_TOOL = "brain_recall"
 _TIMEOUT_SECONDS = 60
 # A variable in an entry, as `${NAME}` or `${env:NAME}`.
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
@@ -60,12 +59,12 @@ def _make_server_parameters(
 
 
 async def _call_tool(server: StdioServerParameters, log: Any) -> tuple[int, Table]:
-    """Return how many tools the server offers, and its reply to a search."""
+    """Return how many tools the server offers, and its reply to a recall."""
     with anyio.fail_after(_TIMEOUT_SECONDS):
         async with Client(stdio_client(server, errlog=log), mode="legacy") as client:
             listing = await client.list_tools()
-            # A word that no entry has, so that no entry counts as recalled.
-            result = await client.call_tool(_TOOL, {"terms": f"setup{secrets.token_hex(6)}"})
+            # An id that no entry has, so that none counts as recalled and no model is waited for.
+            result = await client.call_tool(_TOOL, {"query": "claim_0"})
     return len(listing.tools), result.structured_content or {"error": f"{_TOOL} failed."}
 
 
