@@ -94,6 +94,7 @@ class Brain(Session):
     reject = core_review.reject
     supersede = core_review.supersede
     edit = core_review.edit
+    split = core_review.split
     retag = core_review.retag
     rescope = core_review.rescope
     rate = core_review.rate

@@ -1,12 +1,23 @@
 """The interactive queue, driven through a real pseudo-terminal."""
 
+import re
+import unicodedata
+
 import pytest
 from support import ANY_DATABASE, INJECTION, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
-from support.terminal import FINISH, run_in_terminal
+from support.terminal import FINISH, PROMPT, run_in_terminal, spawn_command
 
 pytestmark = ANY_DATABASE
 
 CLEAR_LINE = "\x15"
+
+
+def plain(shown):
+    return re.sub(r"\x1b\[\d+m", "", shown)
+
+
+def width(row):
+    return sum(1 + (unicodedata.east_asian_width(each) == "W") for each in row)
 
 
 def test_one_key_decides_each_proposal(brain):
@@ -114,6 +125,87 @@ def test_long_text_is_broken_between_words(brain):
     shown = run_in_terminal(["pending", "show", "1"])
     assert shown.count("Elephants") == 20
     assert max(len(line) for line in shown.splitlines()) <= 80
+
+
+def test_needed_cards_and_documents_come_first_and_review_says_when_they_end(brain, tmp_path):
+    brain.capture("Lunch is at noon.")
+    for name, text in (("a.md", "Cats are welcome."), ("b.md", "Staging resets on Sundays.")):
+        (tmp_path / name).write_text(text)
+        brain.import_path(tmp_path / name)
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    brain.recall("staging resets")
+    brain.audit_log.flush()
+    before, *cards = map(plain, run_in_terminal(["review"], *"nnnn").split("to go"))
+    assert "can wait" not in before
+    assert "2 needed" in cards[0] and "needed: corrects claim_4" in cards[0]
+    assert "b.md" in cards[1] and "needed: would have answered a recall" in cards[1]
+    assert ["can wait" in card for card in cards] == [False, True, False, False]
+    assert "a.md" in cards[2] and "Lunch" in cards[3]
+
+
+@SQLITE
+def test_replace_is_offered_only_for_a_plausible_rival(with_model, brain):
+    store(brain, "The web client is bundled with webpack.")
+    brain.capture("The billing client retries a failed charge twice.")
+    brain.capture("We moved the frontend's bundling from webpack to Vite.")
+    _, other, rival = plain(
+        run_in_terminal(["review"], "n", "x", ("Replace [1]", "1"), FINISH)
+    ).split("to go")
+    assert "related to claim_1" in other and "[x]" not in other
+    assert "[x] replace old" in rival and "supersedes claim_1" in rival
+
+
+@SQLITE
+@pytest.mark.parametrize(
+    "filler",
+    [
+        " ".join(f"Step {number} is logged." for number in range(400)),
+        "\n".join(f"line {number}" for number in range(150)),
+        "".join(chr(0x4E00 + number) for number in range(3_000)),
+    ],
+    ids=["prose", "lines", "wide"],
+)
+def test_a_long_card_fits_the_screen_and_is_read_before_it_is_promoted(brain, monkeypatch, filler):
+    monkeypatch.setenv("LINES", "40")
+    old = store(brain, f"{THIRTY} " + " ".join(f"Note {number} holds." for number in range(99)))
+    for number in range(30):
+        text = f"{SIXTY} {filler} The end."
+        brain.capture(text, replaces=old, origin=f"agent{number}", source_ref=f"{number}" * 90)
+    first = run_in_terminal(["review"], "q").partition("[r]eject")[0]
+    rows = plain(first).splitlines()
+    assert len(rows) + 2 <= 40 and max(map(width, rows)) <= 80
+    assert "to go" in rows[1] and rows[2].startswith(f"    {SIXTY}")
+    assert "promoting it retires claim_1" in first and "[p]romote" not in first
+
+    terminal = spawn_command(["review"])
+    shown = ""
+    while terminal.expect_exact([PROMPT, "any key to finish"]) == 0:
+        shown += terminal.before
+        assert terminal.before.count("\n") < 40 and brain.claim(2).status == "pending"
+        terminal.send("p")
+    terminal.close()
+    assert "end." in shown and brain.claim(2).trusted
+
+
+def test_a_note_is_split_with_its_parts_joined_edited_and_dropped(brain):
+    brain.capture("Builds use make. Version 4 or later. Thanks! CI runs nightly. Tea is free.")
+    brain.capture("Lunch is at noon.")
+    part = "cancel"
+    shown = run_in_terminal(
+        ["review"],
+        "l", (part, "q"),
+        "l", (part, "a"), "u",
+        "l", (part, "j"), (part, "y"), (part, "d"), (part, "e"),
+        ("Text: ", " At two.\r"), (part, "a"),
+        "p", "p", "r", "l", "q",
+        ending="1 split, 2 promoted, 1 rejected; 1 entry left",
+    )  # fmt: skip
+    assert "sp[l]it" in shown and "in one piece" in shown
+    assert [claim.text for claim in brain.claims()] == [
+        "CI runs nightly. At two.",
+        "Builds use make. Version 4 or later.",
+    ]
 
 
 def test_import_shows_a_progress_bar():

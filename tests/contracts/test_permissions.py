@@ -48,7 +48,7 @@ ADMINISTERING = set(
 )
 REVIEWING = set(
     """pending candidate queue claims claim contradictions inbox cards versions promote reject
-    supersede edit retag rescope rate confirm archive resolve decide undo exposure health lint
+    supersede edit split retag rescope rate confirm archive resolve decide undo exposure health lint
     anchor unanchor delete_concept delete_edge create_lens import_lens delete_lens create_rule
     delete_rule apply_curation apply_decay export import_path import_files triaged close_escalation
     sync overview add_preference correct_preference confirm_preferences accept_starter_preferences

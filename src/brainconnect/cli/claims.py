@@ -10,6 +10,7 @@ from brainconnect.core.model.results import ClaimDetail, HistoryLine
 from brainconnect.core.operations.queue import claim, claims
 from brainconnect.core.operations.review import supersede
 from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.card_lines import format_anchors
 from brainconnect.core.terminal.command import group, open_session
 from brainconnect.core.terminal.options import (
     kinds_option,
@@ -23,6 +24,7 @@ from brainconnect.core.terminal.output import (
     format_trust,
     join_parts,
     pluralize,
+    print_lines,
     print_result,
     say,
     say_in_full,
@@ -108,7 +110,7 @@ def _show_claim(entry: ClaimDetail) -> None:
         say(
             join_parts(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True
         )
-    cards.show_anchors(entry.anchors)
+    print_lines(format_anchors(entry.anchors))
     if entry.supersedes:
         say(f"supersedes {', '.join(entry.supersedes)}", indent=2)
     if entry.superseded_by:

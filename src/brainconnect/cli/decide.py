@@ -16,6 +16,7 @@ from brainconnect.core.operations.review import (
     reject,
     rescope,
     retag,
+    split,
     undo,
 )
 from brainconnect.core.operations.session import Session
@@ -60,6 +61,21 @@ def edit_command(
     """Reword an entry, keeping the old text in its history."""
     text = read_text_argument(words, text, "text")
     print_result(edit(open_session(), ref, text, **options), as_json, _show_outcome)
+
+
+@command(
+    "split", 'brainconnect split 7\nbrainconnect split 7 "Builds use make." "CI runs nightly."'
+)
+@click.argument("ref")
+@click.argument("parts", nargs=-1, metavar="[PART]...")
+@reviewer_option
+def split_command(ref: str, parts: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Turn a proposal with several facts into one proposal for each.
+
+    Without PARTs, each sentence or bullet becomes one. `undo` takes it back.
+    """
+    ruling = split(open_session(), ref, parts or None, **options)
+    print_result(ruling.entries, as_json, cards.show_outcomes)
 
 
 @command("retag", "brainconnect retag claim_7 constraint gotcha")

@@ -38,6 +38,7 @@ SECTIONS = {
         "supersede": "cli.claims.supersede_command",
         "contradiction": "cli.contradictions.contradiction_group",
         "edit": "cli.decide.edit_command",
+        "split": "cli.decide.split_command",
         "retag": "cli.decide.retag_command",
         "rescope": "cli.decide.rescope_command",
         "scope": "features.scopes.commands.scope",

@@ -8,9 +8,10 @@ from brainconnect.core.model.results import Candidate
 from brainconnect.core.operations import queue
 from brainconnect.core.operations.queue import Where, candidate, pending
 from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.card_lines import format_peers
 from brainconnect.core.terminal.command import command_prefix, group_with_default, open_session
 from brainconnect.core.terminal.options import status_option
-from brainconnect.core.terminal.output import print_result, say, warn_if_at_limit
+from brainconnect.core.terminal.output import print_lines, print_result, say, warn_if_at_limit
 
 
 @group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
@@ -61,8 +62,7 @@ def show_pending_command(ref: str, as_json: bool) -> None:
     print_result(candidate(session, ref), as_json, cards.show_candidate)
     if not as_json:
         [card] = queue.cards(session, ref)
-        cards.show_twins(card.twins)
-        cards.show_rivals(card.opponents)
+        print_lines(format_peers(card.twins, card.opponents))
 
 
 def _show_candidates(proposals: list[Candidate]) -> None:

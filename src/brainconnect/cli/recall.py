@@ -12,7 +12,7 @@ from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import recall
 from brainconnect.core.operations.search import answer, brief
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.cards import format_source
+from brainconnect.core.terminal.card_lines import format_source
 from brainconnect.core.terminal.command import command, command_prefix, open_session
 from brainconnect.core.terminal.options import (
     choice_option,

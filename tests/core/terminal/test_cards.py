@@ -9,7 +9,7 @@ from support import SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.terminal import FINISH, run_in_terminal
 
 from brainconnect.core.model.display import collapse_padding
-from brainconnect.core.terminal.cards import format_word_diff
+from brainconnect.core.terminal.card_lines import format_word_diff
 
 pytestmark = SQLITE
 

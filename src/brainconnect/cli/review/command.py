@@ -10,7 +10,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.identity import status
-from brainconnect.core.operations.queue import Where, candidate, queue
+from brainconnect.core.operations.queue import Where, candidate, inbox, queue
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.cards import show_contradiction_count
 from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
@@ -27,9 +27,9 @@ _LONG_QUEUE = 50
 def review_command(where: Where | None, as_json: bool) -> None:
     """Review proposals in the terminal, one key for each.
 
-    An imported document is one card. Documents come first, then entries that were reported or whose
-    code has changed, then proposals. Each decision is saved at once, so you can stop at any time.
-    With --json, print the queue's entries and decide nothing.
+    First come the facts that were reported or have changed, then the proposals that agents have
+    needed, then the rest. An imported document is one card. Each decision is saved at once, so you
+    can stop at any time. With --json, print the queue's entries and decide nothing.
     """
     session = open_session()
     entry_ids = queue(session, where)
@@ -39,8 +39,8 @@ def review_command(where: Where | None, as_json: bool) -> None:
         listed = dict.fromkeys([*lost, *entry_ids])
         print_result([candidate(session, entry_id) for entry_id in listed], True, print)
         return
-    in_documents = {entry_id for document in documents for entry_id in document.passages}
-    tasks: list[Task] = [*documents, *(each for each in entry_ids if each not in in_documents)]
+    needed, rest = _sort_tasks(session, documents, entry_ids)
+    tasks = [*needed, *rest]
     if not tasks:
         say("Nothing waits for review.")
     elif not is_interactive():
@@ -52,9 +52,34 @@ def review_command(where: Where | None, as_json: bool) -> None:
         if len(tasks) - len(documents) > _LONG_QUEUE:
             commands = f"`{command_prefix()} ui`, or `{command_prefix()} promote --source REF`"
             say(f"To decide many at once, use {commands}.", dim=True)
-        _review_all(Sitting(session, tasks))
+        _review_all(Sitting(session, needed, rest))
     if still_open := status(session).ledger["contradictions_open"]:
         show_contradiction_count(still_open)
+
+
+def _sort_tasks(
+    session: Session, documents: list[WaitingDocument], entry_ids: list[int]
+) -> tuple[list[Task], list[Task]]:
+    """Return the needed tasks in the queue's order, and the rest with the documents first."""
+    outline = inbox(session)
+    needed_ids = {*outline.rechecks, *outline.needed}
+    places = {entry_id: place for place, entry_id in enumerate(entry_ids)}
+
+    def find_place(task: Task) -> int:
+        if not isinstance(task, WaitingDocument):
+            return places[task]
+        if task.removed:
+            return -1
+        # Any other document goes just before where its most needed passage would.
+        return min(places.get(each, len(places)) for each in (*task.passages, *task.held))
+
+    in_documents = {entry_id for document in documents for entry_id in document.passages}
+    alone = [entry_id for entry_id in entry_ids if entry_id not in in_documents]
+    needed: list[Task] = [document for document in documents if document.need]
+    needed += (entry_id for entry_id in alone if entry_id in needed_ids)
+    rest: list[Task] = [document for document in documents if not document.need]
+    rest += (entry_id for entry_id in alone if entry_id not in needed_ids)
+    return sorted(needed, key=find_place), rest
 
 
 def _pick_documents(

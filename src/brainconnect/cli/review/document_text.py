@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import click
 
 from brainconnect.core.model.display import collapse_padding, to_one_line
-from brainconnect.core.terminal.cards import DIFF_COLOURS
-from brainconnect.core.terminal.output import indent_text, join_parts, pluralize, say
+from brainconnect.core.terminal.card_lines import DIFF_COLOURS, format_need
+from brainconnect.core.terminal.output import format_lines, indent_text, join_parts, pluralize, say
 from brainconnect.features.documents.records import DocumentCard, DocumentRuling, WaitingDocument
 
 _LISTED_HELD = 3
@@ -16,25 +16,27 @@ _LISTED_DOCUMENTS = 25
 def list_documents(documents: Sequence[WaitingDocument]) -> None:
     """Print a line for each of the first documents."""
     for document in documents[:_LISTED_DOCUMENTS]:
-        say(join_parts(document.name, _describe_size(document)), indent=2)
+        say(join_parts(document.name, _describe_size(document), document.need), indent=2)
     if len(documents) > _LISTED_DOCUMENTS:
         say(f"and {len(documents) - _LISTED_DOCUMENTS:,} more", indent=2)
 
 
-def show_heading(card: DocumentCard) -> None:
-    """Print which document this is, and the passages that have cards of their own."""
+def format_heading(card: DocumentCard) -> Iterator[str]:
+    """Yield which document this is, and the passages that have cards of their own."""
     document = card.document
     state = "gone, or no longer included" if card.is_gone else _describe_size(document)
     reporters = f"from {', '.join(card.reported_by)}"
-    say(join_parts(document.name, state, document.scope, reporters), bold=True)
-    if card.retired:
-        say("It is marked superseded: promoting files it as history.", indent=2, fg="yellow")
+    yield from format_lines(join_parts(document.name, state, document.scope, reporters), bold=True)
+    yield from format_need(document.need)
+    warnings = ["It is marked superseded: promoting files it as history."] if card.retired else []
     for held in card.held[:_LISTED_HELD]:
         rivals = " and ".join(conflict.id for conflict in held.conflicts)
         why = f"conflicts with {rivals}" if rivals and not held.quarantined else "is quarantined"
-        say(f"Pulled out: {held.ref} {why}: {to_one_line(held.text, 60)}", indent=2, fg="yellow")
+        warnings.append(f"Pulled out: {held.ref} {why}: {to_one_line(held.text, 60)}")
     if len(card.held) > _LISTED_HELD:
-        say(f"and {len(card.held) - _LISTED_HELD:,} more", indent=2, fg="yellow")
+        warnings.append(f"and {len(card.held) - _LISTED_HELD:,} more")
+    for warning in warnings:
+        yield from format_lines(warning, indent=2, fg="yellow")
 
 
 def show_ruling(what: str, outcome: str, ruling: DocumentRuling) -> None:
@@ -47,7 +49,7 @@ def show_ruling(what: str, outcome: str, ruling: DocumentRuling) -> None:
         say(f"Left pending: {reason}", fg="yellow")
 
 
-def format_lines(card: DocumentCard) -> list[str]:
+def format_text(card: DocumentCard) -> list[str]:
     """Return a document's text, or the diff of a change, in the lines of the screen."""
     return list(_format_diff(card) if card.diff else _format_passages(card))
 

@@ -1,24 +1,24 @@
 """The keys that decide on a whole document, or on a change to one."""
 
 import posixpath
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import click
 
 from brainconnect.cli.review.document_text import (
-    format_lines,
+    format_heading,
+    format_text,
     list_documents,
-    show_heading,
     show_ruling,
 )
+from brainconnect.cli.review.pager import Pager
 from brainconnect.cli.review.sitting import PastDecision, Sitting
 from brainconnect.core.model.errors import NotFound
 from brainconnect.core.operations.queue import queue
 from brainconnect.core.operations.review import undo
 from brainconnect.core.terminal.keys import read_key
-from brainconnect.core.terminal.output import pluralize, say
+from brainconnect.core.terminal.output import say
 from brainconnect.features.documents.operations import (
     decide_documents,
     document_card,
@@ -45,9 +45,6 @@ _OUTCOMES: dict[DocumentAction, str] = {
     "archive": "archived",
 }
 _ACTION_KEYS: dict[str, DocumentAction] = {action[0]: action for action in _OUTCOMES}
-# What the lines above and below the text take of the screen.
-_MARGIN_LINES = 10
-_LEAST_PAGE_LINES = 10
 
 
 def review_document(sitting: Sitting, document: WaitingDocument) -> bool:
@@ -72,20 +69,14 @@ class _DocumentReview:
 
     def __init__(self, sitting: Sitting, card: DocumentCard) -> None:
         self._sitting = sitting
-        self._card = card
         self._document = card.document
-        self._unread = format_lines(card)
-        self._is_reading = False
+        self._pager = Pager([*format_heading(card), *format_text(card)])
 
     def run(self) -> bool:
         self._sitting.show_progress()
-        show_heading(self._card)
-        self._read_on()
-        while self._is_reading:
-            self._is_reading = False
-            if not self._sitting.act(self._format_prompt(), self._list_actions(), _HELP):
-                return False
-        return True
+        return self._pager.run(
+            lambda: self._sitting.act(self._format_prompt(), self._list_actions(), _HELP)
+        )
 
     def _list_actions(self) -> dict[str, Callable[[], None]]:
         actions: dict[str, Callable[[], None]] = {
@@ -93,19 +84,17 @@ class _DocumentReview:
             for key, action in _ACTION_KEYS.items()
         }
         actions["o"] = self._open
-        if self._unread:
-            actions |= {"m": self._read_on, " ": self._read_on}
-        if self._unread and self._document.is_change:
+        actions |= self._pager.list_actions()
+        if self._pager.has_unread_text and self._document.is_change:
             # Whoever edits the file could otherwise put a line where nobody would see it.
-            actions["p"] = self._read_on
+            actions["p"] = self._pager.read_on
         for key, (_, documents) in self._list_groups().items():
             actions[key] = partial(self._decide_on_group, documents)
         return actions
 
     def _format_prompt(self) -> str:
         keys = ["[p]romote the change" if self._document.is_change else "[p]romote it whole"]
-        if self._unread:
-            more = f"[m]ore ({pluralize(len(self._unread), 'line')})"
+        if more := self._pager.label:
             keys = [more] if self._document.is_change else [more, *keys]
         keys += ["[o]pen by passage", "[r]eject"]
         groups = "".join(f"{label} " for label, _ in self._list_groups().values())
@@ -126,12 +115,6 @@ class _DocumentReview:
         if len(documents) > max(1, len(in_folder)):
             groups["F"] = (f"[F] all {len(documents):,} documents", documents)
         return groups
-
-    def _read_on(self) -> None:
-        page = max(_LEAST_PAGE_LINES, shutil.get_terminal_size().lines - _MARGIN_LINES)
-        click.echo("\n".join(self._unread[:page]))
-        del self._unread[:page]
-        self._is_reading = True
 
     def _open(self) -> None:
         document = self._document

@@ -1,14 +1,17 @@
 """The card of one entry, and the keys that decide on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import click
 
+from brainconnect.cli.review.pager import Pager
 from brainconnect.cli.review.sitting import PastDecision, Sitting
+from brainconnect.cli.review.splitting import ask_for_parts
 from brainconnect.core.model import refs
+from brainconnect.core.model.display import collapse_padding
 from brainconnect.core.model.errors import StateConflict
-from brainconnect.core.model.inbox import Decision
-from brainconnect.core.model.results import Candidate
+from brainconnect.core.model.inbox import Card, Decision
+from brainconnect.core.model.results import Candidate, Neighbour
 from brainconnect.core.model.tags import quote_tag
 from brainconnect.core.operations.queue import cards
 from brainconnect.core.operations.review import (
@@ -20,20 +23,13 @@ from brainconnect.core.operations.review import (
     reject,
     rescope,
     retag,
+    split,
     undo,
 )
-from brainconnect.core.terminal.cards import (
-    show_anchored,
-    show_candidate,
-    show_outcomes,
-    show_promotions,
-    show_quote_context,
-    show_rivals,
-    show_twins,
-    warn_of_scope_change,
-)
+from brainconnect.core.terminal import card_lines
+from brainconnect.core.terminal.cards import show_anchored, show_outcomes, show_promotions
 from brainconnect.core.terminal.keys import edit_line, read_key
-from brainconnect.core.terminal.output import say
+from brainconnect.core.terminal.output import format_lines, print_lines, say
 from brainconnect.features.code.anchors.operations import anchor
 
 _HELP = """\
@@ -42,11 +38,14 @@ r  reject: it stays rejected if it is proposed again
 e  edit the text        t  retag        s  rescope
 x  replace the old fact with this one
 b  keep both: they do not really conflict
+l  split a note into one proposal for each of its facts
+m  show more of a long card
 c  anchor it to code: the first suggestion, or what you type
 a  archive: set it aside, without rejecting it
 n  next (or space)      u  undo         q  quit"""
 # Each item of a menu is chosen with one digit.
 _MENU_LENGTH = 9
+_VOUCHING_KEYS = {"p", "x", "b"}
 _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 
 
@@ -58,23 +57,43 @@ def review_entry(sitting: Sitting, entry_id: int) -> bool:
         sitting.waiting.popleft()
         return True
     sitting.show_progress()
-    show_candidate(card)
-    show_twins(sealed.twins)
-    show_rivals(sealed.opponents)
-    if "speaker" in card.metadata:
-        show_quote_context(sealed.quotes)
-    actions = _EntryActions(sitting, card, sealed.seal)
-    return sitting.act(_format_prompt(card), actions.by_key(), _HELP)
+    pager = _lay_out(sealed)
+
+    def ask() -> bool:
+        actions = _EntryActions(sitting, sealed).by_key() | pager.list_actions()
+        if pager.has_unread_text:
+            # A proposer could otherwise put a line where nobody would see it.
+            actions |= dict.fromkeys(actions.keys() & _VOUCHING_KEYS, pager.read_on)
+        return sitting.act(_format_prompt(sealed, pager), actions, _HELP)
+
+    return pager.run(ask)
+
+
+def _lay_out(sealed: Card) -> Pager:
+    """Return a card's lines: the fact, and under it all that bears on the decision."""
+    card = sealed.entry
+    quotes = sealed.quotes if "speaker" in card.metadata else ()
+    return Pager(
+        format_lines(collapse_padding(card.text), indent=4),
+        [*card_lines.format_heading(card), *card_lines.format_need(card.need)],
+        card_lines.format_concerns(card),
+        card_lines.format_details(card),
+        card_lines.format_quote_context(quotes),
+        card_lines.format_code(card),
+        card_lines.format_neighbours(card),
+        card_lines.format_peers(sealed.twins, sealed.opponents),
+    )
 
 
 class _EntryActions:
-    """What the keys do to one entry. `seal` binds a decision to the card as it was shown."""
+    """What the keys do to one entry."""
 
-    def __init__(self, sitting: Sitting, card: Candidate, seal: str) -> None:
+    def __init__(self, sitting: Sitting, sealed: Card) -> None:
         self._sitting = sitting
         self._session = sitting.session
-        self._card = card
-        self._seal = seal
+        self._card = sealed.entry
+        self._seal = sealed.seal
+        self._suggested_parts = sealed.parts
 
     def by_key(self) -> dict[str, Callable[[], None]]:
         actions: dict[str, Callable[[], None]] = {
@@ -87,7 +106,12 @@ class _EntryActions:
             "c": self._anchor,
         }
         if self._card.status == "pending":
-            actions |= {"p": self._promote, "x": self._replace, "b": self._keep_both}
+            actions |= {
+                "p": self._promote,
+                "x": self._replace,
+                "b": self._keep_both,
+                "l": self._split,
+            }
         return actions
 
     def _promote(self) -> None:
@@ -124,16 +148,19 @@ class _EntryActions:
 
     def _replace(self) -> None:
         """Promote a proposal in place of the facts that it conflicts with, or else resembles."""
-        neighbours = self._card.conflicts or (*self._card.duplicates, *self._card.related)
+        rivals = _list_rivals(self._card)
+        neighbours = rivals or self._card.related
         old_ids = [neighbour.id for neighbour in neighbours[:_MENU_LENGTH]]
         if not old_ids:
             say("There is no nearby fact to replace.", fg="yellow")
             return
+        if not rivals:
+            say("No fact here looks like an older version of this one.", fg="yellow")
         # A fact that is merely related is never replaced by one stray key.
         if len(old_ids) > 1 or not (self._card.conflicts or self._card.duplicates):
             if not self._card.conflicts:
                 for related in self._card.related:
-                    warn_of_scope_change(related)
+                    print_lines(card_lines.format_scope_warning(related))
             old_ids = _ask_which_to_replace(old_ids)
         if old_ids:
             self._promote_as_is(supersedes=old_ids)
@@ -177,6 +204,19 @@ class _EntryActions:
             self._sitting.replace_first([successor_id])
             self._note("edited", successor_id)
 
+    def _split(self) -> None:
+        """Split a note. If no parts were suggested, the ledger's refusal says why."""
+        texts = ask_for_parts(self._suggested_parts)
+        if self._suggested_parts and not texts:
+            return
+        parts = split(self._session, self._card.ref, texts or None, seal=self._seal).entries
+        show_outcomes(parts)
+        ids = [refs.parse_entry_id(part.id) for part in parts if part.status == "pending"]
+        # A part may repeat a proposal that was waiting already, and that outlasts an undo.
+        new_ids = [each for each in ids if each not in self._sitting.waiting]
+        self._sitting.replace_first(ids)
+        self._note("split", *new_ids)
+
     def _retag(self) -> None:
         current = ", ".join(map(quote_tag, self._card.tags))
         tags = edit_line("Tags, with commas between", current)
@@ -192,9 +232,9 @@ class _EntryActions:
     def _finish(self, outcome: str) -> None:
         self._sitting.finish(PastDecision((self._card.id,), outcome, self._take_back))
 
-    def _note(self, outcome: str, successor_id: int | None = None) -> None:
+    def _note(self, outcome: str, *successor_ids: int) -> None:
         """Remember a decision after which the entry still waits."""
-        decision = PastDecision((self._card.id,), outcome, self._take_back, successor_id)
+        decision = PastDecision((self._card.id,), outcome, self._take_back, successor_ids)
         self._sitting.decisions.append(decision)
 
     def _take_back(self) -> None:
@@ -209,20 +249,32 @@ def _shown_ref(card: Candidate) -> str:
     return card.promoted_claim or card.ref
 
 
-def _format_prompt(card: Candidate) -> str:
+def _list_rivals(card: Candidate) -> Sequence[Neighbour]:
+    """Return the facts that a proposal could plausibly replace."""
+    similar = (*card.duplicates, *card.related)
+    return card.conflicts or [neighbour for neighbour in similar if neighbour.is_rival]
+
+
+def _format_prompt(sealed: Card, pager: Pager) -> str:
     """Return the list of keys, with those that suit this entry first."""
-    if card.status != "pending":
+    card = sealed.entry
+    if pager.has_unread_text:
+        keys = ""
+    elif card.status != "pending":
         keys = "[p] still holds [a]rchive"
     elif card.conflicts and all(conflict.retired_by for conflict in card.conflicts):
         keys = f"[p]romote, retiring {' and '.join(conflict.id for conflict in card.conflicts)}"
     elif card.conflicts or card.duplicates:
         keys = "[x] replace old [b] keep both [p]romote"
-    elif card.related:
+    elif _list_rivals(card):
         keys = "[p]romote [x] replace old"
     else:
         keys = "[p]romote"
+    if sealed.parts:
+        keys += " sp[l]it"
     if card.suggested_anchors:
         keys += " an[c]hor"
+    keys = f"{pager.label} {keys.strip()}".strip()
     return click.style(f"{keys} [r]eject\n{_SHARED_KEYS} ", fg="cyan")
 
 

@@ -1,7 +1,7 @@
 """What is left to decide in one run of `review`, and how to take back what was decided."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.model.errors import BrainError
@@ -21,8 +21,8 @@ class PastDecision(NamedTuple):
     tasks: tuple[Task, ...]
     outcome: str
     take_back: Callable[[], None]
-    # The new version that an edit made.
-    successor_id: int | None = None
+    # The proposals that an edit or a split made.
+    successor_ids: tuple[int, ...] = ()
 
 
 class Sitting:
@@ -31,15 +31,26 @@ class Sitting:
     An action that leaves its task at the head, such as a retag, has it shown again.
     """
 
-    def __init__(self, session: Session, tasks: Iterable[Task]) -> None:
+    def __init__(self, session: Session, needed: Sequence[Task], rest: Sequence[Task]) -> None:
         self.session = session
-        self.waiting = deque(tasks)
+        self.waiting = deque([*needed, *rest])
+        # The tasks that nobody has needed, and the passages or parts that those have turned into.
+        self._rest_ids = set(map(_get_id, rest))
+        self._has_reached_rest = False
         self.decisions: list[PastDecision] = []
         self._skipped: list[Task] = []
 
     def show_progress(self) -> None:
-        """Print the line above a card."""
-        say(f"\n── {len(self.waiting):,} to go " + "─" * 40, dim=True)
+        """Print the line above a card, and say so when the needed tasks have run out."""
+        needed = sum(_get_id(task) not in self._rest_ids for task in self.waiting)
+        count = f"{len(self.waiting):,} to go"
+        say()
+        if needed:
+            count += f", {needed:,} needed"
+        elif not self._has_reached_rest:
+            say("Only proposals that no agent has needed are left. They can wait.", fg="green")
+        self._has_reached_rest = not needed
+        say(f"── {count} " + "─" * 40, dim=True)
 
     def act(self, prompt: str, actions: Mapping[str, Callable[[], None]], help_text: str) -> bool:
         """Carry out the action of the next key that has one. Return False if the person quits."""
@@ -71,8 +82,10 @@ class Sitting:
 
     def replace_first(self, tasks: Iterable[Task]) -> None:
         """Put these tasks in the place of the first."""
-        self.waiting.popleft()
-        self.put_first(tasks)
+        new = list(tasks)
+        if _get_id(self.waiting.popleft()) in self._rest_ids:
+            self._rest_ids.update(map(_get_id, new))
+        self.put_first(new)
 
     def undo(self) -> None:
         """Take back the last decision, and put its tasks first again."""
@@ -81,7 +94,7 @@ class Sitting:
             return
         last = self.decisions.pop()
         last.take_back()
-        self._remove([last.successor_id])
+        self._remove(last.successor_ids)
         self.put_first(last.tasks)
 
     def format_summary(self) -> str:
@@ -100,10 +113,10 @@ class Sitting:
     def _skip(self) -> None:
         self._skipped.append(self.waiting.popleft())
 
-    def _remove(self, tasks: Collection[Task | None]) -> None:
+    def _remove(self, tasks: Collection[Task]) -> None:
         unwanted = set(map(_get_id, tasks))
         self.waiting = deque(task for task in self.waiting if _get_id(task) not in unwanted)
 
 
-def _get_id(task: Task | None) -> int | str | None:
+def _get_id(task: Task) -> int | str:
     return task.id if isinstance(task, WaitingDocument) else task

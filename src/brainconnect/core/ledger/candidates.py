@@ -270,6 +270,7 @@ def _find_neighbours(
                 is_rival=_may_be_older_version(other, entry, comparison, cosines.get(other.id)),
             )
         )
+    by_verdict["related"].sort(key=lambda neighbour: not neighbour.is_rival)
     return by_verdict
 
 

@@ -198,8 +198,10 @@ def _drop_hidden_details(tx: Transaction, actor: Actor, details: dict[str, Any])
     """Return an event's details without the digest, or scopes and entries that are not visible."""
 
     def is_hidden(name: str, value: Any) -> bool:
-        if name in ("superseded_by", "successor") and value:
+        if name in ("superseded_by", "successor", "original") and value:
             return not access.can_see_entry_scope(tx, actor, value)
+        if name == "parts":
+            return not all(access.can_see_entry_scope(tx, actor, part) for part in value)
         return name == "scope" and not actor.sees(value)
 
     return {

@@ -3,7 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from brainconnect.core.ledger import access, advice, candidates, card_decisions, conflicts, needs
+from brainconnect.core.ledger import (
+    access,
+    advice,
+    candidates,
+    card_decisions,
+    conflicts,
+    needs,
+    splitting,
+)
 from brainconnect.core.ledger.compare import says_the_same
 from brainconnect.core.ledger.source_quotes import SourceQuoter
 from brainconnect.core.model import refs
@@ -91,6 +99,7 @@ def build_cards(
                 opponents=tuple(peers.find_opponents(entry)),
                 rulings=rulings,
                 times_proposed=1 + repeated_ids.count(entry.id),
+                parts=splitting.suggest_parts_of(tx, entry, candidate.text),
             )
         )
     return cards

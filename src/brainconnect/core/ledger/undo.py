@@ -1,6 +1,6 @@
 """Takes a decision back, by appending its opposite to the history."""
 
-from brainconnect.core.ledger import access, anchor_review, conflicts, scope_moves, state
+from brainconnect.core.ledger import access, anchor_review, conflicts, scope_moves, splitting, state
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
@@ -31,6 +31,8 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
     for event in entry_events:
         if event.action == "edited":
             _withdraw_successor(journal, event)
+        elif event.action == splitting.PART_ACTION:
+            _withdraw_part(journal, event)
     for event in events:
         if event.action == scope_moves.ACTION:
             scope_moves.revert_scope_move(journal, event)
@@ -120,6 +122,16 @@ def _withdraw_successor(journal: Journal, edit: Event) -> None:
         raise _later_decision_error(journal, successor)
     if successor.status == "pending":
         state.change(journal, successor, "archived", note="edit undone", status="archived")
+
+
+def _withdraw_part(journal: Journal, event: Event) -> None:
+    """Archive a part of a note whose split is undone, unless someone has built on the part."""
+    assert event.entry_id is not None
+    part = journal.tx.entry(event.entry_id)
+    if part.status == "pending":
+        state.change(journal, part, "archived", note="split undone", status="archived")
+    elif part.status != "erased":
+        raise _later_decision_error(journal, part)
 
 
 def _revert_contradiction(journal: Journal, event: Event) -> None:

@@ -93,6 +93,8 @@ class Card:
     times_proposed: int
     # Advice on the entry's open contradictions, by the reference of the other entry in each.
     rulings: Mapping[str, str]
+    # If it is a proposal that seems to hold several facts: the parts to offer for `split`.
+    parts: tuple[str, ...] = optional(())
 
 
 @record
@@ -140,7 +142,7 @@ class Decision:
 
 @record
 class Ruling:
-    """The result of `decide`, with one entry for each decision, in order.
+    """The result of `decide` or `split`, with one entry for each decision or part, in order.
 
     `decision` is the number to give to `undo`. It is None if no entry was changed.
     """

@@ -11,6 +11,8 @@ SOURCE_TEXT_BYTES = 10_000_000
 # The most tags, scopes or other short values in one list.
 LABELS = 100
 METADATA_DEPTH = 32
+# The most parts that one note is split into.
+PARTS = 100
 
 # The most that one call returns.
 RESULTS = 1_000

@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from brainconnect.core.ledger import access, anchor_review, card_decisions, details, drafts, review
+from brainconnect.core.ledger import (
+    access,
+    anchor_review,
+    card_decisions,
+    details,
+    drafts,
+    review,
+    splitting,
+)
 from brainconnect.core.ledger.card_decisions import require_seal_matches
 from brainconnect.core.ledger.journal import Journal, mask_note
 from brainconnect.core.ledger.undo import undo as undo_decision
@@ -117,6 +125,31 @@ def edit(
         [ref], "edit", lambda journal, entry: review.edit(journal, entry, text)
     )
     return _decide_on(session, [ref], decide, reviewer, note)[0]
+
+
+@operation("review", "writes")
+def split(
+    session: Session,
+    ref: Ref,
+    parts: Many[str] | None = None,
+    *,
+    seal: str | None = None,
+    reviewer: str | None = None,
+) -> Ruling:
+    """Turn a proposal into one for each of its facts: by default, each sentence or bullet.
+
+    The parts keep its sources, scope, tags and anchors. With its card's `seal`, it is refused if
+    the proposal has changed since.
+    """
+    texts = None if parts is None else as_list(parts)
+    with session.ledger.writing(session.actor, by=reviewer) as journal:
+        note = access.get_entry(journal.tx, session.actor, ref)
+        if seal is not None:
+            require_seal_matches(journal.tx, seal, note, ())
+        with journal.deciding(note.id):
+            ids = [part.id for part in splitting.split_note(journal, note, texts)]
+        entries = details.describe_decided(journal.tx, session.actor, ids)
+        return Ruling(decision=journal.decision, entries=tuple(entries))
 
 
 @operation("review", "writes")

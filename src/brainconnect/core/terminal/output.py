@@ -38,6 +38,18 @@ def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
     click.secho(indent_text(escape_invisible(text), indent), **style)
 
 
+def format_lines(text: str, *, indent: int = 0, **style: Any) -> list[str]:
+    """Return the lines that `say` would print, for a caller that must count them first."""
+    lines = indent_text(escape_invisible(text), indent).split("\n")
+    return [click.style(line, **style) for line in lines]
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Print lines that are escaped and styled already."""
+    for line in lines:
+        click.echo(line)
+
+
 def say_in_full(text: str, *, indent: int) -> None:
     """Print a text that a person is to decide on, so that no part of it can go unnoticed."""
     collapsed = collapse_padding(text)

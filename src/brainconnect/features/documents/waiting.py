@@ -104,7 +104,8 @@ def _describe_need(tx: Transaction, actor: Actor, version: WaitingVersion) -> st
     """Say why a version is needed: it takes trusted text back, or its passages are needed."""
     if version.removed:
         return "changes trusted text"
-    need_by_id = needs.read_needs(tx, actor, [entry.id for entry in version.passages])
+    ids = [entry.id for entry in (*version.passages, *version.held)]
+    need_by_id = needs.read_needs(tx, actor, ids)
     return needs.combine_needs(list(need_by_id.values())).reason or None
 
 

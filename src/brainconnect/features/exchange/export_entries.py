@@ -190,7 +190,8 @@ def _find_mentioned_ids(
     ids |= {contradiction.other(entry.id) for contradiction in contradictions}
     for event in history:
         details = event.details
-        ids |= {event.subject, details.get("successor"), *details.get("episodes", ())}
+        ids |= {event.subject, details.get("successor"), details.get("original")}
+        ids |= {*details.get("episodes", ()), *details.get("parts", ())}
         ids |= {details.get(side, {}).get("superseded_by") for side in ("before", "after")}
     return {other_id for other_id in ids if other_id and other_id != entry.id}
 

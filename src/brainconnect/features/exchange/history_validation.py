@@ -176,8 +176,12 @@ def _check_fraction(value: Any) -> float:
 
 def _check_list(value: Any) -> list[Any]:
     if not isinstance(value, list | tuple):
-        raise InvalidRequest("In its history, tags and episodes must be lists.")
+        raise InvalidRequest("In its history, tags, episodes and parts must be lists.")
     return list(value)
+
+
+def _check_ids(value: Any) -> list[int]:
+    return [_check_id(number) for number in _check_list(value)]
 
 
 _FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
@@ -199,10 +203,10 @@ _FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
 # Events cannot be erased, so they keep only details that are known to hold no entry's text.
 _DETAIL_CHECKS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("by", "proposed_by", "type", "task", "recommendation"), check_name),
-    **dict.fromkeys(("successor", "about", "anchors"), _check_id),
+    **dict.fromkeys(("successor", "about", "anchors", "original"), _check_id),
     **dict.fromkeys(("confidence", "quality"), _check_fraction),
     "feedback": lambda value: text.parse_choice(value, "feedback", FEEDBACK),
-    "episodes": lambda value: [_check_id(episode) for episode in _check_list(value)],
+    **dict.fromkeys(("episodes", "parts"), _check_ids),
 }
 # The detail that an event with each of these actions must have.
 _REQUIRED_DETAILS = {

@@ -198,8 +198,10 @@ def _apply_to_entry(replay: EntryReplay, event: ExportedEvent, seq: int) -> dict
         details["successor"] = replay.translate_id(details["successor"])
     if "about" in details:
         details["about"] = replay.contradiction_ids.get(details["about"])
-    if "episodes" in details:
-        details["episodes"] = list(filter(None, map(replay.translate_id, details["episodes"])))
+    if "original" in details:
+        details["original"] = replay.translate_id(details["original"])
+    for name in details.keys() & {"episodes", "parts"}:
+        details[name] = list(filter(None, map(replay.translate_id, details[name])))
     if None in details.values():
         return None
     if event.action == "feedback":

@@ -8,7 +8,7 @@ SELECT e.author, e.proposed_by,
     count(*) FILTER (WHERE e.verified_seq > 0 AND e.status <> 'rejected'),
     count(*) FILTER (WHERE e.status = 'rejected'),
     count(*) FILTER (WHERE e.status = 'rejected' AND EXISTS (
-        SELECT 1 FROM events v WHERE v.entry_id = e.id AND v.action = 'edited'
+        SELECT 1 FROM events v WHERE v.entry_id = e.id AND v.action IN ('edited', 'split')
             AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
     )),
     count(*) FILTER (WHERE e.status = 'pending' AND e.id NOT IN {withdrawn})

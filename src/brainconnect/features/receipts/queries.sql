@@ -7,7 +7,7 @@ SELECT e.id, p.id, p.recorded_at FROM challenges c CROSS JOIN entries p CROSS JO
 WHERE p.id = c.proposal_id AND e.id = c.entry_id AND p.recorded_at >= :since
   AND coalesce(p.replaces, 0) <> e.id AND (p.key IS NULL OR e.key IS NULL OR p.key <> e.key)
   AND NOT (p.status = 'rejected' AND EXISTS (
-    SELECT 1 FROM events v WHERE v.entry_id = p.id AND v.action = 'edited'
+    SELECT 1 FROM events v WHERE v.entry_id = p.id AND v.action IN ('edited', 'split')
       AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
   ));
 

@@ -15,6 +15,7 @@ _DECISIONS = (
     "superseded",
     "archived",
     "edited",
+    "split",
     "confirmed",
     "rescoped",
     "retagged",
