@@ -1,7 +1,8 @@
 """A note with several facts becomes one proposal for each."""
 
 import pytest
-from support import INJECTION, SIXTY, THIRTY, git, recalled, store, write
+from support import INJECTION, SIXTY, THIRTY, recalled, store, write
+from support.repositories import git
 
 from brainconnect import Brain, InvalidRequest, StateConflict
 from brainconnect.core.model.note_parts import suggest_parts
