@@ -137,8 +137,10 @@ def test_the_link_survives_an_export_into_a_ledger_with_other_ids(brain, tmp_pat
     with Brain(db=tmp_path / "other.db") as other:
         store(other, THIRTY)
         other.import_path(tmp_path / "all.jsonl", promote=True)
-        assert {"parts": [3, 4]} in [line.details for line in other.claim(2).history]
-        assert {"original": 2} in [line.details for line in other.claim(4).history]
+        ids = {one.text: one.id for one in other.pending(status=None)}
+        parts = [ids[MAKE], ids[NIGHTLY]]
+        assert {"parts": parts} in [line.details for line in other.claim(ids[NOTE]).history]
+        assert other.claim(ids[MAKE]).history[-1].details == {"original": ids[NOTE]}
 
 
 def test_erasing_a_part_names_the_note_that_still_holds_its_words(brain, cli):
