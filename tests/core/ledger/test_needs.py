@@ -121,6 +121,16 @@ def test_a_correction_is_needed_while_the_fact_is_trusted(brain, agent):
     assert brain.glance().needed == 1
 
 
+def test_what_a_person_typed_to_be_remembered_comes_first(brain, agent):
+    store(brain, "The API timeout is 30 seconds.")
+    propose(agent, "The API timeout is 60 seconds.")
+    wish = "Never push to master."
+    agent.propose_wish(wish)
+    agent.remind(wish)
+    assert needs_of(brain, agent)[0] == (wish, "a person asked to have it remembered")
+    assert brain.glance().needed == 2
+
+
 def test_a_reported_fact_is_counted(brain, agent):
     agent.feedback(store(brain, STAGING), "wrong")
     assert brain.glance().needed == 1

@@ -38,11 +38,10 @@ class Need(NamedTuple):
     @property
     def reason(self) -> str:
         """Its causes in a few words, such as "corrects claim_3; was proposed again"."""
-        phrases = []
+        phrases = [f"corrects claim_{self.fact_id}"] if self.fact_id else []
         if "said" in self.counts:
-            phrases.append("a person asked to have it remembered")
-        if self.fact_id:
-            phrases.append(f"corrects claim_{self.fact_id}")
+            # The prompt that held it matches it, and an agent repeats it, so those say nothing.
+            return "; ".join(["a person asked to have it remembered", *phrases])
         asked = [
             f"a {cause}" if count == 1 else f"{count:,} or more {cause}s"
             for cause in ("recall", "prompt")

@@ -7,7 +7,7 @@ chooses those. A capture can cite a source too, but never as a quotation.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from brainconnect.core.ledger import sources
+from brainconnect.core.ledger import needs, sources
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -35,6 +35,7 @@ def mark_as_typed(journal: Journal, entry: Entry) -> None:
         heading=None,
         pointer=None,
     )
+    needs.record_need(journal, entry, "said")
 
 
 def select_own_pending(actor: Actor, selection: Selection) -> Selection:
