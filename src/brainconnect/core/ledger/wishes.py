@@ -15,7 +15,7 @@ from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
 
-_ORIGIN = "prompt/typed"
+TYPED_ORIGIN = "prompt/typed"
 _MOST_WISHES = 500
 # How long after a wish an agent may still be working on the prompt that held it.
 _FRESH_MICROSECONDS = 3_600 * 1_000_000
@@ -24,7 +24,7 @@ _FRESH_MICROSECONDS = 3_600 * 1_000_000
 def mark_as_typed(journal: Journal, entry: Entry) -> None:
     """Record that the caller has just typed an entry's text. The rest of the prompt is not kept."""
     source_id = sources.add_source(
-        journal, digest=None, origin=_ORIGIN, location="", title=None, content=None
+        journal, digest=None, origin=TYPED_ORIGIN, location="", title=None, content=None
     )
     journal.tx.run(
         "add_citation",
@@ -47,7 +47,12 @@ def find_wishes(
     tx: Transaction, actor: Actor, selection: Selection, *, since: str = ""
 ) -> dict[int, str]:
     """Return when the caller last typed each of the selected entries, by id, the latest first."""
-    parameters = {"origin": _ORIGIN, "author": actor.name, "since": since, "limit": _MOST_WISHES}
+    parameters = {
+        "origin": TYPED_ORIGIN,
+        "author": actor.name,
+        "since": since,
+        "limit": _MOST_WISHES,
+    }
     return dict(tx.rows("typed_entries", selection, **parameters))
 
 

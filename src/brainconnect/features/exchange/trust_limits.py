@@ -4,9 +4,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 from brainconnect.core.ledger.propose import make_opening_details
+from brainconnect.core.ledger.wishes import TYPED_ORIGIN
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import FIELD_RULES, THREAD_PREFIX, Entry
-from brainconnect.features.exchange.records import ExportedEntry
+from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry
 from brainconnect.features.exchange.replay import IdTranslator
 from brainconnect.features.exchange.validation import IncomingEntry
 
@@ -53,7 +54,15 @@ def limit_trust(
     if becomes_proposal:
         author = entry.author if trusted else _untrusted_author(entry, actor)
         exported = _strip_to_proposal(exported, author, is_known=known is not None)
+    if not trusted:
+        exported = replace(exported, sources=tuple(map(_unmark_wish, exported.sources)))
     return incoming._replace(exported=exported), note
+
+
+def _unmark_wish(citation: ExportedCitation) -> ExportedCitation:
+    """Keep what someone else typed from coming back as the importer's own words."""
+    is_mark = citation.origin == TYPED_ORIGIN
+    return replace(citation, evidence_type="derived") if is_mark else citation
 
 
 def _untrusted_author(entry: Entry, importer: Actor) -> str:
