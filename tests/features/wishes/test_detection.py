@@ -106,6 +106,7 @@ def test_the_tuning_prompts_give_no_false_wish_and_the_quick_test_loses_none():
         (RULE, "Never push to main; open a pull request instead.", True),
         ("from now on use pnpm, not npm", "The user prefers pnpm over npm.", True),
         ("from now on use pnpm, not npm", "Use npm instead of pnpm.", False),
+        ("Never log customer emails.", "Customer emails must never be logged.", True),
         (RULE, "A push to main starts a deploy.", False),
         (RULE, "Never push to staging.", False),
         ("Always run the tests with make.", "The tests need Docker to run.", False),

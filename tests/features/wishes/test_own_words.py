@@ -210,3 +210,14 @@ def test_erasing_one_wish_leaves_the_others(brain, agent, home):
     agent.propose_wish("Never call Zebedee."), agent.propose_wish(PNPM)
     brain.erase(1)
     assert agent.briefing().ids == (2,)
+
+
+@SQLITE
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_a_wish_in_a_file_is_the_importers_own_only_if_they_trust_the_file(agent, cli, is_trusted):
+    agent.propose_wish(PNPM, scopes=API)
+    cli("export", "memory.jsonl")
+    cli("import", "memory.jsonl", "--home", "other", *(["--promote"] if is_trusted else []))
+    with Brain("other", db="other/ledger.db") as other:
+        assert [entry.text for entry in other.pending()] == [PNPM]
+        assert (PNPM in other.briefing(scopes=API).text) == is_trusted

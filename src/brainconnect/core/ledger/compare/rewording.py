@@ -19,6 +19,8 @@ _FRAMING = frozenset(
 _CLAUSE_END = re.compile(r"[,;:(]|\.\s| [-–—] | but ")
 _WORD = re.compile(r"\w+(?:[.'’]\w+)*")
 _DENIAL = re.compile(r"not|no|never|cannot|avoid|instead|rather|over|without|\w+n['’]t|dont")
+# It denies the words before it too, as in "emails must never be logged".
+_DENIED_CLAUSE = re.compile(r"\b(?:must|should|is|are) (?:never|not) ")
 _RULE = re.compile(r"(?i)\b(?:always|never|must|should|prefers?|wants?|user|do not|don't)\b|^use\b")
 _LEAST_SHARE = 0.6
 # An agent often adds to a rule what follows from it, such as "open a pull request instead".
@@ -48,7 +50,7 @@ def _read_words(text: str) -> dict[str, bool]:
     """Return the words that carry a text's content, each with whether it is first said denied."""
     words: dict[str, bool] = {}
     for clause in _CLAUSE_END.split(text.lower()):
-        is_denied = False
+        is_denied = bool(_DENIED_CLAUSE.search(clause))
         for word in _WORD.findall(clause):
             key = lexicon.word_key(re.sub(r"['’](?:s|d|m|re|ll|ve)$", "", word))
             if _DENIAL.fullmatch(word):
