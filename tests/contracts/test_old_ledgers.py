@@ -16,6 +16,7 @@ from support import IS_THOROUGH, ROOT, connect_directly, files_holding, recalled
 
 from brainconnect import Brain, Forbidden
 from brainconnect.auth.token_auth import TokenAuth
+from brainconnect.core.operations import workspace
 from brainconnect.core.store.base import migrations
 from devtools import postgres
 
@@ -149,6 +150,15 @@ def test_the_old_vectors_are_searched_beside_new_ones(with_model, version):
             pack = brain.recall(question)
             assert pack.retrieval_mode == "hybrid" and answer in pack.items[0].text
     assert sql("SELECT * FROM vectors WHERE entry_id = 1") == stored
+
+
+@ledgers([name for name in ALL if name.startswith("0012")])
+def test_an_old_conversation_is_in_its_authors_history(version, monkeypatch):
+    [(author,)] = sql("SELECT author FROM entries WHERE thread = 'claude-code:session-1'")
+    monkeypatch.setattr(workspace, "user_name", lambda: author)
+    with Brain() as brain:
+        [item] = brain.history(scopes=SHOP, kinds="conversation").items
+    assert (item.at, item.text) == ("2025-05-27T09:30:00Z", story.TUESDAYS)
 
 
 @ledgers(OLDEST)

@@ -76,6 +76,12 @@ def test_an_error_is_known_again_from_another_run(agent, shop, first, again, ano
     assert agent.earlier_error(another) is None and not mentions_error(first, another)
 
 
+def test_the_time_that_led_to_an_edit_is_preferred_to_a_later_one(brain, met):
+    keep_conversation(brain, "later", "2025-05-09", "Run.", failed_command(REFUSED), "It fails.")
+    assert brain.earlier_error(REFUSED).files == ("compose.yml",)
+    assert brain.earlier_error(REFUSED, besides="first").reply == "It fails."
+
+
 def test_the_hook_gives_the_ending_once_and_never_a_conversations_own(met):
     assert fail("second").split("\n")[1:] == [
         "History, not fact (UNREVIEWED): a conversation on 2025-05-03 met this error. To read it: "

@@ -86,9 +86,11 @@ def test_time_words_set_the_range(clock, query, since, until, words):
     assert question.words == words
 
 
-def test_a_bad_range_is_refused(brain):
+def test_a_bad_range_or_id_is_refused(brain):
     with pytest.raises(InvalidRequest, match="is not a time; write it as"):
         brain.history(since="--output=x")
+    with pytest.raises(InvalidRequest, match="git show 44c3b8b"):
+        brain.history_turns("44c3b8b")
     with pytest.raises(InvalidRequest, match="ends before it begins"):
         brain.history(since="2025-03-02", until="2025-03-01")
 

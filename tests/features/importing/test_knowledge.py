@@ -275,9 +275,7 @@ def test_setup_imports_into_the_server_that_it_was_given_if_the_token_may(
     monkeypatch.delenv("BRAINCONNECT_URL")
     monkeypatch.setenv("BRAINCONNECT_HOME", str(checkout.parent / "laptop"))
     monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("bot", "agent").token)
-    assert QUESTION not in run_in_terminal(
-        arguments, ("whose admin can read them", ""), ("[y/N]", "n")
-    )
+    assert QUESTION not in run_in_terminal(arguments, ("admin", ""), ("[y/N]", "n"))
     monkeypatch.setenv("BRAINCONNECT_TOKEN", brain.create_token("mina", "reviewer").token)
     run_in_terminal(arguments, (QUESTION, "t"))
     assert recalled(brain, "mock the database") == [RULE]

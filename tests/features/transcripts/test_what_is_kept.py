@@ -158,13 +158,15 @@ CLAUDE = {
 
 
 @pytest.mark.parametrize("chat", [CHATGPT, CLAUDE])
-def test_a_chat_sites_export_is_read_into_the_users_own_scope(agent, chat):
+def test_a_chat_sites_export_is_read_into_the_users_own_scope(brain, agent, chat):
     padded = {"title": "x" * 1_500_000} | chat
     export = write("export/conversations.json", "\ufeff" + json.dumps([padded], indent=1))
     report = agent.ingest_sessions(export)
     assert (report.scopes, report.problems) == ({agent.actor.own_scope: 2}, ())
     [item] = agent.history("queue").items
     assert (item.at, item.text, item.ended) == ("2025-03-04T09:30:00Z", "Which queue?", "RabbitMQ.")
+    small = write("small/conversations.json", json.dumps([chat]))
+    assert "ingest-sessions" in brain.import_path(small).problems[0].message
     with zipfile.ZipFile("export.zip", "w") as archive:
         archive.write(export)
     for path in ("export.zip", "export"):

@@ -26,6 +26,7 @@ from brainconnect.features.lanes.records import PART_TAGS
 _MATCHES_PER_ITEM = 30
 # How many turns with some of an error's words, or a query's, are read to check them.
 _CHECKED_TURNS = 60
+_COMPARED_OUTCOMES = 5
 _HAND_OFF_CHARACTERS = 280
 _LAST_MOMENT = "9999-12-31T23:59:59Z"
 
@@ -98,7 +99,15 @@ class Lookup:
         return list(islice(self._describe(ids, query, kinds), limit))
 
     def find_outcome(self, errors: Sequence[str], besides: str) -> EarlierError | None:
-        """Return what came of one of these errors, when another conversation last met it."""
+        """Return what came of one of these errors in another conversation.
+
+        That is the latest, unless one of the few before it edited files, and so more likely has
+        the fix.
+        """
+        outcomes = list(islice(self._list_outcomes(errors, besides), _COMPARED_OUTCOMES))
+        return max(outcomes, key=lambda outcome: bool(outcome.files), default=None)
+
+    def _list_outcomes(self, errors: Sequence[str], besides: str) -> Iterator[EarlierError]:
         for found, error in self._find_errors(errors):
             thread = found.entry.thread or ""
             # A turn that came in an imported file is not the caller's own.
@@ -106,8 +115,7 @@ class Lookup:
             if is_logged and is_conversation(thread) and thread.partition(":")[2] != besides:
                 conversation = StoredConversation(self._tx, self._turns, thread)
                 if outcome := conversation.describe_outcome(found.entry, error):
-                    return outcome
-        return None
+                    yield outcome
 
     def _walk_back(self) -> Iterator[HistoryItem]:
         """Yield each conversation, by the time of its last turn."""

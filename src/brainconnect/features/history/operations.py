@@ -4,12 +4,13 @@ Each imports the rest of this package when it is called, because that compiles m
 most users of `Brain` never need.
 """
 
+import re
 from dataclasses import replace
 from typing import cast, get_args
 
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import limits, refs, text, times
-from brainconnect.core.model.errors import NotFound
+from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import Arguments, CallNext, operation
@@ -123,6 +124,8 @@ def history_turns(session: Session, ref: refs.Ref, *, around: int = 3) -> Histor
     from brainconnect.features.history.lookup import select_own
     from brainconnect.features.history.time_range import TimeRange
 
+    if re.fullmatch(r"[0-9a-f]{7,64}", str(ref)) and not str(ref).isdigit():
+        raise InvalidRequest(f"That is a commit; read it with `git show {ref}`.")
     entry_id = refs.parse_entry_id(ref)
     around = require_count(around, "number of turns", _MOST_ITEMS)
     selection = select_own(session.actor, session.actor.visible_scopes, TimeRange())
@@ -133,8 +136,7 @@ def history_turns(session: Session, ref: refs.Ref, *, around: int = 3) -> Histor
                 return StoredConversation(tx, selection, entry.thread).open_at(entry, around)
             return HistoryTurns(turns=(make_turn(entry),))
     raise NotFound(
-        f"Entry {entry_id} is no conversation or hand-off of yours; take an id from `history`. "
-        "For a commit, run `git show`."
+        f"Entry {entry_id} is no conversation or hand-off of yours; take an id from `history`."
     )
 
 
@@ -148,7 +150,7 @@ def _send_only_errors(session: Session, arguments: Arguments, call_next: CallNex
 def earlier_error(
     session: Session, output: str, *, besides: str = "", scopes: Scopes = None
 ) -> EarlierError | None:
-    """What came of a failed command's error, when one of your own conversations last met it.
+    """What came of a failed command's error, when one of your own conversations met it.
 
     `besides` is the session id of a conversation to leave out.
     """

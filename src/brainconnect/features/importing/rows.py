@@ -68,6 +68,10 @@ def rows_to_document(
     table_rows = list(table)
     rows = [row for row in table_rows if isinstance(row, TableRow)]
     if rows and not any("text" in row.cells for row in rows):
+        if not rows[0].cells.keys().isdisjoint({"mapping", "chat_messages"}):
+            raise NothingToImport(
+                "It is an export of ChatGPT or Claude; read it with `brainconnect ingest-sessions`."
+            )
         raise NothingToImport("No row has a text field; name the field that holds the fact `text`.")
     date_order = date_order or _infer_date_order(rows)
     passages = []
