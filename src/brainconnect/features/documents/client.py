@@ -31,7 +31,6 @@ from brainconnect.features.documents.operations import (
     report_document,
 )
 from brainconnect.features.documents.records import DocumentReport, FollowedDocument, PassageState
-from brainconnect.features.importing.instruction_names import parse_instruction_path
 
 
 def check_passages(session: Session, ids: Sequence[int]) -> tuple[dict[int, str], list[int]]:
@@ -108,7 +107,11 @@ def _compare_content(
 
 def _is_dropped(checkout: Checkout, document: FollowedDocument) -> bool:
     """Return whether a file was a rule only through an `@path` that no file has any more."""
-    if not document.included_by or parse_instruction_path(document.path):
+    if not document.included_by:
+        return False
+    from brainconnect.features.importing.instruction_names import parse_instruction_path
+
+    if parse_instruction_path(document.path):
         return False
     from brainconnect.features.importing.instruction_tree import is_pulled_in
 
