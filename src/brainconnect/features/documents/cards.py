@@ -21,7 +21,7 @@ def build_card(
     tx: Transaction, searcher: Searcher, actor: Actor, version: WaitingVersion
 ) -> DocumentCard:
     """Return a version's card. It is made from the entries, as those are what would be trusted."""
-    document = describe_waiting(tx, actor, version)
+    document = describe_waiting(tx, actor, [version])[0]
     tags = (tag for entry in version.passages for tag in entry.tags)
     return DocumentCard(
         document=document,

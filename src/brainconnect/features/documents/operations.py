@@ -35,7 +35,7 @@ def waiting_documents(session: Session) -> list[WaitingDocument]:
 
     with session.ledger.store.read() as tx:
         versions = list_waiting_versions(tx, session.actor)
-        return [describe_waiting(tx, session.actor, version) for version in versions]
+        return describe_waiting(tx, session.actor, versions)
 
 
 @operation("review", "reads")

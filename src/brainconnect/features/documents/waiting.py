@@ -1,6 +1,6 @@
 """Gathers the passages that wait for review into versions of their documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from brainconnect.core.ledger import access, anchor_changes, anchors, needs
@@ -83,8 +83,18 @@ def get_waiting_version(tx: Transaction, actor: Actor, document_id: str) -> Wait
     raise NotFound("That document has changed or been decided since; look at the queue again.")
 
 
-def describe_waiting(tx: Transaction, actor: Actor, version: WaitingVersion) -> WaitingDocument:
-    """Return the public record of a waiting version."""
+def describe_waiting(
+    tx: Transaction, actor: Actor, versions: Sequence[WaitingVersion]
+) -> list[WaitingDocument]:
+    """Return the public record of each waiting version."""
+    ids = [entry.id for version in versions for entry in (*version.passages, *version.held)]
+    need_by_id = needs.read_needs(tx, actor, ids)
+    return [_describe(tx, actor, version, need_by_id) for version in versions]
+
+
+def _describe(
+    tx: Transaction, actor: Actor, version: WaitingVersion, need_by_id: Mapping[int, needs.Need]
+) -> WaitingDocument:
     visible = access.scope_parameters(actor.visible_scopes)
     has_trusted = tx.value("any_trusted_passage", location=version.location, **visible)
     return WaitingDocument(
@@ -96,17 +106,18 @@ def describe_waiting(tx: Transaction, actor: Actor, version: WaitingVersion) -> 
         removed=tuple(entry.id for entry in version.removed),
         held=tuple(entry.id for entry in version.held),
         seal=version.seal,
-        need=_describe_need(tx, actor, version),
+        need=_describe_need(version, need_by_id),
     )
 
 
-def _describe_need(tx: Transaction, actor: Actor, version: WaitingVersion) -> str | None:
+def _describe_need(version: WaitingVersion, need_by_id: Mapping[int, needs.Need]) -> str | None:
     """Say why a version is needed: it takes trusted text back, or its passages are needed."""
     if version.removed:
         return "changes trusted text"
-    ids = [entry.id for entry in (*version.passages, *version.held)]
-    need_by_id = needs.read_needs(tx, actor, ids)
-    return needs.combine_needs(list(need_by_id.values())).reason or None
+    ids = (entry.id for entry in (*version.passages, *version.held))
+    return (
+        needs.combine_needs([need_by_id[each] for each in ids if each in need_by_id]).reason or None
+    )
 
 
 def _gather(tx: Transaction, actor: Actor, ids: Iterable[int]) -> list[WaitingVersion]:

@@ -5,7 +5,6 @@ Nobody asked for them, so a doubtful match is left out.
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from brainconnect.core.ledger import anchor_search, anchors
 from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
@@ -14,14 +13,12 @@ from brainconnect.core.operations.pending_matches import note_pending_matches, s
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
+from brainconnect.core.search.searcher import SearchQuery
 from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
 from brainconnect.features.hooks import own_words
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder, to_safe_line
 from brainconnect.features.hooks.rule_list import Known, RuleList
-
-if TYPE_CHECKING:
-    from brainconnect.core.search.searcher import SearchQuery
 
 _FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about {}."
 _MAX_PATH_CHARACTERS = 200
@@ -96,8 +93,12 @@ def build_prompt_reminder(
         rows += tx.rows("unembedded_among", ids=new_wishes, limit=_MAX_FACTS_TO_EMBED)
         unembedded_ids = [entry_id for entry_id, *_ in rows]
 
-    queries = [searcher.prepare(passages[0], "hybrid", embed_only=unembedded_ids)]
-    queries += [searcher.prepare(passage, "hybrid", embed_only=()) for passage in passages[1:]]
+    if fact_count or new_wishes:
+        queries = [searcher.prepare(passages[0], "hybrid", embed_only=unembedded_ids)]
+        queries += [searcher.prepare(passage, "hybrid", embed_only=()) for passage in passages[1:]]
+    else:
+        # There is nothing to give, and the order of the queue is not worth loading the model for.
+        queries = [SearchQuery(passage, "hybrid") for passage in passages]
 
     strong: dict[int, VisibleEntry] = {}
     wished: dict[int, VisibleEntry] = {}
@@ -128,7 +129,7 @@ def build_prompt_reminder(
 
 
 def _keep_strong(
-    matches: list[VisibleEntry], query: "SearchQuery", among: int
+    matches: list[VisibleEntry], query: SearchQuery, among: int
 ) -> dict[int, VisibleEntry]:
     """Return the strong matches by id. `among` is how many entries were searched."""
     # Known entries count here too. Otherwise each repeat of a prompt would add a worse match.
