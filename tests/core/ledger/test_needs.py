@@ -204,3 +204,12 @@ def test_a_recall_does_not_wait_for_a_writer_and_its_need_is_kept(brain, agent):
         agent.audit_log.flush()
         assert sql("SELECT * FROM needs") == []
     assert needs_of(brain, agent) == [(STAGING, "would have answered a recall")]
+
+
+def test_a_correction_of_a_hidden_fact_is_no_need_to_a_reviewer_who_cannot_see_it(brain, token_for):
+    store(brain, "The API timeout is 30 seconds.", scopes="repo:secret")
+    [proposal] = propose(brain, "The API timeout is 60 seconds.", scopes="global")
+    assert brain.candidate(proposal).need == "corrects claim_1"
+    team = token_for("team", "reviewer", "repo:open", "global")
+    assert team.candidate(proposal).need is None
+    assert (team.inbox().needed, team.glance().needed) == ((), 0)

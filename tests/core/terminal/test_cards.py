@@ -71,7 +71,8 @@ def test_padding_is_collapsed_and_marked_in_the_page(brain, visit):
 
 def test_a_long_text_is_called_long(brain, visit):
     brain.capture("\n".join(f"Step {number} is fine." for number in range(60)))
-    assert "That is 60 lines" in run_in_terminal(["review"], "q")
+    assert "That is 60 lines" in run_in_terminal(["pending", "show", "1"])
+    assert "more lines" in run_in_terminal(["review"], "q")
     expect(visit().card.locator(".padding-note")).to_have_text("Long (60 lines): read to its end.")
 
 
