@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-startup bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -82,6 +82,9 @@ bench-files: | $(UV)
 
 bench-hooks: | $(UV)
 	$(RUN) python -m benchmarks.hooks $(OPTIONS)
+
+bench-fortnight: | $(UV)
+	$(RUN) python -m benchmarks.fortnight $(OPTIONS)
 
 bench-startup: | $(UV)
 	$(RUN) python -m benchmarks.startup

@@ -33,9 +33,12 @@ class Conversation:
         self._score.trace.append(f"> {turn['prompt']}")
         self._run_hook("user-prompt-submit", prompt=turn["prompt"])
         self._write_log("user", turn["prompt"])
-        for tool in ("recall", "history"):
-            if turn.get(tool):
-                await self._call(tool, query=turn[tool])
+        if turn.get("recall"):
+            reply = await self._call("recall", query=turn["recall"])
+            if any("include_pending" in warning for warning in reply.get("warnings", ())):
+                await self._call("recall", query=turn["recall"], include_pending=True)
+        if turn.get("history"):
+            await self._call("history", query=turn["history"])
         if failure := turn.get("failure"):
             error = f"Exit code 1\n{failure['output']}"
             call = {"tool_name": "Bash", "tool_input": {"command": failure["command"]}}
@@ -82,7 +85,7 @@ class Conversation:
         output = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
         self._score.give_text(output.get("additionalContext", ""))
 
-    async def _call(self, tool: str, **arguments: str) -> dict:
+    async def _call(self, tool: str, **arguments: object) -> dict:
         result = await self._server.call_tool(f"brain_{tool}", arguments)
         assert not result.is_error, result.content
         self._score.give_reply(tool, result.content[0].text)

@@ -33,7 +33,7 @@ def change_rules(brain, *rules):
 
 
 def test_a_file_is_one_row_and_one_count_and_each_decision_can_be_undone(brain, visit):
-    markup = 'Write `<img src=x onerror="alert(1)">` and <b>bold</b> as they are.'
+    markup = 'Write `<img src=x onerror="alert(1)">` and `<b>bold</b>` as they are.'
     brain.import_path(write("AGENTS.md", make_rules(PNPM, markup, TESTS)))
     brain.capture(LUNCH)
     tab = visit()
@@ -227,7 +227,7 @@ def test_ui_notices_a_change_in_its_checkout(checkout, home, brain, server, new_
         expect(tab.rows).to_have_text(["AGENTS.md"])
 
         tab.go("search?q=install+packages")
-        expect(tab.page.get_by_text("Stale: AGENTS.md has changed")).to_be_visible()
+        expect(tab.page.get_by_text("Stale: AGENTS.md has changed", exact=True)).to_be_visible()
         expect(tab.page.get_by_text("Anchored to")).to_have_count(0)
         tab.go("inbox")
         tab.decide(YARN, "p", "Promoted the change to AGENTS.md")

@@ -3,7 +3,7 @@
 # Every wish that `detection.py` knows has one of these.
 _CUES = (
     "remember", "forget", "memor", "always", "ever", "now on", "here on", "forward", "future",
-    "a rule", "later", "next time", "all my", "all project", "all repo",
+    "a rule", "later", "next time", "all my", "all project", "all repo", "in mind",
 )  # fmt: skip
 
 

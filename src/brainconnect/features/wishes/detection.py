@@ -18,6 +18,7 @@ _MOST_IN_A_PROMPT = 5
 # Nobody types more. In a longer prompt, only the lines before and after what was pasted count.
 _LONGEST_TYPED = 1_200
 _FEWEST_WORDS = 2
+_LONGEST_BARE_ORDER = 4
 
 
 class Wish(NamedTuple):
@@ -42,8 +43,15 @@ _REMEMBER = re.compile(
     r"(?:(?:i(?: want| need|['’]d like| would like) you to|you (?:should|must|need to)) )?"
     r"(?:(?:always )?remember(?: this(?=:))?|(?:don['’]?t|do not|never) forget|memori[sz]e"
     r"|(?:save|add|commit) (?:this )?to (?:your )?memory"
-    rf"|(?:remember|note|keep in mind) {_FOR_LATER}|{_FOR_LATER}(?=[:,]))"
+    rf"|(?:remember|note|keep) (?:this )?(?:in mind )?{_FOR_LATER}|{_FOR_LATER}(?=[:,]))"
     r"(?:,? that |[:,] | [-–—] | to (?=always|never)| (?=(?:i|we|my|our|always|never)\b))"
+)
+# It asks for what was just said: "Exports use semicolons. Please remember that."
+_REMEMBER_THAT = re.compile(
+    r"(?i)(?:^|[,;] | [-–—]{1,2} |(?<= )(?=and |so ))(?:(?:and|so|ok|also|please|pls|plz),? )*"
+    r"(?:(?:remember|(?:don['’]?t|do not|never) forget) (?:that|this|it)"
+    r"|keep (?:that|this) in mind)"
+    rf"(?: {_FOR_LATER}| from now on| going forward)?(?:,? (?:please|pls|plz|thanks))?[.!]*$"
 )
 _FROM_NOW_ON = any_of("from_now_on(?:wards?)? from_here_on(?:_out)?")
 _IN_ALL_PROJECTS = (
@@ -80,7 +88,7 @@ _ORDER = re.compile(
 _CLAUSE_START = re.compile(
     r"(?i)(?:[,;]| [-–—]{1,2}) (?:and |but )?(?=(?:please )?"
     r"(?:remember|from now on|(?:we|i) (?:always|never)|in this (?:repo|project|codebase))\b)"
-    r"|(?:;| [-–—]{1,2}|,? and(?= from now on| remember that)) "
+    r"|(?:;| [-–—]{1,2}|,? and(?= from now on| remember that)|, so(?= always| never)) "
 )
 
 # What rules one out.
@@ -169,8 +177,8 @@ def find_wishes(prompt: str) -> list[Wish]:
         sentences = [each for each in sentences if each in first_line or each in last_line]
     found = {
         wish.sentence: wish
-        for wish in map(read_wish, sentences)
-        if wish and (wish.is_explicit or not needs_asking)
+        for wish in _read_sentences(sentences, text)
+        if wish.is_explicit or not needs_asking
     }
     # Many at once are a document's rules.
     return list(found.values()) if len(found) <= _MOST_IN_A_PROMPT else []
@@ -180,7 +188,43 @@ def read_wish(sentence: str) -> Wish | None:
     """Return the wish that a sentence is, or that it ends with, or else None."""
     if len(sentence) > wording.LONGEST_SENTENCE or PRIVATE_MARK in sentence:
         return None
-    return next(filter(None, map(_judge_clause, _list_endings(sentence))), None)
+    wish = next(filter(None, map(_judge_clause, _list_endings(sentence))), None)
+    if wish and sentence.lower().endswith(f", so {wish.sentence.lower()}"):
+        # What comes before is its reason, and often says what it is about.
+        return wish._replace(sentence=sentence, statement=sentence)
+    return wish
+
+
+def _read_sentences(sentences: list[str], text: str) -> list[Wish]:
+    """Return the wish of each sentence, and those that a closing "remember that" points back to."""
+    wishes: list[Wish] = []
+    for previous, sentence in zip(["", *sentences], sentences, strict=False):
+        asking = _REMEMBER_THAT.search(sentence)
+        if not asking:
+            wishes += filter(None, [read_wish(sentence)])
+            continue
+        said = sentence[: asking.start()].strip()
+        # "Swap them and remember it" says nothing without the sentence before.
+        if not said or (previous and _is_bare_order(said) and f"{previous} {said}" in text):
+            said = f"{previous} {said}".strip()
+            wishes = [wish for wish in wishes if wish.sentence not in said]
+        wishes += filter(None, [_judge_pointed_to(said)])
+    return wishes
+
+
+def _is_bare_order(clause: str) -> bool:
+    return len(clause.split()) <= _LONGEST_BARE_ORDER and not read_wish(clause)
+
+
+def _judge_pointed_to(typed: str) -> Wish | None:
+    """Return a text as a wish. The person has plainly asked, so little can rule it out."""
+    plain = wording.to_plain(typed)
+    is_unfit = len(typed) > wording.LONGEST_SENTENCE or len(plain.split()) <= _FEWEST_WORDS
+    signs = (_CODE, _REMINDER, wording.MENTIONS_MEMORY)
+    if is_unfit or PRIVATE_MARK in typed or any(sign.search(plain) for sign in signs):
+        return None
+    wish = _judge_clause(typed) or Wish(typed, typed, "fact", is_personal=False, is_explicit=True)
+    return wish._replace(is_explicit=True)
 
 
 def _list_endings(sentence: str) -> Iterator[str]:
@@ -208,7 +252,11 @@ def _judge_clause(typed: str) -> Wish | None:
         _STANDING_ORDER.match(plain) or ((asking or is_lasting) and _ORDER.match(plain))
     )
     is_explicit = bool(asking) or (is_lasting and is_order)
-    if not (is_order or asking) or not _stands_alone(plain):
+    if asking and re.search(_FOR_LATER, asking[0].lower()) and not _CODE.search(plain):
+        is_lasting_enough = len(plain.split()) > _FEWEST_WORDS
+    else:
+        is_lasting_enough = _stands_alone(plain)
+    if not ((is_order or asking) and is_lasting_enough):
         return None
     if not is_explicit and _ABOUT_THE_PRODUCT.search(plain):
         return None
