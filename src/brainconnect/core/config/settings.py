@@ -232,6 +232,21 @@ def _read_embed(file: ConfigFile) -> EmbedSettings:
     return embed
 
 
+@section("judge")
+class JudgeSettings:
+    """The local model that notices when a note outdates a fact."""
+
+    enabled: bool = setting(
+        True, "With false, only the rules compare facts. [embed] download applies here too."
+    )
+    folder: Path | None = setting(
+        "",
+        "A folder with the model's tokenizer.json and model.safetensors, used in place of the "
+        "download.",
+        convert=converters.to_optional_path,
+    )
+
+
 @section("hooks")
 class HookSettings:
     """What the hooks of a coding agent store, and add to a conversation."""
@@ -331,6 +346,7 @@ class Settings:
     librarian: LibrarianSettings = subsection(LibrarianSettings, _read_librarian)
     gate: GateSettings = subsection(GateSettings)
     embed: EmbedSettings = subsection(EmbedSettings, _read_embed)
+    judge: JudgeSettings = subsection(JudgeSettings)
     mcp_read_only: bool = setting(
         False,
         "With true, `mcp serve` offers no tool that writes, unless it is started with --review.",

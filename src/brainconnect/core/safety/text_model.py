@@ -1,6 +1,8 @@
-"""Runs a text model on this machine through ONNX Runtime, for the classifier and for search."""
+"""Runs a local text model through ONNX Runtime, for the classifier, search and the judge."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +13,29 @@ from brainconnect.core.system import models
 _LOG_ONLY_FATAL = 4
 
 
+def open_session(
+    graph: Path, *, threads: int, weights: Mapping[str, NDArray[np.float32]] | None = None
+) -> Any:
+    """Load an ONNX graph. `weights` supplies by name the tensors that its file leaves out."""
+    models.switch_off_telemetry()
+    import onnxruntime  # Slow to load, and its telemetry must be off by then.
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Its errors can name token ids, which would give the text away.
+    options.log_severity_level = _LOG_ONLY_FATAL
+    if weights:
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+        options.add_external_initializers(list(weights), values)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class TextModel:
     """An ONNX model together with its tokenizer."""
 
     def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
         """Load the model. With 0 for `threads`, one run takes every core."""
-        models.switch_off_telemetry()
-        import onnxruntime  # Slow to load, and its telemetry must be off by then.
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Its errors can name token ids, which would give the text away.
-        options.log_severity_level = _LOG_ONLY_FATAL
-        self._session = onnxruntime.InferenceSession(
-            weights, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(weights, threads=threads)
         self._inputs = [needed.name for needed in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self._opening, *_, self._closing = self.token_ids("a", framed=True)

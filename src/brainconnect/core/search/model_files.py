@@ -37,7 +37,7 @@ def explain_missing(settings: EmbedSettings) -> str:
             f"The folder {settings.folder} lacks {_TOKENIZER} or model.onnx; "
             "correct [embed] folder."
         )
-    if not _may_download(settings):
+    if not may_download(settings):
         return (
             "The embedding model is not on this machine and downloading is switched off; "
             "allow it, or name a copy in [embed] folder."
@@ -47,7 +47,7 @@ def explain_missing(settings: EmbedSettings) -> str:
 
 def download(settings: EmbedSettings) -> None:
     """Fetch the model into the Hugging Face cache, if it is missing and that is allowed."""
-    if locate(settings) or not _may_download(settings):
+    if locate(settings) or not may_download(settings):
         return
     models.announce_download(
         f"Downloading the embedding model {settings.model} from Hugging Face, once. "
@@ -64,5 +64,6 @@ def download(settings: EmbedSettings) -> None:
         ) from error
 
 
-def _may_download(settings: EmbedSettings) -> bool:
+def may_download(settings: EmbedSettings) -> bool:
+    """Return whether models may be fetched. Whoever supplies a folder wants no download."""
     return settings.download and not settings.folder and not models.is_offline()

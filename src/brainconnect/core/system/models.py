@@ -38,12 +38,14 @@ def is_offline() -> bool:
     return bool(_hub_settings().HF_HUB_OFFLINE)
 
 
-def find_cached_folder(model: str) -> Path | None:
-    """Return the cache's folder for a model's main revision, which may lack some files.
+def find_cached_folder(model: str, *, revision: str | None = None) -> Path | None:
+    """Return the cache's folder for a revision, by default the main one. It may lack some files.
 
     Recall uses this, because what `find_cached_file` imports takes longer than a whole recall.
     """
     cached = Path(_hub_settings().HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
+    if revision:
+        return cached / "snapshots" / revision
     main = cached / "refs" / "main"
     if not main.is_file():
         return None

@@ -1,0 +1,1 @@
+"""Rebuilds the trained layer of the judge: `make judge`."""
