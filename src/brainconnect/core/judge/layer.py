@@ -1,5 +1,5 @@
 """Facts about `layer.onnx`. `make judge` writes both files."""
 
-DIGEST = "0b251706129f"
+DIGEST = "a96d8726711f"
 # The least probability at which a pair is flagged.
-THRESHOLD = 0.8
+THRESHOLD = 0.7
