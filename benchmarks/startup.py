@@ -18,6 +18,7 @@ COMMANDS = {
     BARE: [sys.executable, "-c", "pass"],
     "capture": [PROGRAM, "capture", "Invoices of batch {} are sent on Mondays."],
     "capture, challenging a fact": [PROGRAM, "capture", "The API timeout is 1{} seconds."],
+    "capture, naming a function": [PROGRAM, "capture", "send_invoice skips batch {}."],
     "pending list": [PROGRAM, "pending", "list", "--scope", "project:empty"],
     "from brainconnect import Brain": [sys.executable, "-c", "from brainconnect import Brain"],
 }
@@ -38,6 +39,8 @@ def main() -> None:
 
         run("git", "init")
         run("git", "remote", "add", "origin", "git@example.com:acme/shop.git")
+        (repository / "billing.py").write_text("def send_invoice(batch): ...\n")
+        run("git", "add", ".")
         run(PROGRAM, "init")
         run(PROGRAM, "capture", "The API timeout is 30 seconds.")
         run(PROGRAM, "promote", "1")

@@ -47,6 +47,13 @@ from brainconnect.core.terminal.output import print_result, say
     metavar="PATH[::SYMBOL]",
     help="Code that it is about; recall marks it stale when that changes. Repeat for more.",
 )
+@click.option(
+    "--no-anchor",
+    "auto_anchor",
+    flag_value=False,
+    default=True,
+    help="Do not anchor it to the code that its text names.",
+)
 @click.option("--origin", default="cli", metavar="NAME", help="The tool that it comes from.")
 @click.option("--source", metavar="REF", help="Cite a source that the ledger already has.")
 @click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")
@@ -102,11 +109,12 @@ def _promote_captured(
 def _holds_more(earlier: Candidate, receipt: Captured, options: dict[str, Any]) -> bool:
     """Return whether promoting an earlier proposal of the same text would vouch for more."""
     pointers = {source.quote_or_pointer for source in earlier.sources}
+    asked_for = {anchor.name for anchor in earlier.anchors if not anchor.is_default}
     return bool(
         (earlier.replaces and not (options["replaces"] or options["key"]))
         or (earlier.key and not (options["key"] or options["replaces"]))
         or set(earlier.tags).difference(parse_tags(options["tags"]))
-        or {anchor.name for anchor in earlier.anchors}.difference(receipt.anchors)
+        or asked_for.difference(receipt.anchors)
         or pointers - {None, options["source_ref"]}
     )
 

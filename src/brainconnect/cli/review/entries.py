@@ -30,7 +30,7 @@ from brainconnect.core.terminal import card_lines
 from brainconnect.core.terminal.cards import show_anchored, show_outcomes, show_promotions
 from brainconnect.core.terminal.keys import edit_line, read_key
 from brainconnect.core.terminal.output import format_lines, print_lines, say
-from brainconnect.features.code.anchors.operations import anchor
+from brainconnect.features.code.anchors.operations import anchor, unanchor
 
 _HELP = """\
 p  promote: make it trusted. For a reported entry: it still holds
@@ -41,6 +41,7 @@ b  keep both: they do not really conflict
 l  split a note into one proposal for each of its facts
 m  show more of a long card
 c  anchor it to code: the first suggestion, or what you type
+d  drop an anchor
 a  archive: set it aside, without rejecting it
 n  next (or space)      u  undo         q  quit"""
 # Each item of a menu is chosen with one digit.
@@ -104,6 +105,7 @@ class _EntryActions:
             "s": self._rescope,
             "a": self._archive,
             "c": self._anchor,
+            "d": self._unanchor,
         }
         if self._card.status == "pending":
             actions |= {
@@ -161,7 +163,7 @@ class _EntryActions:
             if not self._card.conflicts:
                 for related in self._card.related:
                     print_lines(card_lines.format_scope_warning(related))
-            old_ids = _ask_which_to_replace(old_ids)
+            old_ids = _ask_which("Replace", old_ids)
         if old_ids:
             self._promote_as_is(supersedes=old_ids)
 
@@ -186,6 +188,17 @@ class _EntryActions:
         if name:
             show_anchored(anchor(self._session, self._card.id, name))
             self._note("anchored")
+
+    def _unanchor(self) -> None:
+        names = [detail.name for detail in self._card.anchors if not detail.is_passage]
+        if not names:
+            say("It has no anchor to code.", fg="yellow")
+            return
+        if len(names) > 1:
+            names = _ask_which("Drop", names[:_MENU_LENGTH])
+        if names:
+            show_anchored(unanchor(self._session, self._card.id, names))
+            self._note("unanchored")
 
     def _reject(self) -> None:
         show_outcomes(reject(self._session, _shown_ref(self._card)))
@@ -274,6 +287,8 @@ def _format_prompt(sealed: Card, pager: Pager) -> str:
         keys += " sp[l]it"
     if card.suggested_anchors:
         keys += " an[c]hor"
+    if any(detail.is_default for detail in card.anchors):
+        keys += " [d]rop anchor"
     keys = f"{pager.label} {keys.strip()}".strip()
     return click.style(f"{keys} [r]eject\n{_SHARED_KEYS} ", fg="cyan")
 
@@ -285,11 +300,11 @@ def _needs_decision(card: Candidate) -> bool:
     return card.status == "pending"
 
 
-def _ask_which_to_replace(entry_ids: list[str]) -> list[str]:
-    """Show a numbered menu, and return the one entry chosen, all of them, or none."""
-    menu = {str(number): ref for number, ref in enumerate(entry_ids, start=1)}
+def _ask_which(verb: str, names: list[str]) -> list[str]:
+    """Show a numbered menu, and return the one name chosen, all of them, or none."""
+    menu = {str(number): ref for number, ref in enumerate(names, start=1)}
     listed = " ".join(f"[{key}] {ref}" for key, ref in menu.items())
-    key = read_key(f"Replace {listed} [a]ll ")
+    key = read_key(f"{verb} {listed} [a]ll ")
     if key == "a":
-        return entry_ids
+        return names
     return [menu[key]] if key in menu else []

@@ -141,6 +141,7 @@ def _describe_anchor(
         repository=anchor.repository,
         commit=anchor.commit,
         is_passage=anchor.is_passage,
+        is_default=anchor.is_default,
     )
     if change is None:
         return detail
@@ -153,8 +154,19 @@ def _describe_anchor(
     )
 
 
+def _list_lost_words(old: Anchor, new: Anchor) -> str:
+    """Return what stands for a default anchor's diff, since it stores no code."""
+    if not new.path:
+        return f"-{old.name}"
+    lost = [word for word in mask_secrets(old.code).split() if word not in new.code.split()]
+    heading = f"The fact has these words, and {new.name} no longer does:"
+    return "\n".join([heading, *(f"-{word}" for word in lost)])
+
+
 def _make_diff(old: Anchor, new: Anchor) -> str:
     """Return a unified diff from the anchored code to the reported code, with secrets masked."""
+    if old.is_default:
+        return _list_lost_words(old, new)
     before, after = (mask_secrets(anchor.code).splitlines() for anchor in (old, new))
     old_title = f"{old.name} (as anchored)"
     # Uncommitted work reports the commit that it started from, which would be misleading.

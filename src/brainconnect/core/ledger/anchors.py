@@ -4,12 +4,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.core.ledger.drafts import parse_storable_scope
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor, Anchored
+from brainconnect.core.model.default_anchors import DEFAULT_ANCHOR_KINDS, fit_to_text
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL
@@ -45,6 +47,21 @@ def screen_anchors_with(screen: Screen, anchors: Sequence[Anchor]) -> tuple[Anch
 def screen_anchor_quickly(anchor: Anchor) -> Anchor:
     """Check and mask one anchor with the built-in rules alone, which is safe under the lock."""
     return _screen_anchor(anchor, Screen("memory_candidate"))
+
+
+def screen_default_anchors(given: Sequence[Anchor], entry: Entry) -> list[Anchor]:
+    """Return those of a capture's default anchors that suit its entry. A bad one is left out.
+
+    They come to hold only words of the entry's text, which has been scanned already.
+    """
+    if entry.kind not in DEFAULT_ANCHOR_KINDS:
+        return []
+    screened = []
+    for anchor in given:
+        if anchor.repository == entry.scope and (fitted := fit_to_text(anchor, entry.text)):
+            with suppress(InvalidRequest):
+                screened.append(screen_anchor_quickly(fitted))
+    return screened
 
 
 def is_inner_path(path: str) -> bool:
@@ -146,11 +163,17 @@ def insert_anchor(
 def inherit_anchors(tx: Transaction, original: Entry, successor: Entry) -> None:
     """Copy an entry's anchors, and the reports about them, to its edited version.
 
-    An edit is no confirmation, so a change that was waiting for a re-check still is.
+    An edit is no confirmation, so a change that was waiting for a re-check still is. A default
+    anchor keeps only what the new text says too, and if that is less, it is checked afresh.
     """
     for stored in read_anchors(tx, [original.id], with_code=True)[original.id]:
-        anchor_id = insert_anchor(tx, successor.id, stored.anchor, seq=0)
-        tx.run("copy_sightings", id=anchor_id, original_id=stored.id)
+        old = stored.anchor
+        new = fit_to_text(old, successor.text) if old.is_default else old
+        if new is None:
+            continue
+        anchor_id = insert_anchor(tx, successor.id, new, seq=0)
+        if new.hash == old.hash:
+            tx.run("copy_sightings", id=anchor_id, original_id=stored.id)
 
 
 def replace_anchors(tx: Transaction, entry: Entry, anchors: Sequence[Anchor]) -> None:

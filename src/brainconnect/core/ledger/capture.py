@@ -11,12 +11,12 @@ from brainconnect.core.ledger import (
     versions,
     wishes,
 )
-from brainconnect.core.ledger.anchors import add_anchors
+from brainconnect.core.ledger.anchors import add_anchors, screen_default_anchors
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import SourceToCite, own_words_source, submit
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.anchors import Anchor, describe_new_anchors
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.results import Captured, Neighbour
@@ -73,6 +73,9 @@ def capture_draft(
 
         # Nobody would review an anchor that came with a repeat of a decided entry.
         anchor_names: tuple[str, ...] = ()
+        if by_default := all(anchor.is_default for anchor in anchors):
+            # A repeat must not bring back one that a reviewer has removed.
+            anchors = screen_default_anchors(anchors, entry) if is_new else ()
         if anchors and entry.status == "pending" and entry.author == actor.name:
             add_anchors(tx, entry, anchors)
             anchor_names = tuple(dict.fromkeys(anchor.name for anchor in anchors))
@@ -92,7 +95,7 @@ def capture_draft(
         )
     sentences += versions.describe_expiry(entry)
     if anchor_names:
-        sentences.append(f"Anchored to {', '.join(anchor_names)}.")
+        sentences.append(describe_new_anchors(anchor_names, by_default=by_default))
     elif anchors and entry.status != "rejected":
         sentences.append(
             f"No anchor was added; a reviewer can, with `brainconnect anchor {entry.id}`."

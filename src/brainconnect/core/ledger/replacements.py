@@ -56,7 +56,7 @@ def _matches_draft(tx: Transaction, entry: Entry, draft: Draft, replaces: int | 
     attribution = ("proposed_by", "proposed_by_type")
     return (
         entry.replaces == replaces
-        and not anchors.read_anchors(tx, [entry.id])
+        and all(each.anchor.is_default for each in anchors.read_anchors(tx, [entry.id])[entry.id])
         and all(
             getattr(entry, name) == value
             for name, value in draft.fields.items()

@@ -16,6 +16,9 @@ from brainconnect.core.model.serialization import dump_json, optional, record
 AnchorState = Literal["same", "changed", "gone", "behind", "unclear", "dropped"]
 # Starts the hash of an anchor that stands for a passage of an imported document.
 PASSAGE_PREFIX = "passage:"
+# The version tag in the hash of a default anchor; see `default_anchors.py`. It is a number, as a
+# ledger of any version requires, and is far from those that hashes of code will ever have.
+DEFAULT_PREFIX = "1000:"
 
 _REASONS: dict[AnchorState, str] = {
     "changed": "{} has changed",
@@ -56,6 +59,11 @@ class Anchor:
         """Whether it says where the entry was read, and not which code the entry is about."""
         return self.hash.startswith(PASSAGE_PREFIX)
 
+    @property
+    def is_default(self) -> bool:
+        """Whether it was made because the entry's text names the code, and not on request."""
+        return self.hash.startswith(DEFAULT_PREFIX)
+
 
 @record
 class Sighting:
@@ -94,6 +102,15 @@ class AnchorDetail:
     gone: bool = optional(False)
     # The entry is a passage of this imported file, and not a fact about its code.
     is_passage: bool = optional(False)
+    # Nobody asked for it: the entry's text names this code.
+    is_default: bool = optional(False)
+
+
+def describe_new_anchors(names: Sequence[str], *, by_default: bool) -> str:
+    """Return the sentence that tells a proposer what their capture was anchored to."""
+    if by_default:
+        return f"Anchored by default to {', '.join(names)}; a reviewer can `unanchor` it."
+    return f"Anchored to {', '.join(names)}."
 
 
 def describe_staleness(states: Sequence[tuple[str, AnchorState]]) -> str | None:

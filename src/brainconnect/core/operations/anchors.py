@@ -109,6 +109,14 @@ def screen_anchor_records(given: list[Any]) -> list[Anchor]:
     return anchors.screen_anchors(given) if given else []
 
 
+def screen_capture_anchors(given: list[Any]) -> list[Anchor]:
+    """Return a capture's anchors. Default ones are screened later, where none can refuse it."""
+    anchors.require_within_limit(len(given))
+    if all(isinstance(anchor, Anchor) and anchor.is_default for anchor in given):
+        return given
+    return screen_anchor_records(given)
+
+
 def _refuse_passages(given: Iterable[Anchor]) -> None:
     if any(anchor.is_passage for anchor in given):
         raise InvalidRequest("Only `import` ties an entry to a passage; give a file or a symbol.")

@@ -14,26 +14,43 @@ from brainconnect.core.ledger.answer import format_excerpts
 from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
+from brainconnect.core.model.default_anchors import DEFAULT_ANCHOR_KINDS, may_name_code
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Answer, Candidate, ClaimDetail, Pack
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.operation import Arguments, CallNext
-from brainconnect.core.operations.session import Session
+from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from brainconnect.core.model.inbox import Card
 
 
-def make_typed_anchors(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
-    """Turn the paths in an `anchors` argument into records, which a server can take too."""
-    if not (typed := as_list(arguments.pop("anchors", None))):
+def make_capture_anchors(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
+    """Make a capture's anchors as records, which a server can take too.
+
+    They are for the paths in `anchors`, or if there are none, for the code that the text names.
+    """
+    typed = as_list(arguments.pop("anchors", None))
+    is_automatic = arguments.pop("auto_anchor", True)
+    if not typed and not (is_automatic and _may_be_about_code(arguments)):
         return call_next(arguments)
     from brainconnect.features.code.anchors import client
 
-    return call_next(arguments | {"anchors": client.make_anchors(session, typed)})
+    if typed:
+        return call_next(arguments | {"anchors": client.make_anchors(session, typed)})
+    # The scopes may be an iterator, and the operation itself has yet to read them.
+    arguments["scopes"] = as_list(arguments.get("scopes"))
+    scopes = parse_given_scopes(session, arguments["scopes"]) or (session.default_scope,)
+    found = client.find_default_anchors(session, arguments["text"], scopes)
+    return call_next(arguments | {"anchors": found})
+
+
+def _may_be_about_code(arguments: Arguments) -> bool:
+    text, kind = arguments["text"], str(arguments.get("kind", "fact")).strip().lower()
+    return kind in DEFAULT_ANCHOR_KINDS and isinstance(text, str) and may_name_code(text)
 
 
 def mark_stale_items(session: Session, arguments: Arguments, call_next: CallNext) -> Pack:

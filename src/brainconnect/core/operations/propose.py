@@ -19,9 +19,9 @@ from brainconnect.core.model.scope import derive_project_name
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
-from brainconnect.core.operations.anchors import screen_anchor_records
+from brainconnect.core.operations.anchors import screen_capture_anchors
 from brainconnect.core.operations.arguments import Many, Scopes, as_list
-from brainconnect.core.operations.checkout_wrappers import make_typed_anchors
+from brainconnect.core.operations.checkout_wrappers import make_capture_anchors
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
 
@@ -33,7 +33,7 @@ _SHOWN_METADATA = {
 }
 
 
-@operation("propose", "writes", make_typed_anchors)
+@operation("propose", "writes", make_capture_anchors)
 def capture(
     session: Session,
     text: str,
@@ -58,6 +58,7 @@ def capture(
     alternatives: Many[str] | None = None,
     replaces: refs.Ref | None = None,
     anchors: Many[str | Anchor] | None = None,
+    auto_anchor: bool = True,
     own_copy: bool = False,
 ) -> Captured:
     """Propose an entry. It is on disk when this returns, and untrusted until promoted.
@@ -65,7 +66,8 @@ def capture(
     A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
     that it `replaces`. A preference goes to your own `user:` scope unless you name one.
     `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
-    the records that a client has made of those. With `own_copy`, it joins no other author's
+    the records that a client has made of those. Without them, it is tied to the code that its
+    text names, unless `auto_anchor` is false. With `own_copy`, it joins no other author's
     proposal, so that you can read it back. An agent's rewording of what its user has just typed
     to be remembered joins that entry.
     """
@@ -108,7 +110,7 @@ def capture(
         source_ref=source_ref,
         task_id=task_id,
     )
-    anchor_records = screen_anchor_records(as_list(anchors))
+    anchor_records = screen_capture_anchors(as_list(anchors))
 
     # Store it, in one transaction.
     return propose_draft(

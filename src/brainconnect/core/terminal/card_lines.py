@@ -86,6 +86,8 @@ def format_anchors(
     """Yield an entry's anchors, and for each stale one, how its code has changed."""
     for anchor in anchors:
         tie = "follows" if anchor.is_passage else "anchored to"
+        if anchor.is_default:
+            tie = "anchored by default to"
         yield from _note(join_parts(f"{tie} {anchor.name}", anchor.commit[:7]))
         if not anchor.stale_reason:
             continue

@@ -7,6 +7,7 @@ from mcp.types import InputRequiredResult
 from pydantic import Field
 
 from brainconnect.core.model.entry import FEEDBACK, KINDS
+from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import to_json
@@ -43,7 +44,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
         key: Annotated[str, Field(description="A contact's name.")] = "",
         warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
         replaces: Annotated[Ref, Field(description="The fact that it corrects.")] = "",
-        anchor: Annotated[Lines, Field(description="Its code: path or path::symbol.")] = None,
+        anchor: Annotated[Lines, Field(description="Its code: path[::symbol] or off.")] = None,
         ask: bool = False,
     ) -> Json | InputRequiredResult:
         """Propose one lasting fact, decision or preference that later sessions will need, in a
@@ -51,6 +52,9 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
         ask when the user asked you to remember it: they decide in a form."""
         if decided := forms.resume(caller().person, context):
             return _to_reply(decided)
+        # The tool list has no room for an argument of its own.
+        auto_anchor = [name.strip().lower() for name in as_list(anchor)] != ["off"]
+        anchor = anchor if auto_anchor else None
         origin = harness
         if harness in ("", "mcp"):
             origin = caller().name or "mcp"
@@ -81,6 +85,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
                 alternatives=alternatives,
                 replaces=replaces or None,
                 anchors=anchor or None,
+                auto_anchor=auto_anchor,
                 **common,
             )
         return _to_reply(forms.ask(caller().person, receipt, context) if ask else receipt)

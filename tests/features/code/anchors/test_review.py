@@ -17,7 +17,7 @@ CONNECT = "src/client.py::connect_to"
 
 def test_one_key_confirms_against_the_new_code_and_one_takes_a_suggestion(brain):
     store(brain, FACT, anchors=SEND)
-    brain.capture(NAMING)
+    brain.capture(NAMING, auto_anchor=False)
     brain.capture("Sending is a POST.", anchors=SEND)
     change_client()
     assert recall_stale_reason(brain)
@@ -33,7 +33,7 @@ def test_one_key_confirms_against_the_new_code_and_one_takes_a_suggestion(brain)
 
 def test_the_page_shows_the_diff_and_the_same_keys_work(brain, visit):
     store(brain, FACT, anchors=SEND)
-    brain.capture(NAMING)
+    brain.capture(NAMING, auto_anchor=False)
     brain.learn()
     change_client(new="timeout='<b>60</b>'")
     assert recall_stale_reason(brain)

@@ -18,7 +18,7 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
         "Every Pool is shared.": ("src/client.py::Pool",),
         "Call close() twice, and send mail.": (),
     }.items():
-        assert brain.candidate(brain.capture(text).candidate_id).suggested_anchors == suggested
+        assert brain.candidate(brain.capture(text, auto_anchor=False).candidate_id).suggested_anchors == suggested
 
 
 @SQLITE
@@ -29,7 +29,7 @@ def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypa
     )
     write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
     for text in ("post_once never retries.", "Prefer post_twice on Mondays."):
-        brain.capture(text)
+        brain.capture(text, auto_anchor=False)
     assert brain.candidate(1).suggested_anchors == ("src/mail.py::post_once",)
     assert brain.candidate(2).suggested_anchors == ("src/mail.py::post_twice",)
     assert parsed == ["src/mail.py"]

@@ -61,7 +61,7 @@ class AnchorChecker:
         """Parse the anchor's file, and find the anchor's state."""
         anchor = anchored.anchor
         version = self._get_current_version(anchor.path)
-        in_place = version.make_anchor(anchor.symbol) if version else None
+        in_place = version.make_anchor_like(anchor, anchor.symbol) if version else None
         if in_place and in_place.hash == anchor.hash:
             return "same", in_place
         # An anchor made from learned code has no hash. Report the code that it stands for.
@@ -74,7 +74,7 @@ class AnchorChecker:
     def _compare(self, anchored: Anchored, version: FileVersion | None) -> _Finding:
         """Compare an anchor with the code in its place, or else with code elsewhere."""
         anchor = anchored.anchor
-        in_place = version.make_anchor(anchor.symbol) if version else None
+        in_place = version.make_anchor_like(anchor, anchor.symbol) if version else None
         candidates = [in_place] if in_place else self._find_moved_code(anchored)
         differing = []
         for candidate in candidates:
@@ -108,18 +108,24 @@ class AnchorChecker:
     def _remake_original(self, anchor: Anchor) -> Anchor | None:
         """Make the anchor again from the very file that it was made from, if that can be had."""
         if self._is_file_untouched(anchor) and (version := self._get_current_version(anchor.path)):
-            return version.make_anchor(anchor.symbol)
+            return version.make_anchor_like(anchor, anchor.symbol)
         commit = anchor.commit or self._checkout.commit
         committed = self._checkout.read_committed(commit, anchor.path) or b""
         # Git may have changed the line ends when it checked the file out.
         for content in (committed, committed.replace(b"\n", b"\r\n")):
             if hash_bytes(content) == anchor.file_hash:
-                return self._get_version(anchor.path, content).make_anchor(anchor.symbol)
+                return self._get_version(anchor.path, content).make_anchor_like(
+                    anchor, anchor.symbol
+                )
         return None
 
     def _find_moved_code(self, anchored: Anchored) -> Iterator[Anchor]:
         """Yield the code that may be this anchor's, from places that did not have it before."""
         anchor = anchored.anchor
+        # A default anchor's few words do not identify code, so only the same full name can. For a
+        # file, that is the path which the fact gives.
+        if anchor.is_default and not anchor.symbol:
+            return
         name = short_name(anchor.symbol)
         for path in self._list_likely_paths(anchored):
             with suppress(InvalidRequest):
@@ -128,8 +134,10 @@ class AnchorChecker:
                     continue
                 # The empty symbol is the whole file.
                 symbols = match_ending(name, version.symbols) if name else [""]
+                if anchor.is_default:
+                    symbols = [symbol for symbol in symbols if symbol == anchor.symbol]
                 for symbol in symbols:
-                    candidate = version.make_anchor(symbol)
+                    candidate = version.make_anchor_like(anchor, symbol)
                     if candidate and not self._existed_at(anchor.commit, candidate):
                         yield candidate
 

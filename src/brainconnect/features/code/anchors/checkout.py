@@ -6,6 +6,7 @@ An anchor's path may come from anyone, so all reading goes through here, and sta
 import hashlib
 import os
 import platform
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from brainconnect.core.system.git import GitTimeout, offline_environment, run_gi
 
 _GIT_TIMEOUT_SECONDS = 20
 _MOST_COMMITS = 20
+_GREP = ("grep", "-zIF", "--no-recurse-submodules", "--no-textconv", "--no-color")
 
 
 class FileNotInCheckout(InvalidRequest):
@@ -27,7 +29,10 @@ class FileNotInCheckout(InvalidRequest):
 class Checkout:
     """A working tree. `repository` is its scope, such as `repo:acme/api`."""
 
-    def __init__(self, root: Path, repository: str) -> None:
+    def __init__(
+        self, root: Path, repository: str, *, git_timeout: float = _GIT_TIMEOUT_SECONDS
+    ) -> None:
+        self._git_timeout = git_timeout
         self.root = root
         self.repository = repository
 
@@ -87,8 +92,18 @@ class Checkout:
 
     def find_files_with(self, word: str) -> list[str]:
         """Return the paths of the text files that contain a word."""
-        options = ["-lzIF", "--untracked", "--no-recurse-submodules", "--no-textconv", "--no-color"]
-        return _split_paths(self._git("grep", *options, "-e", word))
+        return _split_paths(self._git(*_GREP, "-l", "--untracked", "-e", word))
+
+    def find_tracked_lines(
+        self, words: Iterable[str], suffixes: Iterable[str]
+    ) -> list[tuple[str, str]]:
+        """Return the path and the text of each line with one of these words, in such files."""
+        patterns = [argument for word in words for argument in ("-e", word)]
+        pathspecs = [f"*{suffix}" for suffix in suffixes]
+        options = ["-w", "--no-line-number", "--no-column"]
+        output = self._git(*_GREP, *options, *patterns, "--", *pathspecs) or b""
+        lines = (line.partition("\0") for line in os.fsdecode(output).split("\n"))
+        return [(path, text) for path, _, text in lines if text]
 
     def read_committed(self, commit: str, path: str) -> bytes | None:
         """Return a file as it was at a commit, or None if it was missing, empty or too large."""
@@ -124,11 +139,11 @@ class Checkout:
                 *arguments,
                 environment=offline_environment(),
                 settings=["core.fsmonitor="],
-                timeout=_GIT_TIMEOUT_SECONDS,
+                timeout=self._git_timeout,
             )
         except GitTimeout:
             raise InvalidRequest(
-                f"Git took over {_GIT_TIMEOUT_SECONDS} seconds; try again."
+                f"Git took over {self._git_timeout:g} seconds; try again."
             ) from None
         return result.stdout if result.returncode == 0 else None
 

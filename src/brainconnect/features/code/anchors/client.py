@@ -70,6 +70,20 @@ def make_anchors(session: Session, given: object) -> list[Anchor]:
     return screen_anchor_records(records)
 
 
+def find_default_anchors(session: Session, text: str, scopes: Sequence[str]) -> list[Anchor]:
+    """Return anchors for the code that a text names, if it is a fact of this checkout's scope."""
+    from brainconnect.features.code.anchors.defaults import make_default_anchors
+
+    try:
+        checkout = find_checkout(session)
+    except InvalidRequest:
+        # A repository that git refuses to read is no reason to lose a capture.
+        return []
+    if checkout is None or checkout.repository not in scopes:
+        return []
+    return make_default_anchors(checkout.root, checkout.repository, text)
+
+
 def tie_anchors(
     session: Session, journal: Journal, entry: Entry, given: Sequence[str | Anchor]
 ) -> Entry:

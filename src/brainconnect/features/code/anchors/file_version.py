@@ -11,12 +11,13 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from brainconnect.core.model import default_anchors
 from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 HASH_VERSION = 1
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".adoc")
 _CLUE_WORD = re.compile(r"(?<![\w\\])[A-Za-z_]{3,30}\b")
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|--) .*", re.MULTILINE)
 _MAX_NAMES_IN_ERROR = 5
 
 
@@ -42,6 +44,7 @@ class FileVersion:
         self._checkout = checkout
         self.path = path
         self.file_hash = hash_bytes(content)
+        self.size = len(content)
         self._text = _decode_text(path, content)
         self._language = detect_language(path)
 
@@ -71,6 +74,37 @@ class FileVersion:
             clue=clue,
             code=self._source.extract_code(symbol) if symbol else self._text,
         )
+
+    def make_default_anchor(self, symbol: str, words: Iterable[str]) -> Anchor:
+        """Return an anchor that watches only these words of a symbol, or of the file."""
+        place = Anchor(
+            repository=self._checkout.repository,
+            path=self.path,
+            symbol=symbol,
+            commit=self._checkout.commit,
+            hash="",
+            file_hash=self.file_hash,
+            clue=short_name(symbol),
+        )
+        return default_anchors.watch_words(place, words)
+
+    def make_anchor_like(self, model: Anchor, symbol: str) -> Anchor | None:
+        """Return an anchor that watches what `model` does, so that their hashes can be compared."""
+        if not model.is_default:
+            return self.make_anchor(symbol)
+        if symbol and symbol not in self.symbols:
+            return None
+        digests = default_anchors.read_digests(model)
+        is_watched = cache(lambda word: default_anchors.digest_word(word) in digests)
+        return self.make_default_anchor(symbol, self.find_words(symbol, is_watched))
+
+    def find_words(self, symbol: str, is_wanted: Callable[[str], bool]) -> set[str]:
+        """Return the wanted words of a symbol, or of the file, in lower case."""
+        if self._language:
+            return self._source.find_words(symbol, is_wanted)
+        is_prose = self.path.lower().endswith(_PROSE_SUFFIXES)
+        text = self._text if is_prose else _COMMENT_LINE.sub("", self._text)
+        return set(filter(is_wanted, default_anchors.split_words(text)))
 
     def resolve_symbol(self, typed: str) -> str:
         """Return the full name of the one symbol that a name, or the end of a name, stands for."""

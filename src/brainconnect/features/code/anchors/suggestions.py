@@ -1,29 +1,22 @@
 """Suggests anchors: the files and symbols that a fact's text names."""
 
 import json
-import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor, make_code_id
+from brainconnect.core.model.default_anchors import MOST_CHARACTERS_READ
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.code.anchors import mentions
 from brainconnect.features.code.anchors.checkout import Checkout, hash_bytes
 from brainconnect.features.code.anchors.file_version import FileVersion, match_ending, short_name
 from brainconnect.features.code.anchors.typed_paths import split_typed_anchor
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.parsing.languages import detect_language
 
-_PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\w")
-# A name such as `Store.read`, with any backtick before it and any bracket after it.
-_NAME = re.compile(r"(`?)\b([^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*)(\(?)")
-# An underscore, a dotted name, or camel case.
-_LOOKS_LIKE_CODE = re.compile(r"_|\w[.:#]+\w|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
-_MAX_CHARACTERS_READ = 2_000
-_MAX_NAMES = 8
 _MAX_SUGGESTIONS = 3
 # A word that is in more source files than this is not looked for in them.
 _MAX_FILES_PARSED = 60
@@ -163,15 +156,10 @@ def suggest_anchors(text: str, index: SymbolIndex) -> tuple[str, ...]:
 
     A name that fits several symbols or files is left out, and not guessed at.
     """
-    text = text[:_MAX_CHARACTERS_READ].replace("\\", "/")
-    paths_by_mention = {}
-    for mention in _PATH.findall(text):
-        if path := _match_file(mention, index):
-            paths_by_mention[mention] = path
-    mentioned_paths = list(dict.fromkeys(paths_by_mention.values()))
-    # Take the paths out of the text, so that `client.py` is not also read as a symbol's name.
-    text = _PATH.sub(lambda match: "/" if match[0] in paths_by_mention else match[0], text)
-    names = list(dict.fromkeys(_find_code_names(text)))[:_MAX_NAMES]
+    mentioned_paths, rest = mentions.split_off_paths(
+        text[:MOST_CHARACTERS_READ], lambda: index.paths
+    )
+    names = mentions.find_code_names(rest, proper_nouns=True)
 
     symbols: list[tuple[str, str]] = []
     for name in names:
@@ -193,30 +181,3 @@ def _match_symbols(name: str, paths: list[str], index: SymbolIndex) -> list[tupl
     return [
         (path, symbol) for path in paths for symbol in match_ending(name, index.list_symbols(path))
     ]
-
-
-def _match_file(mention: str, index: SymbolIndex) -> str | None:
-    """Return the path that a word is, or else the only path that ends in it."""
-    # A word with no dot or slash is a file only if it is like `Makefile`.
-    if not ("." in mention or "/" in mention or mention.endswith("file")):
-        return None
-    ending = mention.removeprefix("./")
-    matches = [path for path in index.paths if f"/{path}".endswith(f"/{ending}")]
-    if ending in matches:
-        return ending
-    return matches[0] if len(matches) == 1 else None
-
-
-def _find_code_names(text: str) -> Iterator[str]:
-    """Yield the words that may name a symbol, with dots between their parts.
-
-    A plain word counts only if it is marked as code, or has a capital inside a sentence.
-    """
-    for match in _NAME.finditer(text):
-        backtick, name, bracket = match.groups()
-        before = text[: match.start()].rstrip()
-        starts_sentence = not before or before[-1] in ".!?:"
-        is_proper_noun = name[0].isupper() and not starts_sentence
-        is_marked = backtick or bracket or before.endswith("::")
-        if is_marked or is_proper_noun or _LOOKS_LIKE_CODE.search(name):
-            yield re.sub("::|#", ".", name)

@@ -17,6 +17,7 @@ _SUFFIXES = {
 _LANGUAGE_BY_SUFFIX = {
     suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes
 }
+SOURCE_SUFFIXES = tuple(_LANGUAGE_BY_SUFFIX)
 _MANIFEST_NAME = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+)?\.json")
 
 

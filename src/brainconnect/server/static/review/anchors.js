@@ -35,8 +35,9 @@ export function AnchorList({ entry, onChange, hasShortcut = false }) {
   const isLive = ["pending", "promoted"].includes(entry.status);
   return html`<ul class="anchors">
     ${anchors.map(
-      ({ name, commit }) =>
+      ({ name, commit, is_default }) =>
         html`<li key=${name} class="meta">
+          ${is_default && html`<span>Anchored by default to</span>`}
           <bdi class="pointer">${name}</bdi>
           ${commit && html`<span>at ${commit.slice(0, 7)}</span>`}
           ${
