@@ -7,11 +7,11 @@ from mcp.types import InputRequiredResult
 from pydantic import Field
 
 from brainconnect.core.model.entry import FEEDBACK, KINDS
-from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import parse_choice
+from brainconnect.core.operations.arguments import as_list
 from brainconnect.mcp.arguments import describe_choices
 from brainconnect.mcp.caller import GetCaller, Json
 from brainconnect.mcp.declaration import (

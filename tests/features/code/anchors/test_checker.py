@@ -262,7 +262,7 @@ def test_a_server_anchors_from_the_learned_map_and_never_from_its_disk(brain):
     with pytest.raises(InvalidRequest, match="A server has no checkout"):
         brain.remote.call(OPERATIONS["capture"], {"text": FACT, "anchors": SEND}, "global")
     brain.learn()
-    store(brain, "The client's Client.send waits for a reply.")
+    store(brain, "The client's Client.send waits for a reply.", auto_anchor=False)
     [card] = brain.remote.call(OPERATIONS["cards"], {"refs": 1}, "global")
     assert card.entry.suggested_anchors == (SEND,)
     brain.decide(Decision(ref=1, seal=card.seal, action="anchor", anchors=SEND))

@@ -1,13 +1,15 @@
 """A capture is anchored, unasked, to the code that its text names."""
 
+import asyncio
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support import SQLITE, store, write
+from support import EVERYWHERE, SQLITE, store, write
 from support.anchors import CLIENT, SEND, change_client, recall_stale_reason
+from support.mcp_clients import call_tool, connect_in_process
 from support.repositories import commit_all, git
 from support.terminal import run_in_terminal
 
@@ -17,6 +19,7 @@ from brainconnect.features.code.anchors.defaults import make_default_anchors
 
 pytestmark = pytest.mark.usefixtures("checkout")
 NOTE = "Client.send waits for a reply with a timeout of 30."
+KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 CONNECT = "src/client.py::connect_to"
 
 
@@ -51,6 +54,7 @@ def test_only_code_that_is_named_beyond_doubt_is_anchored(brain):
         assert brain.capture(text).anchors == anchors, text
 
 
+@EVERYWHERE
 def test_it_is_stale_only_when_a_word_of_the_fact_leaves_the_code(brain):
     store(brain, NOTE)
     change_client("return post(request,", "log('é')\n        return put(request, retries=2,")
@@ -93,8 +97,7 @@ def test_a_file_is_watched_for_its_path_and_the_shared_words(brain):
 
 @SQLITE
 def test_no_code_and_no_private_file_reaches_the_ledger(brain, home):
-    key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
-    write("settings.py", f"DB_PASSWORD = 'swordfish'\nAPI_KEY = '{key}'\n")
+    write("settings.py", f"DB_PASSWORD = 'swordfish'\nAPI_KEY = '{KEY}'\n")
     for path in ("deploy/secrets.yaml", "server.pem", ".env.production"):
         write(path, "password: swordfish\n")
     commit_all()
@@ -104,21 +107,21 @@ def test_no_code_and_no_private_file_reaches_the_ledger(brain, home):
         assert brain.capture(f"The password is in {name}.").anchors == ()
     assert brain.capture("LOCAL_PASSWORD is yours.").anchors == ()
     assert brain.capture("DB_PASSWORD is set by hand.").anchors == ("settings.py::DB_PASSWORD",)
-    assert brain.capture(f"API_KEY is {key}.").anchors == ("settings.py::API_KEY",)
+    assert brain.capture(f"API_KEY is {KEY}.").anchors == ("settings.py::API_KEY",)
     stored = b"".join(file.read_bytes() for file in Path(home).glob("ledger.db*")).lower()
     assert b"settings.py" in stored
     assert b"swordfish" not in stored
-    assert key.lower().encode() not in stored
+    assert KEY.lower().encode() not in stored
 
 
-@SQLITE
+@EVERYWHERE
 def test_only_a_statement_about_this_repository_is_anchored(brain):
     other = store(brain, "The other client retries.", scopes="repo:acme/web")
     for number, options in enumerate(
         [
             {"scopes": "repo:acme/web"},
             {"scopes": "global"},
-            {"replaces": other.id},
+            {"replaces": other},
             {"kind": "episode"},
             {"kind": "session"},
             {"kind": "preference"},
@@ -132,12 +135,15 @@ def test_only_a_statement_about_this_repository_is_anchored(brain):
 
 
 @SQLITE
-def test_the_command_and_the_tool_say_so_and_can_opt_out(cli, tools_of):
-    assert f"Anchored by default to {SEND};" in cli("capture", NOTE).output
-    assert "nchored" not in cli("capture", "connect_to blocks.", "--no-anchor").output
-    tools = tools_of()
-    assert tools.call("brain_capture", text="connect_to is pure.")["anchors"] == [CONNECT]
-    assert "anchors" not in tools.call("brain_capture", text="connect_to is old.", anchor="off")
+def test_the_command_and_the_tool_say_so_and_can_opt_out(cli, agent):
+    async def capture(text, **arguments):
+        async with connect_in_process(agent) as client:
+            return await call_tool(client, "brain_capture", text=text, **arguments)
+
+    assert f"Anchored by default to {SEND};" in cli("capture", NOTE)
+    assert "nchored" not in cli("capture", "connect_to blocks.", "--no-anchor")
+    assert asyncio.run(capture("connect_to is pure."))["anchors"] == [CONNECT]
+    assert "anchors" not in asyncio.run(capture("connect_to is old.", anchor="off"))
 
 
 @SQLITE
@@ -166,15 +172,17 @@ def test_an_edit_or_a_split_keeps_what_the_new_text_says(brain):
 
 
 @SQLITE
-def test_slow_git_an_odd_file_or_a_bad_record_loses_no_capture(brain, checkout, monkeypatch):
+def test_slow_git_or_an_odd_file_loses_no_capture(brain, monkeypatch):
     Path("logo.png").write_bytes(b"\0\1")
     write("big.py", "def big_table(): ...\n" + "#\n" * 300_000)
     write("gone.txt", "Deleted, though git still lists it.")
     commit_all()
     Path("gone.txt").unlink()
     assert brain.capture("big_table makes logo.png and gone.txt.").status == "pending"
-    [made] = make_default_anchors(checkout, "repo:acme/api", NOTE)
-    assert brain.capture(NOTE, anchors=[replace(made, path="../client.py")]).anchors == ()
+    # This path reads as a secret, which an anchor's name may not.
+    write(f"{KEY}/mail.py", "def post_once(): ...\n")
+    commit_all()
+    assert brain.capture("post_once blocks, and so does connect_to.").anchors == (CONNECT,)
 
     def time_out(*arguments, **options):
         raise GitTimeout
@@ -194,7 +202,7 @@ def test_a_text_that_names_no_code_starts_no_program(brain, monkeypatch):
 @SQLITE
 def test_the_terminal_card_shows_it_and_one_key_drops_it(brain):
     brain.capture(NOTE)
-    shown = run_in_terminal(["review"], "d", "p", ending="1 unanchored, 1 promoted")
+    shown = run_in_terminal(["review"], "d", "p", "q", ending="1 unanchored, 1 promoted")
     assert f"anchored by default to {SEND}" in shown
     assert "[d]rop anchor" in shown
     assert brain.claim(1).anchors == ()

@@ -18,7 +18,10 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
         "Every Pool is shared.": ("src/client.py::Pool",),
         "Call close() twice, and send mail.": (),
     }.items():
-        assert brain.candidate(brain.capture(text, auto_anchor=False).candidate_id).suggested_anchors == suggested
+        assert (
+            brain.candidate(brain.capture(text, auto_anchor=False).candidate_id).suggested_anchors
+            == suggested
+        )
 
 
 @SQLITE

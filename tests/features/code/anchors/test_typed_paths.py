@@ -67,7 +67,7 @@ def test_recall_by_file_tells_a_wrong_path_from_a_file_of_which_nothing_is_known
 def test_recall_by_file_gives_what_is_anchored_and_then_what_names_it(brain):
     named = [f"Keep {name} free of globals." for name in ("src/client.py::Client", "client.py")]
     for text in (*named, "Delete lib/client.py soon.", "The client.pyi is old.", "A py client."):
-        store(brain, text)
+        store(brain, text, auto_anchor=False)
     store(brain, FACT, anchors=SEND)
     store(brain, "It is another team's.", anchors=SEND, scopes="repo:acme/web")
     brain.capture("It is unreviewed.", anchors=SEND)
