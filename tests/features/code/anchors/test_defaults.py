@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,6 @@ from support.terminal import run_in_terminal
 
 from brainconnect.core.system.git import GitTimeout
 from brainconnect.features.code.anchors import checkout as checkout_module
-from brainconnect.features.code.anchors.defaults import make_default_anchors
 
 pytestmark = pytest.mark.usefixtures("checkout")
 NOTE = "Client.send waits for a reply with a timeout of 30."
@@ -202,6 +200,7 @@ def test_a_text_that_names_no_code_starts_no_program(brain, monkeypatch):
 @SQLITE
 def test_the_terminal_card_shows_it_and_one_key_drops_it(brain):
     brain.capture(NOTE)
+    brain.capture("Lunch is at noon.")
     shown = run_in_terminal(["review"], "d", "p", "q", ending="1 unanchored, 1 promoted")
     assert f"anchored by default to {SEND}" in shown
     assert "[d]rop anchor" in shown
