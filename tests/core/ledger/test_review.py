@@ -131,7 +131,7 @@ def test_a_swap_that_fails_changes_neither_side(brain):
     ("old", "new"),
     [
         (THIRTY, SIXTY),
-        ("Omar likes pair programming.", "Omar dislikes pair programming."),
+        ("Request tracing is enabled.", "Request tracing is disabled."),
         ("The API uses Redis for caching.", "The API doesn't use Redis for caching."),
     ],
 )

@@ -13,7 +13,7 @@ from brainconnect import Brain, InvalidRequest
 from brainconnect.core.model import times
 from brainconnect.core.store.base import migrations
 
-PORTO, LYON = "The office is in Porto.", "The office is in Lyon."
+PORTO, LYON = "The office is named Porto.", "The office is named Lyon."
 FAR = "9998-01-01T00:00:00Z"
 FREEZE = "The freeze is on."
 LOS_ANGELES, TOKYO = "America/Los_Angeles", "Asia/Tokyo"

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from support import EVERYWHERE, SIXTY, THIRTY, recalled, store
 
-from brainconnect.core.ledger import conflicts
+from brainconnect.core.ledger import conflicts, state
 
 pytestmark = EVERYWHERE
 
@@ -34,3 +34,28 @@ def test_lint_finds_what_slipped_in_and_changes_nothing_unless_asked(brain, cloc
     assert recalled(brain, "timeout") == []
     clock.shift(timedelta(days=31))
     assert brain.lint().counts == {"duplicate": 1, "stale_candidate": 1, "stale_contradiction": 1}
+
+
+def test_an_uncertain_contradiction_is_pointed_out_and_released_in_one_step(brain):
+    docker, poetry = "We use Docker.", "We use Poetry for packaging."
+    for text in (docker, poetry, THIRTY, SIXTY):
+        store(brain, text)
+    # As looser rules did.
+    with brain.ledger.writing(brain.actor) as journal:
+        state.add_contradiction(journal, journal.tx.entry(1), journal.tx.entry(2), "open")
+
+    assert [(one.claim_a, one.uncertain) for one in brain.contradictions()] == [
+        (3, False),
+        (1, True),
+    ]
+    assert "lint --release" in brain.cards(2)[0].rulings["claim_1"]
+    assert brain.lint().counts == {"uncertain_contradiction": 1}
+    assert recalled(brain, "Docker") == []
+
+    report = brain.lint(release=True)
+    assert (report.released, report.findings) == (1, ())
+    assert recalled(brain, "Docker") == [docker]
+    assert [one.claim_a for one in brain.contradictions()] == [3]
+    assert brain.doctor().ok
+    brain.undo()
+    assert recalled(brain, "Docker") == []

@@ -105,12 +105,12 @@ def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, c
     with open_other_ledger("old") as old:
         old.create_token("shifts-the-numbers-of-events", "agent")
         old.reject(old.capture("Junk.").candidate_id, reason="junk")
-        first = store(old, "The queue is Beanstalk.", tags=["constraint"], scopes="repo:a")
+        first = store(old, "The queue is named Beanstalk.", tags=["constraint"], scopes="repo:a")
         clock.shift(3_600)
-        old.edit(first, "The queue is RabbitMQ.", note="we moved")
+        old.edit(first, "The queue is named RabbitMQ.", note="we moved")
         old.feedback(3, "stale", note="check it")
         store(old, THIRTY), store(old, SIXTY)
-        old.capture("The queue is Kafka.", scopes="repo:a")
+        old.capture("The queue is named Kafka.", scopes="repo:a")
         old.sync_init(remote := create_remote(branch="trunk"), with_proposals=True)
         before = [story(old, number) for number in range(2, 7)]
     shutil.rmtree("old")
@@ -122,12 +122,12 @@ def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, c
     assert [story(brain, number) for number in range(2, 7)] == before
     [then] = brain.recall("queue", scopes="repo:a", as_of="2025-06-01T12:30:00Z").items
     [now] = brain.recall("queue", scopes="repo:a").items
-    assert (then.text, now.challenged) == ("The queue is Beanstalk.", True)
+    assert (then.text, now.challenged) == ("The queue is named Beanstalk.", True)
     assert (brain.health().rechecks, brain.health().open_contradictions) == (1, 1)
     assert brain.doctor().ok
     assert git(remote, "diff", "--stat", tip, "trunk", "--", ".brainconnect/mirror.json") == ""
     brain.undo(3)
-    assert recalled(brain, "queue", scopes="repo:a") == ["The queue is Beanstalk."]
+    assert recalled(brain, "queue", scopes="repo:a") == ["The queue is named Beanstalk."]
 
 
 @SQLITE

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from brainconnect.core.ledger import access, advice, anchor_changes, anchors, versions
+from brainconnect.core.ledger import access, advice, anchor_changes, anchors, uncertain, versions
 from brainconnect.core.ledger.compare import compare
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.model.actor import Actor
@@ -76,6 +76,7 @@ def describe_contradiction(tx: Transaction, actor: Actor, contradiction: Contrad
         scope_a=entry_a.scope,
         scope_b=entry_b.scope,
         reason=compare(text_a, text_b).reason if text_a and text_b else None,
+        uncertain=uncertain.is_uncertain(tx, contradiction),
     )
 
 

@@ -11,6 +11,7 @@ from brainconnect.core.ledger import (
     conflicts,
     needs,
     splitting,
+    uncertain,
 )
 from brainconnect.core.ledger.compare import says_the_same
 from brainconnect.core.ledger.source_quotes import SourceQuoter
@@ -90,6 +91,8 @@ def build_cards(
         for pair in access.filter_contradictions(tx, actor, contradictions.get(entry.id, [])):
             if ruling := advice.read_contradiction_advice(tx, actor, pair):
                 rulings[f"claim_{pair.other(entry.id)}"] = ruling
+            elif uncertain.is_uncertain(tx, pair):
+                rulings[f"claim_{pair.other(entry.id)}"] = uncertain.ADVICE
         cards.append(
             Card(
                 entry=candidate,

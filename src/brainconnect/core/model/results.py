@@ -287,6 +287,8 @@ class Dispute:
     scope_a: str
     scope_b: str
     reason: str | None
+    # It is open, though both sides may be true. `lint` can release it.
+    uncertain: bool = optional(False)
     # In the result of `resolve`: what `undo` takes.
     decision: int | None = optional(None)
 

@@ -142,6 +142,9 @@ def show_dispute(dispute: Dispute) -> None:
         return
     if dispute.proposal:
         say(f"Advice: {to_one_line(dispute.proposal, 400)}", indent=2, fg="cyan")
+    if dispute.uncertain:
+        release = f"`{command_prefix()} lint --release`"
+        say(f"Both may be true. {release} returns all such pairs to recall.", indent=2, fg="cyan")
     say("Both are out of recall until you run one of:", indent=2)
     for flags in (
         f"--keep claim_{dispute.claim_b}",

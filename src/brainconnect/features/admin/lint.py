@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from brainconnect.core.ledger import access, conflicts, inbox, state
+from brainconnect.core.ledger import access, conflicts, inbox, state, uncertain
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -45,6 +45,16 @@ def find_overdue(
             message = f"Contradiction {contradiction.id} has been open since {opened_at[:10]}."
             sides = (contradiction.claim_a, contradiction.claim_b)
             yield LintFinding("stale_contradiction", message, sides)
+
+
+def find_uncertain(tx: Transaction, actor: Actor) -> Iterator[LintFinding]:
+    """Yield the open contradictions whose sides may both be true."""
+    for pair in uncertain.list_uncertain(tx, actor):
+        message = (
+            f"Contradiction {pair.id} keeps claim_{pair.claim_a} and claim_{pair.claim_b} out of "
+            "recall, though both may be true."
+        )
+        yield LintFinding("uncertain_contradiction", message, (pair.claim_a, pair.claim_b))
 
 
 def open_contradictions(journal: Journal, findings: list[LintFinding]) -> int:

@@ -24,8 +24,9 @@ class LintReport:
     findings: tuple[LintFinding, ...]
     # How many findings each check has.
     counts: Mapping[str, int]
-    # How many contradictions this run opened.
+    # How many contradictions this run opened, and how many uncertain ones it closed.
     queued: int
+    released: int
 
 
 @record

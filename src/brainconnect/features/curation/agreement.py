@@ -7,12 +7,10 @@ answer loses a fact, so they all count.
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import product
 
 from brainconnect.core.ledger.compare import compare, lexicon, says_the_same
 from brainconnect.core.ledger.compare.distinctions import find_small_difference
-from brainconnect.core.ledger.compare.leftovers import drop_light_words, is_qualifier, split_sides
-from brainconnect.core.ledger.compare.statement import SentenceToken, parse_statement
+from brainconnect.core.ledger.compare.tokens import Token, tokenize
 from brainconnect.core.model.graph_statements import are_independent
 
 # Longer episodes are taken as one only if they have the same words.
@@ -50,17 +48,10 @@ def is_same_story(first: str, second: str) -> bool:
         return False
     if find_small_difference(first, second) or compare(first, second).is_rival:
         return False
-    first_side, second_side = split_sides(parse_statement(first), parse_statement(second))
     if lexicon.NEGATIONS & (first_words ^ second_words):
         return False
-    if first_side.statement.negated != second_side.statement.negated:
-        return False
-    # The words that only one of them has must be unspecific, and in different parts of a sentence.
-    first_extra = drop_light_words(first_side.extra)
-    second_extra = drop_light_words(second_side.extra)
-    if any(map(_is_specific, (*first_extra, *second_extra))):
-        return False
-    return not any(left.zone == right.zone for left, right in product(first_extra, second_extra))
+    extra = _list_extra_tokens(first, second) + _list_extra_tokens(second, first)
+    return not any(map(_is_specific, extra))
 
 
 @lru_cache(maxsize=4_096)
@@ -86,8 +77,13 @@ def _has_swapped_word(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     )
 
 
-def _is_specific(token: SentenceToken) -> bool:
-    """Return whether a word is a name, a literal, a quantity or a qualifier."""
-    # Any word has a capital at the start of a sentence.
-    is_name = token.shape == "name" and token.position > 0
-    return is_name or token.shape in ("literal", "quantity") or is_qualifier(token)
+def _list_extra_tokens(text: str, other: str) -> list[Token]:
+    """Return the tokens of a text that the other lacks."""
+    others = tokenize(other)
+    return [token for token in tokenize(text) if not any(map(token.matches, others))]
+
+
+def _is_specific(token: Token) -> bool:
+    """Return whether a token is a denial, a name, an identifier, a quantity or a qualifier."""
+    is_plain = token.shape in ("word", "glue")
+    return not is_plain or token.key == "not" or token.key in lexicon.QUALIFIERS

@@ -39,7 +39,15 @@ _SAFE_SUBCOMMANDS = {
     "triage": "advise advise-contradiction list next",
 }
 # These make even a safe command a reviewer's.
-_REVIEWER_OPTIONS = {"--accept", "--apply", "--open", "--promote", "--refile", "--review"}
+_REVIEWER_OPTIONS = {
+    "--accept",
+    "--apply",
+    "--open",
+    "--promote",
+    "--refile",
+    "--release",
+    "--review",
+}
 _COMMANDS_WITH_DRY_RUN = ("gate", "import", "setup")
 # Those commands' other options that take no value.
 _FLAGS = ("--json", "--promote", "--remove")

@@ -60,9 +60,10 @@ class GatePolicy:
         reasons = self._find_source_obstacles(entry, duplicates)
         if self._has_safety_finding(entry):
             reasons.append("The safety scan has a finding on it.")
-        if "conflict" in fact_verdicts:
+        # Nobody looks at what passes, so a likely conflict holds it back as a certain one does.
+        if any(comparison.is_rival for _, comparison in near_facts):
             reasons.append("It conflicts with a trusted fact.")
-        if any(comparison.verdict == "conflict" for _, comparison in near_proposals):
+        if any(comparison.is_rival for _, comparison in near_proposals):
             reasons.append("It conflicts with a proposal.")
         if "duplicate" in fact_verdicts or any(other.id in self._passed for other in duplicates):
             reasons.append("It repeats a trusted fact.")

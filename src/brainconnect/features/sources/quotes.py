@@ -82,7 +82,7 @@ def quote_supports_fact(quote: str, fact: str, title: str) -> bool:
         and not any(char.isdigit() for word in unknown for char in word)
         and bool(_NEGATION.search(quote)) == bool(_NEGATION.search(fact))
         and set(_HEDGE.findall(quote.lower())) <= set(_HEDGE.findall(fact.lower()))
-        and compare(quote, fact).verdict != "conflict"
+        and not compare(quote, fact).is_rival
     )
 
 

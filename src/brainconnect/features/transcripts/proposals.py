@@ -225,7 +225,7 @@ def _is_echo(old: str, new: str) -> bool:
     shares_words = len(old_words & new_words) >= needed
     # One name is enough for a decision: "We chose Kafka" may be all that is left of a fact.
     shares_name = new.startswith("We ") and bool(_proper_nouns(old) & _proper_nouns(new))
-    return (shares_words or shares_name) and compare(old, new).verdict != "conflict"
+    return (shares_words or shares_name) and not compare(old, new).is_rival
 
 
 def _proper_nouns(text: str) -> set[str]:

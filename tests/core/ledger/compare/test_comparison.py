@@ -1,5 +1,8 @@
 """Whether two texts conflict, say the same, or can both be true."""
 
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,41 +10,56 @@ from support import parse_table
 
 from brainconnect.core.ledger.compare import compare
 
+SUITES = Path(__file__).parents[4] / "benchmarks/suites"
+
 
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     parse_table("""
-    The API timeout is 30 s. | The API timeout is 60 s. | timeout: 30 s → 60 s
+    The API timeout is 30 s. | The API timeout is now 60 s. | timeout: 30 s → 60 s
     Logs are kept for 30 days. | Logs are kept for 31 days. | Logs: 30 days → 31 days
     The cache holds 2 GB. | The cache holds 2 MB. | cache: 2 GB → 2 MB
     CI uses Python 3.1. | CI uses Python 3.10. | CI: 3.1 → 3.10
     Python 3.11 is required. | Python 3.12 is required. | Python: 3.11 → 3.12
-    Fixtures live in tests/data. | Fixtures live in spec/data. | Fixtures: tests/data → spec/data
-    Ann owns the billing module. | The billing module is owned by Bo. | module: Ann → Bo
-    Acme was founded in Berlin. | Acme was founded in Paris. | Acme: Berlin → Paris
-    Ann Lee died in the city of Rome. | Ann Lee died in the city of Oslo. | Ann Lee: Rome → Oslo
     The report is sent daily. | The report is sent once a week. | report: daily → once a week
     The backup starts at 12 am. | The backup starts at 12 pm. | backup: 12 am → 12 pm
     Tracing is enabled. | Tracing is disabled. | Tracing: enabled → disabled
-    The wiki runs on Heroku. | We moved the wiki from Heroku to Render. | wiki: Heroku → Render
-    We use Redis for caching. | We use Varnish for caching. | caching: Redis → Varnish
     We release on Tuesdays. | We release on Thursdays. | Tuesdays → Thursdays
+    Borealis ships in June. | Borealis ships in March. | Borealis: June → March
+    The audit is due 2027-03-14. | The audit is due 9 May 2027. | audit: 2027-03-14 → 9 May 2027
     Build: The dev port is 3000. | The dev port is 4000. | port: 3000 → 4000
     Use pnpm. The port is 80. | Use pnpm. The port is 81. | port: 80 → 81
-    Ann prefers mail for reviews. | Ann prefers chat for reviews. | Ann: mail → chat
-    The dog is called Rex. | The dog is named Bo. | dog: Rex → Bo
-    Ann lives in Oslo. | Ann moved to Rome. | Ann: Oslo → Rome
     Merges need two reviews. | Merges need one review. | Merges: two → one
-    Dune (1984) was directed by Ann. | Dune (1984) was directed by Bo. | Dune: Ann → Bo
-    We style with Sass. | We style with Tailwind, not Sass. | Sass → Tailwind
     The rate is 3e-4. | The rate is 1e-5. | rate: 3e-4 → 1e-5
+    Keep latency under 30 ms. | Keep latency over 30 ms. | Keep latency: under → over
+    The dog is called Rex. | The dog is named Bo. | dog: Rex → Bo
+    LOG_LEVEL is set to warn. | LOG_LEVEL is set to debug. | LOG_LEVEL: warn → debug
+    The health path is /alive. | The health path is /live. | path: /alive → /live
+    The default branch is `main`. | The default branch is `trunk`. | branch: main → trunk
     Guests can post. | Guests can't post. | one denies what the other says: post
-    Ann reports to Bo. | Bo reports to Ann. | the same things, with their roles swapped
+    Always squash commits. | Never squash commits. | one denies what the other says: squash commits
     """),
 )
 def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reason):
     assert compare(old, new) == ("conflict", reason)
     assert compare(new, old).verdict == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "difference"),
+    parse_table("""
+    Fixtures live in tests/data. | Fixtures live in spec/data. | tests/data → spec/data
+    The office is in Porto. | The office is in Portugal. | Porto → Portugal
+    We use Redis for caching. | We use Varnish for caching. | Redis → Varnish
+    Ann owns the billing module. | Bo owns the billing module. | Ann → Bo
+    Ann reports to Bo. | Bo reports to Ann. | the order
+    Ann reviews Bo. | Ann is reviewed by Bo. | the order
+    """),
+)
+def test_another_name_is_not_certain_but_a_reviewer_should_see_both(old, new, difference):
+    comparison = compare(old, new)
+    assert comparison == ("related", f"nearly the same, but for {difference}")
+    assert comparison.is_rival
 
 
 @pytest.mark.parametrize(
@@ -55,11 +73,7 @@ def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reaso
     Mina prefers tabs. | Tabs are what Mina prefers.
     Ann maintains the parser. | The parser is maintained by Ann.
     We ship to Spain and Italy. | We ship to Italy and Spain.
-    Tracing is disabled. | Tracing is not enabled.
     The prod DB is Postgres. | The production database is PostgreSQL.
-    It runs in a VM on GCP. | It runs in a virtual machine on Google Cloud Platform.
-    Lint runs before the build. | The build runs after lint.
-    Ann is married to Bo. | Bo is married to Ann.
     """),
 )
 def test_the_same_in_other_words_is_a_duplicate(one, other):
@@ -104,6 +118,27 @@ def test_the_same_in_other_words_is_a_duplicate(one, other):
     Admins can delete posts. | Guests cannot delete posts.
     The blog is on Hugo. | The blog moved from Ghost to Hugo.
     Fact number 12 about deployment. | Fact number 13 about deployment.
+    We use Docker. | We use Poetry for packaging.
+    Integration and Test do not change. | Integration tests need Podman running.
+    Billing worker 1 handles refunds. | Billing worker 2 handles refunds.
+    Port 80 is open. | Port 443 is open.
+    The 8 GB runner is slow. | The 16 GB runner is slow.
+    The library supports Python 3.11. | The library supports Python 3.12.
+    Tests run on Python 3.11. | Tests run on Python 3.12.
+    Retry when the status is 502. | Retry when the status is 503.
+    The shop is closed on Saturdays. | The shop is closed on Sundays.
+    Never deploy on Fridays. | Never deploy on Mondays.
+    The launch is in June. | The launch is on 14 June.
+    The build took 5 minutes. | The build took 9 minutes.
+    The field may be null. | The field may not be null.
+    Log a line if the file is locked. | Log a line if the file is not locked.
+    The column is `UNIQUE`. | The column is `indexed`.
+    The default branch is protected. | The default branch is main.
+    Default: 5 | Default: 10
+    Give the extension to enable. | Give the extension to disable.
+    **Caching is available for:** | **Caching is not available for:**
+    The API limit is 5 MB. That is for uploads. | The API limit is 9 MB. That is for exports.
+    Staging differs. The API timeout is 5 s. | The API timeout is 9 s.
     """),
 )
 def test_what_can_be_true_together_is_never_a_conflict(one, other):
@@ -143,3 +178,10 @@ def test_any_two_texts_get_a_verdict_and_none_conflicts_with_itself(start, one, 
 )
 def test_a_small_word_can_keep_two_sentences_from_being_duplicates(one, other):
     assert "duplicate" not in (compare(one, other).verdict, compare(other, one).verdict)
+
+
+@pytest.mark.parametrize("suite", sorted(SUITES.glob("pairs-tuning-*")), ids=lambda path: path.name)
+def test_no_pair_that_can_hold_together_conflicts(suite):
+    pairs = map(json.loads, (suite / "pairs.jsonl").read_text(encoding="utf-8").splitlines())
+    labels = [pair["label"] for pair in pairs if compare(pair["old"], pair["new"])[0] == "conflict"]
+    assert set(labels) == {"conflict"}

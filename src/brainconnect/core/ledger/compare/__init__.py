@@ -1,10 +1,10 @@
 """Decides whether two texts conflict, say the same, or are only related. It uses no model.
 
-`texts` splits each text into sentences, and `statement` parses a sentence with the word lists in
-`lexicon`. `leftovers` pairs off the words that two sentences share, and `alignment` and `values`
-judge what is left. `distinctions` checks a duplicate for small differences.
+`texts` splits each text into sentences, and `tokens` a sentence into words and `quantities`.
+`sentences` finds the one place where two differ, and `certainty` says whether both can still be
+true. `distinctions` checks a duplicate for small differences.
 
-The two functions here import all that on first use, because the word lists take a moment to load
+The two functions here import all that on first use, because its patterns take a moment to compile
 and most commands compare nothing. No module of this package imports them.
 """
 
@@ -14,10 +14,9 @@ from brainconnect.core.ledger.compare.comparison import Comparison
 def compare(old: str, new: str) -> Comparison:
     """Return the verdict on two texts.
 
-    - `conflict`: the same subject with another value, a denial, or swapped roles.
+    - `conflict`: certainly not both true. It is the same statement with another value, or denied.
     - `duplicate`: nothing of weight differs.
-    - `related`: another subject, condition, period, tense or modal verb. It is also the verdict
-      whenever unsure, because a false conflict takes two facts out of recall.
+    - `related`: anything else, because a false conflict takes two facts out of recall.
     """
     from brainconnect.core.ledger.compare.texts import compare_texts  # Slow to load.
 

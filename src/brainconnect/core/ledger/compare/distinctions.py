@@ -1,15 +1,15 @@
-"""Finds the small differences that alignment passes over: signs, tense, modality, case and order.
+"""Finds the small differences that tokens pass over: signs, tense, modality, case and order.
 
-Two texts that align word for word are duplicates only if there is none.
+Two texts with the same tokens are duplicates only if there is none.
 """
 
 import re
 
 from brainconnect.core.ledger.compare import lexicon
 from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, Comparison
+from brainconnect.core.ledger.compare.tokens import OPERATOR
 
-_OPERATOR = re.compile(r"[<>!=~]=+|(?<![-=])[<>≤≥≠](?!-)")
-# All but ordinary punctuation, and the signs that alignment reads as part of a word or an amount.
+# All but ordinary punctuation, and the signs that are read as part of a word or an amount.
 _SIGN = re.compile(r"""[^\w\s.,;:!'’‘"“”()`。，、%$€£°=/–—-]|(?<!\w)[-–!](?=\w)|==+""")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNIT = re.compile(r"\d ?([^\W\d_]{1,4})\b")
@@ -34,10 +34,7 @@ _SEQUENCE = re.compile(r"(?i)\b(?:then|first|order|priority|precedence|steps?)\b
 
 
 def find_small_difference(old: str, new: str) -> Comparison | None:
-    """Return the verdict on two aligned texts that differ in a small way, or None if they don't."""
-    before, after = _OPERATOR.findall(old), _OPERATOR.findall(new)
-    if len(before) == len(after) == 1 and _spell_operator(*before) != _spell_operator(*after):
-        return Comparison("conflict", f"the operator: {before[0]} → {after[0]}")
+    """Return the verdict on two like texts that differ in a small way, or None if they don't."""
     differences = {
         "a sign": _find_signs(old) != _find_signs(new),
         "the tense": _tense_differs(old, new),
@@ -53,13 +50,8 @@ def find_small_difference(old: str, new: str) -> Comparison | None:
     return None
 
 
-def _spell_operator(operator: str) -> str:
-    return {"≤": "<=", "≥": ">=", "≠": "!="}.get(operator, operator)
-
-
 def _find_signs(text: str) -> list[str]:
-    operators = [_spell_operator(operator) for operator in _OPERATOR.findall(text)]
-    return operators + _SIGN.findall(_OPERATOR.sub(" ", text))
+    return _SIGN.findall(OPERATOR.sub(" ", text))
 
 
 def _tense_differs(old: str, new: str) -> bool:

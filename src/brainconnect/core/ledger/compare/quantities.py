@@ -41,6 +41,12 @@ _NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
 _SCALES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "dozen": 12}
 _HOW_OFTEN = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
 _HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
+_MONTHS = (
+    "January February March April May June July August September October November December"
+).split()
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+# The dimensions of a point in time.
+CALENDAR = frozenset({"date", "day", "month", "month of a year", "weekday", "time"})
 
 # A small b after a capital is bits: 5 Mb is not 5 MB. "5 mb" is taken for careless bytes.
 _BITS = re.compile(r"[KMGT]i?b")
@@ -54,6 +60,9 @@ _PERIOD = "second|minute|hour|day|night|week|fortnight|month|quarter|year"
 PATTERN = (
     r"(?<![A-Za-z0-9_./-])(?:"
     r"(?P<date>\d{4}-\d\d-\d\d)"
+    rf"|(?:(?P<day_first>\d\d?)(?:st|nd|rd|th)? )?(?P<month>(?-i:{'|'.join(_MONTHS)}))"
+    r"(?: (?P<day_last>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (?P<year>\d{4}))?"
+    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})s?"
     r"|(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?: ?(?P<half>[ap])\.?m\b)?| ?(?P<only_half>[ap])\.?m\b)"
     r"|(?P<named_time>noon|midday|midnight)"
     r"|v(?P<tagged>\d+(?:\.\d+)*)|(?P<version>\d+\.\d+(?:\.\d+)+)"
@@ -99,6 +108,10 @@ def parse_quantity(match: re.Match[str]) -> Quantity:
     groups = {name: value.lower() for name, value in match.groupdict().items() if value}
     if "date" in groups:
         return Quantity("date", int(groups["date"].replace("-", "")))
+    if "month" in groups:
+        return _parse_month(groups)
+    if "weekday" in groups:
+        return Quantity("weekday", _WEEKDAYS.index(groups["weekday"]))
     if "part" in groups:
         return Quantity("share", 100 / {"half": 2, "third": 3, "quarter": 4}[groups["part"]])
     if "named_time" in groups:
@@ -128,6 +141,15 @@ def parse_quantity(match: re.Match[str]) -> Quantity:
             factor /= 8
         return Quantity(dimension, amount * factor, unit=factor)
     return Quantity("number", amount, "" if "scale" in groups else groups["number"])
+
+
+def _parse_month(groups: dict[str, str]) -> Quantity:
+    """Return a date as YYYYMMDD. Its dimension says which parts it has, as only like compare."""
+    day = int(groups.get("day_first") or groups.get("day_last") or 0)
+    month = _MONTHS.index(groups["month"].title()) + 1
+    year = int(groups.get("year", 0))
+    dimensions = ("day", "date") if day else ("month", "month of a year")
+    return Quantity(dimensions[bool(year)], 10_000 * year + 100 * month + day)
 
 
 def _parse_number(spelled: str) -> float:

@@ -1,25 +1,28 @@
 """Compares texts that have headings or several sentences, a sentence at a time."""
 
 import re
-from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 from brainconnect.core.ledger.compare import lexicon
-from brainconnect.core.ledger.compare.alignment import compare_statements
 from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, RELATED, Comparison
 from brainconnect.core.ledger.compare.distinctions import find_small_difference
-from brainconnect.core.ledger.compare.statement import parse_statement
+from brainconnect.core.ledger.compare.sameness import is_certainly_same
+from brainconnect.core.ledger.compare.sentences import compare_sentences
+from brainconnect.core.ledger.compare.tokens import keep_content, tokenize
 
 # "Heading: and a sentence", as import writes it. "Port: 80" is a statement of its own.
 _HEADING = re.compile(r"([^\n:]{1,200}): (?=\S+\s+\S+\s+\S)")
-# "Redis: port: 6379" is read whole, but its heading tells it from another note's property too.
-_HEADING_OF_PROPERTY = re.compile(r"([^\n:]{1,200}): \S+: ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=。)|\n+")
+_POINTS_BACK = re.compile(r"(?i)\b(?:its?|they|their|this|these|those|he|she|here|there|then)\b")
 _LONGEST_TEXT = 3_000
-_LONGEST_SENTENCE = 400
-# A sentence taken out of a passage must say enough to be about one thing.
-_SELF_CONTAINED_WORDS = 2
-_MOST_UNMATCHED = 4
+# A sentence taken out of its passage must say enough to be about one thing, its value included.
+_SELF_CONTAINED_WORDS = 3
+
+
+class _Passage(NamedTuple):
+    heading: frozenset[str]
+    sentences: list[str]
 
 
 def compare_texts(old: str, new: str) -> Comparison:
@@ -28,79 +31,71 @@ def compare_texts(old: str, new: str) -> Comparison:
         return Comparison("duplicate", "the same text")
     if max(len(old), len(new)) > _LONGEST_TEXT:
         return RELATED
-    comparison = _compare_by_sentence(old, new)
+    comparison = _compare_passages(_split(old), _split(new))
     if comparison.verdict == "duplicate":
         return find_small_difference(old, new) or comparison
+    if comparison.verdict == "related" and is_certainly_same(old, new):
+        return Comparison("duplicate", "the same, in other words")
     return comparison
 
 
-def _compare_by_sentence(old: str, new: str) -> Comparison:
-    """Compare the sentences that each text has and the other lacks, looking for a conflict."""
-    old_heading, before = _split_heading_and_sentences(old)
-    new_heading, after = _split_heading_and_sentences(new)
-    if old_heading != new_heading and (old_heading | new_heading) & lexicon.QUALIFIERS:
-        return RELATED
-    old_subject, new_subject = (
-        _find_heading_keys(_HEADING.match(text) or _HEADING_OF_PROPERTY.match(text))
-        for text in (old, new)
-    )
-    if old_subject and new_subject and old_subject != new_subject:
-        return RELATED
-    if len(before) == len(after) == 1:
-        return _compare_sentence(before[0], after[0])
-    removed = [sentence for sentence in before if sentence not in after]
-    added = [sentence for sentence in after if sentence not in before]
-    if not removed and not added:
-        if before != after:
-            return Comparison("related", f"{LOOK_ALIKE} the order")
-        return Comparison("duplicate", "the same sentences")
-    # Two passages that share nothing else have different contexts, so their sentences may differ.
-    if min(len(before), len(after)) > 1 and (
-        len(removed) == len(before) or (before[0] in removed and before[0].endswith(":"))
+def _split(text: str) -> _Passage:
+    heading = _HEADING.match(text)
+    body = text[heading.end() :] if heading else text
+    sentences = [sentence.strip() for sentence in _SENTENCE_END.split(body) if sentence.strip()]
+    return _Passage(_collect_keys(heading[1] if heading else ""), sentences or [text])
+
+
+def _compare_passages(old: _Passage, new: _Passage) -> Comparison:
+    if old.heading != new.heading and (
+        (old.heading and new.heading) or (old.heading | new.heading) & lexicon.QUALIFIERS
     ):
         return RELATED
-    for old_sentence, new_sentence in product(removed, added):
-        comparison = _compare_sentence(old_sentence, new_sentence)
-        if (
-            comparison.verdict == "conflict"
-            and _is_self_contained(old_sentence)
-            and _is_self_contained(new_sentence)
-        ):
+    if len(old.sentences) == len(new.sentences) == 1:
+        comparison = compare_sentences(old.sentences[0], new.sentences[0])
+        if comparison.verdict != "conflict":
+            return comparison
+    elif old.sentences == new.sentences:
+        return Comparison("duplicate", "the same sentences")
+    elif sorted(old.sentences) == sorted(new.sentences):
+        return Comparison("related", f"{LOOK_ALIKE} the order")
+    for was, now in _pair_sentences(old.sentences, new.sentences):
+        comparison = compare_sentences(was, now)
+        if comparison.verdict == "conflict" and _are_about_one_thing(old, was, new, now):
             return comparison
     return RELATED
 
 
-def _split_heading_and_sentences(text: str) -> tuple[frozenset[str], list[str]]:
-    """Return the keys of the words in a text's heading, if it has one, and its sentences."""
-    heading = _HEADING.match(text)
-    body = text[heading.end() :] if heading else text
-    sentences = [sentence.strip() for sentence in _SENTENCE_END.split(body) if sentence.strip()]
-    return _find_heading_keys(heading), sentences or [text]
+def _pair_sentences(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    """Return the pairs of sentences that may be one statement.
+
+    What comes before a sentence can change its subject, so of two passages only the first
+    sentences that differ are paired. A lone sentence is paired with each of the other's.
+    """
+    if min(len(old), len(new)) == 1:
+        pairs = list(product(old, new))
+    else:
+        pairs = [(was, now) for was, now in zip(old, new, strict=False) if was != now][:1]
+    return [(was, now) for was, now in pairs if was not in new and now not in old]
 
 
-def _find_heading_keys(heading: re.Match[str] | None) -> frozenset[str]:
-    return frozenset(map(lexicon.word_key, re.findall(r"\w+", heading[1] if heading else "")))
-
-
-def _compare_sentence(old: str, new: str) -> Comparison:
-    if max(len(old), len(new)) > _LONGEST_SENTENCE:
-        return RELATED
-    # A quick test before parsing: with this many unmatched words on each side, no rule applies.
-    old_keys, new_keys = _find_content_keys(old), _find_content_keys(new)
-    if min(len(old_keys - new_keys), len(new_keys - old_keys)) > _MOST_UNMATCHED:
-        return RELATED
-    return compare_statements(parse_statement(old), parse_statement(new))
-
-
-@lru_cache(maxsize=8_192)
-def _find_content_keys(sentence: str) -> frozenset[str]:
-    words = re.findall(r"\w[\w./-]*\w|\w", sentence.casefold())
-    return frozenset(lexicon.word_key(word) for word in words if word not in lexicon.GLUE)
-
-
-def _is_self_contained(sentence: str) -> bool:
-    """Return whether a sentence can be understood without the rest of its passage."""
-    if re.match(r"(?i)(?:it|they|this|these|that|he|she)\b", sentence):
+def _are_about_one_thing(old: _Passage, was: str, new: _Passage, now: str) -> bool:
+    """Return whether nothing around two conflicting sentences could make both true."""
+    old_rest = [sentence for sentence in old.sentences if sentence != was]
+    new_rest = [sentence for sentence in new.sentences if sentence != now]
+    # Under a lead-in such as "The ports are:", each line is one item of several.
+    if any(sentence.endswith(":") for sentence in old_rest + new_rest):
         return False
-    statement = parse_statement(sentence)
-    return statement.has_verb and len(statement.content) >= _SELF_CONTAINED_WORDS
+    if old.heading == new.heading and old_rest == new_rest:
+        return True
+    # If each goes on in its own way, each may go on to name its own case.
+    if set(old_rest) - set(new_rest) and set(new_rest) - set(old_rest):
+        return False
+    own_words = _collect_keys(" ".join(old_rest)) ^ _collect_keys(" ".join(new_rest))
+    if (own_words - _collect_keys(was)) & lexicon.QUALIFIERS or _POINTS_BACK.search(was):
+        return False
+    return len(keep_content(tokenize(was))) >= _SELF_CONTAINED_WORDS
+
+
+def _collect_keys(text: str) -> frozenset[str]:
+    return frozenset(map(lexicon.word_key, re.findall(r"\w+", text)))

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from brainconnect.core.terminal.command import command, command_prefix, open_session
-from brainconnect.core.terminal.output import print_result, progress_bars, say
+from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say
 from brainconnect.features.admin.operations.lint import lint
 from brainconnect.features.admin.records import LintReport
 
@@ -17,13 +17,16 @@ _LISTED_PAGES = 20
 @click.option(
     "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
 )
-def lint_command(open_conflicts: bool, as_json: bool) -> None:
+@click.option("--release", is_flag=True, help="Close each contradiction that is not certain.")
+def lint_command(open_conflicts: bool, release: bool, as_json: bool) -> None:
     """Find conflicts, duplicates and faults in the wiki.
 
     It also finds proposals and contradictions that have waited too long.
     """
     with progress_bars() as progress:
-        report = lint(open_session(), open_conflicts=open_conflicts, progress=progress)
+        report = lint(
+            open_session(), open_conflicts=open_conflicts, release=release, progress=progress
+        )
     print_result(report, as_json, _show_lint)
 
 
@@ -37,6 +40,11 @@ def _show_lint(report: LintReport) -> None:
     for check, number in page_counts.items():
         if number > _LISTED_PAGES:
             say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
+    if report.released:
+        closed = pluralize(report.released, "uncertain contradiction")
+        say(f"Closed {closed}; `{command_prefix()} undo` takes that back.")
+    elif report.counts.get("uncertain_contradiction"):
+        say(f"`{command_prefix()} lint --release` returns those that may both be true to recall.")
     if report.queued:
         say(f"Opened {report.queued}: see `{command_prefix()} contradiction list`.")
     elif report.counts.get("conflict"):
