@@ -18,9 +18,8 @@ _OPEN_ENDED = key_set("may might could also too another some sometimes often exa
 _ADDITIVE = key_set("not can support offer accept include")
 _CONDITIONS = key_set("if when whenever unless while where that which who whether")
 # After one of these, a bare number is a value. After other words it may be a name: "worker 2".
-_SETS_A_NUMBER = key_set(
-    "is has be : = use need target pin hold keep set default limit port version"
-)
+_SETS_A_NUMBER = key_set("is has be : = use need target pin hold keep set default limit")
+_NUMBERED = key_set("port version")
 _BOUNDS = key_set("of to at up most least than only more less fewer over under")
 # These happen at one time. A shop that "is closed" on Saturdays may be closed on Sundays too.
 _SCHEDULES = key_set("release ship deploy launch start end expire due run meet reset")
@@ -92,6 +91,9 @@ def _is_other_amount(before: Tokens, old: Quantity, new: Quantity, after: Tokens
     if _keys(before) & _CONDITIONS and not is_bound:
         return False
     counts_something = bool(after) and after[0].shape == "word"
+    # "Listens on port 80" gives a value, but "port 80 serves pages" names its subject.
+    if before[-1].key in _NUMBERED:
+        return len(before) > 1 and not counts_something
     ends_in_plural = len(after) == 1 and after[0].text.endswith("s")
     return _follows_a_setting(before) or (counts_something and (is_bound or ends_in_plural))
 

@@ -6,7 +6,7 @@ from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, RELATED, Com
 from brainconnect.core.ledger.compare.tokens import Token, Tokens, keep_content, spell, tokenize
 
 _LONGEST_SENTENCE = 400
-# Two sentences look alike if they share this many words, and each has no more of its own.
+# Two sentences look alike if each has at most this many words of its own, and they share as many.
 _FEW_WORDS = 2
 _SAME = Comparison("duplicate", "the same, in other words")
 
@@ -73,7 +73,8 @@ def _describe_look_alike(difference: Difference) -> Comparison:
     before, old, new, after = difference
     is_small = max(len(keep_content(old)), len(keep_content(new))) <= _FEW_WORDS
     is_one_change = not any(was.matches(now) for was in keep_content(old) for now in new)
-    if not (is_small and is_one_change) or len(keep_content(before + after)) < _FEW_WORDS:
+    shares_enough = len(keep_content(before + after)) >= min(_FEW_WORDS, max(len(old), len(new)))
+    if not (is_small and is_one_change and shares_enough):
         return RELATED
     if old and new:
         return Comparison("related", f"{LOOK_ALIKE} {spell(old)} → {spell(new)}")
