@@ -14,6 +14,7 @@ from support.terminal import run_in_terminal
 
 from brainconnect.core.system.git import GitTimeout
 from brainconnect.features.code.anchors import checkout as checkout_module
+from brainconnect.features.code.anchors import defaults
 
 pytestmark = pytest.mark.usefixtures("checkout")
 NOTE = "Client.send waits for a reply with a timeout of 30."
@@ -29,6 +30,8 @@ def test_only_code_that_is_named_beyond_doubt_is_anchored(brain):
     write("store/read.go", "package store\nfunc (s *Store) Read() {}\n")
     write("store/Shop.java", "class Shop {\n  public List<Item> listItems() { return null; }\n}\n")
     write("store/lib.rs", "pub(crate) fn open_store() {}\n")
+    for number in range(7):
+        write(f"web/use{number}.ts", "import { type Cart } from './cart';\naddItem(1);\n")
     write("Makefile", "test:\n")
     commit_all()
     for text, anchors in {
@@ -41,6 +44,7 @@ def test_only_code_that_is_named_beyond_doubt_is_anchored(brain):
             "web/jobs.py::MAX_JOBS",
         ),
         "addItem is slow.": ("web/cart.ts::Cart.addItem",),
+        "Cart.addItem may throw.": ("web/cart.ts::Cart.addItem",),
         "Store.Read takes a lock.": ("store/read.go::Store.Read",),
         "listItems() may give null.": ("store/Shop.java::Shop.listItems",),
         "open_store panics.": ("store/lib.rs::open_store",),
@@ -188,6 +192,13 @@ def test_slow_git_or_an_odd_file_loses_no_capture(brain, monkeypatch):
     monkeypatch.setattr(checkout_module, "run_git", time_out)
     receipt = brain.capture("connect_to is in src/client.py.")
     assert (receipt.status, receipt.anchors) == ("pending", ())
+
+
+@SQLITE
+def test_a_huge_repository_is_searched_only_where_the_text_says(brain, monkeypatch):
+    monkeypatch.setattr(defaults, "_MAX_FILES_SEARCHED", 0)
+    assert brain.capture("connect_to blocks.").anchors == ()
+    assert brain.capture("connect_to in client.py blocks.").anchors == (CONNECT,)
 
 
 @SQLITE

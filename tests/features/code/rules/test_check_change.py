@@ -72,7 +72,7 @@ def test_a_change_is_learned_before_it_is_judged(brain):
         stale: (True, ()),
         holds: (False, ()),
         named: (False, ("tax_on",)),
-        gone: (False, ("OldCart",)),
+        gone: (True, ("OldCart",)),
     }
     assert brain.pr_verify() == report
 

@@ -23,6 +23,8 @@ from brainconnect.features.code.parsing.languages import SOURCE_SUFFIXES, detect
 _GIT_TIMEOUT_SECONDS = 0.5
 _MAX_ANCHORS = 3
 _MAX_BYTES_PARSED = 400_000
+# In a repository with more source files, a symbol is looked for only where the text says.
+_MAX_FILES_SEARCHED = 10_000
 # A name that so many files seem to define is taken to be ambiguous, without parsing them.
 _MAX_DEFINING_FILES = 6
 # Longer lines are generated, and slow to match.
@@ -37,11 +39,13 @@ _SECRET_FILE = re.compile(
 )
 # Lines that may define the name `{0}`. They only choose the files to parse.
 _DECLARATION = (
-    r"\b(?:class|interface|struct|enum|trait|type|record|mod|namespace|def|fn|func|function\*?"
-    r"|const|let|var|static|mut)\s+{0}\b|^\s*(?:impl\b|func\s*\().*\b{0}\b|exports\.{0}\b"
+    r"\b(?:class|interface|struct|enum|trait|record|mod|namespace|def|fn|func|function\*?|const"
+    r"|let|var|static|mut)\s+{0}\b|\btype\s+{0}(?:\s*[=<\[]|\s+\w)"
+    r"|^(?:impl\b|func\s*\().*\b{0}\b|exports\.{0}\b"
 )
-_PYTHON_ASSIGNMENT = r"^\s*{0}\s*[=:].*[^,]$"
-_MEMBER = r"^(?!\s*(?:return|await|new|throw|if|case)\b)[\w\s<>,\[\]*?]*\b{0}\s*[(<=:;]"
+_PYTHON_ASSIGNMENT = r"^{0}\s*[=:].*[^,]$"
+# A method or a field, but not a statement, a call or an item of a list.
+_MEMBER = r"^(?!(?:return|await|new|throw|if|case)\b|{0}\(.*;$|.*,$)[\w\s<>,\[\]*?]*\b{0}\s*[(<=:;]"
 
 
 def make_default_anchors(root: Path, repository: str, text: str) -> list[Anchor]:
@@ -85,11 +89,14 @@ class _NamedCode:
     def _tracked_paths(self) -> list[str]:
         return self._checkout.list_paths(untracked=False)
 
+    def _count_source_files(self) -> int:
+        return sum(path.endswith(SOURCE_SUFFIXES) for path in self._tracked_paths)
+
     def _find_defining_files(self, names: list[str]) -> Iterator[tuple[str, list[str]]]:
         """Yield names with the few files that may define them. It takes one search for all."""
         # `Store.read` is in a file that defines `Store`, which is the rarer word.
         words = {name: name.partition(".")[0] for name in names}
-        if not words:
+        if not words or self._count_source_files() > _MAX_FILES_SEARCHED:
             return
         try:
             lines = self._checkout.find_tracked_lines(set(words.values()), SOURCE_SUFFIXES)
@@ -97,9 +104,7 @@ class _NamedCode:
             # Git took too long. The files that the text names are still anchored.
             return
         for name, word in words.items():
-            paths = {path for path, line in lines if word in line and _may_define(path, line, word)}
-            if len(paths) <= _MAX_DEFINING_FILES:
-                yield name, sorted(paths)
+            yield name, _select_defining_files(word, lines)
 
     def _match(self, name: str, paths: list[str]) -> list[tuple[FileVersion, str]]:
         """Return these files' symbols that end in a name, or none if that is too much to parse."""
@@ -134,11 +139,18 @@ def _is_searchable(name: str) -> bool:
     return "." not in name or name.lstrip("_")[:1].isupper()
 
 
-def _may_define(path: str, line: str, word: str) -> bool:
-    if len(line) > _MAX_LINE_LENGTH:
-        return False
-    without_keyword = _PYTHON_ASSIGNMENT if detect_language(path) == "python" else _MEMBER
-    return bool(re.search(f"{_DECLARATION}|{without_keyword}".format(word), line.rstrip()))
+def _select_defining_files(word: str, lines: list[tuple[str, str]]) -> list[str]:
+    """Return the files in which some line may define a word, or none if there are too many."""
+    in_python = re.compile(f"{_DECLARATION}|{_PYTHON_ASSIGNMENT}".format(word))
+    in_others = re.compile(f"{_DECLARATION}|{_MEMBER}".format(word))
+    paths: set[str] = set()
+    for path, line in lines:
+        pattern = in_python if path.endswith(".py") else in_others
+        if word in line and len(line) <= _MAX_LINE_LENGTH and pattern.search(line.strip()):
+            paths.add(path)
+            if len(paths) > _MAX_DEFINING_FILES:
+                return []
+    return sorted(paths)
 
 
 def _choose_words(text: str, version: FileVersion, symbol: str) -> list[str]:

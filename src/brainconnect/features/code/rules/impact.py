@@ -71,6 +71,13 @@ def find_touched_facts(
     if not changed.files:
         return (), []
     anchored_ids = anchor_search.find_anchored_ids(tx, actor, selection, changed.files, repository)
+    # A default anchor's symbol is in the text, so the fact is found below if that code changed.
+    stored = anchors.read_anchors(tx, anchored_ids, actor)
+    anchored_ids = [
+        entry_id
+        for entry_id in anchored_ids
+        if not all(each.anchor.is_default and each.anchor.symbol for each in stored[entry_id])
+    ]
     texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
     naming_ids = (entry_id for entry_id, text in texts if changed.named_in(text))
     # Rules and vocabularies are entries too, but they are not facts about the code.
