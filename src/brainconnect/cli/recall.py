@@ -116,7 +116,8 @@ def brief_command(as_json: bool, **options: Any) -> None:
 
 def _explain_poor_recall(session: Session, pack: Pack, options: dict[str, Any]) -> None:
     """Say where an empty recall looked, and whether proposals that might help are waiting."""
-    waiting = status(session).ledger["candidates_pending"]
+    is_told = any("--include-pending" in warning for warning in pack.warnings)
+    waiting = 0 if is_told else status(session).ledger["candidates_pending"]
     hint = f"Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
     if not pack.items:
         scopes = options["scopes"] or session.default_scopes
@@ -161,7 +162,7 @@ def _show_item(item: Item) -> None:
             item.scope,
             format_period(item.valid_from, item.valid_until),
             ", ".join(item.tags),
-            item.date,
+            "" if (item.valid_from or "")[:10] == item.date else item.date,
         ),
         fg="green" if item.trusted else "yellow",
     )
