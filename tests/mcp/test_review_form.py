@@ -148,3 +148,16 @@ async def test_a_read_only_server_neither_stores_nor_asks(brain, mode):
     async with connect_over_stdio("--read-only", mode=mode, elicitation_callback=person) as client:
         assert (await client.call_tool("brain_capture", {"text": THIRTY, "ask": True})).is_error
     assert person.forms == [] and len(brain.pending()) == 1
+
+
+async def test_the_agent_is_asked_what_it_replaces_before_the_form_is_spent(brain):
+    store(brain, "Linting uses black, isort and flake8.", scopes=API)
+    ruff = "Formatting and linting are done with ruff."
+    person = Person("promote")
+    async with connect_over_stdio(elicitation_callback=person) as client:
+        first = await ask(client, ruff, scopes=API)
+        assert [fact["id"] for fact in first["nearest"]] == ["claim_1"] and not person.forms
+        second = await ask(client, ruff, replaces="claim_1")
+    assert "Replaces: claim_1" in person.forms[0].message
+    assert (second["candidate_id"], second["status"]) == (first["candidate_id"], "promoted")
+    assert brain.candidate(1).status == "superseded"

@@ -20,6 +20,7 @@ from brainconnect.core.terminal.options import (
     scope_option,
 )
 from brainconnect.core.terminal.output import print_result, say
+from brainconnect.core.terminal.receipts import show_receipt
 
 
 @command("capture", 'brainconnect capture "The API timeout is 30 seconds." --tag constraint')
@@ -77,7 +78,7 @@ def capture_command(
     if promote and receipt.status != "promoted":
         _promote_captured(session, receipt, options, as_json=as_json)
     else:
-        print_result(receipt, as_json, lambda _: say(receipt.message))
+        print_result(receipt, as_json, show_receipt)
 
 
 def _promote_captured(
@@ -103,7 +104,8 @@ def _promote_captured(
         refusal.args = (f"It waits as {ref}, and was not promoted. {refusal}",)
         raise
     message = " ".join([f"Promoted as {fact.id} in {fact.scope}.", *fact.warnings])
-    print_result(replace(receipt, status=fact.status, message=message), as_json, print)
+    promoted = replace(receipt, status=fact.status, message=message, nearest=(), question=None)
+    print_result(promoted, as_json, print)
 
 
 def _holds_more(earlier: Candidate, receipt: Captured, options: dict[str, Any]) -> bool:

@@ -73,6 +73,8 @@ class ReviewForms:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._asked_about: set[str] = set()
+        # The proposals of which the agent has been asked whether they replace a fact.
+        self._questioned: set[str] = set()
         self._was_dismissed = False
         # By a random key, which the client sends back with the answer.
         self._unanswered: dict[str, _Form] = {}
@@ -88,8 +90,9 @@ class ReviewForms:
         if not _can_show_forms(context):
             return _leave_pending(receipt, "This client shows no forms.")
         [card] = person.cards(receipt.candidate_id)
-        form = _Form(receipt, card, _write_message(card.entry))
-        if reason := _find_obstacle(form) or self._take_turn(receipt.candidate_id):
+        form = _Form(replace(receipt, nearest=(), question=None), card, _write_message(card.entry))
+        reason = _find_obstacle(form) or self._ask_agent_first(receipt)
+        if reason := reason or self._take_turn(receipt.candidate_id):
             return _leave_pending(receipt, reason)
 
         if (context.protocol_version or "") >= _FIRST_PROTOCOL_WITH_ROUNDS:
@@ -115,6 +118,21 @@ class ReviewForms:
             if person and form and isinstance(answer, ElicitResult):
                 return self._carry_out(person, form, answer)
         return None
+
+    def note_question(self, person: Brain | None, receipt: Captured) -> Captured:
+        """Return a receipt, and remember that the agent has been asked its question."""
+        if person and receipt.question:
+            self._questioned.add(receipt.candidate_id)
+        return receipt
+
+    def _ask_agent_first(self, receipt: Captured) -> str | None:
+        """Return why a form must wait. There is only one, so it should say what is replaced."""
+        ref = receipt.candidate_id
+        has_turn = not self._was_dismissed and len(self._asked_about) < _MOST_FORMS
+        if not (receipt.nearest and has_turn) or ref in self._questioned:
+            return None
+        self._questioned.add(ref)
+        return "The user is not asked yet: repeat this call, with `replaces` if it outdates a fact."
 
     def _take_turn(self, ref: str) -> str | None:
         """Count a form, or return why the person is not to be asked."""

@@ -55,6 +55,7 @@ class Capture(_Request):
     source_ref: str | None = None
     task_id: str | None = None
     metadata: dict[str, Any] | None = None
+    replaces: Ref | None = None
 
 
 class Promote(_Request):
@@ -143,6 +144,7 @@ def _capture(brain: Brain, request: Capture, _context: RequestContext) -> Accept
         proposed_by=proposer,
         proposed_by_type=proposer_type or "agent",
         metadata=request.metadata,
+        replaces=request.replaces,
     )
     return Accepted(**vars(receipt), accepted=True)
 

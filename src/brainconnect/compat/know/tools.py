@@ -22,6 +22,7 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.listing import Listed, Rivalry
+from brainconnect.core.model.near_facts import list_question_lines
 from brainconnect.core.model.tags import quote_tag
 from brainconnect.core.model.text import parse_choice, quote_start
 from brainconnect.mcp.arguments import describe_choices
@@ -95,7 +96,8 @@ def save(
         origin=get_client_name(caller),
         own_copy=True,
     )
-    return receipt.message
+    question = list_question_lines(receipt, "call `supersede` with its id, and the new one in `by`")
+    return "\n".join([receipt.message, *question])
 
 
 def _list(

@@ -19,6 +19,7 @@ from brainconnect.core.model.display import take_start
 from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing, Tally
+from brainconnect.core.model.near_facts import list_question_lines
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import is_personal
 from brainconnect.core.model.selection import find_owner
@@ -290,6 +291,8 @@ def encode_receipt(receipt: Captured, own: str) -> Json:
         "merged": receipt.repeat,
         "message": receipt.message,
     }
+    if question := list_question_lines(receipt, "call `update_entry` with its id and this text"):
+        reply["message"] = "\n".join([receipt.message, *question])
     if receipt.quarantined:
         reply["quarantined"] = True
     return reply

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from brainconnect.core.ledger import (
     access,
+    amendments,
     candidates,
     conflicts,
     feedback,
+    nearest,
     needs,
     versions,
     wishes,
@@ -14,7 +16,7 @@ from brainconnect.core.ledger import (
 from brainconnect.core.ledger.anchors import add_anchors, screen_default_anchors
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal, Ledger
-from brainconnect.core.ledger.propose import SourceToCite, own_words_source, submit
+from brainconnect.core.ledger.propose import SourceToCite, Submitted, cite, own_words_source, submit
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor, describe_new_anchors
 from brainconnect.core.model.entry import Entry
@@ -50,26 +52,25 @@ def capture_draft(
         else:
             evidence = SourceToCite(access.get_source_id(tx, actor, source), "asserted")
 
-        entry, is_new, [source_id], nearby = submit(
-            journal,
-            draft,
-            [evidence],
-            cite_repeats="always",
-            replaces=old.id if old else None,
-            must_replace=old is not None,
-            besides=besides,
-            own_copy=own_copy,
-            most_pending=most_pending,
-        )
-
-        if wish and is_new and wish.status == "pending":
-            # It is the wish again, now with the fact that it replaces.
-            wishes.mark_as_typed(journal, entry)
-            feedback.retract_for_successor(journal, wish, entry)
-        elif not is_new:
-            needs.record_need(journal, entry, "repeat")
-        elif reworded := _find_reworded_proposal(journal, entry, besides):
-            needs.record_need(journal, reworded, "repeat")
+        amended = amendments.add_replacement(journal, draft, old, besides) if old else None
+        if amended:
+            submitted = Submitted(amended, False, [cite(journal, amended, draft, evidence)], [])
+        else:
+            submitted = submit(
+                journal,
+                draft,
+                [evidence],
+                cite_repeats="always",
+                replaces=old.id if old else None,
+                must_replace=old is not None,
+                besides=besides,
+                own_copy=own_copy,
+                most_pending=most_pending,
+            )
+            _link_to_earlier(journal, submitted, wish, besides)
+        entry, is_new, [source_id], nearby = submitted
+        if old and is_new:
+            amendments.retract_earlier(journal, draft, entry, besides)
 
         # Nobody would review an anchor that came with a repeat of a decided entry.
         anchor_names: tuple[str, ...] = ()
@@ -121,7 +122,22 @@ def capture_draft(
         quarantined=entry.withheld,
         safety=draft.safety,
     )
-    return receipt, related_refs
+    return nearest.ask_proposer(ledger, actor, entry, receipt), related_refs
+
+
+def _link_to_earlier(
+    journal: Journal, submitted: Submitted, wish: Entry | None, besides: Sequence[int]
+) -> None:
+    """Record what a capture says about an earlier proposal: that it is needed, or taken over."""
+    entry = submitted.entry
+    if wish and submitted.is_new and wish.status == "pending":
+        # It is the wish again, now with the fact that it replaces.
+        wishes.mark_as_typed(journal, entry)
+        feedback.retract_for_successor(journal, wish, entry)
+    elif not submitted.is_new:
+        needs.record_need(journal, entry, "repeat")
+    elif reworded := _find_reworded_proposal(journal, entry, besides):
+        needs.record_need(journal, reworded, "repeat")
 
 
 def _find_reworded_proposal(journal: Journal, new: Entry, besides: Sequence[int]) -> Entry | None:

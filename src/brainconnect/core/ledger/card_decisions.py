@@ -135,7 +135,8 @@ def _digest_everything(tx: Transaction, entry: Entry) -> str:
 
 
 def _digest_state(entry: Entry) -> str:
-    return _digest(entry.id, entry.status, entry.scope, entry.tags, entry.valid_until)
+    state = (entry.status, entry.scope, entry.tags, entry.valid_until, entry.replaces)
+    return _digest(entry.id, *state)
 
 
 def _digest(*values: object) -> str:

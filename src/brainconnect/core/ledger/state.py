@@ -32,9 +32,21 @@ def change(
 def follow_rename(journal: Journal, entry: Entry, scope: str) -> Entry:
     """Put an entry under its repository's new scope, which held nothing before the rename.
 
-    This alone needs no reviewer: no status changes, and the same checkout recalls the same facts.
+    It needs no reviewer: no status changes, and the same checkout recalls the same facts.
     """
     return _apply(journal, entry, "rescoped", {"scope": scope}, None, None)
+
+
+def amend_proposal(
+    journal: Journal, proposal: Entry, *, replaces: Entry, tags: tuple[str, ...]
+) -> Entry:
+    """Set what a pending entry would replace, and the tags that it takes over.
+
+    Its author needs no reviewer for this, since they could have proposed it so at first.
+    """
+    journal.tx.run("set_predecessor", id=proposal.id, replaces=replaces.id)
+    amended = replace(proposal, replaces=replaces.id)
+    return _apply(journal, amended, "amended", {"tags": tags}, f"replaces {replaces.ref}", None)
 
 
 def can_conflict(first: Entry, second: Entry) -> bool:

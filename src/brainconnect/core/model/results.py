@@ -38,6 +38,16 @@ class Neighbour:
 
 
 @record
+class NearFact:
+    """A trusted fact that a proposal may outdate. A long text is cut to the nearest part."""
+
+    id: str
+    text: str
+    date: str
+    doubts: tuple[str, ...] = optional(())
+
+
+@record
 class Captured:
     """The receipt for a proposal. For a repeat, it describes the entry that was already there."""
 
@@ -52,8 +62,16 @@ class Captured:
     # Trusted entries that it challenges or rewords, among those that the proposer may read.
     conflicts: tuple[Neighbour, ...] = optional(())
     duplicates: tuple[Neighbour, ...] = optional(())
+    # The other trusted facts that are nearest to it, and what the proposer is asked about them all.
+    nearest: tuple[NearFact, ...] = optional(())
+    question: str | None = optional(None)
     quarantined: bool = optional(False)
     safety: Safety | None = optional(None)
+
+    @property
+    def shown_facts(self) -> tuple[Neighbour | NearFact, ...]:
+        """Every trusted fact whose text it gives."""
+        return (*self.conflicts, *self.duplicates, *self.nearest)
 
 
 @record

@@ -16,6 +16,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.results import Captured, FeedbackReceipt
 from brainconnect.core.model.scope import derive_project_name
+from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
@@ -69,7 +70,8 @@ def capture(
     the records that a client has made of those. Without them, it is tied to the code that its
     text names, unless `auto_anchor` is false. With `own_copy`, it joins no other author's
     proposal, so that you can read it back. An agent's rewording of what its user has just typed
-    to be remembered joins that entry.
+    to be remembered joins that entry. The receipt gives the `nearest` trusted facts; if it
+    outdates one, capture it again with `replaces`, which adds that to your waiting proposal.
     """
     # Decide where it goes.
     client = clean_origin(origin)
@@ -240,6 +242,9 @@ def propose_draft(
     session.audit_log.record_recall(
         [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
     )
+    # Being asked about a fact is no use of it.
+    nearest_ids = [refs.parse_entry_id(fact.id) for fact in receipt.nearest]
+    session.audit_log.record_recall(nearest_ids, session.actor.name, LISTED_PREFIX + client)
     return receipt
 
 

@@ -31,6 +31,8 @@ SearchMode = Literal["hybrid", "semantic", "exact"]
 # How long a read may spend on embedding entries that are still queued.
 _CATCH_UP_SECONDS = 3.0
 _SECONDS_PER_ENTRY = 0.01
+# How long the reply to a write waits for an endpoint, or spends on queued entries.
+_MOMENT_SECONDS = 0.5
 
 
 @positional_record
@@ -146,6 +148,33 @@ class Searcher:
         _, first_window = stored[0]
         nearest = self._load_semantic().rank_near_stored(tx, first_window, selection, limit + 1)
         return [result.id for result in nearest if result.id != entry.id and not result.weak]
+
+    def find_nearest_if_loaded(
+        self, text: str, selection: Selection, limit: int, likely: Sequence[int]
+    ) -> dict[int, float] | None:
+        """Return the best matches for a text with their cosines, or None with no model at hand.
+
+        It never waits for the model to load. If any of the `likely` entries has no vectors yet,
+        the queue is embedded for a moment first. Call it outside a transaction.
+        """
+        encoder = self.model.encoder
+        if encoder is None:
+            return None
+        semantic = self._load_semantic()
+        try:
+            [encoded] = encoder.encode([text], _MOMENT_SECONDS)
+            with self._store.read() as tx:
+                is_behind = bool(likely and tx.rows("unembedded_among", ids=likely, limit=1))
+            if is_behind:
+                semantic.catch_up(encoder, _MOMENT_SECONDS, likely)
+            with self._store.read() as tx:
+                semantic.require_same_model(tx, encoder)
+                best = semantic.rank_hybrid(tx, text, (encoder, encoded), selection, limit)
+                closest = semantic.rank_by_meaning(tx, encoded, selection, 4 * limit)
+        except ModelUnavailable:
+            return None
+        cosines = {ranked.id: ranked.strength for ranked in closest}
+        return {ranked.id: cosines.get(ranked.id, 0.0) for ranked in best}
 
     def measure_similarity(
         self, tx: Transaction, entry_id: int, other_ids: Sequence[int]

@@ -30,9 +30,6 @@ UPDATE citations SET reviewed = 1 WHERE entry_id = :entry_id AND source_id = :so
 -- name: imports_of
 SELECT entry_id, location, scope, anchor, version FROM imported WHERE entry_id IN :ids;
 
--- name: set_predecessor
-UPDATE entries SET replaces = :replaces WHERE id = :id;
-
 -- name: escalations_of
 SELECT status, reason, proposal FROM escalations WHERE source_id = :id ORDER BY id;
 

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from brainconnect.core.model.display import to_one_line
-from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
 from brainconnect.core.terminal.command import group, open_session
@@ -25,6 +24,7 @@ from brainconnect.core.terminal.output import (
     show_doubts,
     warn,
 )
+from brainconnect.core.terminal.receipts import show_receipt
 from brainconnect.features.notes.operations import (
     add_contact,
     add_decision,
@@ -76,7 +76,7 @@ def add_decision_command(
     It is not trusted until a person promotes it.
     """
     title = read_text_argument(words, title, "title")
-    print_result(add_decision(open_session(), title, **options), as_json, _print_receipt)
+    print_result(add_decision(open_session(), title, **options), as_json, show_receipt)
 
 
 @decision.subcommand("list", "brainconnect decision list --include-pending")
@@ -109,7 +109,7 @@ def add_contact_command(as_json: bool, **options: Any) -> None:
 
     Fields not given are kept; an empty text clears one.
     """
-    print_result(add_contact(open_session(), **options), as_json, _print_receipt)
+    print_result(add_contact(open_session(), **options), as_json, show_receipt)
 
 
 @contact_group.subcommand("list", "brainconnect contact list park")
@@ -131,10 +131,6 @@ def show_contact_command(as_json: bool, **options: Any) -> None:
     This is the promoted version, or else your proposal.
     """
     print_result(contact(open_session(), **options, client="cli"), as_json, _print_contact)
-
-
-def _print_receipt(receipt: Captured) -> None:
-    say(receipt.message)
 
 
 def _print_decisions(result: DecisionList) -> None:

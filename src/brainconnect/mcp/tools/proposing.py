@@ -88,7 +88,9 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
                 auto_anchor=auto_anchor,
                 **common,
             )
-        return _to_reply(forms.ask(caller().person, receipt, context) if ask else receipt)
+        if ask:
+            return _to_reply(forms.ask(caller().person, receipt, context))
+        return _to_reply(forms.note_question(caller().person, receipt))
 
     def brain_feedback(
         feedback: Annotated[str, describe_choices(FEEDBACK)],

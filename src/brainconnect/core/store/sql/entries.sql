@@ -11,6 +11,9 @@ VALUES ({entry_parameters}, :fingerprint, :salt);
 -- name: set_entry_state
 UPDATE entries SET {set_state_fields} WHERE id = :id AND status = :expected_status;
 
+-- name: set_predecessor
+UPDATE entries SET replaces = :replaces WHERE id = :id;
+
 -- name: entries_by_id
 SELECT {entry} FROM entries e WHERE e.id IN :ids;
 

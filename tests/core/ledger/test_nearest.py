@@ -1,0 +1,119 @@
+"""A capture's reply asks whether it outdates a fact, and the answer amends the proposal."""
+
+import pytest
+from support import EVERYWHERE, INJECTION, SIXTY, SQLITE, THIRTY, store
+
+from brainconnect import Brain, Decision
+
+BLACK = "Linting uses black, isort and flake8."
+RUFF = "Formatting and linting are done with ruff."
+API = "repo:acme/api"
+
+
+def nearest(receipt):
+    return [fact.id for fact in receipt.nearest]
+
+
+@EVERYWHERE
+def test_the_proposer_is_asked_and_its_answer_amends_the_proposal(brain, agent):
+    store(brain, BLACK, tags="constraint"), store(brain, "Lunch is at noon.")
+    first = agent.capture(RUFF, tags="style")
+    assert [(fact.id, fact.text) for fact in first.nearest] == [("claim_1", BLACK)]
+    assert "`replaces`" in first.question
+
+    second = agent.capture(RUFF, replaces="claim_1")
+    assert (second.candidate_id, second.nearest, second.question) == (first.candidate_id, (), None)
+    [card] = brain.pending()
+    assert (card.replaces, card.tags) == ("claim_1", ("style", "constraint"))
+    assert brain.candidate(1).trusted
+    assert brain.promote(card.ref)[0].supersedes == ("claim_1",)
+    assert brain.doctor().ok
+
+
+@SQLITE
+def test_a_loaded_model_finds_by_meaning_and_a_cold_one_is_not_loaded(with_model, brain):
+    store(brain, "The staff eat in the canteen at midday."), store(brain, BLACK)
+    with Brain() as cold:
+        assert nearest(cold.capture("Lunch is served in the cafeteria at one.")) == []
+        assert cold.ledger.searcher.model.encoder is None
+    brain.recall("anything")
+    assert nearest(brain.capture("Lunch is served in the cafeteria at two.")) == ["claim_1"]
+    assert brain.capture("Volcanoes erupt basalt.").question is None
+
+
+@SQLITE
+def test_at_most_three_facts_are_given_and_a_long_one_is_cut_to_its_nearest_part(brain):
+    filler = " ".join(f"Chapter {number} describes the garden." for number in range(40))
+    store(brain, f"{filler} {BLACK} Formatting follows.")
+    [fact] = brain.capture(RUFF).nearest
+    assert BLACK in fact.text and len(fact.text) <= 300
+    for tool in ("pylint", "yapf", "autopep8", "pyflakes"):
+        store(brain, f"Formatting and linting once ran under {tool}.")
+    assert len(brain.capture(RUFF).shown_facts) == 3
+
+
+@SQLITE
+def test_only_what_a_recall_would_give_is_shown(brain):
+    store(brain, BLACK, scopes="repo:acme/other")
+    brain.capture("Linting and formatting use pylint.", scopes=API)
+    store(brain, THIRTY, scopes=API), store(brain, SIXTY, scopes=API)
+    assert brain.capture(RUFF, scopes=API).shown_facts == ()
+    assert brain.capture("The API timeout depends on the route.", scopes=API).shown_facts == ()
+
+
+@SQLITE
+def test_neither_a_contributor_nor_a_quarantined_text_is_shown_a_fact(brain):
+    store(brain, BLACK)
+    with Brain(role="contributor") as contributor:
+        assert contributor.capture(RUFF).shown_facts == ()
+    assert brain.capture(f"{RUFF} {INJECTION}").shown_facts == ()
+    assert nearest(brain.capture(RUFF)) == ["claim_1"]
+
+
+@SQLITE
+def test_a_card_that_was_shown_before_the_amendment_cannot_be_promoted(brain, agent):
+    store(brain, BLACK)
+    [card] = brain.cards(agent.capture(RUFF).candidate_id)
+    agent.capture(RUFF, replaces="claim_1")
+    decision = Decision(ref="candidate_2", seal=card.seal, action="promote")
+    assert "has changed since it was shown" in brain.decide(decision).entries[0].held
+    assert brain.candidate(1).trusted
+
+
+@SQLITE
+def test_another_author_cannot_amend_a_proposal(brain, agent):
+    store(brain, BLACK)
+    agent.capture(RUFF)
+    with Brain(scope="user:bob", role="agent") as bob:
+        assert bob.capture(RUFF, replaces="claim_1").candidate_id == "candidate_3"
+    first = brain.candidate(2)
+    assert (first.replaces, first.retracted) == (None, None)
+
+
+@SQLITE
+@pytest.mark.parametrize("obstacle", ["advice", "scope"])
+def test_a_proposal_that_cannot_be_amended_gives_way_to_a_new_one(brain, agent, obstacle):
+    store(brain, BLACK, scopes="global" if obstacle == "scope" else API)
+    agent.capture(RUFF, scopes=API)
+    if obstacle == "advice":
+        brain.advise(2, "promote", reason="It is harmless.")
+    assert agent.capture(RUFF, replaces="claim_1").candidate_id == "candidate_3"
+    assert [(card.ref, card.replaces) for card in brain.pending()] == [("candidate_3", "claim_1")]
+
+
+@SQLITE
+def test_an_agent_that_joined_a_wish_is_asked_and_amends_it(brain, agent):
+    store(brain, BLACK, scopes=API)
+    typed = "Remember that formatting and linting are done with ruff."
+    agent.propose_wish(typed, kind="fact", scopes=API)
+    assert nearest(agent.capture(RUFF, scopes=API)) == ["claim_1"]
+    agent.capture(RUFF, replaces="claim_1")
+    [card] = brain.pending()
+    assert (card.ref, card.text, card.replaces) == ("candidate_2", typed, "claim_1")
+
+
+@SQLITE
+def test_the_command_line_prints_the_facts(brain, cli):
+    store(brain, BLACK)
+    printed = str(cli("capture", RUFF))
+    assert "--replaces ID" in printed and f"claim_1: {BLACK}" in printed
