@@ -51,7 +51,9 @@ def test_distrust_and_every_doubt_are_kept_and_said_once(brain, tools):
     store(brain, THIRTY)
     brain.feedback(1, "wrong")
     receipt = tools.brain_capture(text=SIXTY)
-    assert set(receipt) == {"accepted", "candidate_id", "status", "scope", "message", "conflicts"}
+    assert set(receipt) == set(
+        "accepted candidate_id status scope message conflicts question".split()
+    )
 
     reply = tools.brain_recall(query="timeout", include_pending=True)
     items = {item["id"]: item for item in reply["items"]}

@@ -56,7 +56,7 @@ def test_supersede_is_one_card_for_a_reviewer(brain, ann):
     ann.save(title="", body="A pipeline does the deploying.")
     assert "would replace claim_1" in ann.supersede(id="12345678", by="candidate_2")
     assert recalled(brain, "deploy") == ["We deploy by hand."]
-    assert brain.candidate(2).retracted and brain.promote(3)[0].supersedes == (old,)
+    assert brain.promote(2)[0].supersedes == (old,) and brain.pending() == []
 
     assert "stays as it is until a person decides" in ann.supersede(id=3, by="the new runbook")
     assert "Superseded by the new runbook." in brain.candidate(3).complaints[0]

@@ -44,7 +44,7 @@ def test_a_loaded_model_finds_by_meaning_and_a_cold_one_is_not_loaded(with_model
 @SQLITE
 def test_at_most_three_facts_are_given_and_a_long_one_is_cut_to_its_nearest_part(brain):
     filler = " ".join(f"Chapter {number} describes the garden." for number in range(40))
-    store(brain, f"{filler} {BLACK} Formatting follows.")
+    store(brain, f"Notes on formatting. {filler} {BLACK}")
     [fact] = brain.capture(RUFF).nearest
     assert BLACK in fact.text and len(fact.text) <= 300
     for tool in ("pylint", "yapf", "autopep8", "pyflakes"):
@@ -115,5 +115,5 @@ def test_an_agent_that_joined_a_wish_is_asked_and_amends_it(brain, agent):
 @SQLITE
 def test_the_command_line_prints_the_facts(brain, cli):
     store(brain, BLACK)
-    printed = str(cli("capture", RUFF))
+    printed = cli("capture", RUFF)
     assert "--replaces ID" in printed and f"claim_1: {BLACK}" in printed

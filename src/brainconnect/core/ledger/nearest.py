@@ -23,7 +23,7 @@ _COMPARED_CHARACTERS = 2_000
 # On the judge's training pairs, 97% of outdated notes are this close to their successor.
 _LEAST_COSINE = 0.3
 # Any other fact must share two words, or one that is this much of the shorter text.
-_LEAST_SHARE_OF_WORDS = 0.25
+_LEAST_SHARE_OF_WORDS = 0.2
 _QUESTION = (
     "Does it make one of these facts outdated? If so, capture the same text again, with that "
     "fact's id in `replaces`."
