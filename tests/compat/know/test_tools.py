@@ -58,8 +58,8 @@ def test_supersede_is_one_card_for_a_reviewer(brain, ann):
     assert recalled(brain, "deploy") == ["We deploy by hand."]
     assert brain.promote(2)[0].supersedes == (old,) and brain.pending() == []
 
-    assert "stays as it is until a person decides" in ann.supersede(id=3, by="the new runbook")
-    assert "Superseded by the new runbook." in brain.candidate(3).complaints[0]
+    assert "stays as it is until a person decides" in ann.supersede(id=2, by="the new runbook")
+    assert "Superseded by the new runbook." in brain.candidate(2).complaints[0]
     assert "no entry" in ann.refusal("supersede", id="deadbeef")
 
 
