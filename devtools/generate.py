@@ -1,6 +1,7 @@
-"""Writes `brain.py` and `exports.py` from the declared operations: python -m devtools.generate
+"""Writes the files that follow from the declared operations and tools: python -m devtools.generate
 
-Both are plain tables that editors and type checkers read. A test fails when one is stale.
+`brain.py` and `exports.py` are plain tables that editors and type checkers read, and
+`mcp/openings.json` lets `mcp serve` answer early. A test fails when one is stale.
 """
 
 import ast
@@ -13,6 +14,8 @@ from typing import get_args, get_type_hints
 from brainconnect.core.model import errors
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
+from brainconnect.mcp.openings import RECORDING
+from devtools.openings import render_openings
 
 PACKAGE = Path(__file__).parent.parent / "src" / "brainconnect"
 _RUFF_SETTINGS = PACKAGE.parents[1] / "pyproject.toml"
@@ -110,6 +113,7 @@ def render_files() -> dict[Path, str]:
     return {
         PACKAGE / "brain.py": render_brain(operations),
         PACKAGE / "exports.py": render_exports(operations),
+        RECORDING: render_openings(),
     }
 
 

@@ -3,20 +3,26 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from brainconnect.compat import PROPOSE_ONLY_TOOLSETS
 from brainconnect.core import config
+from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import Role, Toolset
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.system import startup
 from brainconnect.core.terminal.command import command, get_chosen_home
 from brainconnect.core.terminal.options import F, toolset_option
 from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.setup import launch
+from brainconnect.mcp.openings import Opening
+from brainconnect.mcp.pipes import ClientPipes
 
 
 @click.group(epilog="Example: brainconnect mcp info")
@@ -72,11 +78,7 @@ def serve_command(
         role = "reviewer"
     elif read_only or settings.mcp_read_only:
         role = "readonly"
-    # Slow to load: the MCP SDK.
-    with startup.freeze_imports():
-        from brainconnect.compat.registry import serve_toolset
-
-    serve_toolset(settings, role, toolset)
+    _serve(settings, role, toolset)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")
@@ -110,6 +112,24 @@ def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool)
 
 mcp_group.add_command(serve_command)
 mcp_group.add_command(info_command)
+
+
+def _serve(settings: Settings, role: Role, toolset: Toolset) -> NoReturn:
+    """Serve until the client disconnects, and then end the process."""
+    # A ledger that cannot be opened must fail the start, which is where clients show the reason.
+    Session(settings.home, role=role).close()
+    pipes = ClientPipes(Opening(toolset, role))
+    # Slow to load: the MCP SDK.
+    with startup.freeze_imports():
+        from brainconnect.brain import Brain
+        from brainconnect.compat.registry import load_toolset
+        from brainconnect.mcp.server import serve_stdio
+
+    with set_interface("mcp", Brain(settings.home, role=role)) as brain:
+        serve_stdio(brain, toolset, load_toolset, pipes)
+    sys.stderr.flush()
+    # The client is gone. Do not wait for a model that is still loading, or unwind around it.
+    os._exit(0)
 
 
 def _check_mode(read_only: bool, review: bool, toolset: Toolset) -> None:

@@ -12,13 +12,11 @@ from mcp.types import CallToolResult, TextContent
 
 from brainconnect.compat import PROPOSE_ONLY_TOOLSETS
 from brainconnect.compat.toolset import ToolDefinition, ToolsetDefinition
-from brainconnect.core.config.settings import Settings
-from brainconnect.core.model.actor import Actor, Role, Toolset
+from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import GetCaller
 from brainconnect.mcp.declaration import ADDS, DECIDES, READS, Tool, find_client_name
-from brainconnect.mcp.server import serve_stdio
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetRegistry, load_own_toolset
 
 
@@ -40,11 +38,6 @@ def load_toolset(
         case "open-brain":
             from brainconnect.compat.open_brain.tools import TOOLSET
     return _load_definition(TOOLSET, caller, with_files)
-
-
-def serve_toolset(settings: Settings, role: Role, toolset: Toolset) -> None:
-    """Serve any toolset, ours or another product's, on standard input and output."""
-    serve_stdio(settings, role, toolset, load_toolset)
 
 
 def _limit_actor(toolset: Toolset, actor: Actor) -> Actor:

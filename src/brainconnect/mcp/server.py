@@ -1,17 +1,16 @@
 """The MCP server, and running it over standard input and output."""
 
+import asyncio
 import inspect
-import io
 import json
 import os
 import re
-import sys
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial, wraps
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from anyio import to_thread, wrap_file
+from anyio import to_thread
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.server.stdio import stdio_server
@@ -22,15 +21,14 @@ from pydantic import ValidationError
 
 from brainconnect import __version__
 from brainconnect.brain import Brain
-from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.core.operations.session import set_interface
 from brainconnect.mcp.arguments import read_arguments, shorten_schema
 from brainconnect.mcp.caller import Caller, GetCaller, Json
 from brainconnect.mcp.declaration import Tool
+from brainconnect.mcp.pipes import ClientPipes
 from brainconnect.mcp.review_form import act_as_person
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetLoader
 
@@ -54,12 +52,6 @@ class _Server(MCPServer):
     is_offered: Callable[[str], bool]
     # By the tool's name, and then the argument's.
     parameters: dict[str, dict[str, inspect.Parameter]]
-
-    async def run_stdio_async(self) -> None:
-        """Serve as the SDK does, but read standard input through `MarkedInput`."""
-        server = self._lowlevel_server
-        async with stdio_server(stdin=wrap_file(MarkedInput())) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def list_tools(self) -> list[ListedTool]:
         # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
@@ -122,23 +114,75 @@ def build_server(
     return server
 
 
-def serve_stdio(
-    settings: Settings, role: Role, toolset: Toolset, load_toolset: ToolsetLoader
-) -> NoReturn:
-    """Serve one toolset until the client disconnects, and then end the process."""
-    brain = set_interface("mcp", Brain(settings.home, role=role))
-    person = act_as_person(brain)
+def build_stdio_server(
+    brain: Brain,
+    person: Brain | None,
+    role: Role,
+    toolset: Toolset,
+    load_toolset: ToolsetLoader,
+    recall_k: int,
+) -> MCPServer:
+    """Return the server for one client on this machine, which has the role that it launched."""
     caller = Caller(brain, lambda needed: needed in ROLES[role], is_local=True, person=person)
     # A reviewer gets no `brain_learn`, to stay within the dozen tools that a model handles well.
     with_files = not caller.may("review")
-    loaded = load_toolset(toolset, lambda: caller, settings.recall_k, with_files=with_files)
-    server = build_server(lambda: caller, loaded)
+    loaded = load_toolset(toolset, lambda: caller, recall_k, with_files=with_files)
+    return build_server(lambda: caller, loaded)
+
+
+def serve_stdio(
+    brain: Brain, toolset: Toolset, load_toolset: ToolsetLoader, pipes: ClientPipes
+) -> None:
+    """Serve one toolset until the client disconnects."""
+    person, role = act_as_person(brain), brain.actor.role
+    server = build_stdio_server(brain, person, role, toolset, load_toolset, brain.settings.recall_k)
     brain.warm_up(download=True)
-    server.run()
-    brain.close()
-    sys.stderr.flush()
-    # The client is gone. Do not wait for a model that is still loading, or unwind around it.
-    os._exit(0)
+    asyncio.run(exchange_messages(server, _read_in_thread(pipes), pipes.send))
+
+
+async def exchange_messages(
+    server: MCPServer, lines: AsyncIterator[str], send: Callable[[str], None]
+) -> None:
+    """Run a server on a client's lines of JSON until they end, and pass its own to `send`."""
+    lowlevel = server._lowlevel_server
+    # The SDK asks for files, but only iterates over the one and writes to the other.
+    files: Any = (lines, _Output(send))
+    async with stdio_server(*files) as (incoming, outgoing):
+        await lowlevel.run(incoming, outgoing, lowlevel.create_initialization_options())
+
+
+class _Output:
+    """Writes from the event loop, where the SDK's own file would go to a thread twice a reply."""
+
+    def __init__(self, send: Callable[[str], None]) -> None:
+        self._send = send
+
+    async def write(self, line: str) -> None:
+        self._send(line)
+
+    async def flush(self) -> None:
+        """Do nothing, since `send` keeps no buffer."""
+
+
+async def _read_in_thread(pipes: ClientPipes) -> AsyncIterator[str]:
+    """Yield the client's messages, with their invalid characters marked.
+
+    The thread reads on while a reply is being written, so a client that sends many requests before
+    it reads any reply cannot deadlock with us.
+    """
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def read() -> None:
+        try:
+            for message in pipes.read_messages():
+                loop.call_soon_threadsafe(lines.put_nowait, mark_invalid(message))
+        finally:
+            loop.call_soon_threadsafe(lines.put_nowait, None)
+
+    threading.Thread(target=read, daemon=True).start()
+    while (line := await lines.get()) is not None:
+        yield line
 
 
 def _describe_wrong_arguments(error: ValidationError) -> InvalidRequest:
@@ -213,18 +257,3 @@ def refuse_marked(arguments: Json) -> None:
                 "surrogate, such as half an emoji, or bytes that are not UTF-8. "
                 "Send whole characters."
             )
-
-
-class MarkedInput(io.TextIOWrapper):
-    """Takes over standard input, and gives its lines through `mark_invalid`."""
-
-    def __init__(self) -> None:
-        self._bytes = os.fdopen(os.dup(0), "rb")
-        super().__init__(self._bytes, encoding="utf-8")
-        # A child process, such as git, must not read the client's messages.
-        with Path(os.devnull).open("rb") as nothing:
-            os.dup2(nothing.fileno(), 0)
-
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        """Return the next message, with its invalid characters marked."""
-        return mark_invalid(self._bytes.readline(size))
