@@ -95,7 +95,7 @@ bench-code: | $(UV)
 bench-anchors: | $(UV)
 	$(RUN) python -m benchmarks.anchors $(OPTIONS)
 
-# Trains the judge's layer again, which takes about a quarter of an hour on one core.
+# Trains the judge's layer again, which takes about 20 minutes on one core.
 judge: | $(UV)
 	$(RUN) --with 'torch==2.10.*' --with onnx python -m devtools.judge
 

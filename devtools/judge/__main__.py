@@ -14,7 +14,7 @@ from devtools.judge.export import export
 from devtools.judge.network import Network
 
 # The share of the validation pairs that both hold, of all kinds, that may be flagged.
-_FALSE_ALARMS = 0.07
+_FALSE_ALARMS = 0.08
 
 
 def main() -> None:
@@ -30,14 +30,11 @@ def main() -> None:
     learned, kept_back = (training.prepare(network, checkpoint, part) for part in examples.load())
     is_conflict = np.array([one.example.is_conflict for one in kept_back])
     kinds = np.array([one.example.kind for one in kept_back])
-    for epoch in training.train(network, learned):
-        scores = np.array(training.score(network, kept_back))
-        threshold = round(float(np.quantile(scores[~is_conflict], 1 - _FALSE_ALARMS)), 2)
-        print(f"Epoch {epoch}, at a threshold of {threshold}:\n")
-        flags = scores >= threshold
-        print_table(
-            [_describe(kind, flags, kinds == kind, is_conflict) for kind in np.unique(kinds)]
-        )
+    network = training.train(network, learned)
+    scores = np.array(training.score(network, kept_back))
+    threshold = round(float(np.quantile(scores[~is_conflict], 1 - _FALSE_ALARMS)), 2)
+    flags = scores >= threshold
+    print_table([_describe(kind, flags, kinds == kind, is_conflict) for kind in np.unique(kinds)])
     export(network, threshold)
 
 

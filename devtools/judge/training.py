@@ -1,13 +1,13 @@
-"""Trains the adapters, and scores the validation examples after each epoch."""
+"""Trains the adapters, and scores examples with them."""
 
 import random
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
+from torch.optim.swa_utils import AveragedModel
 
 from brainconnect.core.judge.checkpoint import Checkpoint
 from devtools.judge.examples import Example
@@ -42,8 +42,9 @@ def prepare(network: Network, checkpoint: Checkpoint, examples: list[Example]) -
     return prepared
 
 
-def train(network: Network, prepared: list[Prepared]) -> Iterator[int]:
-    """Train the network, and yield each epoch's number when it is done."""
+def train(network: Network, prepared: list[Prepared]) -> Network:
+    """Train, and return the mean of each epoch's weights. The last alone are overconfident."""
+    averaged = AveragedModel(network)
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=0.05)
     steps = _EPOCHS * len(_batches(prepared))
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -63,7 +64,9 @@ def train(network: Network, prepared: list[Prepared]) -> Iterator[int]:
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
-        yield epoch
+        averaged.update_parameters(network)
+        print(f"Epoch {epoch} of {_EPOCHS} is done.", flush=True)
+    return averaged.module
 
 
 @torch.no_grad()

@@ -1,5 +1,5 @@
 """Facts about `layer.onnx`. `make judge` writes both files."""
 
-DIGEST = "a96d8726711f"
+DIGEST = "27b5dea5a745"
 # The least probability at which a pair is flagged.
-THRESHOLD = 0.7
+THRESHOLD = 0.5
