@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code bench-anchors judge screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -98,6 +98,10 @@ bench-anchors: | $(UV)
 # Trains the judge's layer again, which takes about 20 minutes on one core.
 judge: | $(UV)
 	$(RUN) --with 'torch==2.10.*' --with onnx python -m devtools.judge
+
+# Writes the weightless ONNX graphs that the embedding models run on.
+encoder-graphs: | $(UV)
+	$(RUN) --with onnx python -m devtools.encoder_graphs
 
 # Every page, in both themes and at a phone's width, into .tools/screenshots; and the README's.
 screenshots: | $(UV)

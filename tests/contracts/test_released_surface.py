@@ -15,7 +15,10 @@ from devtools import surface
 
 RELEASES = sorted(Path(__file__).parent.glob("surface-*.json"))
 # Deliberate breaks, each as `find_breaks` words it. CHANGELOG.md must explain every one.
-EXPLAINED_BREAKS: list[str] = ["method Brain.recall: lost limit=8"]
+EXPLAINED_BREAKS: list[str] = [
+    "method Brain.recall: lost limit=8",
+    "settings [embed]: lost model='Xenova/all-MiniLM-L6-v2'",
+]
 
 
 def test_nothing_that_was_released_is_gone_or_incompatible():

@@ -19,7 +19,7 @@ from support import (
 from support.embedding_server import EmbeddingServer
 
 from brainconnect import Brain
-from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.config.settings import FAST_MODEL, EmbedSettings
 from brainconnect.core.search import cache, endpoint_encoder, model_files
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -66,8 +66,9 @@ def test_a_reviewer_is_shown_the_nearest_fact_though_no_word_is_shared(with_mode
 
 
 @ANY_DATABASE
-def test_a_model_folder_replaces_the_download(home, downloaded_model, tmp_path, cli):
-    files = model_files.locate(EmbedSettings())
+def test_a_model_folder_replaces_the_download(home, tmp_path, cli):
+    model_files.download(EmbedSettings(model=FAST_MODEL))
+    files = model_files.locate(EmbedSettings(model=FAST_MODEL))
     (tmp_path / "mine").mkdir()
     shutil.copy(files.weights, tmp_path / "mine" / "model.onnx")
     shutil.copy(files.tokenizer, tmp_path / "mine")

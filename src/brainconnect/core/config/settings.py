@@ -24,13 +24,14 @@ from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import record
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "default"
+FAST_MODEL = "Xenova/all-MiniLM-L6-v2"
 # A file in the home's run/ folder, whose time is the start of the librarian's last run.
 LIBRARIAN_LAST_RUN_FILE = "librarian-ran"
 # The one table that a file may repeat.
 SOURCES_TABLE = "paths.sources"
-# Older files name the model that the default one was converted from.
-_MEANS_DEFAULT_MODEL = ("", "sentence-transformers/all-MiniLM-L6-v2")
+# Older files name the model that the fast one was converted from.
+_MEANS_FAST_MODEL = ("fast", "sentence-transformers/all-MiniLM-L6-v2")
 _CENTURY_IN_DAYS = 36_500
 _DAY_IN_SECONDS = 86_400
 
@@ -193,13 +194,14 @@ class EmbedSettings:
     enabled: bool = setting(True, "With false, search goes by keyword alone.")
     model: str = setting(
         DEFAULT_MODEL,
-        "A Hugging Face repository with ONNX weights; with base_url, the endpoint's name for its "
-        "model.",
+        'One of "default", "fast", "accurate" and "multilingual", or a Hugging Face repository '
+        "with ONNX weights; with base_url, the endpoint's name for its model.",
     )
     download: bool = setting(True, "With false, a missing model is never fetched.")
     folder: Path | None = setting(
         "",
-        "A folder with tokenizer.json and model.onnx, used in place of the download.",
+        "A folder with tokenizer.json and model.onnx, used in place of the download. If the model "
+        'is "accurate" or "multilingual", it holds model.safetensors instead of model.onnx.',
         convert=converters.to_optional_path,
     )
     base_url: str = setting(
@@ -225,8 +227,10 @@ def _read_embed(file: ConfigFile) -> EmbedSettings:
     if not (model or embed.folder) and (endpoint := aliases.read_embedding_endpoint()):
         base_url, model, api_key_env = endpoint
         return replace(embed, base_url=base_url, model=model, api_key_env=api_key_env)
-    if model in _MEANS_DEFAULT_MODEL:
+    if not model:
         return replace(embed, model=DEFAULT_MODEL)
+    if model in _MEANS_FAST_MODEL:
+        return replace(embed, model=FAST_MODEL)
     if converters.is_folder_name(model) and not embed.folder:
         return replace(embed, folder=absolute_path(model, file.home))
     return embed

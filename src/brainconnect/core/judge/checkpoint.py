@@ -1,6 +1,5 @@
 """Reads the published model: its tokenizer, and its weights in place."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from brainconnect.core.judge import files
+from brainconnect.core.search.safetensors import map_safetensors
 
 # The most tokens of one note that the model reads, and of a pair with its three markers.
 NOTE_TOKENS = 126
@@ -22,7 +22,7 @@ class Checkpoint:
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(folder / files.TOKENIZER).compile()
-        self.weights = _map_safetensors(folder / files.WEIGHTS)
+        self.weights = map_safetensors(folder / files.WEIGHTS)
         # Two thirds of the file. Looked up here, only the rows in use are ever read.
         self._word_vectors = self.weights.pop(_WORD_VECTORS)
 
@@ -41,16 +41,3 @@ class Checkpoint:
         """Return a vector for each token of a pair. The new note is the premise."""
         premise, hypothesis = (self.token_ids(text)[:NOTE_TOKENS] for text in (new, old))
         return self._word_vectors[[_OPENING, *premise, _SEPARATOR, *hypothesis, _SEPARATOR]]
-
-
-def _map_safetensors(path: Path) -> dict[str, NDArray[np.float32]]:
-    """Return a safetensors file's 32-bit tensors by name, as views of the mapped file."""
-    content = np.asarray(np.memmap(path, mode="r"))
-    body = 8 + int.from_bytes(content[:8].tobytes(), "little")
-    tensors = {}
-    for name, tensor in json.loads(content[8:body].tobytes()).items():
-        if tensor.get("dtype") == "F32":
-            start, end = tensor["data_offsets"]
-            values = content[body + start : body + end].view(np.float32)
-            tensors[name] = values.reshape(tensor["shape"])
-    return tensors

@@ -14,7 +14,7 @@ _LOG_ONLY_FATAL = 4
 
 
 def open_session(
-    graph: Path, *, threads: int, weights: Mapping[str, NDArray[np.float32]] | None = None
+    graph: Path, *, threads: int, weights: Mapping[str, NDArray[Any]] | None = None
 ) -> Any:
     """Load an ONNX graph. `weights` supplies by name the tensors that its file leaves out."""
     models.switch_off_telemetry()
@@ -30,14 +30,11 @@ def open_session(
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-class TextModel:
-    """An ONNX model together with its tokenizer."""
+class TextTokenizer:
+    """Turns text into a model's token ids."""
 
-    def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
-        """Load the model. With 0 for `threads`, one run takes every core."""
-        self._session = open_session(weights, threads=threads)
-        self._inputs = [needed.name for needed in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+    def __init__(self, path: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(path).compile()
         self._opening, *_, self._closing = self.token_ids("a", framed=True)
 
     def token_ids(self, text: str, *, framed: bool = False) -> list[int]:
@@ -51,9 +48,24 @@ class TextModel:
             truncation=None,
         ).ids
 
+    def frame(self, ids: list[int]) -> list[int]:
+        """Return these ids between the opening and closing tokens."""
+        return [self._opening, *ids, self._closing]
+
+
+class TextModel:
+    """An ONNX model together with its tokenizer."""
+
+    def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
+        """Load the model. With 0 for `threads`, one run takes every core."""
+        self._session = open_session(weights, threads=threads)
+        self._inputs = [needed.name for needed in self._session.get_inputs()]
+        self._tokenizer = TextTokenizer(tokenizer)
+        self.token_ids = self._tokenizer.token_ids
+
     def run(self, ids: list[int]) -> NDArray[np.float32]:
         """Add the opening and closing tokens to these, and return the model's first output."""
-        row = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
+        row = np.array([self._tokenizer.frame(ids)], dtype=np.int64)
         feed = {
             "input_ids": row,
             "attention_mask": np.ones_like(row),

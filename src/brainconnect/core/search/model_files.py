@@ -5,37 +5,51 @@ from typing import NamedTuple
 
 from brainconnect.core.config.settings import EmbedSettings
 from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.search.named_models import NamedModel, find_named_model
 from brainconnect.core.system import models
 
 _TOKENIZER = "tokenizer.json"
+_CHECKPOINT = "model.safetensors"
 _WEIGHTS_ON_HUB = ("onnx/model_quantized.onnx", "onnx/model.onnx")
 _WEIGHTS = (*_WEIGHTS_ON_HUB, "model_quantized.onnx", "model.onnx")
 
 
 class ModelFiles(NamedTuple):
-    """A local model's name, and the paths of its ONNX weights and its tokenizer."""
+    """A local model's name, and the paths of its weights and its tokenizer."""
 
     name: str
     weights: Path
     tokenizer: Path
+    # With a named model the weights are a safetensors file, and otherwise an ONNX one.
+    named: NamedModel | None = None
 
 
 def locate(settings: EmbedSettings) -> ModelFiles | None:
     """Return the model's files if they are on disk. This never touches the network."""
-    folder = settings.folder or models.find_cached_folder(settings.model)
+    named = find_named_model(settings)
+    repository, revision = _source(settings)
+    folder = settings.folder or models.find_cached_folder(repository, revision=revision)
     if folder is None or not (folder / _TOKENIZER).is_file():
         return None
-    name = settings.folder.name if settings.folder else settings.model
-    weights = next((folder / file for file in _WEIGHTS if (folder / file).is_file()), None)
-    return ModelFiles(name, weights, folder / _TOKENIZER) if weights else None
+    paths = (folder / file for file in ([_CHECKPOINT] if named else _WEIGHTS))
+    weights = next(filter(Path.is_file, paths), None)
+    return ModelFiles(name_of(settings), weights, folder / _TOKENIZER, named) if weights else None
+
+
+def name_of(settings: EmbedSettings) -> str:
+    """Return the name under which a ledger records the configured model."""
+    if settings.folder and not find_named_model(settings):
+        return settings.folder.name
+    repository, _ = _source(settings)
+    return repository
 
 
 def explain_missing(settings: EmbedSettings) -> str:
     """Return a message that says why the model is not on disk, and how to get it."""
     if settings.folder:
+        weights = _CHECKPOINT if find_named_model(settings) else "model.onnx"
         return (
-            f"The folder {settings.folder} lacks {_TOKENIZER} or model.onnx; "
-            "correct [embed] folder."
+            f"The folder {settings.folder} lacks {_TOKENIZER} or {weights}; correct [embed] folder."
         )
     if not may_download(settings):
         return (
@@ -49,14 +63,17 @@ def download(settings: EmbedSettings) -> None:
     """Fetch the model into the Hugging Face cache, if it is missing and that is allowed."""
     if locate(settings) or not may_download(settings):
         return
+    named = find_named_model(settings)
+    repository, revision = _source(settings)
+    size = f" ({named.weights_bytes // 1_000_000} MB)" if named else ""
     models.announce_download(
-        f"Downloading the embedding model {settings.model} from Hugging Face, once. "
+        f"Downloading the embedding model {repository}{size} from Hugging Face, once. "
         "To go without, set download = false under [embed]."
     )
     try:
-        models.require_reachable(settings.model, _TOKENIZER)
-        models.download_file(settings.model, [_TOKENIZER])
-        models.download_file(settings.model, _WEIGHTS_ON_HUB)
+        models.require_reachable(repository, _TOKENIZER)
+        for names in ([_TOKENIZER], [_CHECKPOINT] if named else _WEIGHTS_ON_HUB):
+            models.download_file(repository, names, revision=revision)
     except models.DownloadFailed as error:
         raise ModelUnavailable(
             f"The embedding model could not be downloaded ({error}); "
@@ -67,3 +84,9 @@ def download(settings: EmbedSettings) -> None:
 def may_download(settings: EmbedSettings) -> bool:
     """Return whether models may be fetched. Whoever supplies a folder wants no download."""
     return settings.download and not settings.folder and not models.is_offline()
+
+
+def _source(settings: EmbedSettings) -> tuple[str, str | None]:
+    """Return the model's repository on the hub, and its revision if that is pinned."""
+    named = find_named_model(settings)
+    return (named.repository, named.revision) if named else (settings.model, None)

@@ -8,8 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from brainconnect.core.model.errors import ModelUnavailable
 from brainconnect.core.safety.text_model import TextModel
 from brainconnect.core.search.arrays import to_unit_length
+from brainconnect.core.search.checkpoint_model import CheckpointModel
 from brainconnect.core.search.encoder import PROBE, Encoded
 from brainconnect.core.search.model_files import ModelFiles
 
@@ -21,7 +23,7 @@ class OnnxEncoder:
 
     def __init__(self, files: ModelFiles) -> None:
         # Texts run side by side instead, which uses the cores better than splitting each one.
-        self._model = TextModel(files.weights, files.tokenizer, threads=1)
+        self._model = _open_model(files)
         self._token_count = lru_cache(4_096)(lambda piece: len(self._model.token_ids(piece)))
         self.name = files.name
         self.probe = self._encode_one(PROBE).windows[0]
@@ -51,3 +53,14 @@ class OnnxEncoder:
             # The first and last tokens of a window are the model's own markers.
             tokens=to_unit_length(np.concatenate([state[1:-1] for state in states])),
         )
+
+
+def _open_model(files: ModelFiles) -> TextModel | CheckpointModel:
+    if files.named is None:
+        return TextModel(files.weights, files.tokenizer, threads=1)
+    if files.weights.stat().st_size != files.named.weights_bytes:
+        raise ModelUnavailable(
+            f"{files.weights} is damaged, or is not revision {files.named.revision[:7]} of "
+            f"{files.name}; replace it."
+        )
+    return CheckpointModel(files.weights, files.tokenizer, files.named.architecture)

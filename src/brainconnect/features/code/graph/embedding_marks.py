@@ -8,6 +8,7 @@ import hashlib
 import re
 
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search import model_files
 from brainconnect.core.search.embedding_model import EmbeddingModel
 from brainconnect.core.store.base import Store
 from brainconnect.features.code.graph import parsed_code
@@ -54,5 +55,5 @@ def mark_of(model: EmbeddingModel, row: ConceptRow) -> str:
 
 def hash_with_model(model: EmbeddingModel, text: str) -> str:
     """Return a short hash of a text and of the model's name."""
-    model_name = model.settings.folder or model.settings.model
+    model_name = model.settings.folder or model_files.name_of(model.settings)
     return hashlib.blake2b(f"{model_name}\0{text}".encode(), digest_size=10).hexdigest()
