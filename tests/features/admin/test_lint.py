@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from support import EVERYWHERE, SIXTY, THIRTY, recalled, store
+from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, recalled, store
 
 from brainconnect.core.ledger import conflicts, state
 
@@ -36,6 +36,7 @@ def test_lint_finds_what_slipped_in_and_changes_nothing_unless_asked(brain, cloc
     assert brain.lint().counts == {"duplicate": 1, "stale_candidate": 1, "stale_contradiction": 1}
 
 
+@SQLITE
 def test_an_uncertain_contradiction_is_pointed_out_and_released_in_one_step(brain):
     docker, poetry = "We use Docker.", "We use Poetry for packaging."
     for text in (docker, poetry, THIRTY, SIXTY):
