@@ -56,7 +56,7 @@ def _is_for_full_run(item):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """Every test gets its own home and working directory, and searches by keyword."""
+    """Every test gets its own home and working folder, searches by keyword, and has no judge."""
     ours = ("BRAINCONNECT", "WIKIBRAIN", "GIT_", "CLAUDE_PLUGIN_")
     ours += ("AUTH_TOKEN_", "EMBEDDING_", "OPENBRAIN_", "BRANE_")
     for name in [name for name in os.environ if name.startswith(ours)]:
@@ -70,6 +70,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("BRAINCONNECT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("BRAINCONNECT_JUDGE", "off")
     monkeypatch.chdir(tmp_path)
     configure_embedding(tmp_path / "home", enabled=False)
     return tmp_path / "home"
@@ -112,6 +113,8 @@ def database(request, home, monkeypatch):
     """Points the environment at the test's ledger, and says which kind it is."""
     if "with_model" in request.fixturenames:
         request.getfixturevalue("with_model")
+    if "with_judge" in request.fixturenames:
+        request.getfixturevalue("with_judge")
     if request.param == "postgres":
         # A test that opens the ledger itself may be about creating it.
         start = "new_postgres_ledger" if "brain" in request.fixturenames else "empty_postgres"
@@ -129,7 +132,7 @@ def database(request, home, monkeypatch):
 
 @pytest.fixture(scope="session")
 def downloaded_model(tmp_path_factory):
-    """Makes sure that the embedding model is in the cache."""
+    """Makes sure that both models are in the cache."""
     scratch = tmp_path_factory.mktemp("model")
     with Brain(scratch, db=scratch / "ledger.db") as brain:
         assert brain.init().warnings == ()
@@ -139,6 +142,12 @@ def downloaded_model(tmp_path_factory):
 def with_model(home, downloaded_model):
     """The test searches by meaning too, with the real embedding model."""
     configure_embedding(home)
+
+
+@pytest.fixture
+def with_judge(with_model, monkeypatch):
+    """The real judge runs in its background process, as it does for a user."""
+    monkeypatch.delenv("BRAINCONNECT_JUDGE")
 
 
 @pytest.fixture

@@ -32,10 +32,10 @@ declare global {
     id: string;
   }
 
-  /** One thing to decide on. A contradiction has two entries, and a document none. */
+  /** One thing to decide on. Rivals and a contradiction have two entries, and a document none. */
   interface Task {
     key: string;
-    type: "proposal" | "recheck" | "contradiction" | "document";
+    type: "proposal" | "recheck" | "contradiction" | "rivals" | "document";
     id: number;
     entries: number[];
     group: TaskGroup;

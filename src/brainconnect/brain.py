@@ -8,6 +8,7 @@ from brainconnect.core.operations import queue as core_queue
 from brainconnect.core.operations import recall as core_recall
 from brainconnect.core.operations import review as core_review
 from brainconnect.core.operations import revise as core_revise
+from brainconnect.core.operations import rivals as core_rivals
 from brainconnect.core.operations import search as core_search
 from brainconnect.core.operations.session import Session
 from brainconnect.features.access import operations as access_operations
@@ -106,6 +107,9 @@ class Brain(Session):
 
     retract = core_revise.retract
     revise = core_revise.revise
+
+    rivals = core_rivals.rivals
+    settle = core_rivals.settle
 
     answer = core_search.answer
     brief = core_search.brief

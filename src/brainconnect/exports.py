@@ -15,7 +15,17 @@ from brainconnect.core.model.errors import (
     StateConflict,
 )
 from brainconnect.core.model.findings import EngineRun, Finding, Safety
-from brainconnect.core.model.inbox import Card, Clash, Decision, Group, Inbox, Peer, Quote, Ruling
+from brainconnect.core.model.inbox import (
+    Card,
+    Clash,
+    Decision,
+    Group,
+    Inbox,
+    Peer,
+    Quote,
+    RivalIds,
+    Ruling,
+)
 from brainconnect.core.model.listing import Listed, Listing, Retracted, Rivalry, Tally, Usage
 from brainconnect.core.model.reports import (
     Check,
@@ -45,6 +55,7 @@ from brainconnect.core.model.results import (
     Reader,
     Source,
 )
+from brainconnect.core.model.rivals import Rival, RivalPair, Rivals
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.queue import Where
@@ -342,7 +353,11 @@ __all__ = [
     "Repository",
     "Restored",
     "Retracted",
+    "Rival",
+    "RivalIds",
+    "RivalPair",
     "Rivalry",
+    "Rivals",
     "Rule",
     "RuleMatches",
     "RuleResult",

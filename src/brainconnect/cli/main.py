@@ -37,6 +37,7 @@ SECTIONS = {
         "reject": "cli.decide.reject_command",
         "supersede": "cli.claims.supersede_command",
         "contradiction": "cli.contradictions.contradiction_group",
+        "rivals": "cli.rivals.rivals_group",
         "edit": "cli.decide.edit_command",
         "split": "cli.decide.split_command",
         "retag": "cli.decide.retag_command",

@@ -25,6 +25,7 @@ from brainconnect.core.terminal.options import (
     scope_option,
 )
 from brainconnect.core.terminal.output import print_result, say
+from brainconnect.core.terminal.rivals import show_rivals_left
 
 T = TypeVar("T")
 
@@ -92,6 +93,8 @@ def promote_and_show(
                 return
     render = partial(cards.show_promotions, in_brief=isinstance(chosen, Where))
     print_result(promote(session, chosen, **options), as_json, render)
+    if not as_json and (isinstance(chosen, Where) or len(chosen) > 1):
+        show_rivals_left(session)
 
 
 def _ask_for_batch_policy(picked: int) -> dict[str, Any] | None:
@@ -134,7 +137,9 @@ def _ask_about_conflicts(
         card = candidate(session, entry_id)
         if card.status != "pending" or (by_filter and card.quarantined):
             continue
-        conflicting_ids = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
+        conflicting_ids = [
+            fact.id for fact in card.conflicts if not (fact.retired_by or fact.suspected)
+        ]
         is_moved = options.get("scope") not in (None, card.scope)
         if is_moved or not conflicting_ids:
             _confirm_scope_changes(card, options.get("scope") or card.scope)

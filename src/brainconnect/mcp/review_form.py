@@ -205,10 +205,12 @@ def _leave_pending(receipt: Captured, reason: str) -> Captured:
 def _divide_conflicts(entry: Candidate) -> tuple[list[Neighbour], list[Neighbour]]:
     """Return the facts that promoting an entry replaces, and those that it is an exception to.
 
-    A fact of another scope stays, since it holds in other places too.
+    A fact of another scope stays, since it holds in other places too. One that the judge only
+    suspects is in neither list: the pair becomes a question for `review`.
     """
-    replaced = [fact for fact in entry.conflicts if fact.retired_by or fact.scope == entry.scope]
-    return replaced, [fact for fact in entry.conflicts if fact not in replaced]
+    certain = [fact for fact in entry.conflicts if not fact.suspected]
+    replaced = [fact for fact in certain if fact.retired_by or fact.scope == entry.scope]
+    return replaced, [fact for fact in certain if fact not in replaced]
 
 
 def _quote(fact: Neighbour) -> str:
@@ -223,6 +225,7 @@ def _write_message(entry: Candidate) -> str:
         ("Scope", entry.scope + (" (all your projects)" if is_personal(entry.scope) else "")),
         *(("Replaces", _quote(fact)) for fact in replaced),
         *(("Keeps, though it differs", _quote(fact)) for fact in kept),
+        *(("May outdate", _quote(fact)) for fact in entry.conflicts if fact.suspected),
         ("Key", entry.key),
         ("Tags", ", ".join(entry.tags)),
         ("Valid from", entry.valid_from),

@@ -34,7 +34,7 @@ _VIEWER_CALLS = ("graph", "scopes")
 _PAGE_CALLS = (
     *_VIEWER_CALLS,
     *("inbox", "cards", "decide", "resolve", "undo", "recall", "claim", "versions", "overview"),
-    *("waiting_documents", "document_card", "decide_documents"),
+    *("waiting_documents", "document_card", "decide_documents", "settle"),
 )
 _PAGE_HEADERS = {
     # With no trusted types, the browser refuses to turn any string into markup.

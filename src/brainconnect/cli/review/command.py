@@ -5,12 +5,15 @@ from contextlib import suppress
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.review.documents import review_document
 from brainconnect.cli.review.entries import review_entry
+from brainconnect.cli.review.rivals import review_rivals
 from brainconnect.cli.review.sitting import Sitting, Task
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.rivals import RivalPair
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.queue import Where, candidate, inbox, queue
+from brainconnect.core.operations.rivals import rivals
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.cards import show_contradiction_count
 from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
@@ -20,6 +23,8 @@ from brainconnect.features.documents.operations import waiting_documents
 from brainconnect.features.documents.records import WaitingDocument
 
 _LONG_QUEUE = 50
+# In one sitting.
+_MOST_RIVALS = 200
 
 
 @command("review", "brainconnect review --in-scope repo:acme/api")
@@ -28,8 +33,9 @@ def review_command(where: Where | None, as_json: bool) -> None:
     """Review proposals in the terminal, one key for each.
 
     First come the facts that were reported or have changed, then the proposals that agents have
-    needed, then the rest. An imported document is one card. Each decision is saved at once, so you
-    can stop at any time. With --json, print the queue's entries and decide nothing.
+    needed, then pairs of rivals, then the rest. An imported document is one card. Each decision is
+    saved at once, so you can stop at any time. With --json, print the queue's entries and decide
+    nothing.
     """
     session = open_session()
     entry_ids = queue(session, where)
@@ -40,6 +46,7 @@ def review_command(where: Where | None, as_json: bool) -> None:
         print_result([candidate(session, entry_id) for entry_id in listed], True, print)
         return
     needed, rest = _sort_tasks(session, documents, entry_ids)
+    needed += _pick_rivals(session, where)
     tasks = [*needed, *rest]
     if not tasks:
         say("Nothing waits for review.")
@@ -65,8 +72,8 @@ def _sort_tasks(
     needed_ids = {*outline.rechecks, *outline.needed}
     places = {entry_id: place for place, entry_id in enumerate(entry_ids)}
 
-    def find_place(task: Task) -> int:
-        if not isinstance(task, WaitingDocument):
+    def find_place(task: int | WaitingDocument) -> int:
+        if isinstance(task, int):
             return places[task]
         if task.removed:
             return -1
@@ -75,11 +82,11 @@ def _sort_tasks(
 
     in_documents = {entry_id for document in documents for entry_id in document.passages}
     alone = [entry_id for entry_id in entry_ids if entry_id not in in_documents]
-    needed: list[Task] = [document for document in documents if document.need]
+    needed: list[int | WaitingDocument] = [document for document in documents if document.need]
     needed += (entry_id for entry_id in alone if entry_id in needed_ids)
     rest: list[Task] = [document for document in documents if not document.need]
     rest += (entry_id for entry_id in alone if entry_id not in needed_ids)
-    return sorted(needed, key=find_place), rest
+    return [*sorted(needed, key=find_place)], rest
 
 
 def _pick_documents(
@@ -100,6 +107,14 @@ def _pick_documents(
     ]
 
 
+def _pick_rivals(session: Session, where: Where | None) -> tuple[RivalPair, ...]:
+    """Return the pairs of rivals that wait. Of the filters, only that by scope picks any."""
+    scopes = where.scopes if where else None
+    if where not in (None, Where(scopes=scopes)):
+        return ()
+    return rivals(session, scopes=scopes, limit=_MOST_RIVALS).pairs
+
+
 def _review_all(sitting: Sitting) -> None:
     """Review until the queue is empty or the person quits, and print a summary."""
     with suppress(KeyboardInterrupt, EOFError):
@@ -115,6 +130,8 @@ def _review_next(sitting: Sitting) -> bool:
     task = sitting.waiting[0]
     if isinstance(task, WaitingDocument):
         return review_document(sitting, task)
+    if isinstance(task, RivalPair):
+        return review_rivals(sitting, task)
     return review_entry(sitting, task)
 
 

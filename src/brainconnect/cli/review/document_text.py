@@ -30,7 +30,7 @@ def format_heading(card: DocumentCard) -> Iterator[str]:
     yield from format_need(document.need)
     warnings = ["It is marked superseded: promoting files it as history."] if card.retired else []
     for held in card.held[:_LISTED_HELD]:
-        rivals = " and ".join(conflict.id for conflict in held.conflicts)
+        rivals = " and ".join(conflict.id for conflict in held.conflicts if not conflict.suspected)
         why = f"conflicts with {rivals}" if rivals and not held.quarantined else "is quarantined"
         warnings.append(f"Pulled out: {held.ref} {why}: {to_one_line(held.text, 60)}")
     if len(card.held) > _LISTED_HELD:

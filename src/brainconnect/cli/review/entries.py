@@ -118,7 +118,7 @@ class _EntryActions:
 
     def _promote(self) -> None:
         """Promote a proposal, asking first about any conflict that promotion would leave open."""
-        if all(conflict.retired_by for conflict in self._card.conflicts):
+        if all(fact.retired_by or fact.suspected for fact in self._card.conflicts):
             self._promote_as_is()
             return
         actions = {"x": self._replace, "b": self._keep_both, "p": self._promote_as_is}

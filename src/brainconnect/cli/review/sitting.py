@@ -5,13 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.model.errors import BrainError
+from brainconnect.core.model.rivals import RivalPair
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.keys import read_key
 from brainconnect.core.terminal.output import pluralize, say
 from brainconnect.features.documents.records import WaitingDocument
 
-# An entry's id, or a whole document.
-Task = int | WaitingDocument
+# An entry's id, a whole document, or two rivals.
+Task = int | WaitingDocument | RivalPair
 
 
 class PastDecision(NamedTuple):
@@ -106,8 +107,11 @@ class Sitting:
         left = [*self.waiting, *self._skipped]
         documents = sum(isinstance(task, WaitingDocument) for task in left)
         counts = [pluralize(documents, "document")] if documents else []
-        if len(left) > documents or not documents:
-            counts.append(pluralize(len(left) - documents, "entry", "entries"))
+        if pairs := sum(isinstance(task, RivalPair) for task in left):
+            counts.append(f"{pluralize(pairs, 'pair')} of rivals")
+        entries = len(left) - documents - pairs
+        if entries or not counts:
+            counts.append(pluralize(entries, "entry", "entries"))
         return f"{done or 'No decisions'}; {' and '.join(counts)} left."
 
     def _skip(self) -> None:
@@ -119,4 +123,6 @@ class Sitting:
 
 
 def _get_id(task: Task) -> int | str:
+    if isinstance(task, RivalPair):
+        return f"{task.older.id} {task.newer.id}"
     return task.id if isinstance(task, WaitingDocument) else task

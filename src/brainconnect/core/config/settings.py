@@ -3,6 +3,7 @@
 The safety engines' settings are in `safety.py`, and the database's is in `locations.py`.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -241,7 +242,9 @@ class JudgeSettings:
     """The local model that notices when a note outdates a fact."""
 
     enabled: bool = setting(
-        True, "With false, only the rules compare facts. [embed] download applies here too."
+        True,
+        "With false, or BRAINCONNECT_JUDGE=off, only the rules compare facts.\n"
+        "[embed] download applies here too.",
     )
     folder: Path | None = setting(
         "",
@@ -249,6 +252,13 @@ class JudgeSettings:
         "download.",
         convert=converters.to_optional_path,
     )
+
+
+def _read_judge(file: ConfigFile) -> JudgeSettings:
+    """Read the section. The environment can switch the judge off, as for a ledger in a test."""
+    judge = read_section(JudgeSettings, file)
+    is_off = os.environ.get("BRAINCONNECT_JUDGE", "").strip().lower() in ("0", "false", "no", "off")
+    return replace(judge, enabled=False) if is_off else judge
 
 
 @section("hooks")
@@ -350,7 +360,7 @@ class Settings:
     librarian: LibrarianSettings = subsection(LibrarianSettings, _read_librarian)
     gate: GateSettings = subsection(GateSettings)
     embed: EmbedSettings = subsection(EmbedSettings, _read_embed)
-    judge: JudgeSettings = subsection(JudgeSettings)
+    judge: JudgeSettings = subsection(JudgeSettings, _read_judge)
     mcp_read_only: bool = setting(
         False,
         "With true, `mcp serve` offers no tool that writes, unless it is started with --review.",

@@ -8,6 +8,7 @@ from brainconnect.core.ledger.recall import warn_about_items
 from brainconnect.core.model import times
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import STALE_PREFIX, Answer, Excerpt, Item, Pack
+from brainconnect.core.model.rivals import is_only_a_pointer
 from brainconnect.core.search import periods, terms
 from brainconnect.core.search.excerpts import pick_excerpt
 from brainconnect.core.store.transaction import Transaction
@@ -33,6 +34,7 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
     excerpts = []
     for index, item in enumerate(items, start=1):
         doubts = _list_doubts(tx, item, max_age_days)
+        reasons = [doubt for doubt in doubts if not is_only_a_pointer(doubt)]
         excerpts.append(
             Excerpt(
                 index=index,
@@ -41,8 +43,8 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
                 trusted=item.trusted,
                 score=item.score,
                 sources=item.sources,
-                stale=bool(doubts),
-                stale_reason=next(iter(doubts), None),
+                stale=bool(reasons),
+                stale_reason=next(iter(reasons), None),
                 anchors=item.anchors,
                 date=item.date,
                 doubts=doubts,
@@ -66,7 +68,8 @@ def format_excerpts(excerpts: Iterable[Excerpt]) -> str | None:
     for excerpt in excerpts:
         line = f"[{excerpt.index}] {excerpt.excerpt}"
         if excerpt.doubts:
-            line += f" ({STALE_PREFIX}{'; '.join(excerpt.doubts).removeprefix(STALE_PREFIX)})"
+            prefix = "" if all(map(is_only_a_pointer, excerpt.doubts)) else STALE_PREFIX
+            line += f" ({prefix}{'; '.join(excerpt.doubts).removeprefix(STALE_PREFIX)})"
         lines.append(line)
     return "\n".join(lines) or None
 
@@ -75,12 +78,12 @@ def _list_doubts(tx: Transaction, item: Item, max_age_days: int) -> tuple[str, .
     """Return an item's doubts. One that has none is doubted if nobody has confirmed it for long."""
     if item.status == "superseded":
         return ("superseded since",)
-    if item.doubts:
+    if not all(map(is_only_a_pointer, item.doubts)):
         return item.doubts
     verified_seq = tx.entry(parse_entry_id(item.id)).verified_seq
     verified_at = tx.value("event_time", seq=verified_seq) or times.now()
     days = (date.fromisoformat(times.now()[:10]) - date.fromisoformat(verified_at[:10])).days
-    return (f"last checked {days} days ago",) if days > max_age_days else ()
+    return (f"last checked {days} days ago", *item.doubts) if days > max_age_days else item.doubts
 
 
 def _list_gaps(pack: Pack, items: list[Item]) -> list[str]:

@@ -1,5 +1,6 @@
 """Describes an entry for the review queue, with all that a person needs to decide on it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from brainconnect.core.ledger import (
     feedback,
     needs,
     recall,
+    verdicts,
     versions,
 )
 from brainconnect.core.ledger.compare.comparison import Comparison
@@ -247,6 +249,11 @@ def _find_neighbours(
         tx, searcher, entry, "promoted", by_meaning=True, within=actor.visible_scopes
     ):
         compared.setdefault(other.id, (other, comparison))
+    suspected = set()
+    for other, reason in _find_suspected(tx, actor, entry):
+        if other.id not in compared or compared[other.id][1].verdict == "related":
+            compared[other.id] = (other, Comparison("conflict", reason))
+            suspected.add(other.id)
     disputed = conflicts.find_open_contradictions(tx, list(compared))
     cosines = searcher.measure_similarity(tx, entry.id, list(compared))
     for other, comparison in compared.values():
@@ -268,10 +275,23 @@ def _find_neighbours(
                 retired_by=causes.get(other.id),
                 scope_warning=scope_warning,
                 is_rival=_may_be_older_version(other, entry, comparison, cosines.get(other.id)),
+                suspected=other.id in suspected,
             )
         )
+    by_verdict["conflict"].sort(key=lambda neighbour: neighbour.suspected)
     by_verdict["related"].sort(key=lambda neighbour: not neighbour.is_rival)
     return by_verdict
+
+
+def _find_suspected(
+    tx: Transaction, actor: Actor, entry: Entry
+) -> Iterator[tuple[Entry, str | None]]:
+    """Yield the facts that the judge finds in conflict with an entry, each with its reason."""
+    for suspicion in verdicts.read_suspicions(tx, [entry.id]):
+        if suspicion.outcome == "outdates":
+            other = tx.entry(suspicion.other_id)
+            if versions.is_current(other) and actor.sees(other.scope):
+                yield other, suspicion.explain(entry, other)
 
 
 def _may_be_older_version(

@@ -16,6 +16,7 @@ from brainconnect.core.ledger import (
     conflicts,
     drafts,
     review,
+    rivals,
     versions,
 )
 from brainconnect.core.ledger.feedback import COMPLAINTS
@@ -97,7 +98,9 @@ def _promote(journal: Journal, entry: Entry, older: list[Entry], kept: list[Entr
                 f"{entry.ref} conflicts with {fact.ref}; replace that fact, or keep both."
             )
     # The card showed one scope, which settles a proposal that named several.
-    return review.promote(journal, entry, scope=entry.scope, supersedes=older, keep_both=bool(kept))
+    fact = review.promote(journal, entry, scope=entry.scope, supersedes=older, keep_both=bool(kept))
+    rivals.dismiss_suspicions(journal, fact, only={other.id for other in kept})
+    return fact
 
 
 def _edit(journal: Journal, entry: Entry, decision: Decision) -> Entry:

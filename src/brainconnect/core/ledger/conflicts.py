@@ -138,17 +138,22 @@ def find_open_contradictions(tx: Transaction, ids: list[int]) -> dict[int, list[
     return by_entry
 
 
-def compare_entries(old: Entry, new: Entry) -> Comparison:
-    """Compare two entries by their text, allowing for their keys, scopes and validity."""
+def are_meant_to_differ(old: Entry, new: Entry) -> bool:
+    """Return whether two entries are about different things by their keys, subjects or paths."""
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if (old.key and new.key and old.key != new.key) or are_independent(old.text, new.text):
-        return RELATED
+        return True
     # A folder's own rules are meant to differ from another's, and from the general ones.
-    if (
+    return (
         RULE_TAG in old.tags
         and RULE_TAG in new.tags
         and old.data.get("paths") != new.data.get("paths")
-    ):
+    )
+
+
+def compare_entries(old: Entry, new: Entry) -> Comparison:
+    """Compare two entries by their text, allowing for their keys, scopes and validity."""
+    if are_meant_to_differ(old, new):
         return RELATED
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:

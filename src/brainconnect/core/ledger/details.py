@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from brainconnect.core.ledger import access, advice, anchor_changes, anchors, uncertain, versions
+from brainconnect.core.ledger import (
+    access,
+    advice,
+    anchor_changes,
+    anchors,
+    uncertain,
+    verdicts,
+    versions,
+)
 from brainconnect.core.ledger.compare import compare
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.model.actor import Actor
@@ -27,6 +35,7 @@ def describe_decided(
     entries = tx.entries_by_id(ids)
     disputed = find_open_contradictions(tx, list(ids))
     anchor_names = anchors.read_anchor_names(tx, entries, actor)
+    rival_refs = _find_rival_refs(tx, actor, entries)
     described = []
     for entry_id in ids:
         entry = entries[entry_id]
@@ -53,6 +62,7 @@ def describe_decided(
                 contradictions=tuple(
                     describe_contradiction(tx, actor, pair) for pair in contradictions
                 ),
+                rivals=tuple(rival_refs.get(entry.id, ())),
                 held=held.get(entry.id) if held else None,
             )
         )
@@ -172,6 +182,21 @@ def describe_claim(
         anchors=anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=with_history),
         safety=screen.report,
     )
+
+
+def _find_rival_refs(
+    tx: Transaction, actor: Actor, entries: Mapping[int, Entry]
+) -> dict[int, list[str]]:
+    """Return the references of each current fact's rivals that the caller may see, by its id."""
+    current_ids = [entry.id for entry in entries.values() if versions.is_current(entry)]
+    suspicions = verdicts.read_suspicions(tx, current_ids)
+    others = tx.entries_by_id(each.other_id for each in suspicions)
+    refs: dict[int, list[str]] = {}
+    for each in suspicions:
+        other = others[each.other_id]
+        if each.outcome == "outdates" and versions.is_current(other) and actor.sees(other.scope):
+            refs.setdefault(each.entry_id, []).append(other.ref)
+    return refs
 
 
 def _warn_of_lost_coverage(old: Entry, new: Entry) -> Iterator[str]:

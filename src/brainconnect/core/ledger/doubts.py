@@ -1,8 +1,8 @@
 """Works out every reason that the ledger has to doubt a trusted fact.
 
 `visibility` attaches them to each entry that it lets through, so every path can show them. They
-never quote the report or the proposal, which nobody has reviewed. Only a checkout can tell that a
-fact is stale, and `mark_stale` adds that on the caller's machine.
+quote a newer trusted fact, but never a report or a proposal, which nobody has reviewed. Only a
+checkout can tell that a fact is stale, and `mark_stale` adds that on the caller's machine.
 """
 
 from collections import defaultdict
@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from brainconnect.core.ledger import access
+from brainconnect.core.ledger.rival_doubts import describe_rivals
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.results import CHALLENGED, STALE_PREFIX
 from brainconnect.core.model.selection import Selection
@@ -25,18 +26,21 @@ Result = TypeVar("Result", bound=Any)
 def find_doubts(
     tx: Transaction, entries: Sequence[Entry], selection: Selection
 ) -> dict[int, tuple[str, ...]]:
-    """Return a phrase for each doubt about these entries, by id, the gravest first.
+    """Return a phrase for each doubt about these entries, by id, with its rivals last.
 
     A proposal counts only if it is in the selection's scopes.
     """
+    doubts = describe_rivals(tx, entries, selection)
     ids = [entry.id for entry in entries if entry.status == "promoted"]
     if not ids:
-        return {}
+        return doubts
     found: dict[int, dict[str, str]] = defaultdict(dict)
     rows = tx.rows("doubts_about", ids=ids, **access.scope_parameters(selection.scopes))
     for entry_id, cause, at in rows:
         found[entry_id][cause] = at
-    return {entry_id: _describe(causes) for entry_id, causes in found.items()}
+    for entry_id, causes in found.items():
+        doubts[entry_id] = (*_describe(causes), *doubts.get(entry_id, ()))
+    return doubts
 
 
 def mark_stale(result: Result, reason: str | None) -> Result:

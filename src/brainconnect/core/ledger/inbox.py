@@ -10,6 +10,7 @@ from brainconnect.core.ledger import (
     card_decisions,
     conflicts,
     needs,
+    rivals,
     splitting,
     uncertain,
 )
@@ -18,7 +19,7 @@ from brainconnect.core.ledger.source_quotes import SourceQuoter
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
-from brainconnect.core.model.inbox import Card, Clash, Group, Inbox, Peer
+from brainconnect.core.model.inbox import Card, Clash, Group, Inbox, Peer, RivalIds
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.search.searcher import Searcher
@@ -38,7 +39,7 @@ def select_pending(actor: Actor) -> Selection:
 
 
 def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
-    """Return the ids of what waits: proposals in groups, open contradictions and re-checks."""
+    """Return the ids of what waits: proposals in groups, contradictions, rivals and re-checks."""
     grouped: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for entry_id, scope, author, source in tx.rows("pending_by_source", select_pending(actor)):
         grouped[scope, source or "", author].append(entry_id)
@@ -46,6 +47,7 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
     contradictions = tx.contradictions(
         "open_contradictions_within", **access.scope_parameters(actor.visible_scopes)
     )
+    pairs = rivals.load_pairs(tx, rivals.read_open_suspicions(tx, actor.visible_scopes))
     return Inbox(
         # Sorted by name, so that a group keeps its place while its entries are decided.
         groups=tuple(
@@ -64,6 +66,7 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
             entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.sees(scope)
         ),
         needed=tuple(needs.sort_by_need(need_by_id, need_by_id)),
+        rivals=tuple(RivalIds(older=older.id, newer=newer.id) for older, newer, _ in pairs),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from brainconnect.core.ledger import verdicts
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.errors import ModelUnavailable
 from brainconnect.core.model.reports import Progress, Reindexed
@@ -77,6 +78,9 @@ def rebuild_indexes(ledger: Ledger, progress: Progress) -> Reindexed:
                     entries += 1
             ledger.store.index.invalidate_caches(tx)
     embedded, warnings = embed_waiting(ledger, progress, afresh=True)
+    # Other vectors may bring other neighbours.
+    with ledger.store.write() as tx:
+        verdicts.queue_everything(tx)
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
 
 

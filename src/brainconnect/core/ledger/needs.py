@@ -19,7 +19,7 @@ Cause = Literal["recall", "prompt", "repeat", "said"]
 
 # What these count for, where every other sign counts one. Until they are decided, agents are given
 # a fact that may be wrong, or a person's own words as unreviewed.
-_WEIGHTS = {"correction": 3, "said": 4}
+_WEIGHTS = {"correction": 3, "suspicion": 2, "said": 4}
 
 
 class Need(NamedTuple):
@@ -38,7 +38,8 @@ class Need(NamedTuple):
     @property
     def reason(self) -> str:
         """Its causes in a few words, such as "corrects claim_3; was proposed again"."""
-        phrases = [f"corrects claim_{self.fact_id}"] if self.fact_id else []
+        verb = "corrects" if "correction" in self.counts else "may correct"
+        phrases = [f"{verb} claim_{self.fact_id}"] if self.fact_id else []
         if "said" in self.counts:
             # The prompt that held it matches it, and an agent repeats it, so those say nothing.
             return "; ".join(["a person asked to have it remembered", *phrases])
@@ -79,7 +80,8 @@ def read_needs(tx: Transaction, actor: Actor, ids: Sequence[int] | None = None) 
         **scope_parameters(actor.visible_scopes),
     ):
         counts[entry_id][cause] = count
-        if fact_id:
+        # A fact that it corrects for certain goes before one that the judge suspects.
+        if fact_id and (cause == "correction" or entry_id not in fact_ids):
             fact_ids[entry_id] = fact_id
     return {entry_id: Need(counts[entry_id], fact_ids.get(entry_id)) for entry_id in counts}
 
@@ -88,7 +90,9 @@ def combine_needs(needs: Sequence[Need]) -> Need:
     """Return the need of a whole document. One recall may have matched several of its passages."""
     causes = {cause for need in needs for cause in need.counts}
     counts = {cause: max(need.counts.get(cause, 0) for need in needs) for cause in causes}
-    return Need(counts, min((need.fact_id for need in needs if need.fact_id), default=None))
+    certain = [need for need in needs if "correction" in need.counts]
+    fact_ids = (need.fact_id for need in certain or needs if need.fact_id)
+    return Need(counts, min(fact_ids, default=None))
 
 
 def sort_by_need(ids: Iterable[int], needs: Mapping[int, Need]) -> list[int]:

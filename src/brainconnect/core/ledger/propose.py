@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Container, Sequence
 from typing import Any, Literal, NamedTuple
 
-from brainconnect.core.ledger import conflicts, feedback, sources
+from brainconnect.core.ledger import conflicts, feedback, sources, verdicts
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
@@ -126,6 +126,7 @@ def propose(
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.searcher.update_clues(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
+        verdicts.queue_if_changed(tx, None, entry)
         details = make_opening_details(entry, "quarantined")
         # The history holds only a salted digest of the text, so that the text can be erased.
         details["digest"] = hash_entry_text(salt, entry.text)

@@ -7,7 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, anchors, conflicts, drafts, needs, state, versions
+from brainconnect.core.ledger import (
+    access,
+    anchors,
+    conflicts,
+    drafts,
+    needs,
+    state,
+    verdicts,
+    versions,
+)
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import propose
 from brainconnect.core.ledger.review_checks import (
@@ -326,6 +335,9 @@ def resolve(
         note = f"kept claim_{keep}"
     closed = state.change_contradiction(journal, contradiction, status, note=note)
     if keep is None:
+        if not keep_both:
+            # Both are trusted again, but nobody has said that both hold.
+            verdicts.mark_as_rivals(journal.tx, contradiction.claim_a, contradiction.claim_b)
         return closed
     winner = journal.tx.entry(keep)
     loser = journal.tx.entry(contradiction.other(keep))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, versions
+from brainconnect.core.ledger import access, verdicts, versions
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Contradiction, ContradictionStatus, Entry
@@ -126,6 +126,7 @@ def _apply(
     _require_unique_key(journal, changed)
     journal.tx.set_state(entry, changed)
     journal.ledger.searcher.update_clues(journal.tx, entry, changed)
+    verdicts.queue_if_changed(journal.tx, entry, changed)
     changed_names = [name for name, value in fields.items() if getattr(entry, name) != value]
     details = {
         "before": {name: getattr(entry, name) for name in changed_names},

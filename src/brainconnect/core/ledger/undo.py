@@ -1,6 +1,14 @@
 """Takes a decision back, by appending its opposite to the history."""
 
-from brainconnect.core.ledger import access, anchor_review, conflicts, scope_moves, splitting, state
+from brainconnect.core.ledger import (
+    access,
+    anchor_review,
+    conflicts,
+    scope_moves,
+    splitting,
+    state,
+    verdicts,
+)
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
@@ -156,6 +164,13 @@ def _recheck_restored(journal: Journal, entry: Entry) -> None:
     """Check a restored entry against today's ledger, which may have changed since the decision."""
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry)
+        # Its next version may have been promoted while it was away, and so did not supersede it.
+        linked = journal.tx.entries_by_id(
+            row[0] for row in journal.tx.rows("linked_to", id=entry.id)
+        )
+        for newer in linked.values():
+            if newer.replaces == entry.id and newer.status == "promoted":
+                verdicts.mark_as_rivals(journal.tx, entry.id, newer.id)
     elif entry.status == "pending":
         for predecessor in journal.tx.entries("predecessors", id=entry.id):
             if predecessor.status in ("promoted", "superseded"):

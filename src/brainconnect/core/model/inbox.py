@@ -45,6 +45,14 @@ class Clash:
 
 
 @record
+class RivalIds:
+    """Two trusted facts of which the newer may replace the older."""
+
+    older: int
+    newer: int
+
+
+@record
 class Inbox:
     """The ids of everything that waits for review."""
 
@@ -54,6 +62,8 @@ class Inbox:
     rechecks: tuple[int, ...]
     # The proposals that agents have needed, the most needed first. Their cards say why.
     needed: tuple[int, ...] = optional(())
+    # Pairs of trusted facts of which the newer may replace the older, the likeliest first.
+    rivals: tuple[RivalIds, ...] = optional(())
 
 
 @record
@@ -101,8 +111,8 @@ class Card:
 class Decision:
     """One choice about a card that was shown.
 
-    To promote, each fact that the entry conflicts with must be in `supersedes` or `keeps`. These
-    two and `twins` take only entries that were on the card.
+    To promote, each fact that the entry conflicts with must be in `supersedes` or `keeps`, unless
+    that is only `suspected`. These two and `twins` take only entries that were on the card.
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
@@ -142,7 +152,7 @@ class Decision:
 
 @record
 class Ruling:
-    """The result of `decide` or `split`, with one entry for each decision or part, in order.
+    """The result of `decide`, `split` or `settle`, with each entry that it was about, in order.
 
     `decision` is the number to give to `undo`. It is None if no entry was changed.
     """

@@ -35,6 +35,8 @@ class Neighbour:
     scope_warning: str | None = optional(None)
     # On a reviewer's card: the proposal may well be a newer version of it, and so could replace it.
     is_rival: bool = optional(False)
+    # Only the judge finds that they conflict. Promoting the proposal then leaves both trusted.
+    suspected: bool = optional(False)
 
 
 @record
@@ -286,6 +288,8 @@ class Candidate:
     suggested_anchors: tuple[str, ...] = optional(())
     # Why a proposal is ahead of the rest of the queue, such as "would have answered a recall".
     need: str | None = optional(None)
+    # The judge has yet to compare it, so `conflicts` may lack some.
+    unjudged: bool = optional(False)
 
 
 @record
@@ -328,6 +332,8 @@ class Decided:
     supersedes: tuple[str, ...] = optional(())
     warnings: tuple[str, ...] = optional(())
     contradictions: tuple[Dispute, ...] = optional(())
+    # Trusted facts that it may replace, or that may replace it, as far as the judge has got.
+    rivals: tuple[str, ...] = optional(())
     # Why `decide`, or a promotion by filter, left this entry as it was.
     held: str | None = optional(None)
 

@@ -5,7 +5,7 @@ has, what is said twice and what only explains the search. It is in the core bec
 has to measure it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from brainconnect.core.model.results import (
     Item,
     Pack,
 )
+from brainconnect.core.model.rivals import drop_given_quotes, drop_quote
 from brainconnect.core.model.serialization import to_json
 
 Json = dict[str, Any]
@@ -44,10 +45,16 @@ def shorten_pack(pack: Pack) -> Json:
     # The mode says nothing about a brief, or an entry that was asked for by its id.
     if pack.retrieval_mode == "hybrid" or not pack.query or parse_full_ref(pack.query):
         del fields["retrieval_mode"]
-    fields["items"] = [shorten_item(item) for item in pack.items]
+    fields["items"] = [shorten_item(item) for item in drop_repeated_quotes(pack.items)]
     # Each challenged item says so itself.
     fields["warnings"] = [each for each in pack.warnings if not each.startswith(CHALLENGE_WARNING)]
     return shorten_reply(fields)
+
+
+def drop_repeated_quotes(items: Sequence[Item]) -> list[Item]:
+    """Return items whose doubts do not quote a rival that is among them, and whole."""
+    given = {item.id for item in items if not item.truncated}
+    return [replace(item, doubts=drop_given_quotes(item.doubts, given)) for item in items]
 
 
 def shorten_item(item: Item) -> Json:
@@ -61,8 +68,10 @@ def shorten_hits(hits: Hits) -> Json:
     """Return the short form of a search's result."""
     fields = _omit(to_json(hits), ("query", "promoted_only"))
     fields["results"] = []
+    given = {f"claim_{hit.id}" for hit in hits.results}
     for hit in hits.results:
-        shown = _omit(to_json(replace(hit, doubts=list_other_doubts(hit))), ("score",))
+        doubts = drop_given_quotes(list_other_doubts(hit), given)
+        shown = _omit(to_json(replace(hit, doubts=doubts)), ("score",))
         shown["anchors"] = [name for name in hit.anchors if name != hit.source_path]
         if hit.source_title == hit.source_path:
             del shown["source_title"]
@@ -73,10 +82,12 @@ def shorten_hits(hits: Hits) -> Json:
 def shorten_answer(answer: Answer) -> Json:
     """Return the short form of an answer. Its text has the excerpts, so its citations do not."""
     fields = _omit(to_json(answer), ("query",))
-    fields["citations"] = [
-        _omit(to_json(replace(citation, doubts=list_other_doubts(citation))), ("excerpt", "score"))
-        for citation in answer.citations
-    ]
+    fields["citations"] = []
+    for citation in answer.citations:
+        reason = citation.stale_reason and drop_quote(citation.stale_reason)
+        doubts = tuple(map(drop_quote, list_other_doubts(citation)))
+        shown = to_json(replace(citation, stale_reason=reason, doubts=doubts))
+        fields["citations"].append(_omit(shown, ("excerpt", "score")))
     return shorten_reply(fields)
 
 

@@ -13,6 +13,7 @@ from brainconnect.core.model.actor import Permission
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json
+from brainconnect.core.operations import judge_process
 from brainconnect.core.operations.declaration import Effect, Operation, register
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.inspection import using_engines
@@ -65,6 +66,8 @@ def operation(
                     else:
                         result = call_next(_in_local_zone(arguments))
                 outcome = "ok"
+                if effect != "reads" and not session.remote:
+                    judge_process.wake(session.ledger, session.settings)
                 return cast(R, result)
             except BrainError as refusal:
                 outcome = refusal.code

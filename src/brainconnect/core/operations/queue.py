@@ -23,6 +23,7 @@ from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import record
 from brainconnect.core.model.tags import parse_tag_filter
+from brainconnect.core.operations import judge_process
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
     add_anchor_suggestions,
@@ -173,7 +174,7 @@ def contradictions(
 
 @operation("review", "reads")
 def inbox(session: Session) -> Inbox:
-    """The ids of all that waits: proposals by scope and source, contradictions, re-checks.
+    """The ids of all that waits: proposals by scope and source, disputes, rivals, re-checks.
 
     `needed` has the proposals that agents have needed, in the order of `queue`.
     """
@@ -186,12 +187,15 @@ def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     """Show entries with their evidence and pending twins, each with the seal for `decide`."""
     ids = [parse_entry_id(ref) for ref in as_list(refs)]
     require_count(len(ids), "number of entries", limits.CARDS)
-    prepare_comparison(session, ids)
+    unjudged = prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
         entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
         cards = build_cards(tx, session.ledger.searcher, session.actor, entries)
         suggested = add_anchor_suggestions(session, tx, [card.entry for card in cards])
-    return [replace(card, entry=entry) for card, entry in zip(cards, suggested, strict=True)]
+    return [
+        replace(card, entry=replace(entry, unjudged=entry.id in unjudged))
+        for card, entry in zip(cards, suggested, strict=True)
+    ]
 
 
 @operation("review", "reads")
@@ -229,24 +233,27 @@ def pick_entries(
     )
 
 
-def prepare_comparison(session: Session, ids: list[int]) -> None:
-    """Embed these entries if the model is ready, so that their nearest facts can be found."""
+def prepare_comparison(session: Session, ids: list[int]) -> set[int]:
+    """Embed these entries and have them judged, within a moment. Return those not yet judged."""
     with session.ledger.store.read() as tx:
         anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
-    if ids and anything_trusted:
-        session.ledger.searcher.try_to_embed(ids)
+    if not (ids and anything_trusted):
+        return set()
+    session.ledger.searcher.try_to_embed(ids)
+    return judge_process.hurry(session.ledger, session.settings, ids)
 
 
 def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
     """Describe entries as a reviewer sees them, each with its nearest trusted entries."""
     searcher = session.ledger.searcher
-    prepare_comparison(session, ids)
+    unjudged = prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
         entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
-        return [
+        described = [
             candidates.describe_candidate(tx, searcher, session.actor, entry, for_model=for_model)
             for entry in entries
         ]
+    return [replace(each, unjudged=each.id in unjudged) for each in described]
 
 
 def _make_selection(

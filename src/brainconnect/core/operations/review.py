@@ -11,6 +11,7 @@ from brainconnect.core.ledger import (
     details,
     drafts,
     review,
+    rivals,
     splitting,
 )
 from brainconnect.core.ledger.card_decisions import require_seal_matches
@@ -69,7 +70,7 @@ def promote(
         raise InvalidRequest("An override needs its reason; say why the text is safe.")
 
     def decide(journal: Journal, entry: Entry) -> Entry:
-        return review.promote(
+        fact = review.promote(
             journal,
             entry,
             scope=target,
@@ -78,6 +79,9 @@ def promote(
             keep_both=keep_both,
             override_reason=reason,
         )
+        if keep_both:
+            rivals.dismiss_suspicions(journal, fact)
+        return fact
 
     review.scan_before_promotion(
         session.ledger, session.actor, lambda tx: _choose_ids(session, tx, refs)

@@ -16,7 +16,7 @@ from brainconnect.core.model.actor import ROLES, Actor, Role
 from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
 from brainconnect.core.model.text import parse_choice
-from brainconnect.core.operations import workspace
+from brainconnect.core.operations import judge_process, workspace
 from brainconnect.core.operations.arguments import Scopes, as_list
 from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.search.embedding_model import EmbeddingModel
@@ -85,9 +85,11 @@ class Session:
         self.audit_log = AuditLog(store, self.settings.audit)
 
     def warm_up(self, *, download: bool = False) -> None:
-        """Start loading the embedding model in the background, and return at once."""
-        if not self.remote:
-            self.ledger.searcher.model.start(download=download)
+        """Start loading the embedding model in the background, wake the judge, and return."""
+        if self.remote:
+            return
+        self.ledger.searcher.model.start(download=download)
+        judge_process.wake(self.ledger, self.settings, download=download)
 
     def close(self) -> None:
         """Write out the audit log, and close the ledger or the connection."""

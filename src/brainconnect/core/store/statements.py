@@ -58,6 +58,35 @@ _BRIEF_SECTION = """(CASE
         <> tags THEN 'failure'
     WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
     ELSE kind END)"""
+# Each verdict `r` that did not clear its pair, once from each side: from the entry `a` to the other
+# one, `b`. It counts while a reader could be given both at one moment, and no contradiction between
+# them is open or dismissed. This is a FROM clause and the start of a WHERE.
+_VERDICT_COLUMNS = "outcome, score, clause_of, clause_start, clause_end"
+_SUSPICIONS = f"""(
+    SELECT first_id AS entry_id, second_id AS other_id, {_VERDICT_COLUMNS}
+    FROM verdicts WHERE outcome <> 'compatible'
+    UNION ALL
+    SELECT second_id, first_id, {_VERDICT_COLUMNS} FROM verdicts WHERE outcome <> 'compatible'
+) r CROSS JOIN entries a CROSS JOIN entries b
+WHERE a.id = r.entry_id AND b.id = r.other_id
+  AND (a.scope = b.scope OR 'global' IN (a.scope, b.scope)
+       OR (substr(a.scope, 1, 5) = 'user:') <> (substr(b.scope, 1, 5) = 'user:'))
+  AND (a.valid_until IS NULL OR b.valid_from IS NULL OR a.valid_until > b.valid_from)
+  AND (b.valid_until IS NULL OR a.valid_from IS NULL OR b.valid_until > a.valid_from)
+  AND NOT EXISTS (
+      SELECT 1 FROM contradictions c
+      WHERE c.claim_a IN (a.id, b.id) AND c.claim_b IN (a.id, b.id)
+        AND c.status IN ('open', 'false_positive')
+  )"""
+# Those that are a question for a person, each once: both sides are trusted, current and in scope.
+_OPEN_RIVALS = """{suspicions} AND r.outcome = 'outdates' AND r.entry_id < r.other_id
+  AND a.status || '' = 'promoted' AND a.superseded_by IS NULL AND {within a.scope}
+  AND b.status || '' = 'promoted' AND b.superseded_by IS NULL AND {within b.scope}
+  AND (a.valid_until IS NULL OR a.valid_until > :now)
+  AND (b.valid_until IS NULL OR b.valid_until > :now)
+  AND NOT EXISTS (SELECT 1 FROM contradictions WHERE claim_a IN (a.id, b.id) AND status = 'open')
+  AND NOT EXISTS (SELECT 1 FROM contradictions WHERE claim_b IN (a.id, b.id) AND status = 'open')
+"""
 # Each sign `n` that a proposal `e` in the caller's scopes is needed: a FROM clause and the start of
 # a WHERE. The empty text makes SQLite start from the few proposals that have such a link.
 _NEEDS = """(
@@ -74,11 +103,16 @@ _NEEDS = """(
     WHERE new.status = 'pending' AND new.key IS NOT NULL AND old.key IS NOT NULL
       AND old.scope = new.scope AND old.kind = new.kind AND old.key = new.key
       AND old.status = 'promoted' AND old.superseded_by IS NULL
+    UNION ALL
+    SELECT a.id, 'suspicion', b.id FROM {suspicions} AND r.outcome = 'outdates'
+      AND a.status || '' = 'pending' AND b.status || '' = 'promoted' AND {within b.scope}
 ) n CROSS JOIN entries e
 WHERE e.id = n.entry_id AND e.status = 'pending' AND e.kind IN :kinds AND {within e.scope}
   AND e.retired = 0 AND (e.quarantined = 0 OR n.cause = 'said') AND e.id NOT IN {withdrawn}"""
 _FRAGMENTS = {
     "{needs}": _NEEDS,
+    "{open_rivals}": _OPEN_RIVALS,
+    "{suspicions}": _SUSPICIONS,
     "{brief_section}": _BRIEF_SECTION,
     "{is_rule}": f"(replace(tags, '\"{RULE_TAG}\"', '') <> tags)",
     "{graph_record}": _GRAPH_RECORD,

@@ -16,6 +16,7 @@ from brainconnect.core.system.locks import try_lock_from_hook
 _START_SECONDS = 60
 # A log of this size is emptied when the next worker starts.
 _LOG_BYTES = 1_000_000
+_POLL_SECONDS = 0.05
 
 
 class BackgroundWorker:
@@ -65,10 +66,11 @@ class BackgroundWorker:
             self._starting_flag.touch()
             return True
 
-    def rounds(self) -> Iterator[None]:
+    def rounds(self, *, linger: float = 0) -> Iterator[None]:
         """In the worker, yield again for as long as `wake` was called since the last round began.
 
-        If another worker is already running, yield nothing.
+        It waits `linger` seconds for another request before it ends. If another worker is already
+        running, it yields nothing.
         """
         with ExitStack() as running:
             with try_lock_from_hook(self._start_lock, wait=True):
@@ -83,6 +85,9 @@ class BackgroundWorker:
                         return
                     self._request_flag.unlink()
                 yield
+                deadline = time.monotonic() + linger
+                while time.monotonic() < deadline and not self._request_flag.exists():
+                    time.sleep(_POLL_SECONDS)
 
     def _is_starting(self) -> bool:
         if not self._starting_flag.exists():

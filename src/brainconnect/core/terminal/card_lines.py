@@ -129,12 +129,16 @@ def format_details(candidate: Candidate) -> Iterator[str]:
 def format_neighbours(candidate: Candidate, *, brief: bool = False) -> Iterator[str]:
     """Yield the trusted facts that a proposal conflicts with, duplicates or is related to."""
     for conflict in candidate.conflicts:
-        relation = "promoting it retires" if conflict.retired_by else "conflicts with"
+        relation = "may conflict with" if conflict.suspected else "conflicts with"
+        if conflict.retired_by:
+            relation = "promoting it retires"
         yield from _format_neighbour(candidate, conflict, relation, "red", with_diff=not brief)
         yield from format_scope_warning(conflict)
     for same in candidate.duplicates:
         yield from _format_neighbour(candidate, same, "duplicates", "yellow", with_diff=not brief)
         yield from format_scope_warning(same)
+    if candidate.unjudged:
+        yield from _note("still being checked for conflicts")
     if brief:
         return
     # A related fact gets no scope warning here. `review` gives it when asked to replace that fact.
@@ -200,7 +204,7 @@ def _format_neighbour(
     candidate: Candidate, neighbour: Neighbour, relation: str, colour: str | None, with_diff: bool
 ) -> Iterator[str]:
     elsewhere = f" in {neighbour.scope}" if neighbour.scope != candidate.scope else ""
-    reason = f" ({to_one_line(neighbour.reason)})" if neighbour.reason else ""
+    reason = f" ({to_one_line(neighbour.reason, 200)})" if neighbour.reason else ""
     yield from format_lines(f"{relation} {neighbour.id}{elsewhere}{reason}", indent=2, fg=colour)
     if with_diff:
         yield from indent_text(format_word_diff(neighbour.text, candidate.text), 4).split("\n")

@@ -76,6 +76,13 @@ def show_promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> No
             say(f"supersedes {', '.join(entry.supersedes)}", indent=2)
         for warning in entry.warnings:
             say(warning, indent=2, fg="yellow")
+        if entry.rivals:
+            rivals = ", ".join(entry.rivals)
+            say(
+                f"may conflict with {rivals}; both stay trusted, and `review` asks",
+                indent=2,
+                fg="yellow",
+            )
         if entry.status == "superseded":
             say("kept as history: it is superseded", indent=2)
     if is_cut:

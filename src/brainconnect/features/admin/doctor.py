@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from brainconnect.core.config.settings import Settings
+from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.ledger.history_check import find_history_problems
 from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.ledger.journal import Ledger, read_chain_head
@@ -17,6 +18,7 @@ from brainconnect.core.model.errors import (
     Unresponsive,
 )
 from brainconnect.core.model.reports import Check
+from brainconnect.core.operations.judge_process import LOG_NAME, make_judge
 from brainconnect.core.safety.engines.runner import check_engine
 from brainconnect.core.safety.inspection import current_inspector
 from brainconnect.core.store.transaction import Transaction
@@ -39,6 +41,7 @@ def run_checks(ledger: Ledger, settings: Settings) -> list[Check]:
         "leftovers": lambda: _check_leftovers(ledger, settings.home),
         "index": lambda: _check_index(ledger),
         "model": lambda: _check_model(ledger),
+        "judge": lambda: _check_judge(ledger, settings),
     }
     for name, check in checks.items():
         try:
@@ -124,6 +127,20 @@ def _check_model(ledger: Ledger) -> Check:
         return Check("model", "failed", describe_keyword_only(error))
     except ModelUnavailable as error:
         return Check("model", "warning", describe_keyword_only(error))
+
+
+def _check_judge(ledger: Ledger, settings: Settings) -> Check:
+    if not settings.judge.enabled:
+        return Check("judge", "ok", "It is switched off, so only the rules compare facts.")
+    try:
+        make_judge(settings).load()
+    except ModelUnavailable as error:
+        return Check("judge", "warning", f"Only the rules compare facts. {error}")
+    with ledger.store.read() as tx:
+        waiting = tx.value("count_unjudged_facts", **scope_parameters(None))
+    log = settings.home / LOG_NAME
+    errors = f" Its process has written to {log}." if log.exists() and log.stat().st_size else ""
+    return Check("judge", "ok", f"Its model loads; facts waiting for it: {waiting:,}.{errors}")
 
 
 def _check_safety_engines() -> list[Check]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from brainconnect.core.ledger import access, conflicts, inbox, state, uncertain
+from brainconnect.core.ledger import access, conflicts, inbox, rivals, state, uncertain
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -24,6 +24,15 @@ def find_clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[L
             for entry in tx.entries_by_id(ids).values():
                 if entry.status == "promoted" and actor.sees(entry.scope):
                     yield from _find_clashes_with(tx, ledger, actor, entry, seen_pairs)
+
+
+def find_rivals(tx: Transaction, actor: Actor) -> Iterator[LintFinding]:
+    """Yield the pairs of trusted facts of which the newer may replace the older."""
+    suspicions = rivals.read_open_suspicions(tx, actor.visible_scopes)
+    for older, newer, suspicion in rivals.load_pairs(tx, suspicions):
+        reason = suspicion.explain(older, newer)
+        message = f"{newer.ref} may replace {older.ref}" + (f" ({reason})." if reason else ".")
+        yield LintFinding("rivals", message, (older.id, newer.id))
 
 
 def find_overdue(

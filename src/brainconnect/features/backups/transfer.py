@@ -29,6 +29,8 @@ TABLES = (
     "recalls",
     "needs",
     "unembedded",
+    "verdicts",
+    "unjudged",
     "tokens",
     "calls",
     "replies",

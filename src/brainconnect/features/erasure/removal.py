@@ -113,6 +113,7 @@ def blank_entry(journal: Journal, entry: Entry) -> None:
     state.change(journal, entry, "erased", status="erased")
     for statement in ("forget_imports_of", "erase_sightings", "erase_anchors", "blank_entry"):
         tx.run(statement, id=entry.id)
+    tx.run("drop_verdicts", id=entry.id)
     # A reply that was saved for a retried request may hold the text.
     tx.run("blank_replies")
     tx.run("take_from_embedding_queue", ids=[entry.id])

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from brainconnect.core.ledger import anchors, conflicts, review, state, versions
+from brainconnect.core.ledger import anchors, conflicts, review, state, verdicts, versions
 from brainconnect.core.ledger.anchor_review import ACTIONS as ANCHOR_ACTIONS
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATE_FIELDS, Entry
@@ -239,6 +239,7 @@ class _EntryRestorer:
             if row.replaces != entry.replaces:
                 tx.run("set_predecessor", id=entry.id, replaces=entry.replaces)
             self._journal.ledger.searcher.update_clues(tx, replay.stored, entry)
+            verdicts.queue_if_changed(tx, replay.stored, entry)
             for seq, verdict in replay.verdicts:
                 tx.run("add_feedback", seq=seq, entry_id=entry.id, source_id=None, verdict=verdict)
             if self._should_replace_anchors(incoming, replay):

@@ -32,6 +32,7 @@ _SAFE_SUBCOMMANDS = {
     "pending": "list show",
     "preferences": "list starter",
     "projects": "list scan show",
+    "rivals": "list",
     "rule": "get list query",
     "scope": "list",
     "skill": "list show",

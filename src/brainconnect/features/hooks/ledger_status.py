@@ -36,7 +36,8 @@ def count_waiting(tx: Transaction, scopes: tuple[str, ...] | None) -> int:
 
 
 def count_needed(tx: Transaction, scopes: tuple[str, ...] | None) -> int:
-    """Count what `review` puts first: the needed proposals and documents, and the re-checks."""
+    """Count what `review` puts first: needed proposals and documents, re-checks and rivals."""
     needed = tx.value("count_needed_decisions", **scope_parameters(scopes), kinds=STATEMENT_KINDS)
     rechecks = sum(is_in_scopes(scope, scopes) for _, scope in tx.rows("entries_to_recheck"))
-    return int(needed) + rechecks
+    rivals = tx.value("count_open_rivals", **scope_parameters(scopes), now=times.now())
+    return int(needed + rechecks + rivals)

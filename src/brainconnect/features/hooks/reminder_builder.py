@@ -12,6 +12,7 @@ from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.anchors import longest_stale_reason
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
+from brainconnect.core.model.rivals import drop_given_quotes, names_a_rival
 from brainconnect.core.search.excerpts import pick_excerpt
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
@@ -41,6 +42,8 @@ class ReminderBuilder:
         self._anchor_names = anchor_names
         self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
         self._ids: list[int] = []
+        # The references of those that were not cut.
+        self._whole_refs: set[str] = set()
         self._anchored_ids: list[int] = []
         frame_bytes = _count_bytes(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
         self.free_bytes = min(tokens * BYTES_PER_TOKEN, MAX_REMINDER_BYTES) - frame_bytes
@@ -70,8 +73,12 @@ class ReminderBuilder:
         if entry.id in self._ids:
             return True
         lines = self._lines[heading]
-        prefix = f"- {entry.ref}: {''.join(map(_format_doubt, visible.doubts))}"
+        doubts = drop_given_quotes(visible.doubts, self._whole_refs)
+        warnings = (doubt for doubt in doubts if not names_a_rival(doubt))
+        prefix = f"- {entry.ref}: {''.join(map(_format_doubt, warnings))}"
         suffix = f" ({entry.date})" if is_dated else ""
+        # These follow the text, since they may quote another entry's.
+        suffix += "".join(f" [{to_safe_line(doubt)}]" for doubt in doubts if names_a_rival(doubt))
         room = self.free_bytes - _count_bytes(f"{prefix}{suffix}\n")
         if heading and not lines:
             room -= _count_bytes(f"\n{heading}\n")
@@ -83,7 +90,8 @@ class ReminderBuilder:
             max_bytes = min(max_bytes, room)
 
         text = to_safe_line(entry.text)
-        if _count_bytes(text) > max_bytes:
+        is_cut = _count_bytes(text) > max_bytes
+        if is_cut:
             if max_bytes < _MIN_EXCERPT_BYTES:
                 return False
             mark = _format_cut_mark(visible)
@@ -94,6 +102,8 @@ class ReminderBuilder:
 
         lines.append(prefix + text + suffix)
         self._ids.append(entry.id)
+        if not is_cut:
+            self._whole_refs.add(entry.ref)
         if anchor_names:
             self._anchored_ids.append(entry.id)
         self.free_bytes = room - _count_bytes(text)

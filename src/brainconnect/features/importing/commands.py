@@ -27,6 +27,7 @@ from brainconnect.core.terminal.output import (
     say,
     warn,
 )
+from brainconnect.core.terminal.rivals import show_rivals_left
 from brainconnect.features.importing import offer
 from brainconnect.features.importing.catalog import describe_importers
 from brainconnect.features.importing.operations import find_knowledge, import_path
@@ -138,6 +139,8 @@ def _run_import(
     with progress_bars() as progress:
         report = import_path(session, paths, **options, progress=progress)
     print_result(report, as_json, partial(_show_import, promote=options["promote"]))
+    if report.promoted and not (as_json or report.dry_run):
+        show_rivals_left(session)
     return report
 
 

@@ -36,6 +36,7 @@ UNCLASSIFIED = "unclassified"
 _LINE_NUMBER = re.compile(r":([0-9]+)")
 _BATCH_SIZE = 2_000
 _MAX_LISTED_SOURCES = 10
+_LONGEST_DOUBT = 500
 
 
 class TrustedFacts:
@@ -69,7 +70,7 @@ class TrustedFacts:
             for citation in citations
         ]
         provenance = [entry.ref, scope.link, *_describe_review(entry)]
-        provenance += (f"**{doubt}**" for doubt in doubts)
+        provenance += (f"**{markdown.escape_phrase(doubt, _LONGEST_DOUBT)}**" for doubt in doubts)
         if citations:
             provenance.append(_describe_sources(citations, sources))
         if tags:

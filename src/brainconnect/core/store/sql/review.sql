@@ -54,6 +54,9 @@ UNION ALL
 SELECT p.entry_id, p.cause, '' FROM (
     SELECT entry_id, proposal_id, 'challenge' AS cause FROM challenges WHERE entry_id IN :ids
     UNION ALL
+    SELECT a.id, b.id, 'challenge' FROM {suspicions}
+      AND r.entry_id IN :ids AND r.outcome = 'outdates'
+    UNION ALL
     SELECT replaces, id, 'replacement' FROM entries WHERE replaces IN :ids
     UNION ALL
     SELECT old.id, new.id, 'replacement' FROM entries old CROSS JOIN entries new

@@ -6,3 +6,10 @@ WHERE s.hash IS NULL AND s.origin = :origin AND s.recorded_at >= :since
   AND c.source_id = s.id AND c.evidence_type = 'quoted'
   AND e.id = c.entry_id AND e.author = :author AND (SELECT {selection})
 GROUP BY e.id ORDER BY max(s.id) DESC LIMIT :limit;
+
+-- When each of these entries was last typed, if it ever was.
+-- name: last_typed
+SELECT c.entry_id, max(s.recorded_at) FROM citations c CROSS JOIN sources s
+WHERE c.entry_id IN :ids AND c.evidence_type = 'quoted' AND s.id = c.source_id
+  AND s.hash IS NULL AND s.origin = :origin
+GROUP BY c.entry_id;

@@ -9,7 +9,7 @@ from brainconnect.features.admin.records import Initialised
 
 @command("init", "brainconnect init")
 def init_command(as_json: bool) -> None:
-    """Write a config file and fetch the model (optional)."""
+    """Write a config file and fetch the models (optional)."""
     print_result(init(open_session()), as_json, _show_init)
 
 

@@ -52,5 +52,7 @@ def _show_lint(report: LintReport) -> None:
             f"Settle a conflict with `{command_prefix()} supersede OLD NEW`, "
             "or run again with --open."
         )
+    if report.counts.get("rivals"):
+        say(f"Settle rivals in `{command_prefix()} review`.")
     if not report.findings:
         say(f"Nothing new. Open contradictions are in `{command_prefix()} contradiction list`.")

@@ -7,6 +7,7 @@ from brainconnect.core.model.errors import ModelUnavailable
 from brainconnect.core.model.reports import Health, Progress, Reindexed
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.identity import whoami
+from brainconnect.core.operations.judge_process import make_judge
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.admin.records import Initialised
@@ -14,7 +15,7 @@ from brainconnect.features.admin.records import Initialised
 
 @operation("administer", "local")
 def init(session: Session) -> Initialised:
-    """Write a commented configuration file if there is none, and fetch the embedding model."""
+    """Write a commented configuration file if there is none, and fetch the two models."""
     config.write_template(session.settings)
     warnings = []
     if session.remote:
@@ -25,6 +26,10 @@ def init(session: Session) -> Initialised:
             session.ledger.searcher.model.wait_until_loaded(download=True)
         except ModelUnavailable as error:
             warnings.append(describe_keyword_only(error))
+        try:
+            make_judge(session.settings).download()
+        except ModelUnavailable as error:
+            warnings.append(str(error))
     return Initialised(
         home=str(session.settings.home),
         config=str(session.settings.config_file),

@@ -10,6 +10,7 @@ from brainconnect.core.operations.session import Session
 from brainconnect.features.admin.lint import (
     find_clashes,
     find_overdue,
+    find_rivals,
     find_uncertain,
     open_contradictions,
 )
@@ -27,8 +28,8 @@ def lint(
 ) -> LintReport:
     """Find trusted entries that clash, decisions that are overdue, and faults in the wiki.
 
-    Nothing changes unless `open_conflicts` is set, which opens a contradiction for each,
-    or `release`, which closes the contradictions whose sides may both be true.
+    Nothing changes unless `open_conflicts` is set, which opens a contradiction for each certain
+    conflict, or `release`, which closes the contradictions whose sides may both be true.
     The wiki holds every scope, so a token that is limited to some is told nothing of it.
     """
     actor = session.actor
@@ -41,6 +42,7 @@ def lint(
     findings = list(find_clashes(session.ledger, actor, progress))
     with session.ledger.store.read() as tx:
         findings += find_uncertain(tx, actor)
+        findings += find_rivals(tx, actor)
         findings += find_overdue(tx, actor, settings.stale_days, settings.contradiction_days)
     opened = 0
     if open_conflicts:

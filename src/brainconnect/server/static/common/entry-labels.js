@@ -46,6 +46,19 @@ export const ProposerName = ({ who }) =>
   </span>`;
 
 /**
+ * Shows a doubt as a badge. The text of a rival, which is too long for one, follows it.
+ * @param {{doubt: string}} props
+ */
+function Doubt({ doubt }) {
+  const [phrase] = doubt.split(": “", 1);
+  const quote = doubt.slice(phrase.length + ": ".length);
+  return html`
+    <${Badge} tone="warn"><bdi>${phrase.charAt(0).toUpperCase() + phrase.slice(1)}</bdi><//>
+    ${quote && html`<bdi>${quote}</bdi>`}
+  `;
+}
+
+/**
  * Shows the line of details under a recalled entry.
  * Only a reviewer may open an entry's page, so the link takes anybody else to the graph.
  * @param {{item: Api["Item"], session: Session}} props
@@ -56,9 +69,7 @@ export function RecalledItemMeta({ item, session }) {
   return html`<p class="meta">
     <${StatusBadge} entry=${item} />
     ${item.doubts?.map(
-      (doubt) =>
-        html`<${Badge} tone="warn"><bdi>${doubt.charAt(0).toUpperCase() + doubt.slice(1)}</bdi><//>`,
-    )}
+      (doubt) => html`<${Doubt} doubt=${doubt} />`)}
     <a class="ref" href=${link}>${item.id}</a>
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>

@@ -6,8 +6,9 @@ import {
   resolveContradiction,
   sendAction,
   sendDecision,
+  settleRivals,
 } from "./decisions.js";
-import { blockingConflicts, NUMBER_KEY_COUNT, nearestFacts } from "./neighbours.js";
+import { blockingConflicts, NUMBER_KEY_COUNT, nearestFacts, suspectedConflicts } from "./neighbours.js";
 import { reviewSession } from "./session.js";
 
 /** @typedef {(dialog: "edit" | "reason") => void} OpenDialog */
@@ -26,6 +27,7 @@ export function choicesFor(items, isSelection, openDialog) {
   if (isSelection && type === "recheck") return selectedRecheckChoices(items, openDialog);
   if (isSelection) return selectedProposalChoices(items, openDialog);
   if (type === "contradiction") return contradictionChoices(items);
+  if (type === "rivals") return rivalChoices(items);
   if (type === "recheck") return recheckChoices(items[0], openDialog);
   return proposalChoices(items[0], openDialog);
 }
@@ -73,7 +75,7 @@ function conflictChoices(item, refusal) {
 }
 
 /**
- * Returns the ways to promote a proposal that conflicts with nothing, but may repeat a fact.
+ * Returns the ways to promote a proposal that has no certain conflict, but may resemble a fact.
  * @param {TaskCard} item
  * @param {string | undefined} refusal
  * @returns {Choice[]}
@@ -89,6 +91,18 @@ function promoteChoices(item, refusal) {
     refusal,
     run,
   };
+  const suspectedIds = suspectedConflicts(item.card).map(({ id }) => id);
+  if (suspectedIds.length > 0) {
+    const keepBoth = () =>
+      sendDecision([item], (card) => ({ ...promotionVerdict(card, []), keeps: suspectedIds }));
+    // Of several, a number picks the one to replace, since the judge may be wrong about the rest.
+    const which = suspectedIds.length > 1 ? "Press the number of the fact to replace." : undefined;
+    return [
+      promoteChoice,
+      { key: "x", label: "Replace old", refusal: refusal ?? which, run: () => promote(item, suspectedIds) },
+      { key: "b", label: "Keep both", refusal, run: keepBoth },
+    ];
+  }
   if (duplicates.length > 0) {
     return [
       promoteChoice,
@@ -132,6 +146,22 @@ function contradictionChoices(sides) {
     { key: "1", label: "Keep the first", run: () => resolveContradiction(task, seals, firstId) },
     { key: "2", label: "Keep the second", run: () => resolveContradiction(task, seals, secondId) },
     { key: "b", label: "Keep both", run: () => resolveContradiction(task, seals, undefined) },
+  ];
+}
+
+/**
+ * Returns the choices for two rivals, the older first.
+ * @param {Required<TaskCard>[]} sides
+ * @returns {Choice[]}
+ */
+function rivalChoices(sides) {
+  const { task } = sides[0];
+  const [olderId, newerId] = task.entries;
+  const seals = sides.map(({ card }) => card.seal);
+  return [
+    { key: "1", label: "Older stays", run: () => settleRivals(task, seals, olderId) },
+    { key: "2", label: "Newer replaces older", run: () => settleRivals(task, seals, newerId) },
+    { key: "b", label: "Both hold", run: () => settleRivals(task, seals, undefined) },
   ];
 }
 

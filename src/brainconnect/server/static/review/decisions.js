@@ -142,6 +142,21 @@ export function resolveContradiction(task, seals, keep) {
 }
 
 /**
+ * Settles two rivals by keeping one of them, or both if `keep` is undefined.
+ * @param {Task} task
+ * @param {string[]} seals
+ * @param {number | undefined} keep
+ */
+export function settleRivals(task, seals, keep) {
+  const [first, second] = task.entries;
+  return reviewSession.submit([task], async () => {
+    const answer = { first, second, keep, keep_both: !keep, seals };
+    const { decision } = await callOperation("settle", answer);
+    return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
+  });
+}
+
+/**
  * Sends one decision about whole documents, which the server takes for all of them or for none.
  * They stay in the list until it answers, so that after a refusal the reviewer is still on them.
  * @param {DocumentTask[]} tasks

@@ -46,7 +46,8 @@ export function DetailPane({ queue, current, revealCard }) {
   const isCurrentLeftOut = isSelection && !queue.selectedKeys.has(current.key);
   const leftOutCard = isCurrentLeftOut && reviewSession.cardCache.get(current.entries[0]);
   const heldReason = !isSelection && reviewSession.heldReasons.get(current.key);
-  const TaskBody = current.type === "contradiction" ? ContradictionSides : SingleEntry;
+  const PairBody = current.type === "rivals" ? RivalSides : ContradictionSides;
+  const TaskBody = current.entries.length === 2 ? PairBody : SingleEntry;
   const Body = isSelection ? SelectedEntries : TaskBody;
   return html`
     <div
@@ -134,6 +135,7 @@ function SingleEntry({ items: [{ task, card }], onChoose }) {
     <section>
       <h2>Nearest trusted facts</h2>
       <${NearestFacts} card=${card} onChoose=${onChoose} />
+      ${card.entry.unjudged && html`<p class="muted">It is still being checked for conflicts.</p>`}
     </section>
     <${OpposingProposals} card=${card} />
     ${
@@ -198,6 +200,40 @@ function ContradictionSides({ items }) {
           <p class="reason">Promoted by <bdi>${card.entry.reviewed_by}</bdi>. ${outcome}</p>
         </section>`;
       })}
+    </div>
+  `;
+}
+
+/**
+ * Shows two rivals side by side, the older first.
+ * @param {{items: Item[]}} props
+ */
+function RivalSides({ items }) {
+  const [older, newer] = items.map(({ card }) => card.entry);
+  const conflict = newer.conflicts.find(({ id }) => id === older.promoted_claim);
+  return html`
+    <p class="text statement">${newer.promoted_claim} may replace ${older.promoted_claim}.</p>
+    ${conflict?.reason && html`<p class="reason" dir="auto">${conflict.reason}</p>`}
+    <p class="muted">Until you settle it, an agent that is given the older gets the newer too.</p>
+    ${
+      older.scope !== newer.scope &&
+      html`<${Callout} tone="warn">
+        Their scopes differ. If one is an exception to the other, both hold.
+      <//>`
+    }
+    <div class="sides">
+      ${items.map(
+        ({ card }, index) =>
+          html`<section class="box" key=${card.entry.id}>
+            <h2>${index === 0 ? "Older" : "Newer"}</h2>
+            <p class="text" dir="auto">${card.entry.text}</p>
+            <${EntryByline} card=${card} />
+            <${EntryFields} entry=${card.entry} />
+            <${EntryWarnings} entry=${card.entry} />
+            <h3>Sources</h3>
+            <${SourceList} card=${card} />
+          </section>`,
+      )}
     </div>
   `;
 }

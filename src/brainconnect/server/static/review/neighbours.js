@@ -11,10 +11,17 @@ import { reviewSession } from "./session.js";
 export const NUMBER_KEY_COUNT = 9;
 
 /**
- * Returns the facts that conflict with a proposal, without those that promoting it retires.
+ * Returns the facts that conflict with a proposal for certain, unless promoting it retires them.
  * @param {Api["Card"]} card
  */
-export const blockingConflicts = ({ entry }) => entry.conflicts.filter((fact) => !fact.retired_by);
+export const blockingConflicts = ({ entry }) =>
+  entry.conflicts.filter((fact) => !fact.retired_by && !fact.suspected);
+
+/**
+ * Returns the facts that only the judge finds in conflict with a proposal.
+ * @param {Api["Card"]} card
+ */
+export const suspectedConflicts = ({ entry }) => entry.conflicts.filter((fact) => fact.suspected);
 
 /**
  * Returns the facts that promoting an entry retires: those with its key, and earlier versions.
@@ -91,6 +98,7 @@ export function NearestFacts({ card, onChoose }) {
 function describeRelation(entry, fact) {
   if (fact.retired_by === "key") return { tone: "info", label: "Same key" };
   if (fact.retired_by) return { tone: "info", label: "Earlier version" };
+  if (fact.suspected) return { tone: "warn", label: "May conflict" };
   if (entry.conflicts.includes(fact)) return { tone: "bad", label: "Conflicts" };
   if (entry.duplicates.includes(fact)) return { tone: "warn", label: "Says the same" };
   return { tone: "plain", label: "Related" };

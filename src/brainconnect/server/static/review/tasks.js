@@ -5,6 +5,7 @@ const CONTRADICTION_GROUP = {
   title: "Contradictions",
   detail: "out of recall until settled",
 };
+const RIVALS_GROUP = { key: "rivals", title: "Rivals", detail: "recalled together until settled" };
 const RECHECK_GROUP = { key: "rechecks", title: "To re-check", detail: "still recalled" };
 
 /**
@@ -18,7 +19,7 @@ export const taskKey = (type, id) => `${type}-${id}`;
  * Returns whether a task can be decided on together with others.
  * @param {Task} task
  */
-export const isSelectable = (task) => task.type !== "contradiction";
+export const isSelectable = (task) => task.type !== "contradiction" && task.type !== "rivals";
 
 /**
  * Returns whether a task is about a whole document.
@@ -103,7 +104,7 @@ export function inboxTasks(documents, proposals, openedKey) {
 }
 
 /**
- * Returns a task for each open contradiction, and then for each fact to check again.
+ * Returns a task for each open contradiction, each fact to check again, and each pair of rivals.
  * @param {Api["Inbox"]} inbox
  */
 export function disputeTasks(inbox) {
@@ -111,7 +112,11 @@ export function disputeTasks(inbox) {
     createTask("contradiction", id, CONTRADICTION_GROUP, [claim_a, claim_b]),
   );
   const rechecks = inbox.rechecks.map((id) => createTask("recheck", id, RECHECK_GROUP));
-  return [...contradictions, ...rechecks];
+  const rivals = (inbox.rivals ?? []).map(({ older, newer }) => ({
+    ...createTask("rivals", newer, RIVALS_GROUP, [older, newer]),
+    key: taskKey("rivals", `${older}-${newer}`),
+  }));
+  return [...contradictions, ...rechecks, ...rivals];
 }
 
 /**

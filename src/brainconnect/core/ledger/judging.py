@@ -1,0 +1,176 @@
+"""Takes statements off the judge's queue, compares each with its nearest, and stores the verdicts.
+
+The model runs outside any transaction. An entry leaves the queue together with its verdicts, so a
+process that is killed loses one entry's work at most.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from brainconnect.core.judge import VERSION, Judge
+from brainconnect.core.ledger import anchors, conflicts, verdicts, versions
+from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.ledger.verdicts import CERTAIN, Outcome, Suspicion
+from brainconnect.core.model.entry import STATEMENT_KINDS, Citation, Entry, Status
+from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, PERSONAL_PREFIX, is_personal
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.search.searcher import Searcher
+from brainconnect.core.search.terms import list_content_words
+from brainconnect.core.store.transaction import Transaction
+
+# A proposal is compared too, so that its verdicts are ready when the other one is promoted.
+_MOST_JUDGED: dict[Status, int] = {"promoted": 3, "pending": 2}
+# How many are looked at, since some are excluded.
+_MOST_FOUND = 12
+_LEAST_SIMILARITY = 0.4
+# Without vectors, a share of words stands in for the cosine. It is about half as large.
+_WORDS_TO_COSINE = 2.0
+# What the judge clears is still worth a pointer if it was this likely, and the two are this close.
+_UNSURE_PROBABILITY = 0.05
+_UNSURE_SIMILARITY = 0.5
+_MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
+# The row of `meta` with the version of the judge that last ran.
+_VERSION_MARK = "judge"
+
+
+class _Pair(NamedTuple):
+    older: Entry
+    newer: Entry
+    similarity: float
+
+
+def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
+    """Work through the queue, the latest first, and yield after each entry."""
+    with ledger.store.write() as tx:
+        if tx.value("get_meta", name=_VERSION_MARK) != VERSION:
+            verdicts.queue_everything(tx)
+            tx.run("set_meta", name=_VERSION_MARK, value=VERSION)
+    while True:
+        with ledger.store.read() as tx:
+            head = tx.rows("next_unjudged")
+        if not head:
+            return
+        _judge_entry(ledger, judge, *head[0])
+        yield
+
+
+def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None:
+    ledger.searcher.try_to_embed([entry_id])
+    with ledger.store.read() as tx:
+        pairs = _find_pairs(tx, ledger.searcher, tx.entry(entry_id))
+    judged = [(pair, _judge_pair(judge, pair)) for pair in pairs]
+    with ledger.store.write() as tx:
+        for pair, (version, verdict) in judged:
+            # Meanwhile a side may have been erased, or the whole ledger restored from a backup.
+            stored = tx.entries_by_id([pair.older.id, pair.newer.id])
+            if {side.text for side in stored.values()} == {pair.older.text, pair.newer.text}:
+                verdicts.put_verdict(tx, version, verdict)
+        tx.run("take_from_judge_queue", id=entry_id, turn=turn)
+
+
+def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
+    """Return who judged a pair, and the verdict."""
+    older, newer, similarity = pair
+    if conflicts.compare_entries(older, newer).verdict == "conflict" or newer.replaces == older.id:
+        return CERTAIN, verdicts.make_certain(older.id, newer.id)
+    verdict = judge.judge(older.text, newer.text)
+    outcome: Outcome = "compatible"
+    if verdict.outdates:
+        outcome = "outdates"
+    elif verdict.probability >= _UNSURE_PROBABILITY and similarity >= _UNSURE_SIMILARITY:
+        outcome = "unsure"
+    start = older.text.find(verdict.clause)
+    clause = (start, start + len(verdict.clause)) if start >= 0 else (0, 0)
+    score = round(1_000 * verdict.probability)
+    return VERSION, Suspicion(older.id, newer.id, outcome, score, older.id, *clause)
+
+
+def _find_pairs(tx: Transaction, searcher: Searcher, entry: Entry) -> list[_Pair]:
+    """Return the pairs of an entry and each of its nearest that have no verdict yet."""
+    if entry.status not in _MOST_JUDGED or entry.withheld or entry.retired:
+        return []
+    similarities: dict[int, float] = {}
+    for status, most in _MOST_JUDGED.items():
+        nearest = _find_nearest(tx, searcher, entry, status)
+        similarities |= dict(each for each, _ in zip(nearest, range(most), strict=False))
+    # What an earlier version of the judge suspected is judged again, near or not.
+    for suspicion in verdicts.read_suspicions(tx, [entry.id]):
+        similarities.setdefault(suspicion.other_id, 0.0)
+    if not similarities:
+        return []
+    done = tx.rows("judged_with", id=entry.id, ids=list(similarities), judges=[VERSION, CERTAIN])
+    others = tx.entries_by_id(similarities.keys() - {other_id for (other_id,) in done})
+    ages = verdicts.read_ages(tx, others | {entry.id: entry})
+    pairs = []
+    for other in others.values():
+        older, newer = sorted((entry, other), key=lambda side: ages[side.id])
+        pairs.append(_Pair(older, newer, similarities[other.id]))
+    return pairs
+
+
+def _find_nearest(
+    tx: Transaction, searcher: Searcher, entry: Entry, status: Status
+) -> Iterator[tuple[int, float]]:
+    """Yield the ids that could be an entry's rivals, with their similarity, the nearest first."""
+    selection = Selection(statuses=(status,), scopes=_list_scopes(entry), kinds=STATEMENT_KINDS)
+    ids = searcher.find_similar_meaning(tx, entry, selection, _MOST_FOUND)
+    ids += searcher.find_similar_wording(tx, entry, selection, _MOST_FOUND)
+    others = tx.admitted_entries(set(ids), selection)
+    cosines = searcher.measure_similarity(tx, entry.id, list(others))
+    similarities = {
+        other.id: cosines.get(other.id) or _estimate_similarity(entry, other)
+        for other in others.values()
+    }
+    for other_id in sorted(similarities, key=lambda each: (-similarities[each], -each)):
+        if similarities[other_id] < _LEAST_SIMILARITY:
+            return
+        if _could_be_rivals(tx, entry, others[other_id]):
+            yield other_id, similarities[other_id]
+
+
+def _list_scopes(entry: Entry) -> tuple[str, ...] | None:
+    """Return the scopes whose entries a reader could be given with this one. None is all."""
+    if entry.scope == GLOBAL:
+        return None
+    if is_personal(entry.scope):
+        return entry.scope, GLOBAL, ALL_SHARED
+    return entry.scope, GLOBAL, PERSONAL_PREFIX + entry.author
+
+
+def _estimate_similarity(first: Entry, second: Entry) -> float:
+    first_words, second_words = list_content_words(first.text), list_content_words(second.text)
+    share = 2 * len(first_words & second_words) / max(1, len(first_words) + len(second_words))
+    return min(1.0, _WORDS_TO_COSINE * share)
+
+
+def _could_be_rivals(tx: Transaction, entry: Entry, other: Entry) -> bool:
+    """Return whether two similar statements are a question for the judge."""
+    if other.retired or not entry.overlaps(other) or conflicts.are_meant_to_differ(entry, other):
+        return False
+    for proposal, fact in ((entry, other), (other, entry)):
+        # Promoting it retires the fact anyway.
+        if proposal.status == "pending" and fact in versions.find_replaced(tx, proposal):
+            return False
+    if _come_from_one_text(tx, entry, other):
+        return False
+    return conflicts.compare_entries(other, entry).verdict != "duplicate"
+
+
+def _come_from_one_text(tx: Transaction, first: Entry, second: Entry) -> bool:
+    """Return whether two entries are parts of one document or note, and so meant to hold together.
+
+    The rows of one table or export are not: they may have been written years apart.
+    """
+    citations = tx.citations([first.id, second.id])
+    are_passages = anchors.find_passage_ids(tx, citations) == set(citations)
+
+    def is_one_text(one: Citation, another: Citation) -> bool:
+        if one.location and one.location == another.location:
+            is_markdown = one.location.lower().endswith(_MARKDOWN_SUFFIXES)
+            if are_passages or is_markdown:
+                return True
+        return one.source_id == another.source_id and one.evidence_type != "quoted"
+
+    return any(
+        is_one_text(one, another) for one in citations[first.id] for another in citations[second.id]
+    )
