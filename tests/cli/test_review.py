@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 from support import ANY_DATABASE, INJECTION, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
+from support.rivals import NEW, OLD, suspect
 from support.terminal import FINISH, PROMPT, run_in_terminal, spawn_command
 
 pytestmark = ANY_DATABASE
@@ -38,6 +39,16 @@ def test_one_key_decides_each_proposal(brain):
         "pending",
         "archived",
     ]
+
+
+def test_a_suspicion_is_promoted_with_one_key_and_the_pair_is_one_question(brain):
+    suspect(brain, store(brain, OLD), brain.capture(NEW).candidate_id)
+    shown = run_in_terminal(["review"], "p", FINISH)
+    assert "may conflict with claim_1 (they seem to differ on" in shown
+
+    shown = run_in_terminal(["review"], "b", ("any key", "u"), "x", FINISH, ending="1 settled")
+    assert "claim_2 may replace claim_1" in shown
+    assert [brain.claim(n).status for n in (1, 2)] == ["superseded", "promoted"]
 
 
 def test_a_conflict_shows_a_word_diff_and_can_replace_or_keep_both(brain):

@@ -8,6 +8,7 @@ import pytest
 from support import SIXTY, SQLITE, THIRTY, recalled, store, write
 from support.confinement import LENS, OURS, THEIRS, assert_nothing_of
 from support.repositories import git
+from support.rivals import suspect
 from support.servers import ServerThread
 from support.session_logs import keep_conversation
 
@@ -38,6 +39,7 @@ def entangle(brain, their_scope):
     theirs("The Atlas timeout is 4711 seconds.", scope="user:someone-zanzibar")
     theirs("The API timeout is 4711 seconds.")
     theirs("The port is 4711.", promote=False)
+    suspect(brain, 3, theirs("Zanzibar has closed all ports."))
     theirs("Backups are kept for 4711 days.")
     brain.capture("Backups are kept for 7 days.")
     brain.capture("Atlas has a wiki.", scopes=[OURS, their_scope])

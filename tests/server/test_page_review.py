@@ -10,6 +10,7 @@ from support import (
     extracted_claim,
     file_claims_from,
     recalled,
+    rivals,
     store,
 )
 
@@ -235,6 +236,21 @@ def test_contradictions_and_reports_are_settled_with_one_key(brain, visit):
             tab.decide(LUNCH, "u", "Undone")
     tab.decide("Stale, says codex: It moved.", "p", "Confirmed claim_3")
     tab.decide(PORT, "a", "Archived claim_4")
+    expect(tab.page.get_by_text("Nothing to settle")).to_be_visible()
+
+
+@DIRECTLY
+def test_a_suspected_proposal_is_promoted_and_its_pair_is_then_settled(brain, visit):
+    rivals.suspect(brain, store(brain, rivals.OLD), brain.capture(rivals.NEW).candidate_id)
+    tab = visit()
+    tab.decide("May conflict", "p", "Promoted claim_2")
+    tab.page.get_by_role("link", name="1 thing to settle").click()
+    for key, trusted in (("1", [rivals.OLD]), ("b", [rivals.NEW, rivals.OLD]), ("2", [rivals.NEW])):
+        tab.decide(rivals.CLAUSE, key, {"1": "claim_1", "2": "claim_2", "b": "both"}[key])
+        assert sorted(recalled(brain, "ruff flake8")) == trusted
+        if key != "2":
+            tab.press("u")
+            expect(tab.page.get_by_text("Undone")).to_be_visible()
     expect(tab.page.get_by_text("Nothing to settle")).to_be_visible()
 
 

@@ -10,6 +10,7 @@ from itertools import islice
 import pytest
 from support import ANY_DATABASE, SQLITE, store, write
 
+from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings, JudgeSettings
 from brainconnect.core.judge import Judge
 from brainconnect.core.ledger import judging
@@ -33,7 +34,7 @@ def run(brain, judge, most=None):
 
 def wait_until_doubted(agent):
     """Return the doubts about claim_1 once it has any. A recall never wakes the judge."""
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 45
     while not (doubts := agent.recall("claim_1").items[0].doubts):
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -90,7 +91,7 @@ def test_what_is_meant_to_differ_is_never_judged(with_model, brain, judge):
 def test_without_the_model_nothing_waits_or_starts(brain, home, monkeypatch):
     write(home / "config.toml", '[embed]\nenabled = false\n[judge]\nfolder = "nowhere"')
     monkeypatch.delenv("BRAINCONNECT_JUDGE")
-    with type(brain)() as other:
+    with Brain() as other:
         store(other, OLD)
         assert not other.candidate(other.capture(NEW).candidate_id).unjudged
         assert other.rivals(wait=20).unjudged == 0
@@ -111,11 +112,9 @@ def test_a_capture_is_judged_with_no_further_command(with_judge, brain, agent, h
 @pytest.mark.slow
 @SQLITE
 def test_a_bulk_promotion_says_how_many_pairs_it_left(with_judge, brain, cli):
-    brain.capture(OLD)
+    store(brain, OLD)
     brain.capture(NEW)
-    store(brain, UNRELATED)
-    while brain.candidate(2).unjudged:
-        pass
+    wait_until_doubted(brain)
     assert "1 pair of rivals to settle" in cli("promote", "--all")
 
 
@@ -128,11 +127,8 @@ def test_the_next_write_takes_over_from_a_killed_process(with_judge, brain, agen
     [starting] = home.glob("run/judge-*/starting")
     while starting.exists():
         time.sleep(0.01)
-    children = subprocess.run(
-        ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(os.getpid())],
-        capture_output=True,
-        text=True,
-    )
+    listing = ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(os.getpid())]
+    children = subprocess.run(listing, capture_output=True, text=True)
     [pid] = [int(line.split()[0]) for line in children.stdout.splitlines() if str(home) in line]
     os.kill(pid, signal.SIGKILL)
     os.waitpid(pid, 0)

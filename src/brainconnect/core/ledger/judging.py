@@ -5,6 +5,7 @@ process that is killed loses one entry's work at most.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from brainconnect.core.judge import VERSION, Judge
@@ -22,12 +23,12 @@ from brainconnect.core.store.transaction import Transaction
 _MOST_JUDGED: dict[Status, int] = {"promoted": 3, "pending": 2}
 # How many are looked at, since some are excluded.
 _MOST_FOUND = 12
-_LEAST_SIMILARITY = 0.4
+# Of the notes that outdate another, 98% have at least this cosine with it.
+_LEAST_SIMILARITY = 0.3
 # Without vectors, a share of words stands in for the cosine. It is about half as large.
 _WORDS_TO_COSINE = 2.0
-# What the judge clears is still worth a pointer if it was this likely, and the two are this close.
-_UNSURE_PROBABILITY = 0.05
-_UNSURE_SIMILARITY = 0.5
+# A pair that the judge does not flag is still worth a pointer if it is this likely.
+_UNSURE_PROBABILITY = 0.1
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
 # The row of `meta` with the version of the judge that last ran.
 _VERSION_MARK = "judge"
@@ -36,7 +37,6 @@ _VERSION_MARK = "judge"
 class _Pair(NamedTuple):
     older: Entry
     newer: Entry
-    similarity: float
 
 
 def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
@@ -70,14 +70,14 @@ def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None
 
 def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
     """Return who judged a pair, and the verdict."""
-    older, newer, similarity = pair
+    older, newer = pair
     if conflicts.compare_entries(older, newer).verdict == "conflict" or newer.replaces == older.id:
         return CERTAIN, verdicts.make_certain(older.id, newer.id)
     verdict = judge.judge(older.text, newer.text)
     outcome: Outcome = "compatible"
     if verdict.outdates:
         outcome = "outdates"
-    elif verdict.probability >= _UNSURE_PROBABILITY and similarity >= _UNSURE_SIMILARITY:
+    elif verdict.probability >= _UNSURE_PROBABILITY:
         outcome = "unsure"
     start = older.text.find(verdict.clause)
     clause = (start, start + len(verdict.clause)) if start >= 0 else (0, 0)
@@ -89,29 +89,24 @@ def _find_pairs(tx: Transaction, searcher: Searcher, entry: Entry) -> list[_Pair
     """Return the pairs of an entry and each of its nearest that have no verdict yet."""
     if entry.status not in _MOST_JUDGED or entry.withheld or entry.retired:
         return []
-    similarities: dict[int, float] = {}
-    for status, most in _MOST_JUDGED.items():
-        nearest = _find_nearest(tx, searcher, entry, status)
-        similarities |= dict(each for each, _ in zip(nearest, range(most), strict=False))
     # What an earlier version of the judge suspected is judged again, near or not.
-    for suspicion in verdicts.read_suspicions(tx, [entry.id]):
-        similarities.setdefault(suspicion.other_id, 0.0)
-    if not similarities:
+    ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
+    for status, most in _MOST_JUDGED.items():
+        ids.update(islice(_find_nearest(tx, searcher, entry, status), most))
+    if not ids:
         return []
-    done = tx.rows("judged_with", id=entry.id, ids=list(similarities), judges=[VERSION, CERTAIN])
-    others = tx.entries_by_id(similarities.keys() - {other_id for (other_id,) in done})
+    done = tx.rows("judged_with", id=entry.id, ids=list(ids), judges=[VERSION, CERTAIN])
+    others = tx.entries_by_id(ids - {other_id for (other_id,) in done})
     ages = verdicts.read_ages(tx, others | {entry.id: entry})
-    pairs = []
-    for other in others.values():
-        older, newer = sorted((entry, other), key=lambda side: ages[side.id])
-        pairs.append(_Pair(older, newer, similarities[other.id]))
-    return pairs
+    return [
+        _Pair(*sorted((entry, other), key=lambda side: ages[side.id])) for other in others.values()
+    ]
 
 
 def _find_nearest(
     tx: Transaction, searcher: Searcher, entry: Entry, status: Status
-) -> Iterator[tuple[int, float]]:
-    """Yield the ids that could be an entry's rivals, with their similarity, the nearest first."""
+) -> Iterator[int]:
+    """Yield the ids that could be an entry's rivals, the nearest first."""
     selection = Selection(statuses=(status,), scopes=_list_scopes(entry), kinds=STATEMENT_KINDS)
     ids = searcher.find_similar_meaning(tx, entry, selection, _MOST_FOUND)
     ids += searcher.find_similar_wording(tx, entry, selection, _MOST_FOUND)
@@ -125,7 +120,7 @@ def _find_nearest(
         if similarities[other_id] < _LEAST_SIMILARITY:
             return
         if _could_be_rivals(tx, entry, others[other_id]):
-            yield other_id, similarities[other_id]
+            yield other_id
 
 
 def _list_scopes(entry: Entry) -> tuple[str, ...] | None:

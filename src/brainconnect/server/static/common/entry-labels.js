@@ -68,8 +68,7 @@ export function RecalledItemMeta({ item, session }) {
   const link = session.reviews ? entryUrl(item.id) : pageUrl("graph", { entry: item.id });
   return html`<p class="meta">
     <${StatusBadge} entry=${item} />
-    ${item.doubts?.map(
-      (doubt) => html`<${Doubt} doubt=${doubt} />`)}
+    ${item.doubts?.map((doubt) => html`<${Doubt} doubt=${doubt} />`)}
     <a class="ref" href=${link}>${item.id}</a>
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>

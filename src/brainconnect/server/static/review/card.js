@@ -14,7 +14,12 @@ import {
 import { html } from "../common/html.js";
 import { collapsePadding, isLongerThanScreen } from "../common/padding.js";
 import { codeAnchors, StaleAnchorWarnings } from "./anchors.js";
-import { blockingConflicts, factsRetiredBy, pendingOpponents, suspectedConflicts } from "./neighbours.js";
+import {
+  blockingConflicts,
+  factsRetiredBy,
+  pendingOpponents,
+  suspectedConflicts,
+} from "./neighbours.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
 const MAX_COMPLAINTS = 10;
@@ -48,7 +53,9 @@ export function EntryBadges({ card, twinCount = 0 }) {
     entry.quarantined && html`<${Badge} tone="bad">Quarantined<//>`,
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
     isPending && blockingConflicts(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
-    isPending && suspectedConflicts(card).length > 0 && html`<${Badge} tone="warn">May conflict<//>`,
+    isPending &&
+      suspectedConflicts(card).length > 0 &&
+      html`<${Badge} tone="warn">May conflict<//>`,
     pendingOpponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
     codeAnchors(entry).some((anchor) => anchor.stale_reason) &&
       html`<${Badge} tone="warn">Code changed<//>`,

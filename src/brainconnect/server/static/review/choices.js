@@ -8,7 +8,12 @@ import {
   sendDecision,
   settleRivals,
 } from "./decisions.js";
-import { blockingConflicts, NUMBER_KEY_COUNT, nearestFacts, suspectedConflicts } from "./neighbours.js";
+import {
+  blockingConflicts,
+  NUMBER_KEY_COUNT,
+  nearestFacts,
+  suspectedConflicts,
+} from "./neighbours.js";
 import { reviewSession } from "./session.js";
 
 /** @typedef {(dialog: "edit" | "reason") => void} OpenDialog */
@@ -99,7 +104,12 @@ function promoteChoices(item, refusal) {
     const which = suspectedIds.length > 1 ? "Press the number of the fact to replace." : undefined;
     return [
       promoteChoice,
-      { key: "x", label: "Replace old", refusal: refusal ?? which, run: () => promote(item, suspectedIds) },
+      {
+        key: "x",
+        label: "Replace old",
+        refusal: refusal ?? which,
+        run: () => promote(item, suspectedIds),
+      },
       { key: "b", label: "Keep both", refusal, run: keepBoth },
     ];
   }
