@@ -58,6 +58,7 @@ def _told(code: Path, version: int, database: Path | str) -> Iterator[None]:
         "PYTHONPATH": os.pathsep.join([str(code / "src"), str(ROOT / "tests")]),
         "BRAINCONNECT_HOME": str(STAGE / "home"),
         "BRAINCONNECT_DB": str(database),
+        "BRAINCONNECT_JUDGE": "off",
     }
     if STAGE.exists():
         sys.exit(f"{STAGE} is in the way; move it and run this again.")

@@ -245,12 +245,14 @@ def test_a_suspected_proposal_is_promoted_and_its_pair_is_then_settled(brain, vi
     tab = visit()
     tab.decide("May conflict", "p", "Promoted claim_2")
     tab.page.get_by_role("link", name="1 thing to settle").click()
+    expect(tab.card).to_contain_text("claim_2 may replace claim_1")
+    tab.wait_until_keys_work()
     for key, trusted in (("1", [rivals.OLD]), ("b", [rivals.NEW, rivals.OLD]), ("2", [rivals.NEW])):
         tab.decide(rivals.CLAUSE, key, {"1": "claim_1", "2": "claim_2", "b": "both"}[key])
         assert sorted(recalled(brain, "ruff flake8")) == trusted
         if key != "2":
             tab.press("u")
-            expect(tab.page.get_by_text("Undone")).to_be_visible()
+            expect(tab.notice).to_contain_text("Undone")
     expect(tab.page.get_by_text("Nothing to settle")).to_be_visible()
 
 

@@ -27,8 +27,10 @@ _MOST_FOUND = 12
 _LEAST_SIMILARITY = 0.3
 # Without vectors, a share of words stands in for the cosine. It is about half as large.
 _WORDS_TO_COSINE = 2.0
-# A pair that the judge does not flag is still worth a pointer if it is this likely.
-_UNSURE_PROBABILITY = 0.1
+# A pair that the judge does not flag is still worth a pointer if it is this likely, and one is
+# among the other's very nearest.
+_UNSURE_PROBABILITY = 0.05
+_VERY_NEAREST = 2
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
 # The row of `meta` with the version of the judge that last ran.
 _VERSION_MARK = "judge"
@@ -37,6 +39,7 @@ _VERSION_MARK = "judge"
 class _Pair(NamedTuple):
     older: Entry
     newer: Entry
+    is_very_near: bool
 
 
 def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
@@ -70,14 +73,14 @@ def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None
 
 def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
     """Return who judged a pair, and the verdict."""
-    older, newer = pair
+    older, newer, is_very_near = pair
     if conflicts.compare_entries(older, newer).verdict == "conflict" or newer.replaces == older.id:
         return CERTAIN, verdicts.make_certain(older.id, newer.id)
     verdict = judge.judge(older.text, newer.text)
     outcome: Outcome = "compatible"
     if verdict.outdates:
         outcome = "outdates"
-    elif verdict.probability >= _UNSURE_PROBABILITY:
+    elif is_very_near and verdict.probability >= _UNSURE_PROBABILITY:
         outcome = "unsure"
     start = older.text.find(verdict.clause)
     clause = (start, start + len(verdict.clause)) if start >= 0 else (0, 0)
@@ -91,16 +94,21 @@ def _find_pairs(tx: Transaction, searcher: Searcher, entry: Entry) -> list[_Pair
         return []
     # What an earlier version of the judge suspected is judged again, near or not.
     ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
+    very_near_ids = set()
     for status, most in _MOST_JUDGED.items():
-        ids.update(islice(_find_nearest(tx, searcher, entry, status), most))
+        nearest = list(islice(_find_nearest(tx, searcher, entry, status), most))
+        ids.update(nearest)
+        very_near_ids.update(nearest[:_VERY_NEAREST])
     if not ids:
         return []
     done = tx.rows("judged_with", id=entry.id, ids=list(ids), judges=[VERSION, CERTAIN])
     others = tx.entries_by_id(ids - {other_id for (other_id,) in done})
     ages = verdicts.read_ages(tx, others | {entry.id: entry})
-    return [
-        _Pair(*sorted((entry, other), key=lambda side: ages[side.id])) for other in others.values()
-    ]
+    pairs = []
+    for other in others.values():
+        older, newer = sorted((entry, other), key=lambda side: ages[side.id])
+        pairs.append(_Pair(older, newer, other.id in very_near_ids))
+    return pairs
 
 
 def _find_nearest(

@@ -91,9 +91,11 @@ class _RivalFinder:
         successors = list({newer.id: newer for newer in (*direct, *further)}.values())
         for index, newer in enumerate(successors[:_MOST_NAMED]):
             yield self._point(OUTDATED_BY, entry, newer, with_text=index < _MOST_QUOTED)
-        if not successors:
-            for newer in self._find(entry, "unsure", newer=True)[:1]:
-                yield self._point(SEE_NEWER, entry, newer, with_text=True)
+        unsure = [
+            each for each in self._find(entry, "unsure", newer=True) if each not in successors
+        ]
+        for newer in unsure[: max(0, _MOST_QUOTED - len(successors))]:
+            yield self._point(SEE_NEWER, entry, newer, with_text=True)
         if older := self._find(entry, "outdates", newer=False):
             yield MAY_REPLACE + ", ".join(old.ref for old in older[:_MOST_NAMED])
 
