@@ -122,10 +122,11 @@ def _serve(settings: Settings, role: Role, toolset: Toolset) -> NoReturn:
     # Slow to load: the MCP SDK.
     with startup.freeze_imports():
         from brainconnect.brain import Brain
+        from brainconnect.cli.answering import answering_others
         from brainconnect.compat.registry import load_toolset
         from brainconnect.mcp.server import serve_stdio
 
-    with set_interface("mcp", Brain(settings.home, role=role)) as brain:
+    with set_interface("mcp", Brain(settings.home, role=role)) as brain, answering_others(brain):
         serve_stdio(brain, toolset, load_toolset, pipes)
     sys.stderr.flush()
     # The client is gone. Do not wait for a model that is still loading, or unwind around it.

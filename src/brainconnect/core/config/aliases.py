@@ -1,8 +1,7 @@
 """The variables and files of the products that we replace. No other module names them."""
 
-import os
-
 from brainconnect.core.model.errors import BackendError
+from brainconnect.core.system.invocation import get_environment
 
 # brainconnect-ai
 DATABASE = "WIKIBRAIN_DB"
@@ -25,7 +24,7 @@ IGNORE_FILE = ".braneignore"
 
 def read_limit(variable: str) -> int | None:
     """Return the positive whole number in an environment variable, or None if it is not set."""
-    value = os.environ.get(variable, "").strip()
+    value = get_environment().get(variable, "").strip()
     if not value:
         return None
     is_number = value.isascii() and value.isdigit() and len(value) < 10
@@ -39,9 +38,9 @@ def read_embedding_endpoint() -> tuple[str, str, str] | None:
 
     Both the URL and the model must be set, because unrelated programs set one of them alone.
     """
-    base_url = os.environ.get(EMBED_BASE_URL, "").strip()
-    model = os.environ.get(EMBED_MODEL, "").strip()
+    base_url = get_environment().get(EMBED_BASE_URL, "").strip()
+    model = get_environment().get(EMBED_MODEL, "").strip()
     if not (model and base_url.startswith(("http://", "https://"))):
         return None
-    has_key = bool(os.environ.get(EMBED_API_KEY, "").strip())
+    has_key = bool(get_environment().get(EMBED_API_KEY, "").strip())
     return base_url, model, EMBED_API_KEY if has_key else ""

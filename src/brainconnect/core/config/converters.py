@@ -7,10 +7,10 @@ import shlex
 from pathlib import Path
 
 from brainconnect.core.config.declarations import BadValue
-from brainconnect.core.config.file import absolute_path
 from brainconnect.core.config.locations import is_server_url
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.system.invocation import absolute_path
 
 
 def to_optional_path(path: str, home: Path) -> Path | None:

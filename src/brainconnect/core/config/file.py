@@ -1,16 +1,10 @@
 """Parses `config.toml`, and keeps track of the keys that nothing has read."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from brainconnect.core.model.errors import BackendError
-
-
-def absolute_path(path: str | os.PathLike[str], base: Path | None = None) -> Path:
-    """Expand `~`, and resolve a relative path against `base` or the working directory."""
-    return ((base or Path()) / os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 class ConfigFile:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from brainconnect.core.config import aliases
 from brainconnect.core.config.declarations import Setting
-from brainconnect.core.config.file import ConfigFile, absolute_path
+from brainconnect.core.config.file import ConfigFile
 from brainconnect.core.model.errors import BackendError
+from brainconnect.core.system.invocation import absolute_path, get_environment, locate_home
 
 # How the names begin of the files in the home folder that hold the choice of `lens use`.
 ACTIVE_LENS_PREFIX = "active-lens-"
@@ -30,7 +31,7 @@ def locate_ledger(
     home: PathLike | None, db: PathLike | None
 ) -> tuple[Path, ConfigFile, Path | str]:
     """Return the home folder, its configuration file, and the database."""
-    folder = absolute_path(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
+    folder = locate_home(home)
     file = ConfigFile(folder)
     configured = DATABASE.read(file)
     if override := db or find_database_in_environment():
@@ -40,7 +41,7 @@ def locate_ledger(
 
 def find_database_in_environment() -> str | None:
     """Return the database that an environment variable names, if one does."""
-    return os.environ.get("BRAINCONNECT_DB") or os.environ.get(aliases.DATABASE)
+    return get_environment().get("BRAINCONNECT_DB") or get_environment().get(aliases.DATABASE)
 
 
 def parse_database(value: PathLike, base: Path | None = None) -> Path | str:
@@ -61,7 +62,7 @@ def parse_database(value: PathLike, base: Path | None = None) -> Path | str:
 
 def find_server_url(url: str | None = None) -> str:
     """Return the URL of the server to call, or "" if there is none."""
-    return (url or os.environ.get("BRAINCONNECT_URL", "")).strip()
+    return (url or get_environment().get("BRAINCONNECT_URL", "")).strip()
 
 
 def is_server_url(url: str) -> bool:
@@ -71,7 +72,7 @@ def is_server_url(url: str) -> bool:
 
 def locate_claude_folder() -> Path:
     """Return the folder of Claude Code's settings, skills, logs and memory."""
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return Path(get_environment().get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 def has_chosen_lens(home: Path) -> bool:

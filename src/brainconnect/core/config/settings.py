@@ -18,12 +18,13 @@ from brainconnect.core.config.declarations import (
     setting,
     subsection,
 )
-from brainconnect.core.config.file import ConfigFile, absolute_path
+from brainconnect.core.config.file import ConfigFile
 from brainconnect.core.config.safety import SafetySettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import record
+from brainconnect.core.system.invocation import absolute_path
 
 DEFAULT_MODEL = "default"
 FAST_MODEL = "Xenova/all-MiniLM-L6-v2"

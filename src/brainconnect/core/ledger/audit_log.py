@@ -149,6 +149,13 @@ class AuditLog:
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
 
+class HeldAuditLog(AuditLog):
+    """Writes nothing until it is closed, so the rows of work that nobody used can be dropped."""
+
+    def _buffer(self, delay: float | None, **rows: Any) -> None:
+        super()._buffer(None, **rows)
+
+
 def _name_columns(need: _Need) -> dict[str, Any]:
     return dict(zip(("entry_id", "cause", "actor", "day"), need, strict=True))
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.system.git import GitMissing, offline_environment, run_git
+from brainconnect.core.system.invocation import get_environment
 
 if sys.platform == "win32":
     import getpass
@@ -153,7 +154,7 @@ def find_superproject(root: Path) -> Path | None:
 
 def find_exclude_files(root: Path) -> list[Path]:
     """Return the user's ignore file, then the clone's, which a worktree keeps elsewhere."""
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    settings = Path(get_environment().get("XDG_CONFIG_HOME") or Path.home() / ".config")
     users = _ask_git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
     clones = _ask_git(root, "rev-parse", "--git-path", "info/exclude")
     return [Path(os.path.realpath(root / path)) for path in (users, clones)]

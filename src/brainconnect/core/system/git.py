@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brainconnect.core.system.invocation import get_environment
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -81,7 +83,7 @@ def offline_environment() -> dict[str, str]:
     A partial clone fetches a missing commit with a program that its own settings name. An older
     git lacks the first switch; the empty list forbids every transport.
     """
-    return {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    return {**get_environment(), "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def isolated_environment() -> dict[str, str]:
@@ -92,7 +94,7 @@ def isolated_environment() -> dict[str, str]:
     """
     return {
         name: value
-        for name, value in os.environ.items()
+        for name, value in get_environment().items()
         if not _REPOSITORY_VARIABLE.fullmatch(name)
     }
 

@@ -169,8 +169,12 @@ def command_prefix(name: str = "brainconnect") -> str:
 
 
 def open_session() -> Session:
-    """Open the ledger as the person at the command line, until the command ends."""
-    return attach_to_command(Session(get_chosen_home()))
+    """Open the ledger as the person at the command line, until the command ends.
+
+    If `mcp serve` runs the command for another process, it has put a session in the context.
+    """
+    lent = click.get_current_context().find_object(Session)
+    return lent or attach_to_command(Session(get_chosen_home()))
 
 
 def attach_to_command(session: S) -> S:

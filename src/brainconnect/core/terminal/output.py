@@ -16,6 +16,7 @@ from brainconnect.core.model import times
 from brainconnect.core.model.display import collapse_padding, escape_invisible, is_long, to_one_line
 from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.model.serialization import dump_json, to_json
+from brainconnect.core.system.invocation import get_columns, get_stderr, get_stdout
 
 T = TypeVar("T")
 
@@ -24,10 +25,10 @@ def print_result(result: T, as_json: bool, render: Callable[[T], None]) -> None:
     """Print a command's result: as JSON with `--json`, and otherwise by calling `render`."""
     if not as_json:
         render(result)
-    elif sys.stdout.isatty():
-        click.echo(json.dumps(to_json(result), ensure_ascii=False, indent=2))
+    elif get_stdout().isatty():
+        click.echo(json.dumps(to_json(result), ensure_ascii=False, indent=2), get_stdout())
     else:
-        click.echo(dump_json(result))
+        click.echo(dump_json(result), get_stdout())
 
 
 def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
@@ -35,7 +36,7 @@ def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
 
     Every line is indented, so that text with a line break cannot pass for a line of ours.
     """
-    click.secho(indent_text(escape_invisible(text), indent), **style)
+    click.secho(indent_text(escape_invisible(text), indent), get_stdout(), **style)
 
 
 def format_lines(text: str, *, indent: int = 0, **style: Any) -> list[str]:
@@ -47,14 +48,14 @@ def format_lines(text: str, *, indent: int = 0, **style: Any) -> list[str]:
 def print_lines(lines: Iterable[str]) -> None:
     """Print lines that are escaped and styled already."""
     for line in lines:
-        click.echo(line)
+        click.echo(line, get_stdout())
 
 
 def say_in_full(text: str, *, indent: int) -> None:
     """Print a text that a person is to decide on, so that no part of it can go unnoticed."""
     collapsed = collapse_padding(text)
     say(collapsed, indent=indent)
-    if is_long(collapsed) and sys.stdout.isatty():
+    if is_long(collapsed) and get_stdout().isatty():
         lines = pluralize(collapsed.count("\n") + 1, "line")
         say(f"That is {lines}, {len(collapsed):,} characters: read it from its start.", fg="yellow")
 
@@ -68,7 +69,7 @@ def show_doubts(doubts: Iterable[str], *, indent: int = 2) -> None:
 def warn(messages: Iterable[str], label: str = "warning") -> None:
     """Print each message on standard error, after the label."""
     for message in messages:
-        click.secho(f"{label}: {escape_invisible(message)}", fg="yellow", err=True)
+        click.secho(f"{label}: {escape_invisible(message)}", get_stderr(), fg="yellow")
 
 
 def limit_lines(lines: Sequence[str], most: int = 20) -> list[str]:
@@ -89,12 +90,10 @@ def indent_text(text: str, indent: int) -> str:
     """Indent each line, and on a terminal break long ones between words."""
     margin = " " * indent
     lines = text.split("\n")
-    if sys.stdout.isatty():
-        # Most commands wrap nothing, and these two would be a fiftieth of their start.
-        import shutil
-        import textwrap
+    if get_stdout().isatty():
+        import textwrap  # Most commands wrap nothing, and need not wait for it to load.
 
-        width = max(20, shutil.get_terminal_size().columns - indent - 1)
+        width = max(20, get_columns() - indent - 1)
         wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
         lines = [piece for line in lines for piece in wrapper.wrap(line) or [""]]
     return "\n".join(margin + line for line in lines)
@@ -111,7 +110,7 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_emp
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        click.secho(line.rstrip(), bold=number == 0)
+        click.secho(line.rstrip(), get_stdout(), bold=number == 0)
 
 
 def join_parts(*parts: object) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
-from brainconnect.core.config.file import absolute_path
 from brainconnect.core.ledger.audit_log import AuditLog
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest
@@ -18,6 +17,7 @@ from brainconnect.core.operations.checkouts import CheckoutRegistry
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.opening import open_store
+from brainconnect.core.system.invocation import absolute_path
 from brainconnect.features.backups.create import BACKUP_SUFFIX, create_backup
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred
 from brainconnect.features.backups.restore import restore_backup

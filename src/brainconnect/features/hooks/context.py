@@ -14,6 +14,7 @@ from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
+from brainconnect.core.system.invocation import get_folder
 from brainconnect.features.hooks import ledger_status
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.edited_files import find_edited_files
@@ -50,11 +51,13 @@ class Send(Protocol):
     def __call__(self, text: str, notice: str = "") -> None: ...
 
 
-def send_context(event: str, payload: dict[str, Any], client: str, send: Send) -> None:
+def send_context(
+    event: str, payload: dict[str, Any], client: str, send: Send, lent: Session | None = None
+) -> None:
     """Find the text for an event, and pass it to `send`.
 
     The text is sent, and not returned, so that the client has it before the slower work of
-    recording what was given and closing the ledger.
+    recording what was given and closing the ledger. `lent` is used in place of a new session.
     """
     settings = config.load(None, None)
     is_start = event == "session-start"
@@ -67,7 +70,7 @@ def send_context(event: str, payload: dict[str, Any], client: str, send: Send) -
     if not budget:
         return
     introduction = _INTRODUCTION if is_start and not conversation.is_resumed else ""
-    wishes = _find_wishes(settings, payload) if event == "user-prompt-submit" else []
+    wishes = find_prompt_wishes(settings, payload) if event == "user-prompt-submit" else []
     if not server_url and not ledger_status.has_ledger(settings.database):
         # Only a wish is worth creating the ledger for.
         if not wishes:
@@ -82,7 +85,7 @@ def send_context(event: str, payload: dict[str, Any], client: str, send: Send) -
         conversation.start()
 
     # An agent's role, unlike a reader's, can queue a fact whose code has changed for a re-check.
-    with set_interface("hook", Session(role="agent")) as session:
+    with lent or set_interface("hook", Session(role="agent")) as session:
         asker = _Asker(session, conversation, payload, client)
         if wishes:
             asker.answer_wishes(wishes, budget, send)
@@ -111,7 +114,7 @@ def _find_conversation(settings: Settings, payload: dict[str, Any]) -> Conversat
     return Conversation(settings.home, ledger, payload)
 
 
-def _find_wishes(settings: Settings, payload: dict[str, Any]) -> list["Wish"]:
+def find_prompt_wishes(settings: Settings, payload: dict[str, Any]) -> list["Wish"]:
     """Return what a prompt asks to be remembered. A subagent's prompt is its parent's words."""
     prompt = _get_prompt(payload)
     if not settings.hooks.remember or payload.get("agent_id") or not may_hold_wish(prompt):
@@ -131,7 +134,7 @@ class _Asker:
         self._conversation = conversation
         self._payload = payload
         self._client = client
-        self._folder = Path(payload["cwd"])
+        self._folder = get_folder() / payload["cwd"]
         # The scope and the checkout are those of the conversation's folder, not the process's.
         session.working_folder = session.default_folder = self._folder
 

@@ -15,6 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from brainconnect.core.system.invocation import get_folder, get_pid
+
 _ID_FIELDS = ("session_id", "conversation_id", "sessionId")
 # Claude Code keeps a conversation's log for as long.
 _KEEP_IDS_SECONDS = 30 * 86_400
@@ -49,19 +51,22 @@ class Conversation:
     def claim_event(self) -> bool:
         """Return True, unless another process has just taken this very event.
 
-        A client may have our hooks twice, from `setup` and from the plugin, and call both.
+        A client may have our hooks twice, from `setup` and from the plugin, and call both. The
+        marker holds the process's id, since a server that was too slow may have taken it for us.
         """
         if not self._ids_file:
             return True
         marker = self._make_path(self._payload).with_suffix(".event")
+        owner = str(get_pid()).encode()
         with suppress(OSError):
             self._make_folder()
             try:
-                marker.touch(exist_ok=False)
+                with marker.open("xb") as file:
+                    file.write(owner)
             except FileExistsError:
                 if time.time() - marker.stat().st_mtime < _DUPLICATE_EVENT_SECONDS:
-                    return False
-                marker.touch()
+                    return marker.read_bytes() == owner
+                marker.write_bytes(owner)
         return True
 
     def claim_error(self, signature: str) -> bool:
@@ -126,7 +131,7 @@ class Conversation:
 
         It is empty for a subagent, whose payload names its parent's log.
         """
-        log = Path(str(self._payload.get("transcript_path") or ""))
+        log = get_folder() / str(self._payload.get("transcript_path") or "")
         with suppress(OSError, ValueError):
             if log.is_file() and not self._payload.get("agent_id"):
                 with log.open("rb") as file:

@@ -101,8 +101,6 @@ def _spool_transcript(payload: Payload) -> None:
 
 
 def _add_context(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
-    from brainconnect.features.hooks import context
-
     def send(text: str, notice: str = "") -> None:
         # The answer is ready, so running out of time from here on is not an error.
         watchdog.cancel()
@@ -111,7 +109,20 @@ def _add_context(event: str, payload: Payload, client: str, watchdog: threading.
             for_person = {"systemMessage": notice} if notice else {}
             _write_line(json.dumps(_make_context_reply(event, client, text) | for_person))
 
+    if event == "user-prompt-submit" and (reply := _ask_server(event, payload, client)):
+        send(reply["text"])
+        return
+    from brainconnect.features.hooks import context
+
     context.send_context(event, payload, client, send)
+
+
+def _ask_server(event: str, payload: Payload, client: str) -> Payload | None:
+    """Return the answer of a running `mcp serve`, which has the model loaded, if there is one."""
+    from brainconnect.core.system import channel, invocation
+
+    request = {"work": event, "payload": payload, "client": client}
+    return channel.ask(invocation.locate_home(None), request)
 
 
 def _make_context_reply(event: str, client: str, text: str) -> Payload:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from brainconnect.core.system.invocation import absolute_path, get_environment
 from brainconnect.features.importing.includes import MOST_INCLUDE_STEPS, find_includes
 
 _MOST_FILES = 500
@@ -83,7 +84,9 @@ def find_loaded_files(
         return []
     if client == "claude-code":
         # The conversation's folder follows the agent's `cd`, and what was loaded does not.
-        start_folders = _list_folders(Path(os.environ.get("CLAUDE_PROJECT_DIR") or start))
+        start_folders = _list_folders(
+            absolute_path(get_environment().get("CLAUDE_PROJECT_DIR") or start)
+        )
     else:
         start_folders = _list_folders(start)
     edited_folders = _list_folders(edited.parent) if edited else []
@@ -121,7 +124,7 @@ def _list_folders(folder: Path) -> list[Path]:
 
 
 def _get_own_folder(habits: _Habits) -> Path:
-    return Path(os.environ.get(habits.folder_variable) or habits.folder).expanduser()
+    return absolute_path(get_environment().get(habits.folder_variable) or habits.folder)
 
 
 def _find_files(folders: Iterable[Path], names: Sequence[str]) -> Iterator[Path]:

@@ -7,7 +7,6 @@ and so also run on a server.
 from dataclasses import replace
 
 from brainconnect.core import config
-from brainconnect.core.config.file import absolute_path
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.core.model.refs import Ref
@@ -17,6 +16,7 @@ from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.system.invocation import absolute_path
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills import files, markdown, revisions, views
 from brainconnect.features.skills.facts import (

@@ -71,3 +71,10 @@ VALUES (:key_hash, :at, :request_hash, :body);
 
 -- name: drop_old_replies
 DELETE FROM replies WHERE at < :before;
+
+-- Whether an admin could see more than the same person's agent. Each part is a range of an index.
+-- name: any_private_to_others
+SELECT EXISTS (SELECT 1 FROM entries WHERE status = 'pending' AND author < :author)
+    OR EXISTS (SELECT 1 FROM entries WHERE status = 'pending' AND author > :author)
+    OR EXISTS (SELECT 1 FROM entries WHERE scope >= 'user:' AND scope < :scope)
+    OR EXISTS (SELECT 1 FROM entries WHERE scope > :scope AND substr(scope, 1, 5) = 'user:');
