@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code bench-anchors judge encoder-graphs screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -67,6 +67,9 @@ lint: node_modules | $(UV)
 # repositories will do too.
 bench: | $(UV)
 	$(RUN) --group bench python -m benchmarks.run $(SUITE)
+
+bench-speed: | $(UV)
+	$(RUN) --group bench python -m benchmarks.speed $(SUITE) $(OPTIONS)
 
 bench-scale: | $(UV)
 	$(RUN) python -m benchmarks.scale $(SIZES)

@@ -1,6 +1,8 @@
 """The two systems that BrainConnect is run beside. Both get the same encoder as it has."""
 
 import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import apsw
@@ -77,10 +79,23 @@ class PlainFusion:
 
 
 class Mem0:
-    """`mem0ai` with no language model, its embedded Qdrant store on disk, and telemetry off."""
+    """`mem0ai` at its best, with spaCy and BM25, and with its embedded Qdrant store on disk.
+
+    It has no language model, and its telemetry is off.
+    """
 
     def __init__(self, folder: Path) -> None:
+        has_model = find_spec("en_core_web_sm") is not None
+        self.name = "mem0, spaCy and BM25" if has_model else "mem0 WITHOUT spaCy"
+        if not has_model:
+            print(
+                "**mem0 is not at its best**: spaCy's English model is missing, so it is quicker "
+                "and finds less. Speed, in docs/benchmarks.md, says how to add the model.\n"
+            )
+            # Otherwise mem0 would download the model, and install it here.
+            sys.modules["spacy"] = None
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))
+        from fastembed import SparseTextEmbedding
         from mem0 import Memory
 
         # mem0 insists on building both clients. With infer=False and our embedder it calls neither.
@@ -95,6 +110,11 @@ class Mem0:
             }
         )
         self._memory.embedding_model = Embedder()
+        # The same encoder as mem0's own, less the one file that it would download: its stop words.
+        # mem0 has taken spaCy's out of the text by then.
+        self._memory.vector_store._bm25_encoder = SparseTextEmbedding(
+            "Qdrant/bm25", cache_dir=str(folder), specific_model_path=str(folder), stopwords=set()
+        )
 
     def add(self, memories: list[dict]) -> None:
         for memory in memories:

@@ -1,7 +1,6 @@
 """Runs suites and prints Markdown tables: python -m benchmarks.run [SUITE]..."""
 
 import argparse
-import logging
 import tempfile
 from pathlib import Path
 
@@ -19,8 +18,6 @@ def main() -> None:
         "--chart", type=Path, help="Draw the first suite's results to this SVG file."
     )
     arguments = parser.parse_args()
-    # mem0 warns of its absent optional parts on every call.
-    logging.getLogger("mem0").setLevel(logging.ERROR)
     verdicts, answers, reply_sizes = [], [], []
     for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
         if not suite.has_questions_or_pairs:

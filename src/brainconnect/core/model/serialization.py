@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+_PLAIN_TYPES = (str, int, float, type(None))
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
@@ -32,9 +33,9 @@ def optional(default: T) -> T:
 
 def to_json(value: Any) -> Any:
     """Return a result as the plain dicts and lists that the CLI and MCP send."""
-    if isinstance(value, str | int | float | None):
+    if isinstance(value, _PLAIN_TYPES):
         return value
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [to_json(item) for item in value]
     if is_dataclass(value):
         return {

@@ -33,6 +33,10 @@ _USUAL_ITEM = {"status": "promoted", "confidence": "high", "validity": "current"
 _USUAL_HIT = {"status": "promoted", "confidence": CONFIDENCE["high"], "kind": "claim"}
 
 
+class _Shortened(Json):
+    """A part of a reply that is short already, and need not be gone through again."""
+
+
 def shorten_reply(reply: Json) -> Json:
     """Return any reply without its empty fields, and with short sources and safety reports."""
     asked_for: Json = {name: [] for name in _KEPT_WHEN_EMPTY if reply.get(name) == []}
@@ -41,7 +45,8 @@ def shorten_reply(reply: Json) -> Json:
 
 def shorten_pack(pack: Pack) -> Json:
     """Return the short form of a recall or a brief."""
-    fields = _omit(to_json(pack), ("backend", "profile", "query", "note", "strength"))
+    fields = to_json(replace(pack, items=()))
+    fields = _omit(fields, ("backend", "profile", "query", "note", "strength"))
     # The mode says nothing about a brief, or an entry that was asked for by its id.
     if pack.retrieval_mode == "hybrid" or not pack.query or parse_full_ref(pack.query):
         del fields["retrieval_mode"]
@@ -59,9 +64,11 @@ def drop_repeated_quotes(items: Sequence[Item]) -> list[Item]:
 
 def shorten_item(item: Item) -> Json:
     """Return the short form of a recalled entry. A passage's file is named only as its source."""
-    fields = to_json(replace(item, anchors=item.code_anchors, doubts=list_other_doubts(item)))
+    if item.anchors or item.doubts:
+        item = replace(item, anchors=item.code_anchors, doubts=list_other_doubts(item))
+    fields = to_json(item)
     fields = _omit(fields, ("score", "source_id", "contradiction_status"))
-    return _shorten_object(_omit_usual(fields, _USUAL_ITEM))
+    return _Shortened(_shorten_object(_omit_usual(fields, _USUAL_ITEM)))
 
 
 def shorten_hits(hits: Hits) -> Json:
@@ -117,7 +124,7 @@ def _shorten_object(fields: Json) -> Json:
 
 
 def _shorten_value(value: Any) -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not isinstance(value, _Shortened):
         return _shorten_object(value)
     if isinstance(value, list):
         return [_shorten_value(each) for each in value]
