@@ -12,7 +12,6 @@ from support import (
     THIRTY,
     configure_embedding,
     recalled,
-    sql,
     store,
     write_rows,
 )
@@ -156,28 +155,6 @@ def test_an_endpoint_on_this_machine_is_not_reached_through_a_proxy(home, endpoi
         assert proxy.requests == []
 
 
-@pytest.mark.parametrize("restart", [True, False])
-@pytest.mark.parametrize(("dimensions", "seed"), [(768, 0), (384, 1)])
-def test_a_changed_model_is_noticed_and_never_mixed(home, endpoint, dimensions, seed, restart):
-    configure_embedding(home, base_url=endpoint.url, model="mock")
-    endpoint.synonyms = {"hound": "dog"}
-    brain = Brain()
-    store(brain, FACTS[2])
-    assert brain.recall("hound").retrieval_mode == "hybrid"
-
-    endpoint.dimensions, endpoint.seed = dimensions, seed
-    brain = Brain() if restart else brain
-    store(brain, FACTS[0])
-
-    pack = brain.recall("dog")
-    assert (pack.retrieval_mode, [item.text for item in pack.items]) == ("fts", [FACTS[2]])
-    assert "brainconnect reindex" in pack.warnings[0]
-    assert not brain.doctor().ok
-    assert brain.reindex().embedded == 2
-    assert recalled(brain, "hound")[0] == FACTS[2]
-    assert brain.doctor().ok
-
-
 def test_a_failing_endpoint_falls_back_to_keywords_and_is_then_left_alone(home, endpoint):
     configure_embedding(home, base_url=endpoint.url, model="mock")
     with Brain() as brain:
@@ -205,26 +182,6 @@ while "onnxruntime" not in sys.modules:
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")
-
-
-@pytest.mark.parametrize("reindex_between", [False, True])
-def test_two_changes_of_model_in_a_row_are_both_noticed(database, home, endpoint, reindex_between):
-    configure_embedding(home, base_url=endpoint.url, model="mock")
-    with Brain() as brain:
-        store(brain, THIRTY)
-        assert brain.recall("timeout").retrieval_mode == "hybrid"
-
-    for endpoint.dimensions, endpoint.seed in ((768, 0), (384, 1)):
-        vectors = sql("SELECT * FROM vectors")
-        with Brain() as brain:
-            store(brain, f"Room r{endpoint.dimensions} is free.")
-            pack = brain.recall("timeout")
-            assert (pack.retrieval_mode, [item.text for item in pack.items]) == ("fts", [THIRTY])
-            assert "brainconnect reindex" in pack.warnings[0]
-            assert sql("SELECT * FROM vectors") == vectors != []
-            if reindex_between:
-                brain.reindex()
-                assert brain.recall("timeout").retrieval_mode == "hybrid"
 
 
 def recall_warning(home, **embed):

@@ -202,8 +202,8 @@ class EmbedSettings:
     download: bool = setting(True, "With false, a missing model is never fetched.")
     folder: Path | None = setting(
         "",
-        "A folder with tokenizer.json and model.onnx, used in place of the download. If the model "
-        'is "accurate" or "multilingual", it holds model.safetensors instead of model.onnx.',
+        "A folder with tokenizer.json and either model.onnx or the named model's "
+        "model.safetensors, used in place of the download.",
         convert=converters.to_optional_path,
     )
     base_url: str = setting(

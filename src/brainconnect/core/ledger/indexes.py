@@ -4,7 +4,7 @@ import re
 
 from brainconnect.core.ledger import verdicts
 from brainconnect.core.ledger.journal import Ledger
-from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.model.errors import ModelChanging, ModelUnavailable
 from brainconnect.core.model.reports import Progress, Reindexed
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.search import terms
@@ -61,6 +61,8 @@ def embed_waiting(
 
     try:
         ledger.searcher.embed_all(advance, afresh=afresh)
+    except ModelChanging as error:
+        return done, (str(error),)
     except ModelUnavailable as error:
         return done, (describe_keyword_only(error),)
     return done, ()

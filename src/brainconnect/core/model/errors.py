@@ -95,6 +95,10 @@ class ModelChanged(ModelUnavailable):
     """The stored vectors came from another model, so they cannot be compared with this one's."""
 
 
+class ModelChanging(ModelChanged):
+    """The ledger is moving to this model in the background, so nobody need do anything."""
+
+
 class Busy(BackendError):
     """Another process kept the write lock for longer than this one would wait."""
 

@@ -4,7 +4,6 @@ The judge runs in a process of its own, which ends when its queue is empty. So n
 the model, and no server keeps it in memory. A ledger has one such process on each machine.
 """
 
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,13 +13,12 @@ from typing import TYPE_CHECKING
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.errors import BackendError, ModelUnavailable
-from brainconnect.core.model.text import sha256
 from brainconnect.core.store.transaction import Transaction
 
 # Every operation loads this module, and few of them need these.
 if TYPE_CHECKING:
     from brainconnect.core.judge import Judge
-    from brainconnect.core.system.background import BackgroundWorker
+    from brainconnect.core.system.ledger_worker import LedgerWorker
 
 # The file in the home folder that the process's output goes to.
 LOG_NAME = "judge.log"
@@ -40,15 +38,11 @@ def is_available(settings: Settings) -> bool:
     return settings.judge.enabled and make_judge(settings).is_present()
 
 
-def locate_worker(settings: Settings) -> "BackgroundWorker":
+def locate_worker(settings: Settings) -> "LedgerWorker":
     """Return both ends of this ledger's background process."""
-    from brainconnect.core.system.background import BackgroundWorker
+    from brainconnect.core.system.ledger_worker import LedgerWorker
 
-    # One at a time, because `mkdir` does not give its mode to the parents that it makes.
-    for parent in (settings.home, settings.home / "run"):
-        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    name = f"judge-{sha256(ascii(str(settings.database)))[:16]}"
-    return BackgroundWorker(settings.home / "run" / name)
+    return LedgerWorker("judge", settings.home, settings.database)
 
 
 def wake(ledger: Ledger, settings: Settings, *, download: bool = False) -> None:
@@ -66,10 +60,7 @@ def wake(ledger: Ledger, settings: Settings, *, download: bool = False) -> None:
         with ledger.store.read() as tx:
             is_wanted = bool(tx.rows("next_unjudged"))
         if is_wanted and is_available(settings):
-            arguments = ["brainconnect.core.operations.judge_worker", str(settings.home)]
-            # A database's URL may hold a password, which must not show in the list of processes.
-            environment = os.environ | {"BRAINCONNECT_DB": str(settings.database)}
-            locate_worker(settings).wake(arguments, settings.home / LOG_NAME, environment)
+            locate_worker(settings).wake("brainconnect.core.operations.judge_worker")
 
 
 def _download_and_wake(ledger: Ledger, settings: Settings) -> None:

@@ -1,6 +1,5 @@
 """The judge's background process. Its argument is the home, and BRAINCONNECT_DB the ledger."""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -13,22 +12,15 @@ from brainconnect.core.operations.session import Session
 
 # Captures and promotions come in bursts, and loading the models costs more than judging one.
 _LINGER_SECONDS = 10.0
-_NICENESS = 15
 
 
 def main(home: Path) -> None:
     """Work through the queue at a low priority, and again whenever a call has asked meanwhile."""
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
     settings = config.load(home, None)
-    database = settings.database
-    # Opening a ledger that has just been deleted would make it again.
-    if isinstance(database, Path) and not database.exists():
-        return
     judge = make_judge(settings)
     rounds = locate_worker(settings).rounds(linger=_LINGER_SECONDS)
     try:
-        with Session(home, db=database, role="readonly") as session:
+        with Session(home, db=settings.database, role="readonly") as session:
             for _ in rounds:
                 for _ in judge_waiting(session.ledger, judge):
                     # Switching the judge off ends a long backlog too.

@@ -35,6 +35,7 @@ from brainconnect.core.operations.pending_matches import (
 )
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search import reembedding
 from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.search.relevance import falls_off
 from brainconnect.core.search.searcher import SearchMode, SearchQuery
@@ -355,6 +356,8 @@ def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery
     if query.fallback:
         return [describe_keyword_only(query.fallback)] if is_news else []
     if tx.value("any_unembedded", beyond=_JUST_WRITTEN):
+        if reembedding.is_unfinished(tx):
+            return [f"Many entries match only by keyword so far. {reembedding.IN_BACKGROUND}"]
         return ["Many entries match only by keyword so far; `brainconnect reindex` embeds them."]
     return []
 

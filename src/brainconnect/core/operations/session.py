@@ -20,6 +20,7 @@ from brainconnect.core.operations import judge_process, workspace
 from brainconnect.core.operations.arguments import Scopes, as_list
 from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.search.embedding_model import EmbeddingModel
+from brainconnect.core.search.reembedding import Reembedding
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.opening import open_store
 
@@ -80,7 +81,8 @@ class Session:
         if user_scope:
             self.actor = self.actor.as_user(user_scope)
         store = open_store(self.settings.database)
-        self.ledger = Ledger(store, Searcher(store, EmbeddingModel(self.settings.embed)))
+        model = EmbeddingModel(self.settings.embed)
+        self.ledger = Ledger(store, Searcher(store, model, Reembedding(self.settings)))
         refresh_terms(self.ledger)
         self.audit_log = AuditLog(store, self.settings.audit)
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.config.settings import DEFAULT_MODEL, EmbedSettings
 from brainconnect.core.model.errors import ModelUnavailable
-from brainconnect.core.search.named_models import NamedModel, find_named_model
+from brainconnect.core.search.named_models import NAMED_MODELS, NamedModel
 from brainconnect.core.system import models
 
 _TOKENIZER = "tokenizer.json"
@@ -26,7 +26,7 @@ class ModelFiles(NamedTuple):
 
 def locate(settings: EmbedSettings) -> ModelFiles | None:
     """Return the model's files if they are on disk. This never touches the network."""
-    named = find_named_model(settings)
+    named = _find_named_model(settings)
     repository, revision = _source(settings)
     folder = settings.folder or models.find_cached_folder(repository, revision=revision)
     if folder is None or not (folder / _TOKENIZER).is_file():
@@ -38,7 +38,7 @@ def locate(settings: EmbedSettings) -> ModelFiles | None:
 
 def name_of(settings: EmbedSettings) -> str:
     """Return the name under which a ledger records the configured model."""
-    if settings.folder and not find_named_model(settings):
+    if settings.folder and not _find_named_model(settings):
         return settings.folder.name
     repository, _ = _source(settings)
     return repository
@@ -47,7 +47,7 @@ def name_of(settings: EmbedSettings) -> str:
 def explain_missing(settings: EmbedSettings) -> str:
     """Return a message that says why the model is not on disk, and how to get it."""
     if settings.folder:
-        weights = _CHECKPOINT if find_named_model(settings) else "model.onnx"
+        weights = _CHECKPOINT if _find_named_model(settings) else "model.onnx"
         return (
             f"The folder {settings.folder} lacks {_TOKENIZER} or {weights}; correct [embed] folder."
         )
@@ -63,7 +63,7 @@ def download(settings: EmbedSettings) -> None:
     """Fetch the model into the Hugging Face cache, if it is missing and that is allowed."""
     if locate(settings) or not may_download(settings):
         return
-    named = find_named_model(settings)
+    named = _find_named_model(settings)
     repository, revision = _source(settings)
     size = f" ({named.weights_bytes // 1_000_000} MB)" if named else ""
     models.announce_download(
@@ -88,5 +88,16 @@ def may_download(settings: EmbedSettings) -> bool:
 
 def _source(settings: EmbedSettings) -> tuple[str, str | None]:
     """Return the model's repository on the hub, and its revision if that is pinned."""
-    named = find_named_model(settings)
+    named = _find_named_model(settings)
     return (named.repository, named.revision) if named else (settings.model, None)
+
+
+def _find_named_model(settings: EmbedSettings) -> NamedModel | None:
+    """Return the model that the settings name by one word. An endpoint has its own names."""
+    folder = settings.folder
+    if folder and settings.model == DEFAULT_MODEL:
+        # A folder with no model named beside it may hold the ONNX weights of any model.
+        has_onnx = any((folder / file).is_file() for file in _WEIGHTS)
+        if has_onnx or not (folder / _CHECKPOINT).is_file():
+            return None
+    return None if settings.base_url else NAMED_MODELS.get(settings.model)

@@ -6,7 +6,7 @@ entry. That is also how `OnnxEncoder` treats any other model.
 
 from typing import Literal, NamedTuple
 
-from brainconnect.core.config.settings import DEFAULT_MODEL, EmbedSettings
+from brainconnect.core.config.settings import DEFAULT_MODEL
 
 Architecture = Literal["minilm", "mpnet"]
 
@@ -40,12 +40,3 @@ NAMED_MODELS = {
         architecture="minilm",
     ),
 }
-
-
-def find_named_model(settings: EmbedSettings) -> NamedModel | None:
-    """Return the model that the settings name by one word. An endpoint has its own names.
-
-    A folder with no model named beside it holds ONNX weights, of any model.
-    """
-    is_onnx_folder = settings.folder and settings.model == DEFAULT_MODEL
-    return None if settings.base_url or is_onnx_folder else NAMED_MODELS.get(settings.model)

@@ -10,13 +10,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.model.errors import ModelChanged, ModelChanging, ModelUnavailable
 from brainconnect.core.model.scope import ALL_SHARED
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import positional_record
-from brainconnect.core.search import ranking, rare_terms, terms
+from brainconnect.core.search import ranking, rare_terms, reembedding, terms
+from brainconnect.core.search.calibration import find_calibration
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.search.reembedding import Reembedding
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.index import SearchWord
 from brainconnect.core.store.transaction import Transaction
@@ -31,6 +33,10 @@ SearchMode = Literal["hybrid", "semantic", "exact"]
 # How long a read may spend on embedding entries that are still queued.
 _CATCH_UP_SECONDS = 3.0
 _SECONDS_PER_ENTRY = 0.01
+_FETCHING = (
+    "The embedding model has changed, and the new one is being downloaded in the background; "
+    "if this lasts, `brainconnect init` shows why."
+)
 # How long the reply to a write waits for an endpoint, or spends on queued entries.
 _MOMENT_SECONDS = 0.5
 
@@ -50,10 +56,15 @@ class SearchQuery:
 class Searcher:
     """Searches one ledger, and keeps its vectors up to date. Threads can share it."""
 
-    def __init__(self, store: Store, model: EmbeddingModel) -> None:
+    def __init__(
+        self, store: Store, model: EmbeddingModel, change: Reembedding | None = None
+    ) -> None:
+        """Without `change`, only `embed_all` moves the ledger to another model."""
+        self._change = change
         self._store = store
         self._index = store.index
         self.model = model
+        self.calibration = find_calibration(model.settings)
         self._semantic_lock = threading.Lock()
         self._semantic: SemanticSearch | None = None
 
@@ -66,8 +77,15 @@ class Searcher:
         """
         encoder = self.model.wait_briefly()
         semantic = self._load_semantic()
-        with self.model.back_off_on_failure():
-            semantic.catch_up(encoder, seconds, first)
+        try:
+            with self.model.back_off_on_failure():
+                is_done_here = semantic.catch_up(encoder, seconds, first)
+        except ModelChanged:
+            with self._store.read() as tx:
+                self._require_same_model(tx, encoder)
+        else:
+            if not is_done_here and self._change:
+                self._change.wake()
         return encoder
 
     def prepare(
@@ -76,7 +94,7 @@ class Searcher:
         """Embed a query. This is its slow part, so call it outside a transaction.
 
         Queued entries are embedded first. With `embed_only`, that is cut to one batch, which starts
-        with those entries, or to nothing if it is empty.
+        with those entries, or to nothing if it is empty; and no download is started.
         """
         if mode == "exact":
             return SearchQuery(text, mode)
@@ -90,7 +108,8 @@ class Searcher:
             with self.model.back_off_on_failure():
                 [encoded] = encoder.encode([text], ENDPOINT_WAIT_SECONDS)
         except ModelUnavailable as error:
-            return SearchQuery(text, mode, fallback=str(error))
+            is_fetching = embed_only is None and self._fetch_new_model()
+            return SearchQuery(text, mode, fallback=_FETCHING if is_fetching else str(error))
         return SearchQuery(text, mode, (encoder, encoded))
 
     def check_query(self, tx: Transaction, query: SearchQuery) -> SearchQuery:
@@ -98,7 +117,7 @@ class Searcher:
         if query.meaning:
             encoder, _ = query.meaning
             try:
-                self._load_semantic().require_same_model(tx, encoder)
+                self._require_same_model(tx, encoder)
             except ModelUnavailable as error:
                 return SearchQuery(query.text, query.mode, fallback=str(error))
         return query
@@ -120,6 +139,7 @@ class Searcher:
         else:
             semantic = self._load_semantic()
             ranked = semantic.rank_hybrid(tx, query.text, query.meaning, selection, wanted)
+            ranked = self.calibration.scale_ranking(ranked)
         return ranking.apply_boosts(tx, ranked)[:limit]
 
     def find_similar_wording(
@@ -182,7 +202,8 @@ class Searcher:
         """Return one entry's cosine with each other that has vectors, if the model is loaded."""
         if not (other_ids and self.model.encoder):
             return {}
-        return self._load_semantic().measure_similarity(tx, entry_id, other_ids)
+        cosines = self._load_semantic().measure_similarity(tx, entry_id, other_ids)
+        return {other: self.calibration.scale_cosine(cosine) for other, cosine in cosines.items()}
 
     def update_clues(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
         """Keep `find_similar_wording` in step with a new entry, or a change of status or scope."""
@@ -197,17 +218,50 @@ class Searcher:
     def embed_all(self, advance: Callable[[int], None], *, afresh: bool = False) -> None:
         """Download the model if need be, and embed every queued entry, or all if `afresh`.
 
-        `advance` is called with the size of each batch that is saved.
+        `advance` is called with the size of each batch that is saved. After a change of model, this
+        leaves the queue to the background process and raises `ModelChanged`, unless `afresh`.
         """
         encoder = self.model.wait_until_loaded(download=True)
+        if not afresh:
+            self.check_model()
         self._load_semantic().embed_all(encoder, advance, afresh=afresh)
+
+    def reembed(self) -> bool:
+        """Do the background process's work, and return False if new settings cut it short."""
+        assert self._change
+        encoder = self.model.wait_until_loaded(download=True)
+        return self._load_semantic().reembed(encoder, self._change)
 
     def check_model(self) -> str:
         """Return the model's name, or raise `ModelUnavailable` if this ledger cannot use it."""
         encoder = self.model.wait_briefly()
         with self._store.read() as tx:
-            self._load_semantic().require_same_model(tx, encoder)
+            self._require_same_model(tx, encoder)
+            if self._change and reembedding.is_unfinished(tx):
+                self._change.wake()
+                raise ModelChanging(reembedding.IN_BACKGROUND)
         return encoder.name
+
+    def _require_same_model(self, tx: Transaction, encoder: "Encoder") -> None:
+        """Raise `ModelChanged` if the vectors are another model's, and start any change due."""
+        semantic = self._load_semantic()
+        try:
+            semantic.require_same_model(tx, encoder)
+        except ModelChanged as error:
+            if not (self._change and semantic.may_change_model(tx, encoder, self._change)):
+                raise
+            self._change.wake()
+            raise ModelChanging(reembedding.IN_BACKGROUND) from error
+
+    def _fetch_new_model(self) -> bool:
+        """Start the background process if it has a model to download, and return whether so."""
+        if not (self._change and self.model.settings.enabled):
+            return False
+        with self._store.read() as tx:
+            if not self._change.needs_download(tx):
+                return False
+        self._change.wake()
+        return True
 
     def _rank_by_keyword(
         self,

@@ -10,6 +10,7 @@ from brainconnect.core.search.arrays import unpack_vectors
 from brainconnect.core.search.cache import SearchCache, build_pool
 from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.search.reembedding import Reembedding
 from brainconnect.core.search.shortlist import compute_cosines
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
@@ -25,20 +26,36 @@ class SemanticSearch:
         self._catch_up_lock = threading.Lock()
         self._cache: SearchCache | None = None
 
-    def catch_up(self, encoder: Encoder, seconds: float, first: Sequence[int]) -> None:
-        """Embed queued entries for `seconds`, starting with those in `first`."""
+    def catch_up(self, encoder: Encoder, seconds: float, first: Sequence[int]) -> bool:
+        """Embed queued entries for `seconds`, starting with those in `first`.
+
+        Return False, having done nothing, if the queue is the background process's to embed.
+        """
         # If another thread is doing this, new entries match only by keyword for a moment longer.
-        if self._catch_up_lock.acquire(blocking=False):
-            try:
-                vectors.catch_up(self._store, encoder, seconds, first)
-            finally:
-                self._catch_up_lock.release()
+        if not self._catch_up_lock.acquire(blocking=False):
+            return True
+        try:
+            return vectors.catch_up(self._store, encoder, seconds, first)
+        finally:
+            self._catch_up_lock.release()
 
     def embed_all(self, encoder: Encoder, advance: Callable[[int], None], *, afresh: bool) -> None:
         """Embed every queued entry, or with `afresh` every entry."""
         if afresh:
             vectors.reset_vectors(self._store, encoder)
         vectors.embed_all(self._store, encoder, advance)
+
+    def reembed(self, encoder: Encoder, change: Reembedding) -> bool:
+        """Move the ledger to this encoder, and return False if new settings cut that short."""
+        vectors.change_model(self._store, encoder, change)
+        while vectors.embed_newest(self._store, encoder):
+            if change.is_outdated():
+                return False
+        return True
+
+    def may_change_model(self, tx: Transaction, encoder: Encoder, change: Reembedding) -> bool:
+        """Return whether this encoder's model may replace the ledger's, without `reindex`."""
+        return vectors.may_change_model(tx, encoder, change)
 
     def require_same_model(self, tx: Transaction, encoder: Encoder) -> None:
         """Raise `ModelUnavailable` if the stored vectors are another model's."""

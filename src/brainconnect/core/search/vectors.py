@@ -1,6 +1,7 @@
 """Embeds the entries that are queued for it, and keeps all stored vectors from one model.
 
-A write only queues its entry. The vectors are made by the next search, or by `reindex`.
+A write only queues its entry. The vectors are made by the next search, or by `reindex`. After a
+change of model they are made in the background: see `reembedding.py`.
 """
 
 import json
@@ -12,6 +13,7 @@ from functools import lru_cache
 import numpy as np
 
 from brainconnect.core.model.errors import BackendError, ModelChanged, ModelUnavailable
+from brainconnect.core.search import reembedding
 from brainconnect.core.search.arrays import Floats, pack_vectors, unpack_vectors
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.encoder import Encoded, Encoder
@@ -23,6 +25,7 @@ from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 _SAME_MODEL_COSINE = 0.98
 _BATCH_SIZE = 256
 _READERS_BATCH_SIZE = 16
+_BACKGROUND_BATCH_SIZE = 64
 _CHARACTERS_PER_ENTRY = 500
 _BATCH_SECONDS = 120.0
 # Seconds that a read waits for the write lock in order to save vectors, before it goes on without.
@@ -32,15 +35,47 @@ _READERS_LOCK_WAIT = 0.5
 
 def require_same_model(tx: Transaction, encoder: Encoder) -> None:
     """Raise `ModelChanged` if the stored vectors were made by another model."""
-    stored = tx.value("get_meta", name="embedder")
-    if stored is None:
-        return
-    name, vector = _parse_model_record(stored)
-    if name != encoder.name or not is_same_model(encoder, vector):
+    stored = tx.value("get_meta", name=reembedding.MODEL_ROW)
+    if stored and not _is_record_of(encoder, stored):
+        name, _ = _parse_model_record(stored)
         raise ModelChanged(
-            f"The embedding model has changed since the ledger was indexed with {name}; "
-            "run `brainconnect reindex` to embed the entries again."
+            f"The ledger's vectors are from {name}, and this process has another model. Restart it "
+            "if [embed] has changed, or run `brainconnect reindex` to move the ledger to this one."
         )
+
+
+def may_change_model(tx: Transaction, encoder: Encoder, change: reembedding.Reembedding) -> bool:
+    """Return whether this encoder's model may replace the ledger's, without `reindex`."""
+    history = reembedding.read_history(tx)
+    is_former_model = any(_is_record_of(encoder, record) for record in history.former)
+    return change.is_allowed(history, is_former_model=is_former_model)
+
+
+def change_model(store: Store, encoder: Encoder, change: reembedding.Reembedding) -> None:
+    """Queue every entry if this encoder is new to the ledger, or refuse with `ModelChanged`."""
+    with store.write() as tx:
+        try:
+            require_same_model(tx, encoder)
+        except ModelChanged:
+            if not may_change_model(tx, encoder, change):
+                raise
+            _start_afresh(store, tx, encoder)
+            tx.run("set_meta", name=reembedding.UNFINISHED_ROW, value="1")
+
+
+def embed_newest(store: Store, encoder: Encoder) -> bool:
+    """Embed a batch of the newest queued entries, and return whether there were any."""
+    batch = _read_queue(
+        store, encoder, _BACKGROUND_BATCH_SIZE, "unembedded_entries", before=NO_LIMIT
+    )
+    if batch:
+        encoded = encoder.encode(list(batch.values()), _BATCH_SECONDS)
+        _save(store, encoder, dict(zip(batch, encoded, strict=True)), LOCK_WAIT_SECONDS)
+        return True
+    with store.write() as tx:
+        require_same_model(tx, encoder)
+        tx.run("drop_meta", name=reembedding.UNFINISHED_ROW)
+    return False
 
 
 def is_same_model(encoder: Encoder, stored: Floats) -> bool:
@@ -52,16 +87,21 @@ def is_same_model(encoder: Encoder, stored: Floats) -> bool:
 def reset_vectors(store: Store, encoder: Encoder) -> None:
     """Delete all vectors, and queue every entry to be embedded by this encoder."""
     with store.write() as tx:
-        store.index.clear_vectors(tx)
-        tx.run("queue_all_for_embedding")
-        _record_model(store, tx, encoder)
+        _start_afresh(store, tx, encoder)
+        tx.run("drop_meta", name=reembedding.UNFINISHED_ROW)
 
 
-def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int] = ()) -> None:
-    """Embed queued entries for about this long, during a read: `first`, and then the newest."""
+def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int] = ()) -> bool:
+    """Embed queued entries for about this long, during a read: `first`, and then the newest.
+
+    Return False, having done nothing, if the queue is the background process's to embed.
+    """
     deadline = time.monotonic() + seconds
     try:
         while batch := _next_readers_batch(store, encoder, first):
+            with store.read() as tx:
+                if reembedding.is_unfinished(tx):
+                    return False
             encoded = encoder.encode(list(batch.values()), ENDPOINT_WAIT_SECONDS)
             _save(store, encoder, dict(zip(batch, encoded, strict=True)), _READERS_LOCK_WAIT)
             if time.monotonic() > deadline:
@@ -70,7 +110,8 @@ def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int
         raise
     except BackendError:
         # A busy or full disk must not fail a read. The entries stay queued and match by keyword.
-        return
+        pass
+    return True
 
 
 def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) -> None:
@@ -128,7 +169,7 @@ def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait
     }
     with store.write(wait=lock_wait) as tx:
         require_same_model(tx, encoder)
-        if tx.value("get_meta", name="embedder") is None:
+        if tx.value("get_meta", name=reembedding.MODEL_ROW) is None:
             _record_model(store, tx, encoder)
         # Meanwhile another process may have embedded some of them, or erased them.
         ids = [row[0] for row in tx.rows("take_from_embedding_queue", ids=list(encoded))]
@@ -138,6 +179,17 @@ def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait
         tx.run_many(
             "add_token_signs", ({"id": entry_id, "signs": signs[entry_id]} for entry_id in ids)
         )
+
+
+def _start_afresh(store: Store, tx: Transaction, encoder: Encoder) -> None:
+    store.index.clear_vectors(tx)
+    tx.run("queue_all_for_embedding")
+    _record_model(store, tx, encoder)
+
+
+def _is_record_of(encoder: Encoder, record: str) -> bool:
+    name, probe = _parse_model_record(record)
+    return name == encoder.name and is_same_model(encoder, probe)
 
 
 @lru_cache(maxsize=4)
@@ -151,4 +203,4 @@ def _record_model(store: Store, tx: Transaction, encoder: Encoder) -> None:
     """Note in the ledger which model its vectors come from."""
     store.index.prepare_vector_index(tx, len(encoder.probe))
     [probe] = pack_vectors(encoder.probe[np.newaxis])
-    tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))
+    reembedding.record_model(tx, encoder.name, probe)

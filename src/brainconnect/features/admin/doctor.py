@@ -14,6 +14,7 @@ from brainconnect.core.model.document import Document
 from brainconnect.core.model.errors import (
     BackendError,
     ModelChanged,
+    ModelChanging,
     ModelUnavailable,
     Unresponsive,
 )
@@ -122,11 +123,14 @@ def _check_index(ledger: Ledger) -> Check:
 
 def _check_model(ledger: Ledger) -> Check:
     try:
-        return Check("model", "ok", f"{ledger.searcher.check_model()} works.")
+        name = ledger.searcher.check_model()
+    except ModelChanging as error:
+        return Check("model", "warning", str(error))
     except ModelChanged as error:
         return Check("model", "failed", describe_keyword_only(error))
     except ModelUnavailable as error:
         return Check("model", "warning", describe_keyword_only(error))
+    return Check("model", "ok", f"{name} works.")
 
 
 def _check_judge(ledger: Ledger, settings: Settings) -> Check:

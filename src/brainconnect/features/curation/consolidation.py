@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from brainconnect.core.ledger import drafts, versions
-from brainconnect.core.ledger.journal import Journal
+from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model import refs
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import ACTIVITY_TAG
-from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import plans
 from brainconnect.features.curation.findings import explain_vagueness
@@ -30,10 +29,10 @@ def select_episodes(inputs: PlanInputs) -> Selection:
 
 
 def plan_consolidation(
-    tx: Transaction, index: SearchIndex, inputs: PlanInputs
+    tx: Transaction, ledger: Ledger, inputs: PlanInputs
 ) -> CurationPlan[Consolidation]:
     """Work out which facts to propose, and from which episodes."""
-    clusters, more = plans.take_first(_find_clusters(tx, index, inputs), inputs.limit)
+    clusters, more = plans.take_first(_find_clusters(tx, ledger, inputs), inputs.limit)
     changes = [
         (cluster.scope, cluster.text, [episode.id for episode in cluster.episodes])
         for cluster in clusters
@@ -54,13 +53,13 @@ def carry_out_consolidation(journal: Journal, preview: Consolidation) -> Consoli
     return replace(preview, clusters=clusters, applied=True)
 
 
-def _find_clusters(tx: Transaction, index: SearchIndex, inputs: PlanInputs) -> Iterator[Cluster]:
+def _find_clusters(tx: Transaction, ledger: Ledger, inputs: PlanInputs) -> Iterator[Cluster]:
     """Yield each group of episodes that has given no fact yet, worded as its most central one."""
     from brainconnect.features.curation import grouping  # Slow to load: word lists.
 
     consolidated = plans.read_consolidations(tx)
     read_entry = plans.make_entry_reader(tx)
-    vectors = index if inputs.compared_by == "meaning" else None
+    vectors = ledger if inputs.compared_by == "meaning" else None
     rows = tx.rows("entries_to_compare", select_episodes(inputs))
     # Consolidated episodes still join groups, even once archived, and so disqualify them. Otherwise
     # a rejected fact would come back in the next episodes' words.

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.search import terms
-from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.curation.agreement import is_same_story
 
@@ -29,10 +29,8 @@ MAX_MEMBERS = 50
 _NUMBER = re.compile(r"\d+")
 
 
-def find_groups(
-    tx: Transaction, rows: Iterable[Row], index: SearchIndex | None
-) -> Iterator[list[int]]:
-    """Yield the ids of each group, oldest first. With an `index`, meaning counts as well as words.
+def find_groups(tx: Transaction, rows: Iterable[Row], ledger: Ledger | None) -> Iterator[list[int]]:
+    """Yield the ids of each group, oldest first. With a `ledger`, meaning counts as well as words.
 
     A row is an id, a text, and whatever else must be equal within a group, such as the scope.
     """
@@ -43,14 +41,14 @@ def find_groups(
         buckets[*attributes, *numbers][entry_id] = text
     for texts in buckets.values():
         if len(texts) > 1:
-            yield from _Bucket(tx, texts, index).find_groups()
+            yield from _Bucket(tx, texts, ledger).find_groups()
 
 
-def find_most_central(tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> int:
+def find_most_central(tx: Transaction, texts: dict[int, str], ledger: Ledger | None) -> int:
     """Return the id of the text that is most like all the others; of equals, the oldest."""
     ids = sorted(texts)
-    if index:
-        vectors = _load_vectors(tx, index, ids)
+    if ledger:
+        vectors = _load_vectors(tx, ledger, ids)
         totals = {entry_id: sum(vectors.cosines(entry_id, ids)) for entry_id in ids}
     else:
         words = {entry_id: _collect_content_words(text) for entry_id, text in texts.items()}
@@ -64,7 +62,7 @@ def find_most_central(tx: Transaction, texts: dict[int, str], index: SearchIndex
 class _Bucket:
     """Entries that could be grouped together, indexed by their rarest shared words."""
 
-    def __init__(self, tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> None:
+    def __init__(self, tx: Transaction, texts: dict[int, str], ledger: Ledger | None) -> None:
         self._texts = texts
         self._words = {entry_id: _collect_content_words(text) for entry_id, text in texts.items()}
         counts = Counter(word for words in self._words.values() for word in words)
@@ -76,8 +74,8 @@ class _Bucket:
             for word in self._rare_words[entry_id]:
                 self._ids_by_word[word].append(entry_id)
         self._vectors = None
-        if index and self._ids_by_word:
-            self._vectors = _load_vectors(tx, index, list(texts))
+        if ledger and self._ids_by_word:
+            self._vectors = _load_vectors(tx, ledger, list(texts))
 
     def find_groups(self) -> Iterator[list[int]]:
         """Let each entry that has no group yet, oldest first, try to lead one."""
@@ -143,7 +141,7 @@ def _measure_overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return common / (len(first) + len(second) - common) if common else 0
 
 
-def _load_vectors(tx: Transaction, index: SearchIndex, ids: Sequence[int]) -> "VectorMatrix":
+def _load_vectors(tx: Transaction, ledger: Ledger, ids: Sequence[int]) -> "VectorMatrix":
     from brainconnect.features.curation.similarity import VectorMatrix  # Slow to load: numpy.
 
-    return VectorMatrix(tx, index, ids)
+    return VectorMatrix(tx, ledger, ids)

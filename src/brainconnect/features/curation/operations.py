@@ -82,7 +82,7 @@ def consolidate(session: Session, *, scopes: Scopes = None, limit: int = 20) -> 
     """Preview one fact for each group of episodes that say the same thing."""
     inputs, warnings = _compare_by_meaning_if_ready(session, _read_inputs(session, scopes, limit))
     with session.ledger.store.read() as tx:
-        preview = consolidation.plan_consolidation(tx, session.ledger.store.index, inputs).preview
+        preview = consolidation.plan_consolidation(tx, session.ledger, inputs).preview
     episodes = (episode for cluster in preview.clusters for episode in cluster.episodes)
     _log_previewed(session, (episode.id for episode in episodes))
     return replace(preview, warnings=warnings)
@@ -94,11 +94,10 @@ def apply_consolidation(
 ) -> Consolidation:
     """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
     inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
-    index = session.ledger.store.index
     return _apply_plan(
         session,
         plan,
-        lambda tx: consolidation.plan_consolidation(tx, index, inputs),
+        lambda tx: consolidation.plan_consolidation(tx, session.ledger, inputs),
         consolidation.carry_out_consolidation,
     )
 

@@ -21,7 +21,7 @@ def health_command(as_json: bool) -> None:
 
 @command("reindex", "brainconnect reindex")
 def reindex_command(as_json: bool) -> None:
-    """Rebuild the search indexes, as after a change of model."""
+    """Rebuild the search indexes."""
     with progress_bars() as progress:
         result = reindex(open_session(), progress=progress)
     print_result(result, as_json, _show_reindexed)

@@ -3,7 +3,7 @@
 from brainconnect.core import config
 from brainconnect.core.ledger.counts import read_health
 from brainconnect.core.ledger.indexes import describe_keyword_only, rebuild_indexes
-from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.model.errors import ModelChanging, ModelUnavailable
 from brainconnect.core.model.reports import Health, Progress, Reindexed
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.identity import whoami
@@ -24,6 +24,9 @@ def init(session: Session) -> Initialised:
     else:
         try:
             session.ledger.searcher.model.wait_until_loaded(download=True)
+            session.ledger.searcher.check_model()
+        except ModelChanging as error:
+            warnings.append(str(error))
         except ModelUnavailable as error:
             warnings.append(describe_keyword_only(error))
         try:
