@@ -26,8 +26,13 @@ OTHERS = ["We release on Tuesdays.", "Passwords are kept in Vault."]
     ("model", "fact", "question"),
     [
         ("default", DOG, "name of our puppy"),
-        ("accurate", DOG, "name of our puppy"),
-        ("multilingual", "办公室的狗叫饼干。", "What is the office dog called?"),
+        pytest.param("accurate", DOG, "name of our puppy", marks=pytest.mark.slow),
+        pytest.param(
+            "multilingual",
+            "办公室的狗叫饼干。",
+            "What is the office dog called?",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_named_model_gives_its_publishers_vectors_and_finds_a_fact(home, model, fact, question):
