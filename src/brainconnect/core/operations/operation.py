@@ -66,7 +66,8 @@ def operation(
                     else:
                         result = call_next(_in_local_zone(arguments))
                 outcome = "ok"
-                if effect != "reads" and not session.remote:
+                # A client of a server has no ledger, and neither has the session of `restore`.
+                if effect != "reads" and hasattr(session, "ledger"):
                     judge_process.wake(session.ledger, session.settings)
                 return cast(R, result)
             except BrainError as refusal:
