@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from benchmarks.suite import Suite, print_table
+from benchmarks.suite import PARTS, Suite, print_table
 from brainconnect import Brain
 
 # About as much as an agent reads before it acts.
@@ -19,9 +19,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", type=Path)
     parser.add_argument("--misses", action="store_true", help="List the unanswered questions.")
+    parser.add_argument("--part", choices=PARTS, default="all", help="Which questions to ask.")
     arguments = parser.parse_args()
     rows = []
-    for suite in map(Suite, arguments.suites):
+    for folder in arguments.suites:
+        suite = Suite(folder, arguments.part)
         if not suite.has_documents:
             parser.error(f"{suite.folder} has no questions.jsonl that names files and answers")
         with tempfile.TemporaryDirectory() as scratch:

@@ -57,7 +57,7 @@ def _list_ledgers(suite: Suite, scratch: Path) -> Iterator[tuple[str, list[Path]
     if suite.has_documents:
         yield from documents.list_projects(suite, scratch)
     else:
-        yield "memories", [suite.folder / "memories.jsonl"], suite.rows("questions")
+        yield "memories", [suite.write_memories(scratch)], suite.rows("questions")
 
 
 async def _ask(home: Path, questions: list[dict]) -> tuple[list, list]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import conflicts, documents, replies, repositories, retrieval
 from benchmarks.chart import draw
-from benchmarks.suite import Suite, default_suites, new_database, print_table
+from benchmarks.suite import PARTS, Suite, default_suites, new_database, print_table
 
 
 def main() -> None:
@@ -15,11 +15,25 @@ def main() -> None:
     parser.add_argument("--postgres", action="store_true", help="Also measure on PostgreSQL.")
     parser.add_argument("--without-mem0", action="store_true")
     parser.add_argument(
+        "--ranking-only",
+        action="store_true",
+        help="Measure only our ranking and its two parts, which embeds each suite once.",
+    )
+    parser.add_argument("--part", choices=PARTS, default="all", help="Which questions to ask.")
+    parser.add_argument("--category", help="Ask only the questions of this category.")
+    parser.add_argument(
+        "--without-speakers", action="store_true", help='Drop the "user: " from each turn.'
+    )
+    parser.add_argument(
         "--chart", type=Path, help="Draw the first suite's results to this SVG file."
     )
     arguments = parser.parse_args()
     verdicts, answers, reply_sizes = [], [], []
-    for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
+    folders = arguments.suites or [suite.folder for suite in default_suites()]
+    for number, folder in enumerate(folders):
+        suite = Suite(folder, arguments.part, arguments.category, not arguments.without_speakers)
+        if not suite.has_questions_or_pairs and Suite(folder).has_questions_or_pairs:
+            parser.error(f"{folder} has no questions of that part and category")
         if not suite.has_questions_or_pairs:
             found = repositories.find_repositories(suite.folder)
             if not found:
@@ -31,7 +45,11 @@ def main() -> None:
                 answers.append(documents.measure(suite, Path(scratch)))
             elif suite.rows("questions"):
                 rows, weakness = retrieval.measure(
-                    suite, Path(scratch), with_mem0=not arguments.without_mem0, postgres_url=url
+                    suite,
+                    Path(scratch),
+                    with_mem0=not arguments.without_mem0,
+                    ranking_only=arguments.ranking_only,
+                    postgres_url=url,
                 )
                 print(f"## {suite.folder.name}\n")
                 print_table(rows)
@@ -39,6 +57,8 @@ def main() -> None:
                     print_table([weakness])
                 if arguments.chart and number == 0:
                     draw(suite.folder.name, rows, arguments.chart)
+            if arguments.ranking_only:
+                continue
             if suite.rows("questions"):
                 reply_sizes.append(replies.measure(suite, Path(scratch)))
             if suite.rows("pairs"):

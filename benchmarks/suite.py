@@ -1,6 +1,8 @@
 """A suite folder, and the measures taken on it."""
 
+import gzip
 import json
+import re
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,17 +12,52 @@ from pathlib import Path
 
 from devtools import postgres
 
+PARTS = ("all", "tuning", "held-out")
+_SPEAKER = re.compile(r"\A\w+: ")
+
 
 @dataclass(frozen=True)
 class Suite:
     folder: Path
+    # Every third question is held out, and the others are for tuning.
+    part: str = "all"
+    # If given, only the questions of this category are asked.
+    category: str | None = None
+    # Whether the turns of a conversation keep their "user: " or "Name: ".
+    with_speakers: bool = True
 
     def rows(self, name: str) -> list[dict]:
-        path = self.folder / f"{name}.jsonl"
-        if not path.exists():
-            return []
-        with path.open(encoding="utf-8") as lines:
-            return [json.loads(line) for line in lines if line.strip()]
+        """The lines of one of its files, which may be gzipped, as far as they are to be used."""
+        rows = self._read(name)
+        if name == "questions":
+            return [row for number, row in enumerate(rows, 1) if self._is_asked(number, row)]
+        if name == "memories" and (questions := self.rows("questions")):
+            scopes = {"global", *(question["scope"] for question in questions)}
+            return [self._prepare(row) for row in rows if row["scope"] in scopes]
+        return rows
+
+    def write_memories(self, folder: Path) -> Path:
+        """Write the memories that its questions can see to a file for `import`, and return that."""
+        path = folder / "memories.jsonl"
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in self.rows("memories"))
+        path.write_text("".join(lines), encoding="utf-8")
+        return path
+
+    def _read(self, name: str) -> list[dict]:
+        for suffix, open_file in ((".jsonl", open), (".jsonl.gz", gzip.open)):
+            if (path := self.folder / f"{name}{suffix}").exists():
+                with open_file(path, "rt", encoding="utf-8") as lines:
+                    return [json.loads(line) for line in lines if line.strip()]
+        return []
+
+    def _is_asked(self, number: int, question: dict) -> bool:
+        part = "tuning" if number % 3 else "held-out"
+        return self.part in ("all", part) and self.category in (None, question.get("category"))
+
+    def _prepare(self, memory: dict) -> dict:
+        if self.with_speakers or "thread" not in memory:
+            return memory
+        return memory | {"text": _SPEAKER.sub("", memory["text"])}
 
     @property
     def has_documents(self) -> bool:
