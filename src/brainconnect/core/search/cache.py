@@ -55,6 +55,7 @@ class EntryFeatures(NamedTuple):
 
     # The sign bits of its tokens' vectors. Empty until it has been embedded.
     signs: bytes
+    characters: int
     at: str | None
     valid_from: str | None
     valid_until: str | None
@@ -306,10 +307,20 @@ def _period_between(view: SelectionView, selection: Selection) -> list[str]:
 
 
 def _row_to_features(row: Row) -> EntryFeatures:
-    _, signs, text_start, text_end, at, valid_from, valid_until, thread, previous, following = row
+    _, signs, text_start, text_end, characters, *times, thread, previous, following = row
+    at, valid_from, valid_until = times
     label = _SPEAKER.match(text_start) if thread else None
     speaker = label[1].casefold() if label else None
     is_question = "?" in text_end or "？" in text_end
     return EntryFeatures(
-        signs or b"", at, valid_from, valid_until, thread, previous, following, speaker, is_question
+        signs or b"",
+        characters,
+        at,
+        valid_from,
+        valid_until,
+        thread,
+        previous,
+        following,
+        speaker,
+        is_question,
     )

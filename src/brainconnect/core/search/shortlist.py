@@ -46,10 +46,18 @@ class Keywords:
 
     def rarity(self, term: str) -> float:
         """Return a term's inverse document frequency within the view."""
+        count = len(self._find(term))
+        return math.log(1 + (self._view.size - count + 0.5) / (count + 0.5))
+
+    def have_term(self, ids: Ids, term: str) -> NDArray[np.bool_]:
+        """Return, for each of these entries, whether it has a term."""
+        holders = self._find(term)
+        return holders.searchsorted(ids, side="right") > holders.searchsorted(ids)
+
+    def _find(self, term: str) -> Ids:
         if term not in self._ids_by_term:
             self._ids_by_term[term] = self._cache.find_by_term(self._tx, term, self._view)
-        count = len(self._ids_by_term[term])
-        return math.log(1 + (self._view.size - count + 0.5) / (count + 0.5))
+        return self._ids_by_term[term]
 
 
 class Cosines(NamedTuple):

@@ -2,17 +2,17 @@
 
 import math
 
-from brainconnect.core.search import terms
+from brainconnect.core.search import readability, terms
 from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.search.searcher import SearchQuery
 
 # The scores that make a strong match, by meaning and by keyword alone. They were chosen on the
 # prompts of the `developer` benchmark suite that are not held out.
-_MIN_SCORE = 0.38
+_MIN_SCORE = 0.35
 _MIN_SHARE_OF_WORDS = 0.5
 # Among a few entries a chance match is rarer, and a true one scores less, since every word seems
 # rare. So the threshold starts lower, and reaches `_MIN_SCORE` once there are `MANY_ENTRIES`.
-_MIN_SCORE_FOR_ONE_ENTRY = 0.28
+_MIN_SCORE_FOR_ONE_ENTRY = 0.27
 MANY_ENTRIES = 64
 # A match must also score this much of the best one's score.
 MIN_SHARE_OF_BEST = 0.85
@@ -21,6 +21,10 @@ MIN_SHARE_OF_BEST = 0.85
 _MIN_MEANING_OF_LONG_TEXT = 0.08
 _LONG_TEXT_CHARACTERS = 200
 _ENTRIES_FOR_AN_AVERAGE = 32
+# If the model cannot read most of a query, its words alone must give this much of the score. That
+# takes about half of them.
+_MOSTLY = 0.5
+_MIN_KEYWORDS_IF_UNREADABLE = 0.27
 
 
 def is_strong(ranked: Ranked, text: str, query: SearchQuery, entry_count: int) -> bool:
@@ -32,6 +36,9 @@ def is_strong(ranked: Ranked, text: str, query: SearchQuery, entry_count: int) -
         # The score is then the share of the words that match. At least two must, if there are two.
         words = len(terms.query_words(query.text))
         return ranked.score >= max(_MIN_SHARE_OF_WORDS, (min(words, 2) - 0.1) / words)
+    encoder, _ = query.meaning
+    if readability.measure_unreadable_share(query.text, encoder) > _MOSTLY:
+        return ranked.parts.get("keywords", 0.0) >= _MIN_KEYWORDS_IF_UNREADABLE
     is_long = len(text) > _LONG_TEXT_CHARACTERS and entry_count >= _ENTRIES_FOR_AN_AVERAGE
     if is_long and ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT:
         return False

@@ -129,9 +129,9 @@ class SearchIndex(ABC):
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
         """Return what ranking needs to know of each entry.
 
-        The columns are its id, its tokens' sign bits, the start and the end of its text,
-        `occurred_at`, `valid_from`, `valid_until`, its thread, and the previous and next entries in
-        that thread.
+        The columns are its id, its tokens' sign bits, the start, the end and the length of its
+        text, `occurred_at`, `valid_from`, `valid_until`, its thread, and the previous and next
+        entries in that thread.
         """
 
     def drop_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:

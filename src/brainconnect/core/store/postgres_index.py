@@ -233,7 +233,7 @@ class PostgresIndex(SearchIndex):
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
         return tx.select(
             """SELECT e.id, (SELECT signs FROM token_signs WHERE entry_id = e.id),
-                left(e.text, 40), right(e.text, 60), e.occurred_at,
+                left(e.text, 40), right(e.text, 60), length(e.text), e.occurred_at,
                 e.valid_from, e.valid_until, e.scope || ' ' || e.thread,
                 CASE WHEN e.thread IS NOT NULL THEN (
                     SELECT id FROM entries WHERE thread = e.thread AND scope = e.scope

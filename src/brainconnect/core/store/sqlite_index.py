@@ -165,8 +165,8 @@ class SqliteIndex(SearchIndex):
 
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
         return tx.select(
-            """SELECT e.id, t.signs, substr(e.text, 1, 40), substr(e.text, -60), e.occurred_at,
-                e.valid_from, e.valid_until, e.scope || ' ' || e.thread,
+            """SELECT e.id, t.signs, substr(e.text, 1, 40), substr(e.text, -60), length(e.text),
+                e.occurred_at, e.valid_from, e.valid_until, e.scope || ' ' || e.thread,
                 (SELECT max(id) FROM entries INDEXED BY entries_by_thread
                     WHERE thread = e.thread AND scope = e.scope AND id < e.id),
                 (SELECT min(id) FROM entries INDEXED BY entries_by_thread
