@@ -77,3 +77,17 @@ def test_a_calibration_maps_quartiles_onto_the_default_models_and_keeps_the_orde
     )
     assert (best.score, best.strength) == pytest.approx((default.scores[0], default.strengths[0]))
     assert second.score == pytest.approx(best.score / 2)
+
+
+def test_init_and_doctor_suggest_the_multilingual_model_for_foreign_entries(with_model, brain):
+    def advice():
+        messages = [*brain.init().warnings, *(check.message for check in brain.doctor().checks)]
+        return [message for message in messages if 'model = "multilingual"' in message]
+
+    for text in (DOG, *OTHERS, "Der Hund ist nicht im Büro."):
+        store(brain, text)
+    assert advice() == []
+
+    for text in ("Мы выпускаем релизы по вторникам.", "办公室的狗叫饼干。"):
+        store(brain, text)
+    assert [message[:17] for message in advice()] == ["3 of the newest 6"] * 2

@@ -23,6 +23,7 @@ from brainconnect.core.operations.judge_process import LOG_NAME, make_judge
 from brainconnect.core.safety.engines.runner import check_engine
 from brainconnect.core.safety.inspection import current_inspector
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.admin.languages import suggest_multilingual
 from brainconnect.features.erasure.backup_search import find_leftovers
 from brainconnect.features.erasure.erasure_log import read_unfinished
 from brainconnect.features.sources import passages
@@ -130,6 +131,8 @@ def _check_model(ledger: Ledger) -> Check:
         return Check("model", "failed", describe_keyword_only(error))
     except ModelUnavailable as error:
         return Check("model", "warning", describe_keyword_only(error))
+    if advice := suggest_multilingual(ledger):
+        return Check("model", "warning", advice)
     return Check("model", "ok", f"{name} works.")
 
 

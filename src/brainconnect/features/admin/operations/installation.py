@@ -10,6 +10,7 @@ from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.judge_process import make_judge
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
+from brainconnect.features.admin.languages import suggest_multilingual
 from brainconnect.features.admin.records import Initialised
 
 
@@ -25,6 +26,8 @@ def init(session: Session) -> Initialised:
         try:
             session.ledger.searcher.model.wait_until_loaded(download=True)
             session.ledger.searcher.check_model()
+            if advice := suggest_multilingual(session.ledger):
+                warnings.append(advice)
         except ModelChanging as error:
             warnings.append(str(error))
         except ModelUnavailable as error:
