@@ -42,6 +42,24 @@ def test_a_loaded_model_finds_by_meaning_and_a_cold_one_is_not_loaded(with_model
 
 
 @SQLITE
+def test_a_write_with_an_idempotency_key_lets_others_write_while_it_searches(with_model, brain):
+    store(brain, "The staff eat in the canteen at midday.")
+    brain.recall("anything")
+    searcher, wrote = brain.ledger.searcher, []
+    search = searcher.find_nearest_if_loaded
+
+    def write_then_search(*arguments):
+        with Brain() as other, other.ledger.store.write(wait=1):
+            wrote.append(True)
+        return search(*arguments)
+
+    searcher.find_nearest_if_loaded = write_then_search
+    brain.idempotency_key = "once"
+    first, again = (brain.capture("Lunch is served in the cafeteria.") for _ in range(2))
+    assert (nearest(first), again, wrote) == (["claim_1"], first, [True, True])
+
+
+@SQLITE
 def test_at_most_three_facts_are_given_and_a_long_one_is_cut_to_its_nearest_part(brain):
     filler = " ".join(f"Chapter {number} describes the garden." for number in range(40))
     store(brain, f"Notes on formatting. {filler} {BLACK}")

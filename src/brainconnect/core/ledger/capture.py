@@ -8,7 +8,6 @@ from brainconnect.core.ledger import (
     candidates,
     conflicts,
     feedback,
-    nearest,
     needs,
     versions,
     wishes,
@@ -122,7 +121,7 @@ def capture_draft(
         quarantined=entry.withheld,
         safety=draft.safety,
     )
-    return nearest.ask_proposer(ledger, actor, entry, receipt), related_refs
+    return receipt, related_refs
 
 
 def _link_to_earlier(

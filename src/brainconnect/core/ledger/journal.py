@@ -17,7 +17,7 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.serialization import positional_record
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import Searcher
-from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
+from brainconnect.core.store.base import LOCK_WAIT_SECONDS, JoinedStore, Store
 from brainconnect.core.store.transaction import Transaction
 
 _IDS_PER_PAGE = 500
@@ -34,6 +34,11 @@ class Ledger:
 
     store: Store
     searcher: Searcher
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether all that is done with it is part of one transaction, which is still open."""
+        return isinstance(self.store, JoinedStore)
 
     @contextmanager
     def writing(

@@ -98,7 +98,10 @@ def _dispatch(declared: Operation, session: Session, arguments: Arguments) -> An
 
 def _write_once(declared: Operation, session: Session, key: str, arguments: Arguments) -> Any:
     """Run a write, or return its saved reply if a request with this key has already run."""
-    from brainconnect.core.operations import wire  # Slow to load: pydantic.
+    # Only a server gets here, and a hook must not load these.
+    from brainconnect.core.model.results import Captured
+    from brainconnect.core.operations import wire
+    from brainconnect.core.operations.nearest_facts import add_nearest_facts
 
     def write(ledger: Ledger) -> str:
         in_transaction = copy.copy(session)
@@ -107,7 +110,8 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
 
     request = wire.encode_arguments([declared.name, session.default_scope, arguments])
     reply = idempotency.write_once(session.ledger, session.actor, key, request, write)
-    return wire.reply_adapter(declared).validate_json(reply)
+    result = wire.reply_adapter(declared).validate_json(reply)
+    return add_nearest_facts(session, result) if isinstance(result, Captured) else result
 
 
 def _in_local_zone(arguments: Arguments) -> Arguments:

@@ -16,13 +16,13 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.results import Captured, FeedbackReceipt
 from brainconnect.core.model.scope import derive_project_name
-from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.core.operations.anchors import screen_capture_anchors
 from brainconnect.core.operations.arguments import Many, Scopes, as_list
 from brainconnect.core.operations.checkout_wrappers import make_capture_anchors
+from brainconnect.core.operations.nearest_facts import add_nearest_facts
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
 
@@ -242,10 +242,7 @@ def propose_draft(
     session.audit_log.record_recall(
         [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
     )
-    # Being asked about a fact is no use of it.
-    nearest_ids = [refs.parse_entry_id(fact.id) for fact in receipt.nearest]
-    session.audit_log.record_recall(nearest_ids, session.actor.name, LISTED_PREFIX + client)
-    return receipt
+    return add_nearest_facts(session, receipt)
 
 
 def clean_origin(origin: str) -> str:
