@@ -126,7 +126,7 @@ def pgbouncer(cluster: Cluster) -> Iterator[int]:
     settings.write_text(
         f"[databases]\n* = host=127.0.0.1 port={cluster.port} user=postgres\n"
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-        "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        "auth_type = any\nadmin_users = postgres\npool_mode = transaction\nserver_round_robin = 1\n"
     )
     user = "nobody" if _IS_ROOT else None
     with subprocess.Popen([PGBOUNCER, "--quiet", settings], user=user) as process:

@@ -31,9 +31,10 @@ def short_pauses(monkeypatch):
 
 
 class LossyProxy(socketserver.ThreadingTCPServer):
-    """Passes a request on, and hangs up in place of the next `to_lose` replies."""
+    """Passes a request on, and sends `instead` in place of the next `to_lose` replies."""
 
     daemon_threads = True
+    instead = b""
 
     def __init__(self, port):
         super().__init__(("127.0.0.1", 0), None)
@@ -53,6 +54,7 @@ class LossyProxy(socketserver.ThreadingTCPServer):
             while reply := server.recv(65_536):
                 if self.to_lose:
                     self.to_lose -= 1
+                    client.sendall(self.instead)
                     return
                 client.sendall(reply)
 
@@ -79,8 +81,11 @@ def test_a_write_whose_reply_is_lost_lands_once(brain):
         proxy.to_lose = 99
         with pytest.raises(BackendError, match="may have landed"):
             ann.capture("Bye.", kind="episode")
+        proxy.instead = b"HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\n\r\n"
+        with pytest.raises(BackendError, match=r"proxy sent HTTP 502.*may have landed"):
+            ann.capture("Later.", kind="episode")
         proxy.shutdown()
-    assert [one.text for one in brain.claims(status=None)] == ["Bye.", THIRTY, "Hello."]
+    assert [one.text for one in brain.claims(status=None)] == ["Later.", "Bye.", THIRTY, "Hello."]
     assert (brain.claim(2).feedback, brain.claim(2).tags) == ({"useful": 1}, ("kept",))
 
 

@@ -28,6 +28,7 @@ _CONNECT_SECONDS = 3.0
 # A little more than the server itself waits for the write lock.
 _REPLY_SECONDS = 130.0
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
+_PROXY_GOT_NO_ANSWER = (502, 504)
 
 
 class Remote:
@@ -81,7 +82,12 @@ class Remote:
                 )
                 if response.status_code == 200:
                     return self._read_result(reply, response)
-                refusal = self._read_refusal(response)
+                if response.status_code in _PROXY_GOT_NO_ANSWER:
+                    may_have_landed = effect != "reads"
+                    cause = f"its proxy sent HTTP {response.status_code}"
+                    refusal: BrainError = self._unanswered_error(cause, may_have_landed)
+                else:
+                    refusal = self._read_refusal(response)
                 is_worth_retrying = response.status_code >= 429
             except httpx2.HTTPError as error:
                 if effect != "reads" and not isinstance(error, _NEVER_SENT):
@@ -124,9 +130,12 @@ class Remote:
                 f"No trusted TLS connection to {self.url} could be made; check that it serves "
                 "https, and for a private authority set SSL_CERT_FILE to its certificate."
             )
+        return self._unanswered_error(type(error).__name__, may_have_landed)
+
+    def _unanswered_error(self, cause: str, may_have_landed: bool) -> BackendError:
         doubt = " The change may have landed; look before you repeat it." if may_have_landed else ""
         return BackendError(
-            f"The server at {self.url} did not answer ({type(error).__name__}); "
+            f"The server at {self.url} did not answer ({cause}); "
             f"check that it is running, and BRAINCONNECT_URL.{doubt}"
         )
 

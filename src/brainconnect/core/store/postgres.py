@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from psycopg import Connection, errors
 
@@ -19,6 +19,7 @@ from brainconnect.core.store.base import (
     migrations,
     require_unchanged,
 )
+from brainconnect.core.store.postgres_connection import SERVER_START, WatchedConnection
 from brainconnect.core.store.postgres_index import PostgresIndex
 from brainconnect.core.store.postgres_pool import PostgresPool
 from brainconnect.core.store.transaction import Row, Transaction
@@ -29,9 +30,12 @@ _ROWS_AT_ONCE = 2_000
 # Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
 _SHORT_WAITS = "lock_timeout = 200"
 # LOCK takes no snapshot, so a reader that waits here for a restore then sees all of it.
-_LOCK_AND_READ_VERSION = (
-    f"LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE; {postgres_schema.READ_VERSION}"
-)
+_LOCK_AND_READ_VERSION = f"""LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE;
+    SELECT version, {SERVER_START} FROM brainconnect_schema"""
+# JIT compilation takes longer than any of our statements runs. The rest frees the locks of a host
+# that has vanished after ten seconds, where TCP's defaults take two hours.
+_SETTINGS = """SET LOCAL jit = off; SET LOCAL tcp_user_timeout = 10000;
+    SET LOCAL tcp_keepalives_idle = 5; SET LOCAL tcp_keepalives_interval = 1"""
 _TABLES_WITH_TEXT = (
     "entries",
     "sources",
@@ -138,7 +142,7 @@ class PostgresStore(Store):
 
     def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
         # Each statement takes a new snapshot, so all that follows the lock sees the last writer's
-        # work. The idle limit frees the lock from a host that died while holding it.
+        # work. The idle limit frees the lock from a process that froze while holding it.
         return self._transaction(
             f"""BEGIN ISOLATION LEVEL READ COMMITTED;
             SET LOCAL lock_timeout = {_milliseconds(wait)};
@@ -216,12 +220,12 @@ class PostgresStore(Store):
 
     @contextmanager
     def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
-        # JIT compilation takes longer than any of our statements runs.
-        opening = f"{begin}; SET LOCAL jit = off; {self._search_path_sql} {_LOCK_AND_READ_VERSION}"
+        opening = f"{begin}; {_SETTINGS}; {self._search_path_sql} {_LOCK_AND_READ_VERSION}"
         with self._pool.transaction(opening, wait) as cursor:
-            [(version,)] = cursor.set_result(-1)
+            connection = cast(WatchedConnection, cursor.connection)
+            [(version, connection.server_start)] = cursor.set_result(-1)
             require_unchanged(self.location, version, self.schema_version)
-            yield PostgresTransaction(cursor.connection)
+            yield PostgresTransaction(connection)
 
 
 @lru_cache(maxsize=512)

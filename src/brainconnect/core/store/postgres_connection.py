@@ -23,6 +23,8 @@ _SILENT_SECONDS = 2
 _PROBE_SECONDS = 4
 # A backend is also idle while a statement is on its way there, so one idle probe proves nothing.
 _MOST_IDLE_PROBES = 4
+# Tells a server from the one that takes its place, even at the same address or behind a pooler.
+SERVER_START = "CAST(extract(epoch FROM pg_postmaster_start_time()) AS text)"
 
 
 class NoAnswer(psycopg.OperationalError):
@@ -78,6 +80,8 @@ class WatchedConnection(_TimedConnection):
 
     _options: dict[str, Any]
     _idle_probes = 0
+    # The `SERVER_START` of the server that last answered. A pooler may move on to another.
+    server_start = ""
 
     @classmethod
     def connect(cls, *args: Any, **options: Any) -> Self:
@@ -85,40 +89,44 @@ class WatchedConnection(_TimedConnection):
         connection = super().connect(*args, **options)
         connection._options = options
         try:
-            [(backend,)] = connection.execute("SELECT pg_backend_pid()")
+            [(backend, start)] = connection.execute(f"SELECT pg_backend_pid(), {SERVER_START}")
         except BaseException:
             connection.close()
             raise
+        connection.server_start = start
         # A pooler gives a process id of its own making. It may send each transaction to another
         # backend, which would not have the statements that this one has prepared.
         if backend != connection.info.backend_pid:
             connection.prepare_threshold = None
         return connection
 
+    @property
+    def address(self) -> dict[str, Any]:
+        """The options that reach this connection's host, of the several that a URL may name."""
+        return {"host": self.info.host, "hostaddr": self.info.hostaddr, "port": self.info.port}
+
     def should_keep_waiting(self, silences: int) -> bool:
         """Probe the server, and return whether it may still be working on the statement."""
         try:
-            state = self._read_backend_state()
+            server_start, state = self._probe()
         except (NoAnswer, errors.ConnectionTimeout):
             return False
         except psycopg.Error:
             # A refusal, such as for too many connections, is an answer.
             return True
+        if self.server_start and server_start != self.server_start:
+            # There has been a failover, and the statement went to the server that is gone.
+            return False
         earlier_probes = self._idle_probes if silences > 1 else 0
         self._idle_probes = earlier_probes + 1 if state.startswith("idle") else 0
         return self._idle_probes < _MOST_IDLE_PROBES
 
-    def _read_backend_state(self) -> str:
-        """Return what this connection's backend is doing, or "" if the server does not say."""
-        # The URL may name several hosts.
-        same_server = {
-            "host": self.info.host,
-            "hostaddr": self.info.hostaddr,
-            "port": self.info.port,
-        }
-        options: dict[str, Any] = self._options | same_server | {"connect_timeout": _PROBE_SECONDS}
+    def _probe(self) -> tuple[str, str]:
+        """Return the server's start, and what this connection's backend is doing, if it says."""
+        options: dict[str, Any] = self._options | self.address | {"connect_timeout": _PROBE_SECONDS}
         with closing(_TimedConnection.connect(**options)) as probe:
-            row = probe.execute(
-                "SELECT state FROM pg_stat_activity WHERE pid = %s", [self.info.backend_pid]
-            ).fetchone()
-        return row[0] if row and row[0] else ""
+            [(server_start, state)] = probe.execute(
+                f"SELECT {SERVER_START}, (SELECT state FROM pg_stat_activity WHERE pid = %s)",
+                [self.info.backend_pid],
+            )
+        return server_start, state or ""

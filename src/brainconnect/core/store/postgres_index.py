@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.index import (
+    IndexVersion,
     SearchIndex,
     SearchWord,
     Vector,
@@ -13,6 +14,8 @@ from brainconnect.core.store.index import (
     hash_to_int,
     read_id_list,
 )
+from brainconnect.core.store.postgres_connection import SERVER_START
+from brainconnect.core.store.statements import find_statement
 from brainconnect.core.store.transaction import Row, Transaction
 
 _LONGEST_LEXEME = 200
@@ -79,6 +82,16 @@ class PostgresIndex(SearchIndex):
         for table in ("vectors", "token_signs", "clues", "entry_terms"):
             tx.select(f"DELETE FROM {table} WHERE entry_id = :id", id=entry_id)
         self.invalidate_caches(tx)
+
+    def version(self, tx: Transaction) -> IndexVersion:
+        """Return the indexes' version, whose generation also changes with the server.
+
+        A standby that lagged, or a restored copy, gives ids that are cached to other entries.
+        """
+        [(server_start, generation, *newest_ids)] = tx.select(
+            f"SELECT {SERVER_START}, * FROM ({find_statement('index_version')}) version"
+        )
+        return IndexVersion(f"{generation} {server_start}", *newest_ids)
 
     def count_unindexed(self, tx: Transaction) -> int:
         [(count,)] = tx.select(

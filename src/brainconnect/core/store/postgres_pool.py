@@ -5,7 +5,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -118,12 +118,14 @@ class PostgresPool:
             return pool
         # A pool waits and backs off in silence. A plain connection fails at once and says why,
         # so a pool exists only while the server is known to answer.
-        WatchedConnection.connect(**self._options).close()
+        with closing(WatchedConnection.connect(**self._options)) as trial:
+            # Otherwise every connection would first wait for each dead host that the URL names.
+            options = self._options | trial.address
         with self._lock:
             if self._pool is None:
                 self._pool = ConnectionPool(
                     connection_class=WatchedConnection,
-                    kwargs=self._options,
+                    kwargs=options,
                     min_size=1,
                     max_size=CONNECTIONS,
                     timeout=_CONNECT_SECONDS,

@@ -14,7 +14,6 @@ from brainconnect.core.store.transaction import Row
 
 # Migrations and writes take the same lock, so neither can run under the other.
 TAKE_LOCK = f"SELECT pg_advisory_xact_lock({0x42434C47}, hashtext(current_schema()))"
-READ_VERSION = "SELECT version FROM brainconnect_schema"
 
 # The copy of a table that is made before a migration: backup_VERSION_TIME_TABLE.
 _BACKUP_TABLE = re.compile(r"backup_\d+_\d{8}t\d{6}z_(\w+)")
@@ -98,7 +97,7 @@ def _read_version(connection: Connection[Row], location: str, known_version: int
     """Return the schema's version, or 0 if it is empty. Refuse another program's tables."""
     tables = _list_tables(connection)
     if "brainconnect_schema" in tables:
-        [(version,)] = connection.execute(READ_VERSION)
+        [(version,)] = connection.execute("SELECT version FROM brainconnect_schema")
         return refuse_newer(location, version, known_version)
     if tables:
         raise BackendError(
