@@ -14,7 +14,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,11 +23,11 @@ import h11
 from benchmarks import synthetic
 from benchmarks.scale import ledger_of
 from benchmarks.suite import print_table
-from brainconnect import Brain
+from brainconnect import Brain, NotFound
 from devtools import postgres, processes
 
-_CAPTURE_SHARE = 0.1
 _WARM_UP_SECONDS = 10
+_RECOVERY_SECONDS = 60
 _QUESTIONS = [row["question"] for row in synthetic.SUITE.rows("questions")]
 
 
@@ -91,16 +91,26 @@ def _measure(
         )
     acknowledged = warm_up.acknowledged | steady.acknowledged | troubled.acknowledged
     with Brain(home, db=database) as brain:
-        stored = {mark: brain.claim(ref) for mark, ref in acknowledged.items()}
-        is_whole = brain.doctor().ok
+        writes = check_writes(brain, acknowledged)
     return {"database": name} | steady.speeds(), {
         "database": name,
         "failures": ", ".join(failure.__name__.replace("_", " ") for failure in failures),
         "requests sent again": troubled.retries,
+    } | writes
+
+
+def check_writes(brain: Brain, acknowledged: dict[str, str]) -> dict:
+    """Look for each acknowledged capture. A repeat would be a second event in its history."""
+    stored = {}
+    for mark, ref in acknowledged.items():
+        with suppress(NotFound):
+            if mark in (entry := brain.claim(ref)).text:
+                stored[mark] = entry
+    return {
         "writes acknowledged": len(acknowledged),
-        "lost": sum(mark not in entry.text for mark, entry in stored.items()),
+        "lost": len(acknowledged) - len(stored),
         "landed twice": sum(len(entry.history) > 1 for entry in stored.values()),
-        "chain verifies": is_whole,
+        "chain verifies": brain.doctor().ok,
     }
 
 
@@ -120,9 +130,11 @@ def _serving(home: Path, database: str, workers: int) -> Iterator[tuple[int, int
 
 @dataclass
 class Run:
-    """Each client sends its next request as soon as it has the answer to the last."""
+    """Each client sends its next request `pause` seconds after it has the answer to the last."""
 
     port: int
+    capture_share: float = 0.1
+    pause: float = 0.0
     seconds: float = 0.0
     retries: int = 0
     keyword_only: int = 0
@@ -130,13 +142,16 @@ class Run:
     # Each captured text's unique mark, and the entry that the server said it became.
     acknowledged: dict[str, str] = field(default_factory=dict)
 
-    async def drive(self, tokens: list[str], seconds: int, events: list[Callable]) -> "Run":
+    async def drive(self, tokens: list[str], seconds: float, events: list[Callable]) -> "Run":
         started = time.monotonic()
         clients = asyncio.gather(*(self._client(token, started + seconds) for token in tokens))
         for event in events:
             await asyncio.sleep(seconds / (len(events) + 2))
             await asyncio.to_thread(event)
-        await clients
+        try:
+            await asyncio.wait_for(clients, seconds + _RECOVERY_SECONDS)
+        except TimeoutError:
+            raise TimeoutError("The server did not recover.") from None
         self.seconds = time.monotonic() - started
         return self
 
@@ -153,20 +168,19 @@ class Run:
         texts = synthetic.texts(chance.getrandbits(32))
         while (started := time.monotonic()) < deadline:
             mark = uuid.uuid4().hex[:12]
-            if chance.random() < _CAPTURE_SHARE:
+            if chance.random() < self.capture_share:
                 operation, fields = "capture", {"text": f"{next(texts)} ({mark})"}
             else:
                 operation, fields = "recall", {"query": chance.choice(_QUESTIONS)}
             while (reply := await connection.post(operation, fields, mark)) is None:
                 self.retries += 1
-                if time.monotonic() > deadline + 60:
-                    raise TimeoutError("The server did not recover.")
                 await asyncio.sleep(0.25)
             self.milliseconds.setdefault(operation, []).append(1000 * (time.monotonic() - started))
             if operation == "capture":
                 self.acknowledged[mark] = reply["candidate_id"]
             else:
                 self.keyword_only += reply["retrieval_mode"] != "hybrid"
+            await asyncio.sleep(self.pause)
         connection.close()
 
 
@@ -189,7 +203,7 @@ class _Connection:
         except (OSError, h11.RemoteProtocolError):
             self.close()
             return None
-        if status not in (200, 503):
+        if status not in (200, 502, 503, 504):
             raise RuntimeError(f"HTTP {status}: {reply}")
         return json.loads(reply) if status == 200 else None
 
