@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from mcp import Client, StdioServerParameters
 
@@ -14,6 +15,7 @@ from benchmarks import commands
 from benchmarks.baselines import K, Mem0, PlainFusion
 from benchmarks.suite import Suite, recall_at, timed
 from brainconnect import Brain, Pack
+from brainconnect.core.search.reembedding import Reembedding
 
 _WARM_UP = 20
 # How many conversations are looked at, and how many results are read to find that many.
@@ -24,6 +26,8 @@ _TURNS = 50
 Search = Callable[[dict, int], list[str]]
 
 
+# Questions are asked as at the moment when an import ends, so its background work must not start.
+@mock.patch.object(Reembedding, "wake", lambda _: None)
 def measure(
     suite: Suite,
     scratch: Path,

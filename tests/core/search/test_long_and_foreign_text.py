@@ -1,10 +1,13 @@
 """Ranking where the model alone would mislead: long entries, and languages that it cannot read."""
 
+import pytest
 from support import recalled, store, write_rows
 
 from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.search import long_turns
 from brainconnect.core.search.embedding_model import EmbeddingModel
 from brainconnect.core.search.readability import measure_unreadable_share
+from brainconnect.core.search.reembedding import Reembedding
 
 MIXED = [
     "We release on Tuesdays.",
@@ -64,3 +67,49 @@ def test_a_long_entry_does_not_win_by_having_every_word_somewhere(with_model, br
     store(brain, answer)
     store(brain, padding.join(scattered))
     assert recalled(brain, "what is the upload timeout setting?")[0] == answer
+
+
+ENDINGS = ["Our cat sleeps on the printer.", "The spare key is under the zither.", "Lunch is late."]
+
+
+@pytest.fixture
+def wakes(with_model, brain, monkeypatch):
+    """Import long turns as if they were many, and note each call for the background process."""
+    calls = []
+    monkeypatch.setattr(long_turns, "_MANY_TURNS", 1)
+    monkeypatch.setattr(Reembedding, "wake", lambda _: calls.append("woken"))
+    opening = "assistant: " + "The cluster scales by itself when load rises. " * 12
+    rows = [{"text": opening + ending, "kind": "episode"} for ending in ENDINGS]
+    brain.import_path(write_rows("long.jsonl", rows), promote=True)
+    store(brain, "The office dog is called Biscuit.")
+    return calls
+
+
+def waiting(brain):
+    with brain.ledger.store.read() as tx:
+        return long_turns.read_waiting(tx)
+
+
+def test_the_end_of_a_long_turn_is_found_by_its_words_at_once_and_by_meaning_later(brain, wakes):
+    assert wakes
+    assert waiting(brain) == {1, 2, 3}
+    assert recalled(brain, "where is the spare key")[0].endswith(ENDINGS[1])
+    assert not recalled(brain, "where does the kitten nap")[0].endswith(ENDINGS[0])
+
+    assert brain.ledger.searcher.reembed()
+    assert not waiting(brain)
+    assert recalled(brain, "where does the kitten nap")[0].endswith(ENDINGS[0])
+
+
+def test_a_turn_that_was_erased_while_it_waited_gets_no_vectors(brain, wakes):
+    brain.erase(1)
+    brain.ledger.searcher.reembed()
+    with brain.ledger.store.read() as tx:
+        assert not brain.ledger.store.index.read_vectors(tx, [1])
+    assert not waiting(brain)
+
+
+def test_reindex_embeds_long_turns_whole(brain, wakes):
+    brain.reindex()
+    assert not waiting(brain)
+    assert recalled(brain, "where does the kitten nap")[0].endswith(ENDINGS[0])

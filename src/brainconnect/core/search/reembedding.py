@@ -105,6 +105,11 @@ class Reembedding:
         """Return whether the configuration has been saved since this process read it."""
         return self._read_time_saved() != self._saved_at
 
+    def is_ledger_deleted(self) -> bool:
+        """Return whether the ledger's file has gone, so that work on it would be wasted."""
+        database = self._settings.database
+        return isinstance(database, Path) and not database.exists()
+
     def wake(self) -> None:
         """See to it that the process runs, and return at once. This never fails a search."""
         from brainconnect.core.system.ledger_worker import LedgerWorker  # Seldom needed.

@@ -14,7 +14,7 @@ from brainconnect.core.model.errors import ModelChanged, ModelChanging, ModelUna
 from brainconnect.core.model.scope import ALL_SHARED
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import positional_record
-from brainconnect.core.search import ranking, rare_terms, reembedding, terms
+from brainconnect.core.search import long_turns, ranking, rare_terms, reembedding, terms
 from brainconnect.core.search.calibration import find_calibration
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.search.ranking import Ranked
@@ -65,6 +65,7 @@ class Searcher:
         self._index = store.index
         self.model = model
         self.calibration = find_calibration(model.settings)
+        self._has_looked_for_long_turns = False
         self._semantic_lock = threading.Lock()
         self._semantic: SemanticSearch | None = None
 
@@ -86,6 +87,9 @@ class Searcher:
         else:
             if not is_done_here and self._change:
                 self._change.wake()
+        # Once is enough to replace a background process that was killed.
+        if not self._has_looked_for_long_turns:
+            self._have_long_turns_finished()
         return encoder
 
     def prepare(
@@ -225,6 +229,7 @@ class Searcher:
         if not afresh:
             self.check_model()
         self._load_semantic().embed_all(encoder, advance, afresh=afresh)
+        self._have_long_turns_finished()
 
     def reembed(self) -> bool:
         """Do the background process's work, and return False if new settings cut it short."""
@@ -252,6 +257,13 @@ class Searcher:
                 raise
             self._change.wake()
             raise ModelChanging(reembedding.IN_BACKGROUND) from error
+
+    def _have_long_turns_finished(self) -> None:
+        """Wake the background process if an import has left it the rest of some long turns."""
+        self._has_looked_for_long_turns = True
+        with self._store.read() as tx:
+            if self._change and long_turns.read_waiting(tx):
+                self._change.wake()
 
     def _fetch_new_model(self) -> bool:
         """Start the background process if it has a model to download, and return whether so."""

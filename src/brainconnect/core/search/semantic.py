@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search import hybrid, vectors
+from brainconnect.core.search import hybrid, long_turns, vectors
 from brainconnect.core.search.arrays import unpack_vectors
 from brainconnect.core.search.cache import SearchCache, build_pool
 from brainconnect.core.search.encoder import Encoded, Encoder
@@ -40,15 +40,23 @@ class SemanticSearch:
             self._catch_up_lock.release()
 
     def embed_all(self, encoder: Encoder, advance: Callable[[int], None], *, afresh: bool) -> None:
-        """Embed every queued entry, or with `afresh` every entry."""
+        """Embed every queued entry, or with `afresh` every entry, and then always whole."""
         if afresh:
             vectors.reset_vectors(self._store, encoder)
-        vectors.embed_all(self._store, encoder, advance)
+        with self._store.read() as tx:
+            openings_first = not afresh and long_turns.are_many_queued(tx)
+        vectors.embed_all(self._store, encoder, advance, openings_first=openings_first)
 
     def reembed(self, encoder: Encoder, change: Reembedding) -> bool:
-        """Move the ledger to this encoder, and return False if new settings cut that short."""
+        """Move the ledger to this encoder, and embed the rest of its long turns.
+
+        Return False if new settings cut that short.
+        """
         vectors.change_model(self._store, encoder, change)
         while vectors.embed_newest(self._store, encoder):
+            if change.is_outdated():
+                return False
+        while vectors.finish_long_turns(self._store, encoder) and not change.is_ledger_deleted():
             if change.is_outdated():
                 return False
         return True

@@ -6,14 +6,14 @@ change of model they are made in the background: see `reembedding.py`.
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
 
 from brainconnect.core.model.errors import BackendError, ModelChanged, ModelUnavailable
-from brainconnect.core.search import reembedding
+from brainconnect.core.search import long_turns, reembedding
 from brainconnect.core.search.arrays import Floats, pack_vectors, unpack_vectors
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.encoder import Encoded, Encoder
@@ -78,6 +78,28 @@ def embed_newest(store: Store, encoder: Encoder) -> bool:
     return False
 
 
+def finish_long_turns(store: Store, encoder: Encoder) -> bool:
+    """Embed the rest of a few turns that have only their opening, and return whether any had."""
+    with store.read() as tx:
+        newest = sorted(long_turns.read_waiting(tx))[-_READERS_BATCH_SIZE:]
+        if not newest:
+            return False
+        rows = tx.rows("embedded_among", ids=newest)
+    rests = {entry_id: long_turns.split_opening(text)[1] for entry_id, text, _ in rows}
+    encoded = encoder.encode(list(rests.values()), _BATCH_SECONDS) if rests else []
+    vectors_by_id = dict(zip(rests, encoded, strict=True))
+    with store.write() as tx:
+        require_same_model(tx, encoder)
+        # Meanwhile another process may have finished some of them, or erased them.
+        waiting = long_turns.read_waiting(tx)
+        for entry_id, _, signs in tx.rows("embedded_among", ids=list(waiting & rests.keys())):
+            rest = vectors_by_id[entry_id]
+            store.index.put_vectors(tx, ((entry_id, one) for one in pack_vectors(rest.windows)))
+            tx.run("set_token_signs", id=entry_id, signs=signs + _pack_signs(rest))
+        long_turns.write_waiting(tx, waiting.difference(newest))
+    return True
+
+
 def is_same_model(encoder: Encoder, stored: Floats) -> bool:
     """Return whether a stored vector of the probe sentence came from this encoder's model."""
     is_comparable = stored.shape == encoder.probe.shape
@@ -114,12 +136,23 @@ def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int
     return True
 
 
-def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) -> None:
-    """Embed the whole queue. Each batch is saved while the next is encoded, so no core idles."""
+def embed_all(
+    store: Store, encoder: Encoder, advance: Callable[[int], None], *, openings_first: bool
+) -> None:
+    """Embed the whole queue. Each batch is saved while the next is encoded, so no core idles.
+
+    With `openings_first`, the rest of each long turn is left to `finish_long_turns`.
+    """
+    cut_short: set[int] = set()
     with ThreadPoolExecutor(1) as background:
 
         def start(before: int) -> tuple[dict[int, str], Future[list[Encoded]] | None]:
             batch = _read_queue(store, encoder, _BATCH_SIZE, "unembedded_entries", before=before)
+            if openings_first:
+                with store.read() as tx:
+                    for entry_id in long_turns.find_among(tx, batch):
+                        batch[entry_id], _ = long_turns.split_opening(batch[entry_id])
+                        cut_short.add(entry_id)
             texts = list(batch.values())
             if not texts:
                 return batch, None
@@ -129,7 +162,7 @@ def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) ->
         while encoding:
             encoded = dict(zip(batch, encoding.result(), strict=True))
             batch, encoding = start(min(encoded))
-            _save(store, encoder, encoded, lock_wait=LOCK_WAIT_SECONDS)
+            _save(store, encoder, encoded, LOCK_WAIT_SECONDS, cut_short)
             advance(len(encoded))
 
 
@@ -160,13 +193,19 @@ def _read_queue(
     return batch
 
 
-def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait: float) -> None:
-    """Store entries' vectors, and take the entries off the queue."""
+def _save(
+    store: Store,
+    encoder: Encoder,
+    encoded: dict[int, Encoded],
+    lock_wait: float,
+    cut_short: Container[int] = (),
+) -> None:
+    """Store entries' vectors, and take the entries off the queue.
+
+    Those in `cut_short` have vectors for their opening only.
+    """
     windows = {entry_id: pack_vectors(vectors.windows) for entry_id, vectors in encoded.items()}
-    signs = {
-        entry_id: b"" if vectors.tokens is None else pack_token_signs(vectors.tokens)
-        for entry_id, vectors in encoded.items()
-    }
+    signs = {entry_id: _pack_signs(vectors) for entry_id, vectors in encoded.items()}
     with store.write(wait=lock_wait) as tx:
         require_same_model(tx, encoder)
         if tx.value("get_meta", name=reembedding.MODEL_ROW) is None:
@@ -179,10 +218,17 @@ def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait
         tx.run_many(
             "add_token_signs", ({"id": entry_id, "signs": signs[entry_id]} for entry_id in ids)
         )
+        if unfinished := {entry_id for entry_id in ids if entry_id in cut_short}:
+            long_turns.write_waiting(tx, long_turns.read_waiting(tx) | unfinished)
+
+
+def _pack_signs(vectors: Encoded) -> bytes:
+    return b"" if vectors.tokens is None else pack_token_signs(vectors.tokens)
 
 
 def _start_afresh(store: Store, tx: Transaction, encoder: Encoder) -> None:
     store.index.clear_vectors(tx)
+    long_turns.write_waiting(tx, ())
     tx.run("queue_all_for_embedding")
     _record_model(store, tx, encoder)
 

@@ -57,6 +57,23 @@ WHERE u.entry_id < :before ORDER BY u.entry_id DESC LIMIT :limit;
 SELECT e.id, e.text FROM unembedded u JOIN entries e ON e.id = u.entry_id
 WHERE u.entry_id IN :ids ORDER BY u.entry_id LIMIT :limit;
 
+-- Whether more than :beyond long turns of conversations are queued.
+-- name: any_long_turn_queued
+SELECT 1 FROM unembedded u CROSS JOIN entries e
+WHERE e.id = u.entry_id AND e.kind = 'episode' AND length(e.text) > :length
+LIMIT 1 OFFSET :beyond;
+
+-- name: long_turns_among
+SELECT id FROM entries WHERE id IN :ids AND kind = 'episode' AND length(text) > :length;
+
+-- An entry that was erased has no row.
+-- name: embedded_among
+SELECT e.id, e.text, t.signs FROM token_signs t JOIN entries e ON e.id = t.entry_id
+WHERE t.entry_id IN :ids;
+
+-- name: set_token_signs
+UPDATE token_signs SET signs = :signs WHERE entry_id = :id;
+
 -- name: count_unembedded
 SELECT count(*) FROM unembedded;
 
