@@ -265,3 +265,13 @@ def test_real_servers_are_used_while_they_live_and_leave_nothing(database, with_
         assert not run(*question).did_the_work
         assert len(list_sockets(home)) == 1
     assert list_sockets(home) == []
+
+
+@SQLITE
+def test_a_server_that_is_terminated_leaves_no_socket(database, home):
+    with StdioServer() as server:
+        server.ask("ping")
+        assert len(list_sockets(home)) == 1
+        server.terminate()
+        assert server.wait() == -signal.SIGTERM
+    assert list_sockets(home) == []

@@ -10,11 +10,13 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from brainconnect.cli.recall import recall_command
 from brainconnect.core.operations.guest import GuestSession
 from brainconnect.core.operations.session import Session
 from brainconnect.core.system import channel, invocation
 from brainconnect.core.system.channel import Call
 from brainconnect.core.terminal.command import get_chosen_home
+from brainconnect.features.hooks.context import find_prompt_wishes, send_context
 
 # The first two read the caller's standard input. With the last, a person sees more than an agent.
 _DECLINED_ARGUMENTS = {"-", "--query=-", "--include-pending"}
@@ -71,18 +73,16 @@ def _answer(host: Session, call: Call) -> None:
 
 
 def _run_prompt_hook(host: Session, call: Call) -> None:
-    from brainconnect.features.hooks import context
-
     guest = GuestSession(host, None, "agent", "hook")
     payload = call.request["payload"]
     # A wish is proposed at once, which could not be taken back if the caller gave up.
-    if context.find_prompt_wishes(guest.settings, payload):
+    if find_prompt_wishes(guest.settings, payload):
         return
 
     def send(text: str, notice: str = "") -> None:
         call.reply({"text": text})
 
-    context.send_context("user-prompt-submit", payload, call.request["client"], send, guest)
+    send_context("user-prompt-submit", payload, call.request["client"], send, guest)
     # The hook is switched off, or another process has taken the event.
     if not call.is_confirmed:
         send("")
@@ -90,8 +90,6 @@ def _run_prompt_hook(host: Session, call: Call) -> None:
 
 
 def _run_recall(host: Session, call: Call, written: list[tuple[str, str]]) -> None:
-    from brainconnect.cli.recall import recall_command
-
     # Without a help option, `--help` is a usage error, and so is left to the caller.
     context = recall_command.make_context("recall", call.request["arguments"], help_option_names=[])
     with context:

@@ -3,7 +3,6 @@
 The safety engines' settings are in `safety.py`, and the database's is in `locations.py`.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +23,7 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import record
-from brainconnect.core.system.invocation import absolute_path
+from brainconnect.core.system.invocation import absolute_path, get_environment
 
 DEFAULT_MODEL = "default"
 FAST_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -258,7 +257,8 @@ class JudgeSettings:
 def _read_judge(file: ConfigFile) -> JudgeSettings:
     """Read the section. The environment can switch the judge off, as for a ledger in a test."""
     judge = read_section(JudgeSettings, file)
-    is_off = os.environ.get("BRAINCONNECT_JUDGE", "").strip().lower() in ("0", "false", "no", "off")
+    switch = get_environment().get("BRAINCONNECT_JUDGE", "")
+    is_off = switch.strip().lower() in ("0", "false", "no", "off")
     return replace(judge, enabled=False) if is_off else judge
 
 

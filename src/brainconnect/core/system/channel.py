@@ -14,6 +14,7 @@ The point is a quick start, so this module imports little.
 import json
 import os
 import selectors
+import signal
 import socket
 import struct
 import sys
@@ -72,8 +73,8 @@ def ask(home: Path, request: Message) -> Message | None:
 def listening(home: Path, answer: Callable[[Call], None]) -> Iterator[None]:
     """Pass each call to `answer`, in a thread of its own, until the block ends.
 
-    Enter it before other threads use relative paths. If no socket can be made, as on some network
-    drives, the block runs all the same, and callers do their own work.
+    Enter it in the main thread, before others use relative paths. If no socket can be made, as on
+    some network drives, the block runs all the same, and callers do their own work.
     """
     with ExitStack() as stack:
         with suppress(OSError):
@@ -167,13 +168,23 @@ def _bind(home: Path) -> Iterator[socket.socket]:
             listener.bind(path.stem)
         listener.listen()
         path.with_name(path.stem).rename(path)
+        handler = signal.signal(signal.SIGTERM, lambda *_: _delete_and_terminate(path))
         try:
             yield listener
         finally:
+            signal.signal(signal.SIGTERM, handler)
             with suppress(OSError):
                 path.unlink()
                 # This wakes the thread that waits in `accept`.
                 listener.shutdown(socket.SHUT_RDWR)
+
+
+def _delete_and_terminate(path: Path) -> None:
+    """End as SIGTERM would have, but leave no socket. Some clients stop their servers this way."""
+    with suppress(OSError):
+        path.unlink()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _accept(listener: socket.socket, answer: Callable[[Call], None]) -> None:
