@@ -12,7 +12,17 @@ import apsw
 import pytest
 from fixtures.ledgers import story
 from fixtures.ledgers.story import SHOP, SIXTY, THIRTY
-from support import IS_THOROUGH, ROOT, connect_directly, files_holding, recalled, sql, store
+from support import (
+    IS_THOROUGH,
+    ROOT,
+    configure_embedding,
+    connect_directly,
+    files_holding,
+    recalled,
+    sql,
+    store,
+)
+from support.servers import eventually
 
 from brainconnect import Brain, Forbidden
 from brainconnect.auth.token_auth import TokenAuth
@@ -143,13 +153,24 @@ def test_what_was_stored_is_read_and_built_upon(version):
 
 
 @ledgers(ALL if IS_THOROUGH else OLDEST)
-def test_the_old_vectors_are_searched_beside_new_ones(with_model, version):
+def test_the_old_vectors_are_searched_beside_new_ones(with_model, version, home):
+    configure_embedding(home, model="fast")
     stored = sql("SELECT * FROM vectors")
     with Brain() as brain:
+        brain.ledger.searcher.model.wait_until_loaded(download=True)
         for question, answer in (("where are pictures", story.PHOTOS), ("credentials", "Keys")):
             pack = brain.recall(question)
             assert pack.retrieval_mode == "hybrid" and answer in pack.items[0].text
     assert sql("SELECT * FROM vectors WHERE entry_id = 1") == stored
+
+
+@ledgers(OLDEST)
+def test_an_upgrade_embeds_an_old_ledger_with_the_new_default(with_model, version):
+    with Brain() as brain:
+        assert "in the background" in brain.recall("photos").warnings[0]
+        eventually(lambda: brain.recall("photos").retrieval_mode == "hybrid")
+        eventually(lambda: sql("SELECT 1 FROM meta WHERE name = 'reembedding'") == [])
+        assert story.PHOTOS in recalled(brain, "where are pictures")[0]
 
 
 @ledgers([name for name in ALL if name.startswith("0012")])

@@ -10,8 +10,7 @@ from support.hooks import hook_context
 from support.servers import eventually
 
 from brainconnect import Brain
-from brainconnect.core.config.settings import FAST_MODEL, EmbedSettings
-from brainconnect.core.search import model_files, vectors
+from brainconnect.core.search import vectors
 from brainconnect.core.search.reembedding import Reembedding
 from brainconnect.core.system.locks import try_lock_from_hook
 
@@ -140,21 +139,6 @@ def test_interrupted_work_is_found_by_its_words_and_then_resumed(
     assert recalled(brain, "hound")[0] == DOG
     assert made[0] in sql("SELECT * FROM vectors")
     assert brain.doctor().ok
-
-
-def test_an_upgrade_moves_the_first_releases_ledger_to_the_default(downloaded_model, home):
-    model_files.download(EmbedSettings(model=FAST_MODEL))
-    configure_embedding(home, model="fast")
-    with Brain() as brain:
-        store(brain, DOG)
-        assert brain.recall("canine").retrieval_mode == "hybrid"
-    sql("DELETE FROM meta WHERE name = 'embedder_history'")
-
-    (home / "config.toml").unlink()
-    with Brain() as brain:
-        assert recalled(brain, "dog") == [DOG]
-        wait_for_worker(home)
-        assert recalled(brain, "canine") == [DOG]
 
 
 def test_the_default_undoes_a_choice_only_in_a_ledger_of_ones_own(
