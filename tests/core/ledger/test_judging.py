@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from support import ANY_DATABASE, SQLITE, store, write
+from support.repositories import commit_all, create_checkout
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings, JudgeSettings
@@ -85,6 +87,21 @@ def test_what_is_meant_to_differ_is_never_judged(with_model, brain, judge):
     write("rows.csv", f'text\n{OLD}\n"{NEW}"\n')
     brain.import_path("rows.csv", scope="repo:a/rows", promote=True)
     assert run(brain, judge) == [(9, 10)]
+
+
+@SQLITE
+def test_passages_of_two_documents_are_judged_only_if_they_are_near_copies(
+    with_model, brain, judge, monkeypatch
+):
+    monkeypatch.chdir(create_checkout("api", "acme/api"))
+    write("AGENTS.md", OLD)
+    write("CLAUDE.md", "The box for benchmarks is now perf-07.")
+    write("CONTRIBUTING.md", "Run the benchmarks before you change the parser, and post the times.")
+    commit_all()
+    brain.working_folder = Path.cwd()
+    for name in ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"):
+        brain.import_path(name, promote=True)
+    assert run(brain, judge) == [(1, 2)]
 
 
 @SQLITE

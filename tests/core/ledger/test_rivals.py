@@ -46,6 +46,13 @@ def test_every_path_gives_the_newer_with_the_older(brain, agent, home, cli, tool
     assert [path for path, shown in given.items() if POINTER not in shown] == []
 
 
+@SQLITE
+def test_a_captures_reply_gives_the_newer_with_the_fact_that_it_challenges(brain, agent):
+    suspect(brain, store(brain, THIRTY), store(brain, "Calls may take as long as they need."))
+    [conflict] = agent.capture(SIXTY).conflicts
+    assert "as long as they need" in conflict.doubts[0]
+
+
 @ANY_DATABASE
 def test_both_stay_trusted_and_the_newer_points_back_without_being_stale(brain, agent):
     store_rivals(brain)

@@ -23,6 +23,7 @@ from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.core.model.event import Event, drop_undone
 from brainconnect.core.model.results import Candidate, Cause, Neighbour
+from brainconnect.core.model.rivals import names_a_rival
 from brainconnect.core.model.scope import GLOBAL, Scope, describe_scope_change
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import to_json
@@ -163,6 +164,7 @@ def describe_neighbours_for_proposer(
             scope=visible.entry.scope,
             trusted=True,
             reason=mask_secrets(reasons[visible.entry.id] or ""),
+            doubts=tuple(filter(names_a_rival, visible.doubts)),
         )
         for visible in filtered.shown
     )

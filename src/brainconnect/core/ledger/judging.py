@@ -15,7 +15,7 @@ from brainconnect.core.ledger.verdicts import CERTAIN, Outcome, Suspicion
 from brainconnect.core.model.entry import STATEMENT_KINDS, Citation, Entry, Status
 from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, PERSONAL_PREFIX, is_personal
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.searcher import Searcher
+from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.search.terms import list_content_words
 from brainconnect.core.store.transaction import Transaction
 
@@ -23,14 +23,15 @@ from brainconnect.core.store.transaction import Transaction
 _MOST_JUDGED: dict[Status, int] = {"promoted": 3, "pending": 2}
 # How many are looked at, since some are excluded.
 _MOST_FOUND = 12
+_QUERY_CHARACTERS = 1_000
 # Of the notes that outdate another, 98% have at least this cosine with it.
 _LEAST_SIMILARITY = 0.3
+# Two documents' passages are long and merely related far more often, so they must be near copies.
+_LEAST_SIMILARITY_OF_PASSAGES = 0.75
 # Without vectors, a share of words stands in for the cosine. It is about half as large.
 _WORDS_TO_COSINE = 2.0
-# A pair that the judge does not flag is still worth a pointer if it is this likely, and one is
-# among the other's very nearest.
-_UNSURE_PROBABILITY = 0.05
-_VERY_NEAREST = 2
+# A pair that the judge does not flag is still worth a pointer if it is this likely.
+_UNSURE_PROBABILITY = 0.03
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
 # The row of `meta` with the version of the judge that last ran.
 _VERSION_MARK = "judge"
@@ -39,7 +40,6 @@ _VERSION_MARK = "judge"
 class _Pair(NamedTuple):
     older: Entry
     newer: Entry
-    is_very_near: bool
 
 
 def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
@@ -58,10 +58,7 @@ def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
 
 
 def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None:
-    ledger.searcher.try_to_embed([entry_id])
-    with ledger.store.read() as tx:
-        pairs = _find_pairs(tx, ledger.searcher, tx.entry(entry_id))
-    judged = [(pair, _judge_pair(judge, pair)) for pair in pairs]
+    judged = [(pair, _judge_pair(judge, pair)) for pair in _find_pairs(ledger, entry_id)]
     with ledger.store.write() as tx:
         for pair, (version, verdict) in judged:
             # Meanwhile a side may have been erased, or the whole ledger restored from a backup.
@@ -73,14 +70,14 @@ def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None
 
 def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
     """Return who judged a pair, and the verdict."""
-    older, newer, is_very_near = pair
+    older, newer = pair
     if conflicts.compare_entries(older, newer).verdict == "conflict" or newer.replaces == older.id:
         return CERTAIN, verdicts.make_certain(older.id, newer.id)
     verdict = judge.judge(older.text, newer.text)
     outcome: Outcome = "compatible"
     if verdict.outdates:
         outcome = "outdates"
-    elif is_very_near and verdict.probability >= _UNSURE_PROBABILITY:
+    elif verdict.probability >= _UNSURE_PROBABILITY:
         outcome = "unsure"
     start = older.text.find(verdict.clause)
     clause = (start, start + len(verdict.clause)) if start >= 0 else (0, 0)
@@ -88,47 +85,51 @@ def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
     return VERSION, Suspicion(older.id, newer.id, outcome, score, older.id, *clause)
 
 
-def _find_pairs(tx: Transaction, searcher: Searcher, entry: Entry) -> list[_Pair]:
+def _find_pairs(ledger: Ledger, entry_id: int) -> list[_Pair]:
     """Return the pairs of an entry and each of its nearest that have no verdict yet."""
+    searcher = ledger.searcher
+    with ledger.store.read() as tx:
+        entry = tx.entry(entry_id)
     if entry.status not in _MOST_JUDGED or entry.withheld or entry.retired:
         return []
-    # What an earlier version of the judge suspected is judged again, near or not.
-    ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
-    very_near_ids = set()
-    for status, most in _MOST_JUDGED.items():
-        nearest = list(islice(_find_nearest(tx, searcher, entry, status), most))
-        ids.update(nearest)
-        very_near_ids.update(nearest[:_VERY_NEAREST])
+    searcher.try_to_embed([entry.id])
+    query = searcher.prepare(entry.text[:_QUERY_CHARACTERS], "hybrid", embed_only=())
+    with ledger.store.read() as tx:
+        query = searcher.check_query(tx, query)
+        # What an earlier version of the judge suspected is judged again, near or not.
+        ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
+        for status, most in _MOST_JUDGED.items():
+            ids.update(islice(_find_nearest(tx, searcher, entry, query, status), most))
+        return _keep_unjudged(tx, entry, ids)
+
+
+def _keep_unjudged(tx: Transaction, entry: Entry, ids: set[int]) -> list[_Pair]:
+    """Return an entry's pairs with those of these others that this judge has not seen it with."""
     if not ids:
         return []
     done = tx.rows("judged_with", id=entry.id, ids=list(ids), judges=[VERSION, CERTAIN])
     others = tx.entries_by_id(ids - {other_id for (other_id,) in done})
     ages = verdicts.read_ages(tx, others | {entry.id: entry})
-    pairs = []
-    for other in others.values():
-        older, newer = sorted((entry, other), key=lambda side: ages[side.id])
-        pairs.append(_Pair(older, newer, other.id in very_near_ids))
-    return pairs
+    return [
+        _Pair(*sorted((entry, other), key=lambda side: ages[side.id])) for other in others.values()
+    ]
 
 
 def _find_nearest(
-    tx: Transaction, searcher: Searcher, entry: Entry, status: Status
+    tx: Transaction, searcher: Searcher, entry: Entry, query: SearchQuery, status: Status
 ) -> Iterator[int]:
     """Yield the ids that could be an entry's rivals, the nearest first."""
     selection = Selection(statuses=(status,), scopes=_list_scopes(entry), kinds=STATEMENT_KINDS)
-    ids = searcher.find_similar_meaning(tx, entry, selection, _MOST_FOUND)
-    ids += searcher.find_similar_wording(tx, entry, selection, _MOST_FOUND)
-    others = tx.admitted_entries(set(ids), selection)
+    ids = [found.id for found in searcher.rank(tx, query, selection, _MOST_FOUND)]
+    others = tx.admitted_entries(set(ids) - {entry.id}, selection)
     cosines = searcher.measure_similarity(tx, entry.id, list(others))
-    similarities = {
-        other.id: cosines.get(other.id) or _estimate_similarity(entry, other)
-        for other in others.values()
-    }
-    for other_id in sorted(similarities, key=lambda each: (-similarities[each], -each)):
-        if similarities[other_id] < _LEAST_SIMILARITY:
-            return
-        if _could_be_rivals(tx, entry, others[other_id]):
-            yield other_id
+    passage_ids = anchors.find_passage_ids(tx, [entry.id, *others])
+    for other in filter(None, map(others.get, ids)):
+        similarity = cosines.get(other.id) or _estimate_similarity(entry, other)
+        are_passages = {entry.id, other.id} <= passage_ids
+        least = _LEAST_SIMILARITY_OF_PASSAGES if are_passages else _LEAST_SIMILARITY
+        if similarity >= least and _could_be_rivals(tx, entry, other):
+            yield other.id
 
 
 def _list_scopes(entry: Entry) -> tuple[str, ...] | None:

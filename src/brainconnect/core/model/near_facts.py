@@ -12,6 +12,7 @@ def list_question_lines(receipt: Captured, how: str) -> list[str]:
         return []
     lines = [f"Does it make one of these facts outdated? If so, {how}."]
     for fact in receipt.shown_facts:
-        remarks = f" ({'; '.join((fact.date, *fact.doubts))})" if isinstance(fact, NearFact) else ""
+        notes = (fact.date, *fact.doubts) if isinstance(fact, NearFact) else fact.doubts
+        remarks = f" ({'; '.join(notes)})" if notes else ""
         lines.append(f"  {fact.id}: {to_one_line(fact.text, _LINE_CHARACTERS)}{remarks}")
     return lines

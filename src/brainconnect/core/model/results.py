@@ -37,6 +37,8 @@ class Neighbour:
     is_rival: bool = optional(False)
     # Only the judge finds that they conflict. Promoting the proposal then leaves both trusted.
     suspected: bool = optional(False)
+    # In a capture's reply: those of its doubts that name its own rivals.
+    doubts: tuple[str, ...] = optional(())
 
 
 @record
