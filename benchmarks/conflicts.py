@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.rivals import run_judge
 from benchmarks.suite import Suite, print_table, timed
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings, JudgeSettings
@@ -124,7 +125,9 @@ def measure(suite: Suite, scratch: Path) -> dict:
     with Brain(scratch, db=scratch / "pairs.db", scope="global") as brain:
         olds = [brain.promote(brain.capture(pair["old"]).candidate_id)[0].id for pair in pairs]
         among_olds = len(brain.contradictions())
-        cards = [brain.candidate(brain.capture(pair["new"]).candidate_id) for pair in pairs]
+        news = [brain.capture(pair["new"]).candidate_id for pair in pairs]
+        run_judge(brain)
+        cards = [brain.candidate(new) for new in news]
 
     def share(labels: set[str], test) -> str:
         results = [

@@ -31,7 +31,7 @@ def measure(pairs: list[dict[str, str]], home: Path) -> dict[str, Any]:
                 if receipt.status == "pending" and not receipt.quarantined:
                     brain.promote(receipt.candidate_id)
                 refs[text] = receipt.candidate_id.replace("candidate", "claim")
-        seconds = _run_judge(brain)
+        seconds = run_judge(brain)
         given = {ref: item for ref in refs.values() for item in brain.recall(ref).items}
         questions = brain.rivals(limit=len(refs) ** 2).pairs
 
@@ -60,7 +60,7 @@ def measure(pairs: list[dict[str, str]], home: Path) -> dict[str, Any]:
     }
 
 
-def _run_judge(brain: Brain) -> float:
+def run_judge(brain: Brain) -> float:
     """Empty the judge's queue in this process, and return how long that took."""
     settings = brain.settings
     judge = make_judge(replace(settings, judge=replace(settings.judge, enabled=True)))

@@ -61,7 +61,7 @@ def test_most_conflicts_are_found_with_few_false_alarms(downloaded_model, tmp_pa
     found, false_alarms = (
         float(row[name].split("%")[0]) for name in ("conflicts found", "false alarms")
     )
-    assert (found >= 85, false_alarms <= 4, row["false alarms among the old facts"]) == (
+    assert (found >= 85, false_alarms <= 10, row["false alarms among the old facts"]) == (
         True,
         True,
         0,

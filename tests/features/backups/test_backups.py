@@ -30,7 +30,7 @@ from support.backups import LUNCH, PHOTOS, all_texts, truncate, write_foreign_da
 from support.servers import ServerThread
 
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
-from brainconnect.core.ledger import anchor_review, anchors
+from brainconnect.core.ledger import anchor_review, anchors, verdicts
 from brainconnect.core.model.errors import Busy
 from brainconnect.core.store import backup_file, sqlite
 from brainconnect.core.store.base import migrations
@@ -332,6 +332,8 @@ def test_an_older_backup_is_migrated_on_a_copy(brain, monkeypatch):
         patch.setattr(sqlite, "migrations", lambda kind: migrations(kind)[:5])
         patch.setattr(anchors, "read_anchor_names", lambda *_: {})
         patch.setattr(anchor_review, "describe_dropped_anchors", lambda *_: {})
+        patch.setattr(verdicts, "queue_if_changed", lambda *_: None)
+        patch.setattr(verdicts, "read_suspicions", lambda *_: [])
         with Brain(db="old.db") as older:
             store(older, THIRTY)
             file = Path(older.backup("old.backup").path)
