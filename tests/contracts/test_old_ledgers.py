@@ -87,12 +87,7 @@ def schema_of(location):
             return [*made, *map(connection.pragma, settings)]
     command = [postgres.BIN / "pg_dump", "--schema-only", "--exclude-table=backup_*", location]
     dump = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-    # That index comes with the first vector.
-    return [
-        line
-        for line in dump.splitlines()
-        if line and not re.match(r"--|\\|CREATE INDEX vectors_by_meaning", line)
-    ]
+    return [line for line in dump.splitlines() if line and not re.match(r"--|\\", line)]
 
 
 @pytest.fixture(scope="module")
@@ -155,13 +150,13 @@ def test_what_was_stored_is_read_and_built_upon(version):
 @ledgers(ALL if IS_THOROUGH else OLDEST)
 def test_the_old_vectors_are_searched_beside_new_ones(with_model, version, home):
     configure_embedding(home, model="fast")
-    stored = sql("SELECT * FROM vectors")
+    stored = sql("SELECT id, entry_id, vector FROM vectors")
     with Brain() as brain:
         brain.ledger.searcher.model.wait_until_loaded(download=True)
         for question, answer in (("where are pictures", story.PHOTOS), ("credentials", "Keys")):
             pack = brain.recall(question)
             assert pack.retrieval_mode == "hybrid" and answer in pack.items[0].text
-    assert sql("SELECT * FROM vectors WHERE entry_id = 1") == stored
+    assert sql("SELECT id, entry_id, vector FROM vectors WHERE entry_id = 1") == stored
 
 
 @ledgers(OLDEST)

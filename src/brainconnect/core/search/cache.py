@@ -23,7 +23,6 @@ from brainconnect.core.search.arrays import (
     unpack_vectors,
 )
 from brainconnect.core.store.index import IndexVersion, SearchIndex
-from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.transaction import Row, Transaction
 
 # About how many entries' vectors are averaged to estimate the centre of a large view.
@@ -184,11 +183,11 @@ class SearchCache:
         return view.centre[0] if view.centre else None
 
     def sketch_distances(
-        self, tx: Transaction, index: SqliteIndex, vector: Floats
+        self, tx: Transaction, vector: Floats
     ) -> tuple[Ids, Ids, NDArray[np.uint16]]:
         """Return every stored window's id, its entry's id, and its rough distance from a vector."""
         if self._sketches is None:
-            self._sketches = Sketches(index, len(vector))
+            self._sketches = Sketches(self._index, len(vector))
         return self._sketches.distances(tx, vector, self._version.last_vector)
 
     def get_features(self, tx: Transaction, ids: Sequence[int]) -> list[EntryFeatures]:
@@ -251,12 +250,12 @@ class SearchCache:
 
 
 class Sketches:
-    """The sign bits of every vector in a SQLite ledger, kept in memory for fast scans.
+    """The sign bits of every vector in a ledger, kept in memory for fast scans.
 
     With its ids, each takes 64 bytes for the default model.
     """
 
-    def __init__(self, index: SqliteIndex, dimensions: int) -> None:
+    def __init__(self, index: SearchIndex, dimensions: int) -> None:
         self._index = index
         self._dimensions = dimensions
         # These three arrays have spare room. Only their first `_count` columns are in use.

@@ -7,19 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainconnect.core.search.arrays import Floats, Ids, pack_vectors
+from brainconnect.core.search.arrays import Floats, Ids
 from brainconnect.core.search.cache import SearchCache, SelectionView, VectorPool, build_pool
 from brainconnect.core.store.index import SearchIndex, Vector
-from brainconnect.core.store.postgres_index import PostgresIndex
-from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.transaction import Transaction
 
 # Up to this many entries, every vector is compared exactly. Beyond that, candidates are first
-# picked by their sign bits on SQLite, and by an HNSW index on PostgreSQL.
+# picked by their sign bits.
 EXACT_UP_TO = 2_000
 # The least number of candidates from each method. The last is for keywords, and for dates.
 _BY_SKETCH = 400
-_BY_HNSW = 100
 _BY_OTHER_MEANS = 100
 
 
@@ -88,11 +85,7 @@ def find_near_vectors(
     """
     if view.size <= EXACT_UP_TO:
         return cache.get_all_vectors(tx, view)
-    if isinstance(index, PostgresIndex):
-        candidates = _find_by_hnsw(tx, index, view, vector, wanted, favoured)
-    else:
-        assert isinstance(index, SqliteIndex)
-        candidates = _find_by_sketch(tx, index, cache, view, vector, wanted, favoured)
+    candidates = _find_by_sketch(tx, index, cache, view, vector, wanted, favoured)
     if also is not None:
         missing = set(also.tolist()) - {entry_id for entry_id, _ in candidates}
         candidates += index.read_vectors(tx, sorted(missing))
@@ -127,34 +120,16 @@ def _top_rows(scores: NDArray[np.floating], count: int) -> Ids:
     return np.argpartition(-scores, count)[:count]
 
 
-def _find_by_hnsw(
-    tx: Transaction,
-    index: PostgresIndex,
-    view: SelectionView,
-    vector: Floats,
-    wanted: int,
-    favoured: Ids | None,
-) -> list[Vector]:
-    [packed] = pack_vectors(vector[np.newaxis])
-    candidates = index.nearest(tx, packed, view.selection, view.size, max(_BY_HNSW, 2 * wanted))
-    if favoured is None:
-        return candidates
-    admitted = favoured[view.admits[favoured]]
-    if len(admitted):
-        candidates += index.nearest_among(tx, packed, admitted.tolist(), _BY_OTHER_MEANS)
-    return candidates
-
-
 def _find_by_sketch(
     tx: Transaction,
-    index: SqliteIndex,
+    index: SearchIndex,
     cache: SearchCache,
     view: SelectionView,
     vector: Floats,
     wanted: int,
     favoured: Ids | None,
 ) -> list[Vector]:
-    vector_ids, entry_ids, distances = cache.sketch_distances(tx, index, vector)
+    vector_ids, entry_ids, distances = cache.sketch_distances(tx, vector)
     admitted = view.admits[entry_ids]
     rows = _closest_rows(distances, admitted, max(_BY_SKETCH, 4 * wanted))
     if favoured is not None and len(favoured):

@@ -209,7 +209,7 @@ def _save(
     with store.write(wait=lock_wait) as tx:
         require_same_model(tx, encoder)
         if tx.value("get_meta", name=reembedding.MODEL_ROW) is None:
-            _record_model(store, tx, encoder)
+            _record_model(tx, encoder)
         # Meanwhile another process may have embedded some of them, or erased them.
         ids = [row[0] for row in tx.rows("take_from_embedding_queue", ids=list(encoded))]
         store.index.put_vectors(
@@ -230,7 +230,7 @@ def _start_afresh(store: Store, tx: Transaction, encoder: Encoder) -> None:
     store.index.clear_vectors(tx)
     long_turns.write_waiting(tx, ())
     tx.run("queue_all_for_embedding")
-    _record_model(store, tx, encoder)
+    _record_model(tx, encoder)
 
 
 def _is_record_of(encoder: Encoder, record: str) -> bool:
@@ -245,8 +245,7 @@ def _parse_model_record(stored: str) -> tuple[str, Floats]:
     return name, unpack_vectors([bytes.fromhex(probe)])[0]
 
 
-def _record_model(store: Store, tx: Transaction, encoder: Encoder) -> None:
+def _record_model(tx: Transaction, encoder: Encoder) -> None:
     """Note in the ledger which model its vectors come from."""
-    store.index.prepare_vector_index(tx, len(encoder.probe))
     [probe] = pack_vectors(encoder.probe[np.newaxis])
     reembedding.record_model(tx, encoder.name, probe)

@@ -1,7 +1,8 @@
 """`SearchIndex`, the interface to the keyword and vector indexes, which differ by database.
 
 An entry is indexed by its terms (stemmed words), by one vector for each window (a piece that the
-model can read at once), and by its clues (words and word pairs, for finding conflicts).
+model can read at once), and by its clues (words and word pairs, for finding conflicts). Each
+vector also has a "sketch" of its sign bits, and each process scans those in memory.
 """
 
 import os
@@ -72,10 +73,6 @@ class SearchIndex(ABC):
         """Store an entry's clues under its scope."""
 
     @abstractmethod
-    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
-        """Create whatever is needed to search vectors of this length."""
-
-    @abstractmethod
     def clear_vectors(self, tx: Transaction) -> None:
         """Delete every vector, and all that was derived from them."""
 
@@ -116,6 +113,14 @@ class SearchIndex(ABC):
     @abstractmethod
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
         """Return the ids that a selection admits, out of the comma-separated `among` if given."""
+
+    @abstractmethod
+    def sketches(self, tx: Transaction, after: int, until: int) -> tuple[str, str, bytes]:
+        """Return the sketches in a range of ids: those ids, their entries' ids, and their bits."""
+
+    @abstractmethod
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
+        """Return vectors by their own ids, which their sketches share."""
 
     @abstractmethod
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:

@@ -1,4 +1,4 @@
-"""Text search and vectors on PostgreSQL: `tsvector` under GIN, and `halfvec` under HNSW."""
+"""Text search and vectors on PostgreSQL: `tsvector` under GIN, and `halfvec` with sign bits."""
 
 from array import array
 from collections import Counter
@@ -20,14 +20,6 @@ from brainconnect.core.store.transaction import Row, Transaction
 
 _LONGEST_LEXEME = 200
 _POSITIONS_KEPT = 16
-# pgvector's limits on an indexed `halfvec`, and on the candidates that one search keeps.
-_MOST_HNSW_DIMENSIONS = 4_000
-_MOST_EF_SEARCH = 1_000
-# How many candidates an HNSW search keeps for each result. With too few it gets lost among similar
-# entries: a narrower search is faster, but lost 0.06 of recall@10 among 20,000 entries.
-_SEARCH_BREADTH = 4
-# A step through the HNSW graph costs about this many exact comparisons.
-_GRAPH_STEP_COST = 5
 _VECTORS_AT_ONCE = 5_000
 
 
@@ -65,17 +57,8 @@ class PostgresIndex(SearchIndex):
             clues=_array_literal(map(hash_to_int, clues)),
         )
 
-    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
-        if dimensions <= _MOST_HNSW_DIMENSIONS:
-            tx.select(
-                f"""SET LOCAL maintenance_work_mem = '512MB';
-                SET LOCAL max_parallel_maintenance_workers = 0;
-                CREATE INDEX IF NOT EXISTS vectors_by_meaning ON vectors
-                USING hnsw ((CAST(vector AS halfvec({dimensions}))) halfvec_cosine_ops)"""
-            )
-
     def clear_vectors(self, tx: Transaction) -> None:
-        tx.run_exclusively("DROP INDEX IF EXISTS vectors_by_meaning; TRUNCATE vectors, token_signs")
+        tx.run_exclusively("TRUNCATE vectors, token_signs")
         self.invalidate_caches(tx)
 
     def erase(self, tx: Transaction, entry_id: int) -> None:
@@ -170,60 +153,25 @@ class PostgresIndex(SearchIndex):
             )
         )
 
-    def nearest(
-        self, tx: Transaction, vector: bytes, selection: Selection, size: int, count: int
-    ) -> list[Vector]:
-        """Return the `count` windows closest to a vector, in a selection of `size` entries.
-
-        This uses the HNSW index if that is likely to be cheaper than comparing every vector.
-        """
-        length = len(vector)
-        values = {"vector": _vector_literal(vector), "count": count}
-        [(total, *_)] = tx.select(
-            """SELECT (SELECT max(id) FROM entries), set_config('hnsw.ef_search', :breadth, true),
-                set_config('hnsw.iterative_scan', 'relaxed_order', true)""",
-            breadth=str(min(_SEARCH_BREADTH * count, _MOST_EF_SEARCH)),
+    def sketches(self, tx: Transaction, after: int, until: int) -> tuple[str, str, bytes]:
+        [(ids, entry_ids, bits)] = tx.select(
+            """SELECT string_agg(CAST(id AS text), ','), string_agg(CAST(entry_id AS text), ','),
+                string_agg(bits, '')
+            FROM (
+                SELECT id, entry_id, bits FROM vectors WHERE id > :after AND id <= :until
+                ORDER BY id
+            ) sketches""",
+            after=after,
+            until=until,
         )
-        # The index visits about total / size windows for each one that the selection admits.
-        is_index_cheaper = _GRAPH_STEP_COST * count * total < size * size
-        if length <= _MOST_HNSW_DIMENSIONS and is_index_cheaper:
-            # The filter is a subquery, so that the planner cannot choose a join over the index.
-            closest = _decode_vectors(
-                tx.select(
-                    f"""SELECT entry_id, halfvec_send(vector) FROM vectors v
-                    WHERE (SELECT {{selection}} FROM entries e WHERE e.id = v.entry_id)
-                    ORDER BY CAST(vector AS halfvec({length})) <=> CAST(:vector AS halfvec)
-                    LIMIT :count""",
-                    selection,
-                    **values,
-                )
-            )
-            # The index gives up early if the selection lies far from the query, or is small.
-            if len(closest) == count:
-                return closest
-        return _decode_vectors(
-            tx.select(
-                """SELECT entry_id, halfvec_send(vector) FROM (
-                    SELECT v.* FROM entries e JOIN vectors v ON v.entry_id = e.id WHERE {selection}
-                    ORDER BY vector <=> CAST(:vector AS halfvec), v.id LIMIT :count
-                ) closest""",
-                selection,
-                **values,
-            )
-        )
+        return ids or "", entry_ids or "", bits or b""
 
-    def nearest_among(
-        self, tx: Transaction, vector: bytes, entry_ids: Sequence[int], count: int
-    ) -> list[Vector]:
-        """Return the `count` windows of these entries that are closest to a vector."""
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
         return _decode_vectors(
             tx.select(
                 """SELECT entry_id, halfvec_send(vector) FROM vectors
-                WHERE entry_id = ANY(CAST(:ids AS integer[]))
-                ORDER BY vector <=> CAST(:vector AS halfvec), id LIMIT :count""",
-                ids=_array_literal(entry_ids),
-                vector=_vector_literal(vector),
-                count=count,
+                WHERE id = ANY(CAST(:ids AS integer[]))""",
+                ids=_array_literal(ids),
             )
         )
 

@@ -1,8 +1,4 @@
-"""Text search and vectors on SQLite.
-
-Terms are in an FTS5 table. SQLite has no vector index, so each vector also gets a "sketch" of its
-sign bits, and each process scans those in memory.
-"""
+"""Text search and vectors on SQLite: terms in an FTS5 table, and vectors in blobs."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -47,9 +43,6 @@ class SqliteIndex(SearchIndex):
             scope=hash_to_int(scope),
             clues=str([hash_to_int(clue) for clue in clues]),
         )
-
-    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
-        """Do nothing: a blob can have any length."""
 
     def clear_vectors(self, tx: Transaction) -> None:
         tx.run_exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
@@ -142,7 +135,6 @@ class SqliteIndex(SearchIndex):
         )
 
     def sketches(self, tx: Transaction, after: int, until: int) -> tuple[str, str, bytes]:
-        """Return the sketches in a range of ids: those ids, their entries' ids, and their bits."""
         [(ids, entry_ids, bits)] = tx.select(
             """SELECT group_concat(id), group_concat(entry_id), CAST(group_concat(bits, '') AS BLOB)
             FROM sketches WHERE id > :after AND id <= :until""",
@@ -152,7 +144,6 @@ class SqliteIndex(SearchIndex):
         return ids or "", entry_ids or "", bits or b""
 
     def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
-        """Return vectors by their own ids, which their sketches share."""
         return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
 
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:

@@ -173,10 +173,7 @@ def _copy_vectors(
     vectors = source.index.all_vectors(source_tx)
     sent = _Checksum()
     target.index.invalidate_caches(target_tx)
-    if first := next(vectors, None):
-        target.index.put_vectors(target_tx, sent.track(chain([first], vectors)))
-        # A vector index is built much faster over all the rows than one row at a time.
-        target.index.prepare_vector_index(target_tx, len(first[1]))
+    target.index.put_vectors(target_tx, sent.track(vectors))
     if _sum_rows(target.index.all_vectors(target_tx)) != sent:
         raise _mismatch_error("vectors")
     return sent.count

@@ -1,0 +1,1 @@
+-- SQLite has the table `sketches` already.
