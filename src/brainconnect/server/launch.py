@@ -85,6 +85,8 @@ def serve(
     `start_worker`, and returns the application.
     """
     exit_quietly_on_signals()
+    # NumPy's helper threads spin between products, on cores that other requests need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _check_tls(options)
     with closing(TokenAuth(options.load_settings(), options.tokens)) as auth:
         if not (is_loopback(options.host) or options.tokens or auth.enforce_tokens()):

@@ -19,7 +19,7 @@ from support.embedding_server import EmbeddingServer
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import FAST_MODEL, EmbedSettings
-from brainconnect.core.search import cache, endpoint_encoder, model_files
+from brainconnect.core.search import cache, endpoint_encoder, model_files, shortlist
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -239,3 +239,36 @@ def test_a_full_search_cache_changes_no_result(home, endpoint, monkeypatch):
         for _ in range(2):
             assert recalled(brain, "release dog", scopes="repo:a") == [FACTS[0]]
             assert recalled(brain, "release dog", scopes="repo:b") == [FACTS[2]]
+
+
+@pytest.mark.parametrize("exact_up_to", [0, 2_000])
+def test_a_cache_that_follows_changes_ranks_as_a_new_one_does(
+    home, endpoint, monkeypatch, exact_up_to
+):
+    configure_embedding(home, base_url=endpoint.url, model="mock")
+    monkeypatch.setattr(shortlist, "EXACT_UP_TO", exact_up_to)
+    # The centre of a large view is meant to lag.
+    monkeypatch.setattr(cache.SearchCache, "estimate_centre", lambda *_: None)
+
+    def scores(reader):
+        return {hit.text: hit.score for hit in reader.search(FACTS[0], mode="hybrid").results}
+
+    def add_a_window():
+        index = brain.ledger.store.index
+        with brain.ledger.store.write() as tx:
+            index.put_vectors(tx, [(2, vector) for _, vector in index.read_vectors(tx, [1])])
+
+    with Brain() as brain:
+        for change, count in (
+            (lambda: store(brain, FACTS[0]), 1),
+            (lambda: store(brain, FACTS[1]), 2),
+            (lambda: brain.capture(FACTS[2]), 2),
+            (add_a_window, 2),
+            (lambda: brain.archive(1), 1),
+            (lambda: (brain.promote(3), brain.archive(2)), 1),
+            (brain.undo, 2),
+        ):
+            change()
+            with Brain() as new:
+                expected = scores(new)
+            assert (scores(brain), len(expected)) == (pytest.approx(expected, abs=2e-4), count)

@@ -78,6 +78,9 @@ def _find_matches(
     if not count:
         return []
     ranking = session.ledger.searcher.rank(tx, query, proposals, _MOST_COUNTED)
+    ranking = [ranked for ranked in ranking if ranked.score >= MIN_SHARE_OF_BEST * best_score]
+    if not ranking:
+        return []
     ids = [ranked.id for ranked in ranking]
     entries = tx.admitted_entries(ids, proposals)
     # One that has no vectors yet was scored by its words alone.
@@ -88,7 +91,6 @@ def _find_matches(
         for ranked in ranking
         if (entry := entries.get(ranked.id))
         and not entry.retired
-        and ranked.score >= MIN_SHARE_OF_BEST * best_score
         and is_strong(ranked, entry.text, by_keyword if entry.id in unembedded else query, count)
     ]
 

@@ -33,7 +33,9 @@ _KEPT_VIEW_BYTES = 96_000_000
 _KEPT_UPDATES = 8
 _KEPT_POSTINGS = 8_000_000
 _KEPT_FEATURE_BYTES = 32_000_000
-# What Python's own objects add: to a term, counted in ids, and to an entry's features.
+_KEPT_WINDOW_BYTES = 56_000_000
+# What Python's own objects add: to a term, counted in ids, to a vector, and to an entry's features.
+_WINDOW_OVERHEAD_BYTES = 120
 _TERM_OVERHEAD = 50
 _FEATURE_OVERHEAD_BYTES = 500
 # The "Name:" at the start of a turn in a conversation, with any Markdown around it.
@@ -81,6 +83,8 @@ class SelectionView:
     # The vectors of all its entries, if they are few, and the newest vector's id at that time.
     pool: VectorPool | None = None
     pool_until: int = 0
+    # Whether it has gained or lost entries since then.
+    is_pool_stale: bool = False
     # The mean of a sample of its vectors, and its size when the sample was taken.
     centre: tuple[Floats, int] | None = None
 
@@ -106,6 +110,9 @@ class SearchCache:
         self._posting_count = 0
         self._features: dict[int, EntryFeatures] = {}
         self._feature_bytes = 0
+        # A stored vector never changes.
+        self._windows: dict[int, bytes] = {}
+        self._window_bytes = 0
         self._sketches: Sketches | None = None
 
     def at_version(self, version: IndexVersion) -> "SearchCache":
@@ -160,15 +167,22 @@ class SearchCache:
     def get_all_vectors(self, tx: Transaction, view: SelectionView) -> VectorPool:
         """Return the vectors of every entry in a view."""
         last_vector = self._version.last_vector
-        if view.pool is not None and view.pool_until < last_vector:
-            newly_embedded = self._index.embedded_between(tx, view.pool_until, last_vector)
-            if view.admits[parse_ids(newly_embedded)].any():
-                view.pool = None
-        if view.pool is None:
-            entry_ids = np.flatnonzero(view.admits).tolist()
-            view.pool = build_pool(self._index.read_vectors(tx, entry_ids))
-        view.pool_until = last_vector
+        if view.pool is None or view.is_pool_stale or view.pool_until != last_vector:
+            view.pool = self._update_pool(tx, view)
+            view.pool_until = last_vector
+            view.is_pool_stale = False
         return view.pool
+
+    def get_windows(self, tx: Transaction, ids: list[int]) -> list[bytes]:
+        """Return stored vectors by their own ids, in that order."""
+        if self._window_bytes > _KEPT_WINDOW_BYTES:
+            self._windows = {}
+            self._window_bytes = 0
+        if missing := [window_id for window_id in ids if window_id not in self._windows]:
+            for window_id, vector in self._index.vectors_by_id(tx, missing):
+                self._windows[window_id] = vector
+                self._window_bytes += _WINDOW_OVERHEAD_BYTES + len(vector)
+        return [self._windows[window_id] for window_id in ids]
 
     def estimate_centre(self, tx: Transaction, view: SelectionView) -> Floats | None:
         """Return the mean of a sample of a large view's vectors, or None if it has none.
@@ -200,6 +214,27 @@ class SearchCache:
                 self._features[row[0]] = features
                 self._feature_bytes += _FEATURE_OVERHEAD_BYTES + len(features.signs)
         return [self._features[entry_id] for entry_id in ids]
+
+    def _update_pool(self, tx: Transaction, view: SelectionView) -> VectorPool:
+        """Return a view's vectors, and read only those that its last pool lacks."""
+        old = view.pool or build_pool([])
+        is_kept = view.admits[old.entry_ids]
+        if is_kept.any() and view.pool_until < self._version.last_vector:
+            # A long turn gets its later windows after its first.
+            grown = self._index.embedded_between(tx, view.pool_until, self._version.last_vector)
+            is_kept &= ~np.isin(old.entry_ids, parse_ids(grown))
+        is_missing = view.admits.copy()
+        is_missing[old.entry_ids[is_kept]] = False
+        missing = np.flatnonzero(is_missing).tolist()
+        added = build_pool(self._index.read_vectors(tx, missing) if missing else [])
+        if not is_kept.any():
+            return added
+        if is_kept.all() and not len(added.entry_ids):
+            return old
+        entry_ids = np.concatenate([old.entry_ids[is_kept], added.entry_ids])
+        kept = old.matrix if is_kept.all() else old.matrix[is_kept]
+        matrix = np.concatenate([kept, added.matrix.reshape(-1, kept.shape[1])])
+        return VectorPool(entry_ids, matrix, matrix.mean(axis=0))
 
     def _clear_features(self) -> None:
         self._features = {}
@@ -246,7 +281,7 @@ class SearchCache:
         view.admits[admitted] = True
         if (view.admits[ids] != before).any():
             view.size = int(np.count_nonzero(view.admits))
-            view.pool = None
+            view.is_pool_stale = True
 
 
 class Sketches:

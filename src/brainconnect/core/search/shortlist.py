@@ -85,7 +85,7 @@ def find_near_vectors(
     """
     if view.size <= EXACT_UP_TO:
         return cache.get_all_vectors(tx, view)
-    candidates = _find_by_sketch(tx, index, cache, view, vector, wanted, favoured)
+    candidates = _find_by_sketch(tx, cache, view, vector, wanted, favoured)
     if also is not None:
         missing = set(also.tolist()) - {entry_id for entry_id, _ in candidates}
         candidates += index.read_vectors(tx, sorted(missing))
@@ -122,7 +122,6 @@ def _top_rows(scores: NDArray[np.floating], count: int) -> Ids:
 
 def _find_by_sketch(
     tx: Transaction,
-    index: SearchIndex,
     cache: SearchCache,
     view: SelectionView,
     vector: Floats,
@@ -138,7 +137,8 @@ def _find_by_sketch(
         rows = np.union1d(
             rows, _closest_rows(distances, admitted & is_favoured[entry_ids], _BY_OTHER_MEANS)
         )
-    return index.vectors_by_id(tx, vector_ids[rows].tolist())
+    windows = cache.get_windows(tx, vector_ids[rows].tolist())
+    return list(zip(entry_ids[rows].tolist(), windows, strict=True))
 
 
 def _closest_rows(distances: NDArray[np.uint16], admitted: NDArray[np.bool_], count: int) -> Ids:

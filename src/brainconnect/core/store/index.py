@@ -119,8 +119,8 @@ class SearchIndex(ABC):
         """Return the sketches in a range of ids: those ids, their entries' ids, and their bits."""
 
     @abstractmethod
-    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
-        """Return vectors by their own ids, which their sketches share."""
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[tuple[int, bytes]]:
+        """Return vectors by their own ids, which their sketches share, each after that id."""
 
     @abstractmethod
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:

@@ -166,10 +166,10 @@ class PostgresIndex(SearchIndex):
         )
         return ids or "", entry_ids or "", bits or b""
 
-    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[tuple[int, bytes]]:
         return _decode_vectors(
             tx.select(
-                """SELECT entry_id, halfvec_send(vector) FROM vectors
+                """SELECT id, halfvec_send(vector) FROM vectors
                 WHERE id = ANY(CAST(:ids AS integer[]))""",
                 ids=_array_literal(ids),
             )
@@ -218,7 +218,7 @@ def _vector_literal(vector: bytes) -> str:
 
 
 def _decode_vectors(rows: list[Row]) -> list[Vector]:
-    """Convert rows of an entry's id and a binary `halfvec` to vectors of signed bytes."""
+    """Convert rows of an id and a binary `halfvec` to vectors of signed bytes."""
     if not rows:
         return []
     import numpy as np  # Slow to load, and needed only with an embedding model.

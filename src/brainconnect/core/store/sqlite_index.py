@@ -143,8 +143,8 @@ class SqliteIndex(SearchIndex):
         )
         return ids or "", entry_ids or "", bits or b""
 
-    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
-        return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[tuple[int, bytes]]:
+        return tx.select("SELECT id, vector FROM vectors WHERE id IN :ids", ids=ids)
 
     def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
         return tx.select(
