@@ -10,7 +10,7 @@ from brainconnect.core.search.ranking import Ranked
 
 # The share of the best score that a result needs. By meaning, even an unrelated entry scores
 # something, while by keyword each result has a word of the query.
-_SHARE_BY_MEANING = 0.7
+_SHARE_BY_MEANING = 0.74
 _SHARE_BY_KEYWORD = 0.35
 # Below this strength the best result may well not be the answer, so the share shrinks with it.
 _EVEN_ODDS = 0.5
