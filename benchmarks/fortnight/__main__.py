@@ -47,6 +47,7 @@ def main() -> None:
 def _play(script: dict, daily_decisions: int | None, folder: Path) -> Score:
     home, repository = folder / "home", folder / "repository"
     os.environ.update(commands.environment(home), CLAUDE_CONFIG_DIR=str(folder / "claude"))
+    del os.environ["BRAINCONNECT_JUDGE"]
     _set_clock(script["conversations"][0]["at"])
     _create_repository(repository, script)
     os.chdir(repository)
@@ -86,6 +87,9 @@ async def _work_with_memory(turns: list[dict], score: Score, home: Path) -> None
             await conversation.take_turn(turn)
             score.end_turn(turn)
         conversation.end()
+    # In the hours before the next conversation, the judge would finish.
+    with Brain(home) as brain:
+        brain.rivals(wait=20)
 
 
 def _create_repository(repository: Path, script: dict) -> None:

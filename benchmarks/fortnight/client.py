@@ -48,6 +48,8 @@ class Conversation:
             file = str(Path(path).absolute())
             self._run_hook("pre-tool-use", tool_name="Edit", tool_input={"file_path": file})
             edit_file(Path(path), replacements)
+            if path.endswith(".md"):
+                self._score.tell(Path(path).read_text(encoding="utf-8"))
             self._log_result(
                 "The file has been updated.", {"filePath": file, "structuredPatch": []}
             )
@@ -57,7 +59,7 @@ class Conversation:
             for ref in self._score.find_given_claims(fact):
                 await self._call("feedback", feedback="wrong", claim_id=ref)
         for note in turn.get("captures", ()):
-            await self._call("capture", text=note["text"])
+            await self._capture(note)
         self._write_log("assistant", [{"type": "text", "text": turn["reply"]}])
 
     def end(self) -> None:
@@ -68,6 +70,15 @@ class Conversation:
         while any(not job.with_suffix(".read").exists() for job in spool.glob("*/*.job")):
             assert time.monotonic() < deadline, (self._home / "capture.log").read_text()
             time.sleep(0.1)
+
+    async def _capture(self, note: dict) -> None:
+        """Propose a note. If the reply shows the fact that it outdates, say so, as it asks."""
+        self._score.tell(note["text"])
+        reply = await self._call("capture", text=note["text"])
+        for shown in (*reply.get("conflicts", ()), *reply.get("nearest", ())):
+            if self._score.is_outdated_by(shown["text"], note["fact"]):
+                await self._call("capture", text=note["text"], replaces=shown["id"])
+                return
 
     def _run_hook(self, event: str, **fields: object) -> None:
         payload = {
@@ -82,8 +93,9 @@ class Conversation:
             capture_output=True,
         )
         assert (done.returncode, done.stderr) == (0, b""), done.stderr
-        output = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
-        self._score.give_text(output.get("additionalContext", ""))
+        output = json.loads(done.stdout or "{}")
+        self._score.tell(output.get("systemMessage", ""))
+        self._score.give_text(output.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
     async def _call(self, tool: str, **arguments: object) -> dict:
         result = await self._server.call_tool(f"brain_{tool}", arguments)

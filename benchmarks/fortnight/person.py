@@ -22,6 +22,13 @@ class Person:
             sealed = SealedDocument(id=documents[0].id, seal=documents[0].seal)
             brain.decide_documents(sealed, "promote")
             return True
+        if pairs := brain.rivals(limit=1).pairs:
+            older, newer = pairs[0].older, pairs[0].newer
+            if self._score.find_outdated(older.text):
+                brain.settle(older.id, newer.id, keep=newer.id)
+            else:
+                brain.settle(older.id, newer.id, keep_both=True)
+            return True
         queue = brain.queue()
         if not queue:
             return False
@@ -33,7 +40,7 @@ class Person:
             brain.reject(card.id)
         else:
             # The person replaces only what the card offers to.
-            offered = [each for each in (*card.conflicts, *card.related) if each.is_rival]
+            offered = [*card.conflicts, *(each for each in card.related if each.is_rival)]
             replaced = [each.id for each in offered if self._score.find_outdated(each.text)]
             brain.promote(card.id, supersedes=replaced or None, keep_both=True)
         return True

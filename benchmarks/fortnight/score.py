@@ -5,9 +5,10 @@ import re
 from collections import Counter
 
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
+from brainconnect.core.model.rivals import is_only_a_pointer
 
 _ENTRY_LINE = re.compile(r"^- (\w+_\d+): (.*)", re.MULTILINE)
-_MARK = re.compile(r"\[(?:STALE|DOUBTED): ")
+_MARK = re.compile(r"\[(?:STALE: |DOUBTED: |may be outdated by )")
 _KINDS = ("file", "said", "learned", "history")
 
 
@@ -19,6 +20,8 @@ class Score:
         # All that is in the present conversation's context, and the entries in that by their ids.
         self._context = ""
         self._entries: dict[str, str] = {}
+        # The facts that have reached the memory, in a capture, a wish or a followed file.
+        self._told: set[str] = set()
         self._counts: Counter[str] = Counter()
         self.decisions = 0
         self.trace: list[str] = []
@@ -34,6 +37,10 @@ class Score:
     def count(self, text: str) -> None:
         self._counts["bytes"] += len(text.encode())
 
+    def tell(self, text: str) -> None:
+        """Take note of a text that the memory has been given."""
+        self._told.update(fact for fact in self._facts if self._states(text, fact))
+
     def give_text(self, text: str) -> None:
         """Take what a hook has printed."""
         self._give(text)
@@ -44,8 +51,10 @@ class Score:
         """Take a tool's reply. History is labelled as such, so it gives no outdated fact."""
         self._give(reply)
         for item in json.loads(reply)["items"] if tool == "recall" else ():
-            is_marked = any(item.get(mark) for mark in ("doubts", "stale", "challenged"))
-            self._give_entry(item["id"], item["text"], is_marked=is_marked)
+            doubts = item.get("doubts", ())
+            is_doubted = not all(map(is_only_a_pointer, doubts))
+            is_marked = is_doubted or "stale" in item or "challenged" in item
+            self._give_entry(item["id"], " ".join([item["text"], *doubts]), is_marked=is_marked)
 
     def end_turn(self, turn: dict) -> None:
         """Count the turn's needs, and take note of what it has made outdated."""
@@ -70,6 +79,11 @@ class Score:
             if self._states(text, older) and not self._states(text, newer)
         ]
 
+    def is_outdated_by(self, text: str, fact: str | None) -> bool:
+        """Return whether a text states what this fact replaces."""
+        older = self._facts[fact].get("outdates") if fact else None
+        return bool(older and self._states(text, older))
+
     def find_given_claims(self, fact: str) -> list[str]:
         """Return the trusted entries in the context that state a fact."""
         given = (ref for ref, text in self._entries.items() if self._states(text, fact))
@@ -80,8 +94,8 @@ class Score:
         return {
             "prompts given all they needed": f"{counts['prompts given']} of {counts['prompts']}",
             **{kind: f"{counts[f'{kind} given']} of {counts[kind]}" for kind in _KINDS},
-            "outdated, marked": counts["marked"],
             "outdated, unmarked": counts["unmarked"],
+            "of which the memory had been told": counts["unmarked though told"],
             "outdated, in CLAUDE.md": counts["outdated in file"],
             "tokens a conversation": counts["bytes"] // BYTES_PER_TOKEN // counts["conversations"],
             "decisions": self.decisions,
@@ -94,10 +108,10 @@ class Score:
 
     def _give_entry(self, ref: str, text: str, *, is_marked: bool) -> None:
         self._entries[ref] = text
-        for fact in self.find_outdated(text):
-            self._counts["marked" if is_marked else "unmarked"] += 1
-            if not is_marked:
-                self.trace.append(f"UNMARKED {ref}: {fact}, since {self._successors[fact]}")
+        for fact in () if is_marked else self.find_outdated(text):
+            is_told = self._successors[fact] in self._told
+            self._counts.update({"unmarked": 1, "unmarked though told": int(is_told)})
+            self.trace.append(f"UNMARKED {ref}: {fact}" + (", though told" if is_told else ""))
 
     def _states(self, text: str, fact: str) -> bool:
         return self._facts[fact]["marker"].casefold() in text.casefold()
