@@ -1,4 +1,4 @@
-"""Large ledgers for timing. Entries go through the real import; only their vectors are made up."""
+"""Large ledgers for timing. Entries go through the real import, and their vectors are made up."""
 
 import json
 import random
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import apsw
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from benchmarks.suite import Suite
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.ledger import conflicts
 from brainconnect.core.search import model_files, vectors
 from brainconnect.core.search.arrays import to_unit_length
 from brainconnect.core.search.encoder import Encoded
@@ -37,15 +39,25 @@ def texts(seed: int) -> Iterator[str]:
 
 
 def build(home: Path, size: int) -> None:
+    """Make a ledger of trusted facts, in which nothing waits for a background process.
+
+    The facts are not compared with each other. Each has hundreds of near twins, so that would take
+    most of the time.
+    """
     home.mkdir(parents=True)
     config, rows = home / "config.toml", home / "rows.jsonl"
-    config.write_text("[embed]\nenabled = false\n", encoding="utf-8")
+    config.write_text("[embed]\nenabled = false\n[judge]\nenabled = false\n", encoding="utf-8")
     lines = (json.dumps({"text": text}) + "\n" for text in islice(texts(seed=0), size))
     rows.write_text("".join(lines), encoding="utf-8")
-    with Brain(home, db=home / "ledger.db", scope="global") as brain:
+    with (
+        Brain(home, db=home / "ledger.db", scope="global") as brain,
+        patch.object(conflicts, "find_nearby", lambda *_: []),
+    ):
         brain.import_path(rows, promote=True)
     rows.unlink()
     store = SqliteStore(home / "ledger.db")
+    with store.write() as tx:
+        tx.query("DELETE FROM unjudged", {})
     vectors.embed_all(store, _WordBag(), lambda _: None)
     store.close()
     config.unlink()

@@ -3,7 +3,7 @@
 The step between those two, which decides what is shown, is in `visibility`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Literal
@@ -67,14 +67,6 @@ def list_project_scopes(tx: Transaction, actor: Actor) -> tuple[str, ...]:
     """Return every `repo:` and `project:` scope that the caller may see."""
     scopes = access.list_shared_scopes(tx, actor)
     return tuple(scope for scope in scopes if scope.startswith(("repo:", "project:")))
-
-
-def make_weight_ranker(tx: Transaction, selection: Selection) -> Callable[[int], list[Ranked]]:
-    """Return a ranker for a recall with no query, which puts the most important entries first."""
-    return lambda limit: [
-        Ranked(entry_id, {"weight": weight / 100})
-        for entry_id, weight in tx.rows("most_important_entries", selection, limit=limit)
-    ]
 
 
 def hint_at_history(

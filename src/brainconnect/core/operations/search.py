@@ -5,12 +5,12 @@ from dataclasses import replace
 from brainconnect.core.ledger import anchors
 from brainconnect.core.ledger.answer import build_answer
 from brainconnect.core.ledger.budget import fit_pack
+from brainconnect.core.ledger.importance import make_weight_ranker
 from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.ledger.recall import (
     SEARCH_PROFILE,
     build_hit,
     make_selection,
-    make_weight_ranker,
     warn_about_items,
 )
 from brainconnect.core.ledger.visibility import find_visible

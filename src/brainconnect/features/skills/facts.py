@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from brainconnect.core.ledger import access, visibility
 from brainconnect.core.ledger.conflicts import find_open_contradictions
-from brainconnect.core.ledger.recall import make_weight_ranker
+from brainconnect.core.ledger.importance import make_weight_ranker
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor

@@ -12,6 +12,7 @@ from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.features.wiki.cache import WikiCache
 from brainconnect.features.wiki.contents import WikiContents
 from brainconnect.features.wiki.records import LintFinding
 from brainconnect.features.wiki.vault import (
@@ -78,8 +79,10 @@ def lint_wiki(ledger: Ledger, actor: Actor, home: Path, progress: Progress) -> l
         return []
     with lock_wiki(home):
         vault = Vault(home)
-        contents = WikiContents(ledger, actor, vault.find_digest_days(), progress)
-        findings, current_pages = _compare_with_ledger(vault, contents)
+        with ledger.store.read() as tx:
+            # A check trusts no cache.
+            contents = WikiContents(tx, actor, vault.find_digest_days(), WikiCache(), progress)
+            findings, current_pages = _compare_with_ledger(vault, contents)
         findings += _check_facts(contents)
         findings += _check_files(vault, current_pages, progress)
     return sorted(dict.fromkeys(findings), key=lambda finding: (finding.check, finding.page or ""))
@@ -141,10 +144,10 @@ def _check_facts(contents: WikiContents) -> Iterator[LintFinding]:
         if subject.scope
     ]
     for subject in scope_pages:
-        for fact in subject.facts:
-            if fact.size > _BLOATED_FACT_BYTES:
-                advice = f"claim_{fact.id} takes {fact.size // 1_000} kB; shorten it with `edit`."
-                yield _make_finding("bloated_page", f"{subject.path}.md", advice, fact.id)
+        for entry_id in subject.ids:
+            if (size := contents.facts.sizes[entry_id]) > _BLOATED_FACT_BYTES:
+                advice = f"claim_{entry_id} takes {size // 1_000} kB; shorten it with `edit`."
+                yield _make_finding("bloated_page", f"{subject.path}.md", advice, entry_id)
     for draft in contents.drafts:
         if draft.writeup.stale:
             yield _make_finding(

@@ -7,21 +7,18 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import Screen, mask_secrets
+from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.wiki import markdown
-from brainconnect.features.wiki.facts import (
-    OTHER_FACTS,
-    PREFERENCE_SECTIONS,
-    SECTIONS,
-    UNCLASSIFIED,
-    TrustedFacts,
-)
+from brainconnect.features.wiki.cache import WikiCache
+from brainconnect.features.wiki.changes import advance_cache
+from brainconnect.features.wiki.facts import UNCLASSIFIED, TrustedFacts
 from brainconnect.features.wiki.history import HistorySections
+from brainconnect.features.wiki.items import OTHER_FACTS, PREFERENCE_SECTIONS, SECTIONS
 from brainconnect.features.wiki.layout import (
     INDEX_LINK,
     MAX_PAGE_BYTES,
@@ -30,9 +27,8 @@ from brainconnect.features.wiki.layout import (
     make_link_list,
     make_page,
     make_subject_pages,
-    sum_sizes,
 )
-from brainconnect.features.wiki.subjects import SUBJECT_FOLDERS, Subject, WikiFact, make_file_stem
+from brainconnect.features.wiki.subjects import SUBJECT_FOLDERS, Subject, make_file_stem
 
 _MAX_SECTION_BYTES = MAX_PAGE_BYTES // 5
 _DRAFTS_HEADING = "Drafts, not reviewed"
@@ -51,25 +47,32 @@ class DraftPage(NamedTuple):
 
 
 class WikiContents:
-    """What the wiki shows of a ledger. `digest_days` are the days that get a digest."""
+    """What the wiki shows of a ledger. `digest_days` are the days that get a digest.
+
+    Making one brings `cache` up to date. Pages can be made only while `tx` is open.
+    """
 
     def __init__(
-        self, ledger: Ledger, actor: Actor, digest_days: Collection[str], progress: Progress
+        self,
+        tx: Transaction,
+        actor: Actor,
+        digest_days: Collection[str],
+        cache: WikiCache,
+        progress: Progress,
     ) -> None:
-        with ledger.store.read() as tx:
-            self.facts = TrustedFacts(tx, progress)
-            self._history = HistorySections(tx)
-            # There is one vault, so a token's scopes must not cut it down.
-            drafts = [
-                _locate_draft(writeup)
-                for writeup in writeups.list_writeups(tx, replace(actor, scopes=()))
-                if writeup.kind == "page" and _passes_scan(writeup)
-            ]
+        self._history = HistorySections(tx, cache)
+        self.facts = TrustedFacts(tx, cache, advance_cache(tx, cache), progress)
+        # There is one vault, so a token's scopes must not cut it down.
+        drafts = [
+            _locate_draft(writeup)
+            for writeup in writeups.list_writeups(tx, replace(actor, scopes=()))
+            if writeup.kind == "page" and _passes_scan(writeup)
+        ]
         self.drafts = sorted(drafts, key=lambda draft: draft.subject.path)
-        self.digests = {day: Subject(f"digests/{day}", day) for day in sorted(digest_days)}
-        for fact in self.facts.all:
-            if fact.promoted_on in self.digests:
-                self.digests[fact.promoted_on].facts.append(fact)
+        self.digests = {
+            day: Subject(f"digests/{day}", day, ids=self.facts.list_ids("day", day))
+            for day in sorted(digest_days)
+        }
 
     def make_pages(self) -> Iterator[WikiPage]:
         """Yield the pages one at a time, since together they can be far larger than the facts."""
@@ -82,7 +85,7 @@ class WikiContents:
         for folder in SUBJECT_FOLDERS:
             for subject in self.facts.subjects.list_folder(folder):
                 footer = _make_footer(_DRAFTS_HEADING, draft_links.get(subject, []))
-                yield from make_subject_pages(subject, footer)
+                yield from make_subject_pages(self.facts, subject, footer)
         yield from self._make_digests()
         yield from self._make_log()
         yield from self._make_preferences()
@@ -105,7 +108,7 @@ class WikiContents:
         yield make_page("index", "Index", *blocks)
 
     def _make_ledger(self) -> Iterator[WikiPage]:
-        blocks, section_pages = _lay_out_sections("ledger", SECTIONS, self.facts.all)
+        blocks, section_pages = _lay_out_sections(self.facts, "ledger", "section", SECTIONS)
         yield from section_pages
         sources = _make_index_lines(self.facts.subjects.list_folder("sources"))
         # `_make_index` yields the pages that a long list of sources links to.
@@ -127,10 +130,9 @@ class WikiContents:
         )
 
     def _make_preferences(self) -> Iterator[WikiPage]:
-        facts = self.facts.preferences
-        in_use = {fact.section for fact in facts}
-        sections = [section for section in PREFERENCE_SECTIONS if section in in_use]
-        blocks, section_pages = _lay_out_sections("preferences", sections, facts)
+        facts = self.facts
+        sections = [name for name in PREFERENCE_SECTIONS if facts.list_ids("preference", name)]
+        blocks, section_pages = _lay_out_sections(facts, "preferences", "preference", sections)
         yield from section_pages
         if not blocks:
             blocks = ["None yet. Propose one with `brainconnect capture --kind preference`."]
@@ -154,11 +156,11 @@ class WikiContents:
     def _make_digests(self) -> Iterator[WikiPage]:
         for day, digest in self.digests.items():
             additions = self._history.describe_additions(day)
-            opening = "Below are the" if digest.facts else "There are no"
+            opening = "Below are the" if digest.ids else "There are no"
             intro = f"{additions} {opening} facts of that day that still hold."
             subject = replace(digest, title=f"Digest of {day}", intro=intro)
             footer = _make_footer("Log", self._history.log_by_day.get(day, []))
-            yield from make_subject_pages(subject, footer)
+            yield from make_subject_pages(self.facts, subject, footer)
 
 
 def _make_footer(heading: str, lines: list[str]) -> str:
@@ -166,15 +168,15 @@ def _make_footer(heading: str, lines: list[str]) -> str:
 
 
 def _lay_out_sections(
-    folder: str, sections: Iterable[str], facts: list[WikiFact]
+    facts: TrustedFacts, folder: str, label_kind: str, sections: Iterable[str]
 ) -> tuple[list[str], list[WikiPage]]:
     """Return a page's blocks of Markdown, and the pages in `folder` to which long sections move."""
     blocks = []
     pages: list[WikiPage] = []
     for section in sections:
-        section_facts = [fact for fact in facts if fact.section == section]
-        if sum_sizes(section_facts) <= _MAX_SECTION_BYTES:
-            body = join_items(section_facts) or "None."
+        ids = facts.list_ids(label_kind, section)
+        if facts.sum_sizes(ids) <= _MAX_SECTION_BYTES:
+            body = join_items(facts.load(ids)) or "None."
         elif section == OTHER_FACTS:
             # Pages of their own would be a second copy of nearly the whole ledger.
             body = (
@@ -182,11 +184,9 @@ def _lay_out_sections(
             )
         else:
             name = section.lower().replace("/", " ").replace(" ", "-")
-            # The page is named for the section, so its facts go under the plain heading "Facts".
-            plain_facts = [fact._replace(section=OTHER_FACTS) for fact in section_facts]
-            subject = Subject(f"{folder}/{name}", section, facts=plain_facts)
+            subject = Subject(f"{folder}/{name}", section, ids=ids, is_section=True)
             body = f"See {subject.link}."
-            pages += make_subject_pages(subject)
+            pages += make_subject_pages(facts, subject)
         blocks += [f"## {section}", body]
     return blocks, pages
 

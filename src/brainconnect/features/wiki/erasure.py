@@ -12,7 +12,8 @@ from brainconnect.core.model.text import sha256
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.system.locks import lock_path
 from brainconnect.features.wiki import markdown
-from brainconnect.features.wiki.contents import WikiContents
+from brainconnect.features.wiki.cache import delete_cache
+from brainconnect.features.wiki.rendering import render_vault
 from brainconnect.features.wiki.repository import find_git_histories
 from brainconnect.features.wiki.vault import (
     LOCK_NAME,
@@ -53,7 +54,7 @@ def erase_from_wiki(
     `edited_pages` has what `find_edited_pages` gave for each entry's id. This makes no vault where
     there is none, and a failure is a warning: the erasure itself stands.
     """
-    warnings = []
+    warnings = [f"{file} may still hold names from it; delete that." for file in delete_cache(home)]
     try:
         _render_existing_vault(ledger, actor, home)
     except BrainError as error:
@@ -72,10 +73,10 @@ def _render_existing_vault(ledger: Ledger, actor: Actor, home: Path) -> None:
     if not ((home / WIKI_FOLDER).exists() or lock_path(home, LOCK_NAME).exists()):
         return
     with lock_wiki(home):
-        vault = Vault(home)
-        if vault.has_pages():
-            contents = WikiContents(ledger, actor, vault.find_digest_days(), ignore_progress)
-            vault.update(contents.make_pages(), rewrite=False)
+        # A render that held the lock may have saved it again.
+        delete_cache(home)
+        if Vault(home).has_pages():
+            render_vault(ledger, actor, home, ignore_progress)
 
 
 def _find_remaining_files(vault: Vault, edited_pages: Mapping[int, Sequence[str]]) -> list[str]:

@@ -1,208 +1,197 @@
-"""Reads the trusted facts as recall does, and files each under its subjects."""
+"""Reads the trusted facts as recall does, and files each under its subjects.
+
+Only the facts that have changed are read at once. The cache has the size, the version and the
+labels of the others, which is enough to lay out every page and to tell which are out of date. A
+label is one of these:
+
+- ("scope", scope), ("tag", tag) and ("source", location, title);
+- ("name", spelling, is sure, is a person, is declared as a thing);
+- ("section", heading), ("preference", heading) and ("day", day of promotion);
+- ("project", scope, key, category), of a `project` entry;
+- ("withheld",), of an entry that the safety scan keeps out.
+"""
 
 import re
 from bisect import insort
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from brainconnect.core.ledger.entities import find_entity_names
-from brainconnect.core.ledger.visibility import filter_visible
-from brainconnect.core.model import times
-from brainconnect.core.model.entry import Citation, Entry
+from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.names import mentions_name
-from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.wiki import markdown
-from brainconnect.features.wiki.subjects import MentionedName, Subject, SubjectIndex, WikiFact
+from brainconnect.features.wiki.cache import Label, StaleCache, WikiCache, make_checksum
+from brainconnect.features.wiki.items import ItemWriter, WikiFact
+from brainconnect.features.wiki.subjects import SubjectIndex
 
-OTHER_FACTS = "Project facts"
-# A fact is under the first section that has its kind or one of its tags.
-SECTIONS = {
-    OTHER_FACTS: frozenset[str](),
-    "Decisions": frozenset({"decision"}),
-    "Constraints": frozenset({"constraint"}),
-    "Known failures": frozenset({"known-failure", "failure", "gotcha"}),
-    "Model/worker performance": frozenset({"model-performance"}),
-}
-OTHER_PREFERENCES = "Other preferences"
-PREFERENCE_SECTIONS = {
-    "Communication": frozenset({"communication"}),
-    "Code philosophy": frozenset({"code-philosophy", "code philosophy"}),
-    "Process discipline": frozenset({"process-discipline", "process discipline"}),
-    OTHER_PREFERENCES: frozenset[str](),
-}
 UNCLASSIFIED = "unclassified"
-_LINE_NUMBER = re.compile(r":([0-9]+)")
+_WITHHELD = ("withheld",)
 _BATCH_SIZE = 2_000
-_MAX_LISTED_SOURCES = 10
-_LONGEST_DOUBT = 500
 
 
 class TrustedFacts:
-    """Every fact that is trusted, valid now and not withheld, in the order of their ids."""
+    """Every fact that is trusted, valid now and not withheld. It reads from `tx` as needed.
 
-    def __init__(self, tx: Transaction, progress: Progress) -> None:
-        self.all: list[WikiFact] = []
-        self.preferences: list[WikiFact] = []
+    Making one brings the cache's facts up to date. `changed_ids` is None if the cache is new.
+    """
+
+    def __init__(
+        self, tx: Transaction, cache: WikiCache, changed_ids: set[int] | None, progress: Progress
+    ) -> None:
+        self._tx = tx
+        self._cache = cache
+        self._current = Selection(statuses=("promoted",), valid_at=cache.now)
+        self._writer = ItemWriter(self._find_source_titles())
+        self._loaded: dict[int, WikiFact] = {}
+        if changed_ids is None:
+            changed_ids = {entry_id for (entry_id,) in tx.rows("selected_ids", self._current)}
+        self._refile(changed_ids, progress)
+        self._refile(self._retitle_sources(), progress)
+        # The bytes of each fact's item, by id.
+        self.sizes = cache.sizes
+        self.withheld = len(self.list_ids(*_WITHHELD))
         self.subjects = SubjectIndex()
-        # How many facts the safety scan keeps out.
-        self.withheld = 0
-        self._project_entries: list[tuple[Entry, WikiFact]] = []
-        current = Selection(statuses=("promoted",), valid_at=times.now())
-        ids = [row[0] for row in tx.rows("wiki_promoted_ids", current)]
-        for start in range(0, len(ids), _BATCH_SIZE):
-            batch = [Ranked(entry_id, {}) for entry_id in ids[start : start + _BATCH_SIZE]]
-            visible = filter_visible(tx, batch, current, len(batch), with_disputed=False)
-            self.withheld += visible.withheld
-            for hit in visible.shown:
-                self._add(hit.entry, hit.citations, hit.doubts)
-            progress("Reading facts", start + len(batch), len(ids))
-        self.subjects.assign_name_pages()
+        self._file_under_subjects()
         self._file_project_entries()
+        self._versions = self._add_links_to_versions()
 
-    def _add(self, entry: Entry, citations: list[Citation], doubts: tuple[str, ...]) -> None:
-        """Write an entry's list item, and file it under each of its subjects."""
-        scope = self.subjects.get_scope(entry.scope)
-        tags = [self.subjects.get_tag(tag) for tag in entry.tags]
-        sources = [
-            self.subjects.get_source(citation) if citation.location else None
-            for citation in citations
-        ]
-        provenance = [entry.ref, scope.link, *_describe_review(entry)]
-        provenance += (f"**{markdown.escape_phrase(doubt, _LONGEST_DOUBT)}**" for doubt in doubts)
-        if citations:
-            provenance.append(_describe_sources(citations, sources))
-        if tags:
-            provenance.append("tagged " + ", ".join(tag.link for tag in tags))
-        item = f"- {markdown.escape_blocks(entry.text, '  ')}\n  - {' · '.join(provenance)}"
-        labels = {entry.kind, *(tag.casefold() for tag in entry.tags)}
-        fact = WikiFact(
-            id=entry.id,
-            item=item,
-            size=len(item.encode()),
-            section=_choose_section(labels, SECTIONS, OTHER_FACTS),
-            promoted_on=(entry.reviewed_at or entry.recorded_at)[:10],
-            names=self._record_names(entry),
-        )
-        self.all.append(fact)
-        for subject in {scope, *tags, *sources, *fact.names}:
-            if subject:
-                subject.facts.append(fact)
-        if entry.kind == "project":
-            self._project_entries.append((entry, fact))
-        if "preference" in labels:
-            section = _choose_section(labels, PREFERENCE_SECTIONS, OTHER_PREFERENCES)
-            self.preferences.append(fact._replace(section=section))
+    def list_ids(self, *label: str) -> list[int]:
+        """Return the ids of the facts that have a label, in order."""
+        return self._cache.groups.get(label, [])
+
+    def sum_sizes(self, ids: Iterable[int]) -> int:
+        """Return how many bytes these facts' items take."""
+        return sum(map(self.sizes.__getitem__, ids))
+
+    def sum_versions(self, ids: Iterable[int]) -> int:
+        """Return a number that changes when these facts do, or the pages of the names in them."""
+        return sum(map(self._versions.__getitem__, ids))
+
+    def load(self, ids: Sequence[int]) -> list[WikiFact]:
+        """Return these facts. Raise `StaleCache` if one is not as the cache has it."""
+        if missing := [entry_id for entry_id in ids if entry_id not in self._loaded]:
+            for hit in read_visible(self._tx, missing, self._current):
+                self._loaded[hit.entry.id], _ = self._writer.write(hit)
+        for entry_id in missing:
+            fact = self._loaded.get(entry_id)
+            if fact is None or fact.version != self._cache.versions[entry_id]:
+                raise StaleCache
+        return [self._loaded[entry_id] for entry_id in ids]
+
+    def _refile(self, ids: set[int], progress: Progress) -> None:
+        """Take these entries out of the cache, and put back those that are facts now."""
+        if not ids:
+            return
+        cache = self._cache
+        for entry_id in ids & cache.sizes.keys():
+            del cache.sizes[entry_id], cache.versions[entry_id]
+        for label, group in list(cache.groups.items()):
+            if not ids.isdisjoint(group):
+                group[:] = [entry_id for entry_id in group if entry_id not in ids]
+                if not group:
+                    del cache.groups[label]
+        added: dict[Label, list[int]] = defaultdict(list)
+        ordered = sorted(ids)
+        for start in range(0, len(ordered), _BATCH_SIZE):
+            batch = ordered[start : start + _BATCH_SIZE]
+            for entry_id, labels in self._read(batch):
+                for label in labels:
+                    added[label].append(entry_id)
+            progress("Reading facts", start + len(batch), len(ordered))
+        for label, group in added.items():
+            cache.groups[label] = sorted(cache.groups.get(label, []) + group)
+
+    def _read(self, ids: list[int]) -> Iterator[tuple[int, list[Label]]]:
+        """Load those of these entries that are facts, and yield the id and labels of each."""
+        selected = [row[0] for row in self._tx.rows("selected_among", self._current, ids=ids)]
+        hidden = set(selected)
+        for hit in read_visible(self._tx, sorted(selected), self._current):
+            entry_id = hit.entry.id
+            hidden.remove(entry_id)
+            fact, labels = self._writer.write(hit)
+            self._loaded[entry_id] = fact
+            self._cache.sizes[entry_id] = len(fact.item.encode())
+            self._cache.versions[entry_id] = fact.version
+            yield entry_id, labels
+        for entry_id in hidden - find_open_contradictions(self._tx, list(hidden)).keys():
+            yield entry_id, [_WITHHELD]
+
+    def _list_groups(self, kind: str) -> list[tuple[Label, list[int]]]:
+        """Return the labels of one kind, less that word, with their ids. The oldest comes first."""
+        groups = [(label[1:], ids) for label, ids in self._cache.groups.items() if label[0] == kind]
+        return sorted(groups, key=lambda group: group[1][0])
+
+    def _find_source_titles(self) -> dict[str, str | None]:
+        titles: dict[str, str | None] = {}
+        for (location, title), _ in self._list_groups("source"):
+            titles.setdefault(location, title)
+        return titles
+
+    def _retitle_sources(self) -> set[int]:
+        """Give sources the titles that they now have, and return the facts that link to those."""
+        old, new = self._writer.source_titles, self._find_source_titles()
+        self._writer.source_titles = new
+        return {
+            entry_id
+            for (location, _), ids in self._list_groups("source")
+            if old[location] != new[location]
+            for entry_id in ids
+        }
+
+    def _file_under_subjects(self) -> None:
+        subjects = self.subjects
+        for (scope,), ids in self._list_groups("scope"):
+            subjects.get_scope(scope).ids = list(ids)
+        for (tag,), ids in self._list_groups("tag"):
+            subjects.get_tag(tag).ids = list(ids)
+        for (location, _), ids in self._list_groups("source"):
+            source = subjects.get_source(location, self._writer.source_titles[location])
+            source.ids = sorted(source.ids + ids)
+        for (spelling, is_sure, is_person, is_thing), ids in self._list_groups("name"):
+            name = subjects.get_name(spelling)
+            name.ids = sorted(name.ids + ids)
+            name.is_sure |= is_sure
+            name.is_person |= is_person
+            name.is_declared_thing |= is_thing
+            if not is_person:
+                name.plain_mentions += len(ids)
+        subjects.assign_name_pages()
 
     def _file_project_entries(self) -> None:
         """Put each `project` entry on its project's page, and take the category from it."""
         projects = self.subjects.list_folder("projects")
         scopes = {project.scope for project in projects}
         by_folded_scope = {_fold_scope(project.scope): project for project in projects}
-        for entry, fact in self._project_entries:
-            project = self.subjects.get_scope(entry.scope)
+        labels = {
+            entry_id: label for label, ids in self._list_groups("project") for entry_id in ids
+        }
+        for entry_id, (entry_scope, key, category) in sorted(labels.items()):
+            project = self.subjects.get_scope(entry_scope)
             if not project.path.startswith("projects/"):
                 # It is in some other scope, so only its key says which project it is about.
-                if not entry.key:
+                if not key:
                     continue
-                scope = f"project:{entry.key}"
+                scope = f"project:{key}"
                 if scope not in scopes and _fold_scope(scope) in by_folded_scope:
                     project = by_folded_scope[_fold_scope(scope)]
                 else:
                     project = self.subjects.get_scope(scope)
-                insort(project.facts, fact, key=attrgetter("id"))
-            category = _read_category(entry)
+                insort(project.ids, entry_id)
             if category and category.casefold() != UNCLASSIFIED:
                 project.category = category
 
-    def _record_names(self, entry: Entry) -> tuple[MentionedName, ...]:
-        """Return the names in an entry, and add what it tells of them to their records."""
-        mentions = find_entity_names(entry)
-        declared = _read_declared_entities(entry)
-        if entry.kind == "contact" and (entry.key or mentions):
-            declared[entry.key or mentions[0].text] = "person"
-        people = {name.casefold() for name, kind in declared.items() if kind == "person"}
-        names: dict[str, MentionedName] = {}
-        for spelling in declared:
-            name = self.subjects.get_name(spelling)
-            names[name.key] = name
-            if name.key not in people:
-                name.is_declared_thing = True
-        for mention in mentions:
-            name = self.subjects.get_name(mention.text)
-            names[name.key] = name
-            if mention.is_sure:
-                name.is_sure = True
-        for name in names.values():
-            if name.key in people:
-                name.is_person = True
-            else:
-                name.plain_mentions += 1
-        return tuple(names.values())
+    def _add_links_to_versions(self) -> dict[int, int]:
+        """Return versions that also cover the links which each fact brings to "See also"."""
+        versions = dict(self._cache.versions)
+        for name in self.subjects.names.values():
+            if name.page:
+                checksum = make_checksum(name.page.path, name.page.title)
+                for entry_id in name.ids:
+                    versions[entry_id] += checksum
+        return versions
 
 
 def _fold_scope(scope: str) -> str:
     """Ignore case and separators, so that the key "Atlas Web" finds `project:atlas-web`."""
     return re.sub(r"[\s_-]+", "-", scope.casefold())
-
-
-def _read_category(entry: Entry) -> str:
-    """Return the `category` in a project entry's data, or else its first tag."""
-    category = entry.data.get("category")
-    if isinstance(category, str):
-        return category.strip()
-    return entry.tags[0] if entry.tags else ""
-
-
-def _read_declared_entities(entry: Entry) -> dict[str, object]:
-    """Return the kind of each entity that extraction declared, by its name.
-
-    Names that are not in the entry's text are left out, since its reviewer did not see them.
-    """
-    entities = entry.data.get("entities")
-    if not isinstance(entities, list):
-        return {}
-    kinds: dict[str, object] = {}
-    for entity in entities:
-        name = entity.get("name") if isinstance(entity, dict) else None
-        if isinstance(name, str) and name.strip() and mentions_name(entry.text, name):
-            kinds[name] = entity.get("kind")
-    return kinds
-
-
-def _choose_section(labels: set[str], sections: dict[str, frozenset[str]], default: str) -> str:
-    return next((name for name, wanted in sections.items() if wanted & labels), default)
-
-
-def _describe_review(entry: Entry) -> list[str]:
-    """Return phrases for an entry's kind and confidence, and for who proposed and promoted it."""
-    parts = [entry.kind] if entry.kind != "fact" else []
-    proposer = markdown.escape_actor(entry.proposed_by)
-    # The proposer's name is only what the request said.
-    if entry.author != entry.proposed_by:
-        proposer += f" (as {markdown.escape_actor(entry.author)})"
-    promoter = f" by {markdown.escape_actor(entry.reviewed_by)}" if entry.reviewed_by else ""
-    day = f" on {entry.reviewed_at[:10]}" if entry.reviewed_at else ""
-    parts += [f"{entry.confidence} confidence", f"proposed by {proposer}"]
-    parts.append(f"promoted{promoter}{day}")
-    if entry.valid_until:
-        parts.append(f"valid until {entry.valid_until.removesuffix('T00:00:00Z')}")
-    return parts
-
-
-def _describe_sources(citations: list[Citation], pages: list[Subject | None]) -> str:
-    """Return the phrase "from source_1 (...), ...". `pages` has each citation's page, if any."""
-    phrases = []
-    for citation, page in zip(citations[:_MAX_LISTED_SOURCES], pages, strict=False):
-        details = [page.link if page else markdown.escape_actor(citation.origin)]
-        pointer = citation.pointer or ""
-        line = _LINE_NUMBER.fullmatch(pointer.removeprefix(page.title)) if page else None
-        if line:
-            details.append(f"line {line[1]}")
-        elif pointer:
-            details.append(markdown.escape_phrase(pointer))
-        phrases.append(f"source_{citation.source_id} ({', '.join(details)})")
-    if len(citations) > _MAX_LISTED_SOURCES:
-        phrases.append(f"and {len(citations) - _MAX_LISTED_SOURCES:,} more")
-    return "from " + ", ".join(phrases)

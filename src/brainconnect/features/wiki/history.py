@@ -6,6 +6,7 @@ from itertools import groupby
 
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.wiki.cache import WikiCache
 from brainconnect.features.wiki.markdown import escape_actor
 
 # The events that the log lists.
@@ -34,13 +35,15 @@ _MAX_LISTED = 20
 class HistorySections:
     """Markdown about the ledger's decisions, and about what is superseded, pending or disputed."""
 
-    def __init__(self, tx: Transaction) -> None:
+    def __init__(self, tx: Transaction, cache: WikiCache) -> None:
+        """Read the lists, and add the events after `cache.seq` to the cache's log."""
         self._superseded = tx.rows("wiki_superseded")
         self._pending = tx.rows("wiki_pending", kinds=STATEMENT_KINDS)
         self._disputes = tx.contradictions("contradictions_by_status", statuses=["open"])
-        self._additions = {(day, action): count for day, action, count in tx.rows("wiki_additions")}
+        _extend_log(tx, cache)
+        self._additions = cache.additions
         # The log's lines for each day, oldest first.
-        self.log_by_day = _read_log(tx)
+        self.log_by_day = _format_log(cache)
 
     def describe_superseded(self) -> str:
         """Return a count of the superseded facts, and a list of the newest."""
@@ -89,17 +92,22 @@ class HistorySections:
         return f"Entries proposed: {proposed:,}. Sources added: {added:,}."
 
 
-def _read_log(tx: Transaction) -> dict[str, list[str]]:
-    """Return the log's lines for each day. A line has one actor's decisions of one kind."""
-    ids_by_line: dict[tuple[str, str, str], list[int]] = {}
-    for day, action, actor, detail, number in tx.rows("wiki_decisions", actions=_DECISIONS):
+def _extend_log(tx: Transaction, cache: WikiCache) -> None:
+    for day, action, count in tx.rows("wiki_additions", seq=cache.seq):
+        cache.additions[day, action] = cache.additions.get((day, action), 0) + count
+    decisions = tx.rows("wiki_decisions", actions=_DECISIONS, seq=cache.seq)
+    for day, action, actor, detail, number in decisions:
         credited = str(json.loads(detail).get("by", actor))
         by = escape_actor(actor)
         if credited != actor:
             by = f"{escape_actor(credited)} (as {by})"
-        ids_by_line.setdefault((day, action, by), []).append(number)
+        cache.decisions.setdefault((day, action, by), []).append(number)
+
+
+def _format_log(cache: WikiCache) -> dict[str, list[str]]:
+    """Return the log's lines for each day. A line has one actor's decisions of one kind."""
     log: dict[str, list[str]] = {}
-    for (day, action, by), ids in ids_by_line.items():
+    for (day, action, by), ids in cache.decisions.items():
         log.setdefault(day, []).append(_format_log_line(day, action, by, sorted(set(ids))))
     return dict(sorted(log.items()))
 

@@ -4,15 +4,17 @@ A long list is cut at fixed places, by id or by first letters, and no page count
 another. So a change to one fact leaves the other parts as they were.
 """
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, groupby, islice
 from typing import NamedTuple
 
 from brainconnect.features.wiki import markdown
-from brainconnect.features.wiki.facts import OTHER_FACTS, SECTIONS
-from brainconnect.features.wiki.subjects import Subject, WikiFact, make_file_stem
+from brainconnect.features.wiki.cache import make_checksum
+from brainconnect.features.wiki.facts import TrustedFacts
+from brainconnect.features.wiki.items import OTHER_FACTS, SECTIONS, WikiFact
+from brainconnect.features.wiki.subjects import Subject, make_file_stem
 
 MAX_PAGE_BYTES = 64_000
 INDEX_LINK = "[[index|Index]]"
@@ -26,13 +28,14 @@ class WikiPage(NamedTuple):
 
     # From the vault's root, with `.md`.
     path: str
-    body: str
+    # A checksum of all that the body is made from. While it stays the same, so does the body.
+    signature: int
+    make_body: Callable[[], str]
 
 
 def make_page(path: str, title: str, *blocks: str) -> WikiPage:
     """Return a page with a title and blocks of Markdown. Empty blocks are left out."""
-    heading = f"# {markdown.escape_phrase(title)}"
-    return WikiPage(f"{path}.md", "\n\n".join([heading, *filter(None, blocks)]) + "\n")
+    return WikiPage(f"{path}.md", make_checksum(title, blocks), lambda: _join_blocks(title, blocks))
 
 
 def join_items(facts: Iterable[WikiFact]) -> str:
@@ -40,28 +43,20 @@ def join_items(facts: Iterable[WikiFact]) -> str:
     return "\n".join(fact.item for fact in facts)
 
 
-def sum_sizes(facts: Iterable[WikiFact]) -> int:
-    """Return how many bytes the facts' items take."""
-    return sum(map(attrgetter("size"), facts))
-
-
-def make_subject_pages(subject: Subject, footer: str = "") -> Iterator[WikiPage]:
+def make_subject_pages(
+    facts: TrustedFacts, subject: Subject, footer: str = ""
+) -> Iterator[WikiPage]:
     """Yield a subject's page, with `footer` below its facts, and its parts if it needs several."""
-    path = subject.path
-    facts = subject.facts
-    if _fits_one_page(facts):
-        blocks = [subject.intro, *_make_sections(facts), footer, _make_see_also(subject)]
-        yield make_page(path, subject.title, INDEX_LINK, *blocks)
+    path, ids = subject.path, subject.ids
+    if len(ids) <= 1 or facts.sum_sizes(ids) <= MAX_PAGE_BYTES:
+        yield _make_page_of_facts(facts, subject, [INDEX_LINK, subject.intro], footer, path)
         return
     links = []
-    # The first power of ten above every id.
-    width = 10 ** len(str(facts[-1].id))
-    for first, last, part_facts in _split_by_id(facts, 0, width):
+    for first, last, part_ids in _split_by_id(ids, facts.sizes):
         title = f"{subject.title}, entries {first} to {last}"
-        part = Subject(f"{path}/{first}-{last}", title, facts=part_facts)
+        part = Subject(f"{path}/{first}-{last}", title, ids=part_ids, is_section=subject.is_section)
         links.append(f"- [[{part.path}|{first} to {last}]]")
-        blocks = [*_make_sections(part_facts), _make_see_also(part, parent_path=path)]
-        yield make_page(part.path, part.title, f"Part of {subject.link}", *blocks)
+        yield _make_page_of_facts(facts, part, [f"Part of {subject.link}"], "", path)
     blocks = [subject.intro, "## Facts, by number", "\n".join(links), footer]
     yield make_page(path, subject.title, INDEX_LINK, *blocks)
 
@@ -84,43 +79,66 @@ def make_link_list(folder: str, title: str, lines: dict[str, str]) -> tuple[str,
     return "\n".join(links), pages
 
 
-def _fits_one_page(facts: Sequence[WikiFact]) -> bool:
-    return len(facts) <= 1 or sum_sizes(facts) <= MAX_PAGE_BYTES
+def _join_blocks(title: str, blocks: Iterable[str]) -> str:
+    heading = f"# {markdown.escape_phrase(title)}"
+    return "\n\n".join([heading, *filter(None, blocks)]) + "\n"
 
 
-def _make_sections(facts: Sequence[WikiFact]) -> Iterator[str]:
+def _make_page_of_facts(
+    facts: TrustedFacts, subject: Subject, header: list[str], footer: str, parent_path: str
+) -> WikiPage:
+    """Return a page whose facts are read only if its body is asked for."""
+
+    def make_body() -> str:
+        loaded = facts.load(subject.ids)
+        sections = _make_sections(loaded, as_one=subject.is_section)
+        see_also = _make_see_also(facts, loaded, besides=(subject.path, parent_path))
+        return _join_blocks(subject.title, [*header, *sections, footer, see_also])
+
+    signature = make_checksum(subject.title, header, footer, facts.sum_versions(subject.ids))
+    return WikiPage(f"{subject.path}.md", signature, make_body)
+
+
+def _make_sections(facts: Sequence[WikiFact], *, as_one: bool) -> Iterator[str]:
     """Yield a heading and a list for each section that has any of these facts."""
     sections: dict[str, list[WikiFact]] = {name: [] for name in SECTIONS}
     for fact in facts:
-        sections[fact.section].append(fact)
+        sections[OTHER_FACTS if as_one else fact.section].append(fact)
     for section, section_facts in sections.items():
         if section_facts:
             yield f"## {'Facts' if section == OTHER_FACTS else section}"
             yield join_items(section_facts)
 
 
-def _make_see_also(subject: Subject, parent_path: str = "") -> str:
-    """Return links to the names that a subject's facts mention most. Earlier mentions win ties."""
-    counts = Counter(chain.from_iterable(fact.names for fact in subject.facts))
-    pages = (name.page for name, _ in counts.most_common())
-    others = (page for page in pages if page and page.path not in (subject.path, parent_path))
+def _make_see_also(facts: TrustedFacts, listed: list[WikiFact], besides: Sequence[str]) -> str:
+    """Return links to the names that the listed facts mention most. Earlier mentions win ties."""
+    counts = Counter(chain.from_iterable(fact.names for fact in listed))
+    pages = (facts.subjects.names[key].page for key, _ in counts.most_common())
+    others = (page for page in pages if page and page.path not in besides)
     links = sorted(page.link for page in islice(others, _MAX_RELATED_LINKS))
     return f"## See also\n\n{' · '.join(links)}" if links else ""
 
 
-def _split_by_id(
-    facts: list[WikiFact], first: int, width: int
-) -> Iterator[tuple[int, int, list[WikiFact]]]:
-    """Yield the first id, last id and facts of the widest round ranges that each fit a page.
+def _split_by_id(ids: list[int], sizes: dict[int, int]) -> Iterator[tuple[int, int, list[int]]]:
+    """Yield the first id, last id and ids in use of the widest round ranges that each fit a page.
 
     A range is 1,000 ids wide, or 500, 100, 50 and so on.
     """
-    if _fits_one_page(facts):
-        yield first, first + width - 1, facts
-        return
-    narrower = width // 5 if str(width).startswith("5") else width // 2
-    for number, group in groupby(facts, lambda fact: fact.id // narrower):
-        yield from _split_by_id(list(group), number * narrower, narrower)
+    bytes_before = [0, *accumulate(map(sizes.__getitem__, ids))]
+
+    def split(first: int, width: int) -> Iterator[tuple[int, int, list[int]]]:
+        start, end = bisect_left(ids, first), bisect_left(ids, first + width)
+        if start == end:
+            return
+        if end - start == 1 or bytes_before[end] - bytes_before[start] <= MAX_PAGE_BYTES:
+            yield first, first + width - 1, ids[start:end]
+            return
+        narrower = width // 5 if str(width).startswith("5") else width // 2
+        for part_first in range(first, first + width, narrower):
+            yield from split(part_first, narrower)
+
+    # The first power of ten above every id.
+    return split(0, 10 ** len(str(ids[-1])))
 
 
 def _split_by_prefix(names: list[str], prefix: str) -> Iterator[tuple[str, list[str]]]:

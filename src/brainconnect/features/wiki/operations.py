@@ -13,8 +13,9 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.wiki.contents import WikiContents
 from brainconnect.features.wiki.records import Committed, Digested, FileProblem, Rendered
+from brainconnect.features.wiki.rendering import render_vault
 from brainconnect.features.wiki.repository import commit_home
-from brainconnect.features.wiki.vault import WIKI_FOLDER, Vault, VaultUpdate, lock_wiki
+from brainconnect.features.wiki.vault import WIKI_FOLDER, VaultUpdate, lock_wiki
 
 
 @operation("review", "local")
@@ -45,7 +46,7 @@ def render(
         failed=tuple(update.failed),
         vault=str(session.settings.home / WIKI_FOLDER),
         pages=update.pages,
-        facts=len(contents.facts.all),
+        facts=len(contents.facts.sizes),
     )
 
 
@@ -63,7 +64,7 @@ def digest(
         raise StateConflict(f"{problem.path}: {problem.reason}")
     if problem := _find_blocking_problem(update.failed, path):
         raise BackendError(f"{problem.path}: {problem.reason}")
-    return Digested(day=day, path=path, facts=len(contents.digests[day].facts))
+    return Digested(day=day, path=path, facts=len(contents.digests[day].ids))
 
 
 @operation("review", "local")
@@ -92,10 +93,14 @@ def _update_vault(
     """Read the ledger and write its pages, under the wiki's lock."""
     home = session.settings.home
     with lock_wiki(home):
-        vault = Vault(home)
-        days = {*new_digest_days, *vault.find_digest_days()}
-        contents = WikiContents(session.ledger, session.actor, days, progress or ignore_progress)
-        return contents, vault.update(contents.make_pages(), rewrite=rewrite)
+        return render_vault(
+            session.ledger,
+            session.actor,
+            home,
+            progress or ignore_progress,
+            rewrite=rewrite,
+            new_digest_days=new_digest_days,
+        )
 
 
 def _find_blocking_problem(problems: list[FileProblem], path: str) -> FileProblem | None:

@@ -1,6 +1,3 @@
--- name: wiki_promoted_ids
-SELECT e.id FROM entries e WHERE {selection} ORDER BY e.id;
-
 -- name: wiki_superseded
 SELECT id, superseded_by, valid_until FROM entries WHERE status = 'superseded' ORDER BY id;
 
@@ -12,9 +9,33 @@ WHERE status = 'pending' AND kind IN :kinds AND id NOT IN {withdrawn} ORDER BY i
 -- The day, action, actor and details of each decision, and the id of what it was about.
 -- name: wiki_decisions
 SELECT substr(at, 1, 10), action, actor, detail, coalesce(contradiction_id, entry_id) FROM events
-WHERE action IN :actions AND coalesce(contradiction_id, entry_id) IS NOT NULL ORDER BY seq;
+WHERE seq > :seq AND action IN :actions AND coalesce(contradiction_id, entry_id) IS NOT NULL
+ORDER BY seq;
 
 -- How many entries were proposed, and how many sources added, on each day.
 -- name: wiki_additions
 SELECT substr(at, 1, 10), action, count(*) FROM events
-WHERE action IN ('proposed', 'source_added') GROUP BY 1, 2;
+WHERE seq > :seq AND action IN ('proposed', 'source_added') GROUP BY 1, 2;
+
+-- The entries whose validity began or ended between two moments.
+-- name: wiki_validity_crossed
+SELECT id FROM entries WHERE valid_from > :since AND valid_from <= :until
+UNION ALL
+SELECT id FROM entries WHERE valid_until > :since AND valid_until <= :until;
+
+-- For each block of :width entries, sums that change when a citation comes, goes or is reviewed.
+-- name: wiki_citation_sums
+SELECT entry_id / :width, count(*), sum((CAST(source_id AS BIGINT) * 2 + reviewed) * entry_id)
+FROM citations GROUP BY 1;
+
+-- name: wiki_located_sources
+SELECT id, location, title FROM sources WHERE location <> '';
+
+-- name: wiki_ids_citing
+SELECT entry_id FROM citations WHERE source_id IN :ids;
+
+-- name: wiki_suspected_pairs
+SELECT first_id, second_id, outcome, score FROM verdicts WHERE outcome <> 'compatible';
+
+-- name: wiki_erasure_since
+SELECT 1 FROM events WHERE seq > :seq AND action = 'erased' LIMIT 1;

@@ -5,9 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
-from brainconnect.core.model.entry import Citation
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety.screen import Screen, mask_secrets
@@ -40,19 +38,6 @@ _HANGUL_PREFIX = "HANGUL SYLLABLE "
 _VOWEL_MARKS = range(0x900, 0x10A0)
 
 
-class WikiFact(NamedTuple):
-    """A trusted entry, ready to be put on pages."""
-
-    id: int
-    # Its Markdown list item, which is the same on every page, and that item's size in bytes.
-    item: str
-    size: int
-    section: str
-    promoted_on: str
-    # The entities and people that it mentions.
-    names: tuple["MentionedName", ...]
-
-
 @dataclass(eq=False)
 class Subject:
     """Something that has a page, with the facts that go on it."""
@@ -62,11 +47,14 @@ class Subject:
     title: str
     # Markdown for under the title.
     intro: str = ""
-    facts: list[WikiFact] = field(default_factory=list)
+    # Of its facts, in order.
+    ids: list[int] = field(default_factory=list)
     # The scope that it stands for, if it does.
     scope: str = ""
     # Of a project: the category that its `project` entry gives it.
     category: str = ""
+    # Whether it is named for a section, so that its facts go under the plain heading "Facts".
+    is_section: bool = False
 
     @cached_property
     def link(self) -> str:
@@ -81,7 +69,8 @@ class MentionedName:
     key: str
     # As it was first written.
     spelling: str
-    facts: list[WikiFact] = field(default_factory=list)
+    # Of its facts, in order.
+    ids: list[int] = field(default_factory=list)
     # Whether some mention is certain to be a name, and not an ordinary word with a capital.
     is_sure: bool = False
     is_person: bool = False
@@ -102,7 +91,7 @@ class SubjectIndex:
 
     def __init__(self) -> None:
         # By kind and key, such as ("tag", "release").
-        self._subjects: dict[tuple[str, str], Subject] = {}
+        self._subjects: dict[tuple[str | None, ...], Subject] = {}
         self.names: dict[str, MentionedName] = {}
 
     def list_folder(self, folder: str) -> list[Subject]:
@@ -125,23 +114,20 @@ class SubjectIndex:
             self._subjects["tag", tag] = Subject(f"concepts/{make_file_stem(tag)}", tag)
         return self._subjects["tag", tag]
 
-    def get_source(self, citation: Citation) -> Subject:
+    def get_source(self, location: str, title: str | None) -> Subject:
         """Return the subject of a cited file or web page, which all its versions share."""
-        location = citation.location
-        if ("source", location) not in self._subjects:
+        if ("source", location, title) not in self._subjects:
             # Recall gives no location, so nothing has screened it yet.
             screen = Screen("memory_recall")
             safe_location = screen.text(location)
             if screen.is_unsafe:
                 safe_location = ""
             name = re.split(r"[/\\]", safe_location.rstrip("/"))[-1] or "source"
-            subject = Subject(
-                f"sources/{make_file_stem(location, label=name)}", citation.title or name
-            )
+            subject = Subject(f"sources/{make_file_stem(location, label=name)}", title or name)
             if safe_location:
                 subject.intro = f"Read from {markdown.escape_phrase(safe_location, 2_000)}"
-            self._subjects["source", location] = subject
-        return self._subjects["source", location]
+            self._subjects["source", location, title] = subject
+        return self._subjects["source", location, title]
 
     def get_name(self, spelling: str) -> MentionedName:
         """Return the record of a name, in whatever case it is written."""
@@ -156,13 +142,13 @@ class SubjectIndex:
             if not (name.is_entity or name.is_person):
                 continue
             stem = make_file_stem(name.key)
-            entity = Subject(f"entities/{stem}", name.spelling, facts=name.facts)
+            entity = Subject(f"entities/{stem}", name.spelling, ids=name.ids)
             name.page = entity
             if name.is_person:
-                name.page = Subject(f"people/{stem}", name.spelling, facts=name.facts)
+                name.page = Subject(f"people/{stem}", name.spelling, ids=name.ids)
                 self._subjects["person", name.key] = name.page
                 # Links to the page that it had before it was known to be a person still work.
-                entity.facts = []
+                entity.ids = []
                 entity.intro = f"A person: see {name.page.link}."
             if name.is_entity:
                 self._subjects["entity", name.key] = entity

@@ -1,13 +1,14 @@
 """The folder `wiki/`, in which only our own untouched pages are replaced or removed.
 
 Each page carries a checksum of its own path and text. So there is no list of pages to lose or to
-fall out of step in a crash, and a copy or a renamed page is the person's.
+fall out of step in a crash, and a copy or a renamed page is the person's. The cache's stamps only
+spare us from making and reading a page when neither its facts nor its file have changed.
 """
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -20,6 +21,7 @@ from brainconnect.core.safety import baseline
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import ORDINARY_MODE, path_to_text, write_atomically
 from brainconnect.core.system.locks import one_at_a_time
+from brainconnect.features.wiki.cache import PageStamp
 from brainconnect.features.wiki.layout import WikiPage
 from brainconnect.features.wiki.records import FileProblem
 
@@ -63,6 +65,8 @@ class VaultUpdate:
     removed: list[str] = field(default_factory=list)
     kept: list[FileProblem] = field(default_factory=list)
     failed: list[FileProblem] = field(default_factory=list)
+    # The stamp of each page that is now right, by its path from the vault's root.
+    stamps: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
 
 class Vault:
@@ -122,8 +126,13 @@ class Vault:
                 return existing[0]
         return None
 
-    def update(self, pages: Iterable[WikiPage], *, rewrite: bool) -> VaultUpdate:
-        """Write the pages that differ, or with `rewrite` all; then remove our other pages."""
+    def update(
+        self, pages: Iterable[WikiPage], stamps: Mapping[str, tuple[int, ...]], *, rewrite: bool
+    ) -> VaultUpdate:
+        """Write the pages that differ, or with `rewrite` all; then remove our other pages.
+
+        A page that still has its stamp from an earlier update is taken to be right.
+        """
         try:
             self.root.mkdir(mode=0o700, exist_ok=True)
             (self.root / _PARTIAL_FILE).unlink(missing_ok=True)
@@ -136,6 +145,10 @@ class Vault:
         wanted = set()
         for page in pages:
             wanted.add(page.path)
+            stamp = self._read_stamp(page) if page.path in self.files else None
+            if stamp and stamp == stamps.get(page.path):
+                update.stamps[page.path] = stamp
+                continue
             with _record_failure(update, page.path):
                 self._write_page(page, update, rewrite)
         for path in self.list_notes():
@@ -151,16 +164,29 @@ class Vault:
         """Return a file's place on disk. Names are UTF-8 whatever the locale, even under cron."""
         return self.root / os.fsdecode(path.encode(errors="surrogateescape"))
 
+    def _read_stamp(self, page: WikiPage) -> tuple[int, ...]:
+        """Return a page's stamp as its file is now, or an empty one if that cannot be told."""
+        try:
+            file = self._locate(page.path).lstat()
+        except OSError:
+            return ()
+        times = file.st_mtime_ns, file.st_ctime_ns
+        return tuple(PageStamp(page.signature, file.st_size, file.st_ino, *times))
+
     def _write_page(self, page: WikiPage, update: VaultUpdate, rewrite: bool) -> None:
-        content = encode_page(page)
         if obstacle := self.find_obstacle(page.path):
             update.kept.append(_make_problem(obstacle, IN_THE_WAY))
             return
+        content = encode_page(page)
+        # Taken before the file is read, so that it cannot vouch for a later change.
+        stamp = self._read_stamp(page)
         try:
             old = self.read(page.path)
         except FileNotFoundError:
             old = None
         if old == content and not rewrite:
+            if stamp:
+                update.stamps[page.path] = stamp
             return
         owner = "ours" if old is None else detect_owner(page.path, old)
         if owner != "ours":
@@ -170,6 +196,8 @@ class Vault:
         file = self._locate(page.path)
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(file, content, mode=ORDINARY_MODE, partial=self.root / _PARTIAL_FILE)
+        if stamp := self._read_stamp(page):
+            update.stamps[page.path] = stamp
         update.written.append(f"{WIKI_FOLDER}/{page.path}")
         if old != content:
             update.changed += 1
@@ -226,7 +254,7 @@ def lock_wiki(home: Path) -> Iterator[None]:
 
 def encode_page(page: WikiPage) -> bytes:
     """Return a page's file: front matter with its checksum, and then its body."""
-    body = page.body.encode()
+    body = page.make_body().encode()
     return _make_header(page.path, body) + body
 
 

@@ -56,7 +56,8 @@ SELECT {entry} FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
 -- For a recall with no query: what a newcomer to a scope most needs. Entries are scored by tier,
 -- then constraints and known failures, confidence, a scope other than global, and useful feedback.
 -- The newer wins a tie. The code graph's entries would crowd the others out, so they are left out.
--- name: most_important_entries
+-- `importance.py` chooses the ids, and relies on how these weights go with `entries_to_brief`.
+-- name: most_important_among
 SELECT e.id,
     CASE e.tier WHEN 'hot' THEN 40 WHEN 'cold' THEN 0 ELSE 20 END
     + CASE
@@ -68,9 +69,24 @@ SELECT e.id,
     + CASE e.confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END
     + CASE e.scope WHEN 'global' THEN 0 ELSE 2 END
     + CASE WHEN e.id IN (SELECT entry_id FROM feedback WHERE verdict = 'useful') THEN 3 ELSE 0 END
-FROM entries e WHERE {selection}
-  AND NOT {graph_record}
+FROM entries e WHERE e.id IN :ids AND (SELECT {selection}) AND NOT {graph_record}
 ORDER BY 2 DESC, 1 DESC LIMIT :limit;
+
+-- The first of one scope and section. The expressions must stay those of `entries_to_brief`.
+-- name: first_in_section
+SELECT id FROM entries e
+WHERE status = 'promoted' AND scope = :scope AND {brief_section} = :section
+  AND (SELECT {selection}) AND NOT {graph_record}
+ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
+        + CASE confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END)
+    DESC, id DESC
+LIMIT :limit;
+
+-- name: found_useful
+SELECT DISTINCT entry_id FROM feedback WHERE verdict = 'useful' AND entry_id IS NOT NULL;
+
+-- name: selected_ids
+SELECT e.id FROM entries e WHERE {selection};
 
 -- name: any_entry
 SELECT 1 FROM entries e WHERE {selection} LIMIT 1;

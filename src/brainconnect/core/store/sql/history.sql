@@ -52,3 +52,16 @@ ORDER BY v.seq DESC LIMIT 1;
 SELECT {event}
 WHERE v.decision = :decision AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
 ORDER BY v.seq DESC;
+
+-- name: event_hash
+SELECT hash FROM events WHERE seq = :seq;
+
+-- The entries that later events are about, and the sides of their contradictions.
+-- name: touched_since
+SELECT entry_id, action FROM events WHERE seq > :seq AND entry_id IS NOT NULL
+UNION
+SELECT c.claim_a, v.action FROM events v JOIN contradictions c ON c.id = v.contradiction_id
+WHERE v.seq > :seq
+UNION
+SELECT c.claim_b, v.action FROM events v JOIN contradictions c ON c.id = v.contradiction_id
+WHERE v.seq > :seq;

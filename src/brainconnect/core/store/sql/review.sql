@@ -68,6 +68,19 @@ WHERE e.id = p.proposal_id AND e.status = 'pending' AND {within e.scope}
       SELECT 1 FROM anchors a WHERE a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
   ));
 
+-- Every entry of which `doubts_about` may have something to say. A new cause there needs one here.
+-- name: maybe_doubted
+SELECT entry_id FROM feedback WHERE verdict IN ('stale', 'wrong') AND entry_id IS NOT NULL
+UNION
+SELECT entry_id FROM challenges
+UNION
+SELECT replaces FROM entries WHERE replaces > 0 AND status || '' = 'pending'
+UNION
+SELECT old.id FROM entries new CROSS JOIN entries old
+WHERE new.status = 'pending' AND new.key IS NOT NULL AND old.key IS NOT NULL
+  AND old.scope = new.scope AND old.kind = new.kind AND old.key = new.key
+  AND old.status = 'promoted';
+
 -- The open contradictions of which the caller may see both sides.
 -- name: open_contradictions_within
 SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c
