@@ -54,6 +54,10 @@ class WikiCache:
     versions: dict[int, int] = field(default_factory=dict)
     # The ids that have each label, in order.
     groups: dict[Label, list[int]] = field(default_factory=dict)
+    # The path and title of each name's page, by the name in lower case.
+    name_pages: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # By a subject's path: how many facts it has, and the ranges of ids of its parts, if any.
+    parts: dict[str, tuple[int, list[tuple[int, int]]]] = field(default_factory=dict)
     # The ids decided on, by day, action and actor; and the additions, by day and action.
     decisions: dict[tuple[str, str, str], list[int]] = field(default_factory=dict)
     additions: dict[tuple[str, str], int] = field(default_factory=dict)

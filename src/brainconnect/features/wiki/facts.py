@@ -14,17 +14,19 @@ label is one of these:
 import re
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.wiki.cache import Label, StaleCache, WikiCache, make_checksum
+from brainconnect.features.wiki.cache import Label, StaleCache, WikiCache
 from brainconnect.features.wiki.items import ItemWriter, WikiFact
-from brainconnect.features.wiki.subjects import SubjectIndex
+from brainconnect.features.wiki.subjects import Subject, SubjectIndex
 
+# The first and the last id of each part.
+Ranges = list[tuple[int, int]]
 UNCLASSIFIED = "unclassified"
 _WITHHELD = ("withheld",)
 _BATCH_SIZE = 2_000
@@ -44,6 +46,8 @@ class TrustedFacts:
         self._current = Selection(statuses=("promoted",), valid_at=cache.now)
         self._writer = ItemWriter(self._find_source_titles())
         self._loaded: dict[int, WikiFact] = {}
+        self._different_ids: set[int] = set()
+        self._earlier_parts, cache.parts = cache.parts, {}
         if changed_ids is None:
             changed_ids = {entry_id for (entry_id,) in tx.rows("selected_ids", self._current)}
         self._refile(changed_ids, progress)
@@ -54,7 +58,7 @@ class TrustedFacts:
         self.subjects = SubjectIndex()
         self._file_under_subjects()
         self._file_project_entries()
-        self._versions = self._add_links_to_versions()
+        self._note_name_pages()
 
     def list_ids(self, *label: str) -> list[int]:
         """Return the ids of the facts that have a label, in order."""
@@ -64,9 +68,21 @@ class TrustedFacts:
         """Return how many bytes these facts' items take."""
         return sum(map(self.sizes.__getitem__, ids))
 
-    def sum_versions(self, ids: Iterable[int]) -> int:
-        """Return a number that changes when these facts do, or the pages of the names in them."""
-        return sum(map(self._versions.__getitem__, ids))
+    def has_changed(self, ids: Iterable[int]) -> bool:
+        """Return whether any of these is new or different, or a name in it has another page."""
+        return not self._different_ids.isdisjoint(ids)
+
+    def find_parts(self, subject: Subject, split: Callable[[], Ranges]) -> tuple[Ranges, bool]:
+        """Return the ranges of a subject's parts, and whether any of its facts has changed.
+
+        `split` works the ranges out. It is not called if the last render's still hold.
+        """
+        has_changed = self.has_changed(subject.ids)
+        count, ranges = self._earlier_parts.get(subject.path, (None, []))
+        if has_changed or count != len(subject.ids):
+            ranges = split()
+        self._cache.parts[subject.path] = len(subject.ids), ranges
+        return ranges, has_changed
 
     def load(self, ids: Sequence[int]) -> list[WikiFact]:
         """Return these facts. Raise `StaleCache` if one is not as the cache has it."""
@@ -84,8 +100,9 @@ class TrustedFacts:
         if not ids:
             return
         cache = self._cache
-        for entry_id in ids & cache.sizes.keys():
-            del cache.sizes[entry_id], cache.versions[entry_id]
+        old_versions = {entry_id: cache.versions.pop(entry_id, None) for entry_id in ids}
+        for entry_id in ids:
+            cache.sizes.pop(entry_id, None)
         for label, group in list(cache.groups.items()):
             if not ids.isdisjoint(group):
                 group[:] = [entry_id for entry_id in group if entry_id not in ids]
@@ -101,6 +118,11 @@ class TrustedFacts:
             progress("Reading facts", start + len(batch), len(ordered))
         for label, group in added.items():
             cache.groups[label] = sorted(cache.groups.get(label, []) + group)
+        self._different_ids.update(
+            entry_id
+            for entry_id, old in old_versions.items()
+            if cache.versions.get(entry_id) != old
+        )
 
     def _read(self, ids: list[int]) -> Iterator[tuple[int, list[Label]]]:
         """Load those of these entries that are facts, and yield the id and labels of each."""
@@ -150,7 +172,7 @@ class TrustedFacts:
             source.ids = sorted(source.ids + ids)
         for (spelling, is_sure, is_person, is_thing), ids in self._list_groups("name"):
             name = subjects.get_name(spelling)
-            name.ids = sorted(name.ids + ids)
+            name.ids = sorted(name.ids + ids) if name.ids else ids
             name.is_sure |= is_sure
             name.is_person |= is_person
             name.is_declared_thing |= is_thing
@@ -178,18 +200,19 @@ class TrustedFacts:
                 else:
                     project = self.subjects.get_scope(scope)
                 insort(project.ids, entry_id)
+                # Which page that is depends on the other projects, so it is always looked at.
+                self._different_ids.add(entry_id)
             if category and category.casefold() != UNCLASSIFIED:
                 project.category = category
 
-    def _add_links_to_versions(self) -> dict[int, int]:
-        """Return versions that also cover the links which each fact brings to "See also"."""
-        versions = dict(self._cache.versions)
-        for name in self.subjects.names.values():
+    def _note_name_pages(self) -> None:
+        """Count a fact as changed if a name in it now brings another link to "See also"."""
+        earlier, self._cache.name_pages = self._cache.name_pages, {}
+        for key, name in self.subjects.names.items():
             if name.page:
-                checksum = make_checksum(name.page.path, name.page.title)
-                for entry_id in name.ids:
-                    versions[entry_id] += checksum
-        return versions
+                self._cache.name_pages[key] = name.page.path, name.page.title
+            if self._cache.name_pages.get(key) != earlier.get(key):
+                self._different_ids.update(name.ids)
 
 
 def _fold_scope(scope: str) -> str:

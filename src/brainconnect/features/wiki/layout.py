@@ -4,7 +4,7 @@ A long list is cut at fixed places, by id or by first letters, and no page count
 another. So a change to one fact leaves the other parts as they were.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, groupby, islice
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from brainconnect.features.wiki import markdown
 from brainconnect.features.wiki.cache import make_checksum
-from brainconnect.features.wiki.facts import TrustedFacts
+from brainconnect.features.wiki.facts import Ranges, TrustedFacts
 from brainconnect.features.wiki.items import OTHER_FACTS, SECTIONS, WikiFact
 from brainconnect.features.wiki.subjects import Subject, make_file_stem
 
@@ -28,9 +28,11 @@ class WikiPage(NamedTuple):
 
     # From the vault's root, with `.md`.
     path: str
-    # A checksum of all that the body is made from. While it stays the same, so does the body.
+    # A checksum of all that the body is made from, but for the facts themselves.
     signature: int
     make_body: Callable[[], str]
+    # Whether any of those is new or different since the last render.
+    has_changed_facts: bool = False
 
 
 def make_page(path: str, title: str, *blocks: str) -> WikiPage:
@@ -48,15 +50,19 @@ def make_subject_pages(
 ) -> Iterator[WikiPage]:
     """Yield a subject's page, with `footer` below its facts, and its parts if it needs several."""
     path, ids = subject.path, subject.ids
-    if len(ids) <= 1 or facts.sum_sizes(ids) <= MAX_PAGE_BYTES:
-        yield _make_page_of_facts(facts, subject, [INDEX_LINK, subject.intro], footer, path)
+    ranges, has_changed = facts.find_parts(subject, lambda: _split_by_id(ids, facts.sizes))
+    if not ranges:
+        page = _make_page_of_facts(facts, subject, [INDEX_LINK, subject.intro], footer, path)
+        yield page._replace(has_changed_facts=has_changed)
         return
     links = []
-    for first, last, part_ids in _split_by_id(ids, facts.sizes):
+    for first, last in ranges:
+        part_ids = ids[bisect_left(ids, first) : bisect_right(ids, last)]
         title = f"{subject.title}, entries {first} to {last}"
         part = Subject(f"{path}/{first}-{last}", title, ids=part_ids, is_section=subject.is_section)
         links.append(f"- [[{part.path}|{first} to {last}]]")
-        yield _make_page_of_facts(facts, part, [f"Part of {subject.link}"], "", path)
+        page = _make_page_of_facts(facts, part, [f"Part of {subject.link}"], "", path)
+        yield page._replace(has_changed_facts=has_changed and facts.has_changed(part_ids))
     blocks = [subject.intro, "## Facts, by number", "\n".join(links), footer]
     yield make_page(path, subject.title, INDEX_LINK, *blocks)
 
@@ -95,7 +101,8 @@ def _make_page_of_facts(
         see_also = _make_see_also(facts, loaded, besides=(subject.path, parent_path))
         return _join_blocks(subject.title, [*header, *sections, footer, see_also])
 
-    signature = make_checksum(subject.title, header, footer, facts.sum_versions(subject.ids))
+    # The count shows that a fact has left.
+    signature = make_checksum(subject.title, header, footer, len(subject.ids))
     return WikiPage(f"{subject.path}.md", signature, make_body)
 
 
@@ -119,26 +126,28 @@ def _make_see_also(facts: TrustedFacts, listed: list[WikiFact], besides: Sequenc
     return f"## See also\n\n{' · '.join(links)}" if links else ""
 
 
-def _split_by_id(ids: list[int], sizes: dict[int, int]) -> Iterator[tuple[int, int, list[int]]]:
-    """Yield the first id, last id and ids in use of the widest round ranges that each fit a page.
+def _split_by_id(ids: list[int], sizes: dict[int, int]) -> Ranges:
+    """Return the widest round ranges of ids that each fit a page, or none if all fit on one.
 
     A range is 1,000 ids wide, or 500, 100, 50 and so on.
     """
     bytes_before = [0, *accumulate(map(sizes.__getitem__, ids))]
+    if len(ids) <= 1 or bytes_before[-1] <= MAX_PAGE_BYTES:
+        return []
 
-    def split(first: int, width: int) -> Iterator[tuple[int, int, list[int]]]:
+    def split(first: int, width: int) -> Iterator[tuple[int, int]]:
         start, end = bisect_left(ids, first), bisect_left(ids, first + width)
         if start == end:
             return
         if end - start == 1 or bytes_before[end] - bytes_before[start] <= MAX_PAGE_BYTES:
-            yield first, first + width - 1, ids[start:end]
+            yield first, first + width - 1
             return
         narrower = width // 5 if str(width).startswith("5") else width // 2
         for part_first in range(first, first + width, narrower):
             yield from split(part_first, narrower)
 
     # The first power of ten above every id.
-    return split(0, 10 ** len(str(ids[-1])))
+    return list(split(0, 10 ** len(str(ids[-1]))))
 
 
 def _split_by_prefix(names: list[str], prefix: str) -> Iterator[tuple[str, list[str]]]:

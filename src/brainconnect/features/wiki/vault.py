@@ -77,6 +77,8 @@ class Vault:
 
     def __init__(self, home: Path) -> None:
         self.root = home / WIKI_FOLDER
+        # For `_read_stamp`, to which a `Path` for each page would add more than the call itself.
+        self._root_bytes = os.fsencode(self.root) + b"/"
         self.files: set[str] = set()
         self._folders: set[str] = set()
         # Everything that is there, by the name that a disk which ignores case would give it.
@@ -131,7 +133,7 @@ class Vault:
     ) -> VaultUpdate:
         """Write the pages that differ, or with `rewrite` all; then remove our other pages.
 
-        A page that still has its stamp from an earlier update is taken to be right.
+        A page is taken to be right if it has no changed facts, and still has its earlier stamp.
         """
         try:
             self.root.mkdir(mode=0o700, exist_ok=True)
@@ -146,7 +148,7 @@ class Vault:
         for page in pages:
             wanted.add(page.path)
             stamp = self._read_stamp(page) if page.path in self.files else None
-            if stamp and stamp == stamps.get(page.path):
+            if stamp and not page.has_changed_facts and stamp == stamps.get(page.path):
                 update.stamps[page.path] = stamp
                 continue
             with _record_failure(update, page.path):
@@ -167,7 +169,7 @@ class Vault:
     def _read_stamp(self, page: WikiPage) -> tuple[int, ...]:
         """Return a page's stamp as its file is now, or an empty one if that cannot be told."""
         try:
-            file = self._locate(page.path).lstat()
+            file = os.lstat(self._root_bytes + page.path.encode(errors="surrogateescape"))
         except OSError:
             return ()
         times = file.st_mtime_ns, file.st_ctime_ns
