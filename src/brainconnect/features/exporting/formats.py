@@ -124,7 +124,7 @@ def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter
                 used_paths.add(item.path)
                 facts.append(exported)
 
-    related = layout.find_related(items)
+    related = layout.find_related(items, items.keys())
     for exported in facts:
         item = items[exported.uid]
         content = pages.render_fact(exported, item, related.get(exported.uid, ()))

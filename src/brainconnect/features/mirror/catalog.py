@@ -6,6 +6,7 @@ rebuild it.
 
 import json
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ class MirrorOptions:
         return replace(self, episodes=True, with_proposals=True, with_contacts=True)
 
 
-@dataclass(kw_only=True, slots=True)
+@dataclass(slots=True)
 class CatalogItem:
     """One entry's file. It is saved as a list of its values, so the fields' order matters."""
 
@@ -161,10 +162,7 @@ def load_catalog(home: Path) -> MirrorCatalog:
         return MirrorCatalog(
             **values,
             choice=MirrorOptions(**options | {"scopes": tuple(options["scopes"])}),
-            items={
-                uid: CatalogItem(**dict(zip(_ITEM_FIELDS, row, strict=True)))
-                for uid, row in items.items()
-            },
+            items={uid: _parse_item(row) for uid, row in items.items()},
         )
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise BackendError(
@@ -172,17 +170,23 @@ def load_catalog(home: Path) -> MirrorCatalog:
         ) from None
 
 
-def save_catalog(home: Path, catalog: MirrorCatalog) -> None:
-    """Save the catalog so that it survives a power cut."""
-    write_atomically(_state_file(home, "catalog"), serialize_catalog(catalog), durable=True)
+def save_catalog(home: Path, catalog: MirrorCatalog, items: bytes | None = None) -> None:
+    """Save the catalog so that it survives a power cut. `items` spares serializing those again."""
+    content = serialize_catalog(catalog, items or serialize_items(catalog))
+    write_atomically(_state_file(home, "catalog"), content, durable=True)
 
 
-def serialize_catalog(catalog: MirrorCatalog) -> bytes:
-    """Return the content of the catalog's file."""
-    items = {
-        uid: [getattr(item, name) for name in _ITEM_FIELDS] for uid, item in catalog.items.items()
-    }
-    return json.dumps(vars(catalog) | {"choice": vars(catalog.choice), "items": items}).encode()
+def serialize_items(catalog: MirrorCatalog) -> bytes:
+    """Return the catalog's items as JSON, which is nearly all of its file."""
+    rows = map(attrgetter(*_ITEM_FIELDS), catalog.items.values())
+    return json.dumps(dict(zip(catalog.items, rows, strict=True)), check_circular=False).encode()
+
+
+def serialize_catalog(catalog: MirrorCatalog, items: bytes) -> bytes:
+    """Return the content of the catalog's file, given what `serialize_items` returned."""
+    values = vars(catalog) | {"choice": vars(catalog.choice)}
+    del values["items"]
+    return b'{"items": %s, %s' % (items, json.dumps(values).encode().removeprefix(b"{"))
 
 
 def load_last_run(home: Path) -> dict[str, Any]:
@@ -201,6 +205,12 @@ def save_last_run(home: Path, *, seq: int, at: float, failed: bool, alerted: lis
     """Record the ledger's `seq` at a sync, its time, and the problems that were alerted."""
     last_run = {"seq": seq, "at": at, "failed": failed, "told": alerted}
     write_atomically(_state_file(home, "last-run"), json.dumps(last_run).encode())
+
+
+def _parse_item(row: list[Any]) -> CatalogItem:
+    if len(row) != len(_ITEM_FIELDS):
+        raise ValueError
+    return CatalogItem(*row)
 
 
 def _state_file(home: Path, name: str) -> Path:

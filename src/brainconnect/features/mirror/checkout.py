@@ -23,7 +23,6 @@ from typing import NamedTuple
 
 from brainconnect.core.system.files import flush_to_disk, write_atomically
 from brainconnect.features.mirror import edit_bases
-from brainconnect.features.mirror.catalog import MirrorCatalog, serialize_catalog
 from brainconnect.features.mirror.git import Blob, MirrorRepository
 
 # Points at the commit that git's own checkout was writing, in a mirror that an older sync left.
@@ -64,27 +63,22 @@ def list_steps(
     Removals come first, since a new name may differ from an old one only in case. Both trees were
     written from an index, so git has already refused paths such as `.git/config`.
     """
-    fields = repository.run("diff-tree", "-r", "-z", current_tree, wanted_tree).split("\0")[:-1]
     steps = []
-    for description, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, status = description.removeprefix(":").split()
-        is_submodule = "160000" in (old_mode, new_mode)
-        if not is_submodule and old != new:
-            steps.append(
-                CheckoutStep(path, None if status == "A" else old, None if status == "D" else new)
-            )
+    for path, old, new in repository.diff_trees(current_tree, wanted_tree):
+        step = CheckoutStep(path, old.sha if old else None, new.sha if new else None)
+        is_submodule = any(blob and blob.mode == "160000" for blob in (old, new))
+        if not is_submodule and step.old != step.new:
+            steps.append(step)
     return sorted(steps, key=lambda step: step.new is not None)
 
 
-def check_out(
-    repository: MirrorRepository, plan: CheckoutPlan, catalog: MirrorCatalog
-) -> list[str]:
-    """Carry out a plan and save the catalog. Return the files that had to be left as they are."""
+def check_out(repository: MirrorRepository, plan: CheckoutPlan, catalog: bytes) -> list[str]:
+    """Carry out a plan and save the serialized catalog. Return the files that were left alone."""
     staging = _staging_folder(repository)
     staging.mkdir()
     try:
         _stage_files(repository, plan.steps)
-        write_atomically(staging / "catalog.json", serialize_catalog(catalog), durable=True)
+        write_atomically(staging / "catalog.json", catalog, durable=True)
     except OSError:
         # The disk may be full, and the ledger needs the room more.
         shutil.rmtree(staging, ignore_errors=True)

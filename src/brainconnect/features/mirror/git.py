@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,12 @@ from brainconnect.core.system.git import GitMissing, GitTimeout, isolated_enviro
 
 # The author's address on every commit that a ledger makes.
 OUR_ADDRESS = "mirror@brainconnect.invalid"
+FILE_MODE = "100644"
 _NETWORK_SECONDS = 300
+# With more changes than this, a tree is written whole.
+_MOST_PATCHED_PATHS = 200
+# `fast-import` would compress a file this large twice, and slowly.
+_LARGE_FILE_BYTES = 1_000_000
 _ENVIRONMENT = {
     "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
@@ -60,7 +65,7 @@ class Blob(NamedTuple):
     """A file in a git tree."""
 
     sha: str
-    mode: str = "100644"
+    mode: str = FILE_MODE
 
     @classmethod
     def from_content(cls, content: bytes) -> "Blob":
@@ -84,7 +89,10 @@ def strip_credentials(text: str) -> str:
 
 def find_changed_paths(old: Tree, new: Tree) -> set[str]:
     """Return the paths that were added, changed or removed between two trees."""
-    return {path for path, _ in old.items() ^ new.items()}
+    if old == new:
+        return set()
+    changed = {path for path, blob in new.items() if old.get(path) != blob}
+    return changed | {path for path in old if path not in new}
 
 
 def put_file(tree: Tree, path: str, blob: Blob | None) -> None:
@@ -145,6 +153,8 @@ class MirrorRepository:
         self.folder = folder
         # What a sync keeps for itself, which is never pushed.
         self.state_folder = folder / ".git" / "brainconnect"
+        # The first commit or tree that was listed whole, with its files.
+        self._listed: tuple[str, Tree] | None = None
 
     def run(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
         """Run a git command, and return its output without the last line end."""
@@ -197,14 +207,42 @@ class MirrorRepository:
         return self.run("rev-list", "-1", *filters, tip, "--") or None
 
     def read_tree(self, name: str | None, *within: str) -> Tree:
-        """Return the files of a commit or tree: all of them, or those `within` some folders."""
+        """Return the files of a commit or tree: all of them, or those `within` some folders.
+
+        `name` must be an object's id. Only one tree is listed whole, and others by how they differ.
+        """
         if not name:
             return {}
+        if within:
+            return self._list_tree(name, *within)
+        if self._listed is None:
+            self._listed = name, self._list_tree(name)
+        listed_name, files = self._listed
+        tree = dict(files)
+        for path, _, blob in self.diff_trees(listed_name, name):
+            put_file(tree, path, blob)
+        return tree
+
+    def diff_trees(self, old: str, new: str) -> Iterator[tuple[str, Blob | None, Blob | None]]:
+        """Yield each path at which two commits or trees differ, with its blob in each."""
+        if old == new:
+            return
+        options = ("-r", "-z", "--ignore-submodules=none")
+        fields = self.run("diff-tree", *options, old, new).split("\0")[:-1]
+        for description, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_sha, new_sha, status = description.removeprefix(":").split()
+            yield (
+                path,
+                None if status == "A" else Blob(old_sha, old_mode),
+                None if status == "D" else Blob(new_sha, new_mode),
+            )
+
+    def _list_tree(self, name: str, *within: str) -> Tree:
         tree = {}
         for line in self.run("ls-tree", "-r", "-z", name, *within).split("\0")[:-1]:
             # Each line is "MODE TYPE SHA<tab>PATH".
             description, path = line.split("\t", 1)
-            tree[path] = Blob(sha=description[-40:], mode=description[:6])
+            tree[path] = Blob(description[-40:], description[:6])
         return tree
 
     def read_blobs(self, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
@@ -225,17 +263,38 @@ class MirrorRepository:
         return contents
 
     def write_blobs(self, contents: Iterable[bytes]) -> None:
-        """Store file contents in the repository, with one run of git."""
-        stream = b"".join(b"blob\ndata %d\n%s\n" % (len(content), content) for content in contents)
-        if stream:
-            self.run("fast-import", "--quiet", stdin=stream)
+        """Store file contents in the repository, with one run of git for all the small ones."""
+        commands = []
+        for content in contents:
+            if len(content) >= _LARGE_FILE_BYTES:
+                self.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+            else:
+                commands.append(b"blob\ndata %d\n%s\n" % (len(content), content))
+        if commands:
+            self.run("fast-import", "--quiet", stdin=b"".join(commands))
 
-    def write_tree(self, tree: Mapping[str, Blob]) -> str:
-        """Store a tree and return its id. It uses an index of its own, not the person's."""
+    def write_tree(self, tree: Tree, *, like: str) -> str:
+        """Store a tree and return its id. It uses an index of its own, not the person's.
+
+        `like` is a tree that was written from an index. If few paths differ, it is only patched.
+        """
+        base = self.read_tree(like)
+        paths = find_changed_paths(base, tree)
+        if not paths:
+            return like
         index = self.state_folder / "index"
         for leftover in (index, index.with_suffix(".lock")):
             leftover.unlink(missing_ok=True)
-        lines = "".join(f"{blob.mode} {blob.sha}\t{path}\0" for path, blob in sorted(tree.items()))
+        if len(paths) > _MOST_PATCHED_PATHS:
+            paths = set(tree)
+        else:
+            self.run("read-tree", like, index=index)
+            # Of a file and a folder with one name, the folder comes later, and stays.
+            as_folders = tuple(f"{path}/" for path in paths - base.keys())
+            paths |= {path for path in tree if path.startswith(as_folders)}
+        # The mode 0 removes a path.
+        blobs = ((path, tree.get(path) or Blob("0" * 40, "0")) for path in sorted(paths))
+        lines = "".join(f"{blob.mode} {blob.sha}\t{path}\0" for path, blob in blobs)
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), index=index)
         tree_id = self.run("write-tree", index=index)
         index.unlink(missing_ok=True)

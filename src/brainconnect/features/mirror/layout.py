@@ -4,7 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from itertools import pairwise
 
 from brainconnect.core.ledger.entities import find_entity_names
@@ -48,24 +48,57 @@ def fill_item(
         item.names = list(dict.fromkeys(name.casefold() for name in names))[:_MOST_LINKING_NAMES]
 
 
-def find_related(items: dict[str, CatalogItem]) -> dict[str, list[CatalogItem]]:
-    """Return the facts that each trusted fact links to, by uid.
+def find_related(
+    items: dict[str, CatalogItem], uids: Collection[str]
+) -> dict[str, list[CatalogItem]]:
+    """Return the facts that each of these links to, by uid. Only trusted facts have links.
 
     The facts of a scope that share an entity or a tag form a chain, from the oldest on. So all of
     them can be reached from any one, and a new fact changes only a few files.
     """
-    chains: dict[tuple[str, str], list[str]] = defaultdict(list)
-    trusted = [uid for uid, item in items.items() if item.path.startswith(CURATED)]
-    trusted.sort(key=lambda uid: (items[uid].recorded_at, uid))
-    for uid in trusted:
-        for name in items[uid].names:
-            chains[items[uid].scope, name].append(uid)
     linked: dict[str, dict[str, CatalogItem]] = defaultdict(dict)
-    for chain in chains.values():
+    for chain in _list_chains(items, uids):
         for earlier, later in pairwise(chain):
-            linked[earlier][later] = items[later]
-            linked[later][earlier] = items[earlier]
+            if earlier in uids:
+                linked[earlier][later] = items[later]
+            if later in uids:
+                linked[later][earlier] = items[earlier]
     return {uid: list(others.values()) for uid, others in linked.items()}
+
+
+def find_dependents(items: dict[str, CatalogItem], uids: Collection[str]) -> set[str]:
+    """Return the facts whose links depend on these, as the chains now stand.
+
+    Those are their neighbours. But a chain's first fact decides where that chain's links come
+    among a file's others, so all of the chain depends on it.
+    """
+    dependents: set[str] = set()
+    for chain in _list_chains(items, uids):
+        if chain[0] in uids:
+            dependents.update(chain)
+        for earlier, later in pairwise(chain):
+            if earlier in uids or later in uids:
+                dependents.update((earlier, later))
+    return dependents
+
+
+def _list_chains(items: dict[str, CatalogItem], uids: Iterable[str]) -> Iterable[list[str]]:
+    """Return the chains of the names that these facts have, in the order of their first facts."""
+    names = {name for uid in uids if uid in items for name in items[uid].names}
+    if not names:
+        return []
+    members = sorted(
+        (item.recorded_at, uid)
+        for uid, item in items.items()
+        if not names.isdisjoint(item.names) and item.path.startswith(CURATED)
+    )
+    chains: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for _, uid in members:
+        item = items[uid]
+        for name in item.names:
+            if name in names:
+                chains[item.scope, name].append(uid)
+    return chains.values()
 
 
 def hash_links(related: Iterable[CatalogItem]) -> str:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 from urllib.parse import quote
 
@@ -23,6 +24,8 @@ _DESCRIPTION_CHARACTERS = 200
 _BARE_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_]*")
 # JSON leaves these as they are, and YAML takes them for line ends or refuses them.
 _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# The path of a file beside the index, whose name needs no quoting.
+_PLAIN_CURATED_PATH = re.compile(rf"{CURATED}([a-z0-9-]+\.md)")
 _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
 
 
@@ -78,12 +81,15 @@ def render_fact(
 
 def render_index(items: Iterable[CatalogItem]) -> bytes:
     """Return the index, which lists these facts by scope."""
-    ordered = sorted(items, key=lambda item: (item.scope, item.path))
+    ordered = sorted(items, key=attrgetter("path"))
+    ordered.sort(key=attrgetter("scope"))
+    # A title is one line, and escaping them all as one text is several times as fast.
+    titles = iter(_escape_markdown("\n".join(item.title for item in ordered)).split("\n"))
     lines = ["---", 'okf_version: "0.2"', "---"]
-    for scope, group in groupby(ordered, key=lambda item: item.scope):
+    for scope, group in groupby(ordered, key=attrgetter("scope")):
         lines += ["", f"# {_escape_markdown(scope)}", ""]
         lines += (
-            f"* {_render_link(item, INDEX)} - {item.kind}, {item.recorded_at[:10]}"
+            f"* [{next(titles)}]({_url_in_index(item.path)}) - {item.kind}, {item.recorded_at[:10]}"
             for item in group
         )
     if not ordered:
@@ -158,6 +164,11 @@ def _describe_source(citation: ExportedCitation) -> dict[str, str]:
 
 def _render_link(target: CatalogItem, from_path: str) -> str:
     return f"[{_escape_markdown(target.title)}]({_relative_url(target.path, from_path)})"
+
+
+def _url_in_index(path: str) -> str:
+    plain = _PLAIN_CURATED_PATH.fullmatch(path)
+    return plain[1] if plain else _relative_url(path, INDEX)
 
 
 def _relative_url(to_path: str, from_path: str) -> str:

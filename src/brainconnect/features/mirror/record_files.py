@@ -85,7 +85,7 @@ def replace_records(source: Tree, tree: Tree) -> Tree:
     A tree without `.brainconnect/` is returned as it is. It was wiped, and with records put back it
     would look like a decision to archive every fact.
     """
-    if not any(path.startswith(".brainconnect/") for path in tree):
+    if source == tree or not any(path.startswith(".brainconnect/") for path in tree):
         return tree
     files = {path: blob for path, blob in tree.items() if not path.startswith(RECORDS)}
     return files | {path: blob for path, blob in source.items() if path.startswith(RECORDS)}

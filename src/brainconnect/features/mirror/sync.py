@@ -23,6 +23,8 @@ from brainconnect.features.mirror.catalog import (
     MirrorCatalog,
     mirror_folder,
     save_catalog,
+    serialize_catalog,
+    serialize_items,
 )
 from brainconnect.features.mirror.changes import ChangeSet, SyncState, take_in_records
 from brainconnect.features.mirror.git import (
@@ -78,6 +80,7 @@ class SyncRun:
     _history: HistoryRelation = "up to date"
     _error: str | None = None
     _pushed: bool = False
+    _saved_items: bytes | None = None
     _written: set[str] = field(default_factory=set)
     _removed: set[str] = field(default_factory=set)
 
@@ -159,7 +162,7 @@ class SyncRun:
                 return False
             self._pushed = True
             catalog.remote_tip = catalog.base
-            save_catalog(self.home, catalog)
+            save_catalog(self.home, catalog, self._saved_items)
         return True
 
     def _push(self) -> None:
@@ -217,7 +220,10 @@ class SyncRun:
         if len(parents) != 1 or repository.last_ledger_commit(parents[0]) != parents[0]:
             # A person or a merge may have changed the index, so it is written again.
             catalog.index = ""
-        has_removed = self._render_ledger(tree, record_lines, from_scratch=last_synced != base)
+        has_taken_in = any(change_set.paths for change_set in change_sets)
+        has_removed = self._render_ledger(
+            tree, record_lines, has_taken_in=has_taken_in, from_scratch=last_synced != base
+        )
         if has_removed or local.private_paths - uncommitted:
             catalog.private_history = head or remote_tip
         parents = self._without_private_history(parents, head, remote_tip)
@@ -254,9 +260,9 @@ class SyncRun:
     ) -> None:
         """Commit the tree and update the working folder, leaving the `untaken` paths alone."""
         repository, catalog = self._repository, self.catalog
-        commit_tree = repository.write_tree(tree)
+        commit_tree = repository.write_tree(tree, like=folder.snapshot)
         kept = {path: folder.files[path] for path in untaken}
-        folder_tree = repository.write_tree(tree | kept) if kept else commit_tree
+        folder_tree = repository.write_tree(tree | kept, like=commit_tree) if kept else commit_tree
         started_from = {path: folder.bases.get(path) for path in untaken}
         plan = checkout.CheckoutPlan(
             branch=catalog.branch,
@@ -274,7 +280,8 @@ class SyncRun:
         catalog.switched_off = []
         # A restore is not over until the remote has been read.
         catalog.is_restore = catalog.is_restore and self._history == "unreachable"
-        for path in checkout.check_out(repository, plan, catalog):
+        items = self._saved_items = serialize_items(catalog)
+        for path in checkout.check_out(repository, plan, serialize_catalog(catalog, items)):
             self._state.warnings.append(mask_secrets(f"{path} {_WAS_SKIPPED}"))
 
     def _without_private_history(
@@ -309,7 +316,12 @@ class SyncRun:
         return tree
 
     def _render_ledger(
-        self, tree: Tree, record_lines: dict[str, record_files.RecordLines], *, from_scratch: bool
+        self,
+        tree: Tree,
+        record_lines: dict[str, record_files.RecordLines],
+        *,
+        has_taken_in: bool,
+        from_scratch: bool,
     ) -> bool:
         """Bring the tree in line with the ledger. Return whether any entry left the mirror."""
         catalog, state = self.catalog, self._state
@@ -322,14 +334,14 @@ class SyncRun:
             catalog.seq = 0
         with self.ledger.store.read() as tx:
             writer = TreeWriter(tx, self._repository, catalog, tree, record_lines)
-            writer.update(state.dirty_ids, stale_paths=state.stale_paths)
+            writer.update(state.dirty_ids, state.stale_paths, check_all=has_taken_in)
         state.dirty_ids = set()
         state.stale_paths = set()
         state.is_wiped = False
         if writer.left_out:
             state.warnings.append(describe_left_out(writer.left_out.values()))
-        self._written |= {path for path, blob in tree.items() if before.get(path) != blob}
-        self._removed |= before.keys() - tree.keys()
+        for path in find_changed_paths(before, tree):
+            (self._written if path in tree else self._removed).add(path)
         return bool(writer.removed)
 
     def _choose_parents(

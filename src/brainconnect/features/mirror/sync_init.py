@@ -229,7 +229,7 @@ def _connect(repository: MirrorRepository, remote: str | None, branch: str) -> s
         return None
     try:
         remote_tip = fetch_branch(repository, branch)
-        probe = remote_tip or repository.create_commit(repository.write_tree({}), (), "probe\n")
+        probe = remote_tip or repository.create_commit(repository.run("mktree"), (), "probe\n")
         spec = f"{probe}:refs/heads/{branch}"
         git.run_over_network(repository.folder, "push", "-q", "--dry-run", "origin", spec)
     except GitFailed as error:

@@ -26,7 +26,7 @@ from brainconnect.features.mirror.catalog import (
     MirrorCatalog,
     MirrorOptions,
 )
-from brainconnect.features.mirror.git import Blob, MirrorRepository, Tree
+from brainconnect.features.mirror.git import FILE_MODE, Blob, MirrorRepository, Tree
 from brainconnect.features.mirror.record_files import make_left_out_list
 
 _PAGE_SIZE = 2_000
@@ -50,14 +50,23 @@ class TreeWriter:
     left_out: dict[str, Entry] = field(default_factory=dict)
     _new_contents: list[bytes] = field(default_factory=list)
 
-    def update(self, dirty_ids: set[int], *, stale_paths: set[str]) -> None:
-        """Render `dirty_ids` and all that changed since the last sync, and drop unused files."""
+    def update(self, dirty_ids: set[int], stale_paths: set[str], *, check_all: bool) -> None:
+        """Render `dirty_ids` and all that changed since the last sync, and drop unused files.
+
+        Only the links around those entries are checked. Give `check_all` if the catalog's items
+        have been changed since the last update, so that any link may be wrong.
+        """
         catalog = self.catalog
         now = times.now()
         touched = self.tx.rows("touched_since", seq=catalog.seq)
         dirty_ids = dirty_ids | {entry_id for entry_id, _ in touched}
+        dirty_ids |= {row[0] for row in self.tx.rows("citing_files_since", seq=catalog.seq)}
+        dirty_ids |= self._find_moved_by_clock(now)
+        # The path that a person chose was taken, and may be free now.
         dirty_ids |= {
-            item.id for item in catalog.items.values() if item.until and item.until <= now
+            item.id
+            for item in catalog.items.values()
+            if item.home and item.home != item.path and item.path.startswith(CURATED)
         }
         erased = [entry_id for entry_id, action in touched if action == "erased"]
         if erased and catalog.items:
@@ -65,18 +74,38 @@ class TreeWriter:
             # An erasure also removes other entries' notes and pointers that quoted the text.
             dirty_ids |= {item.id for item in catalog.items.values()}
         stale_paths = stale_paths | self._paths_in_use()
+        # A fact's neighbours are relinked both where it was and where it now is.
+        to_relink = None if check_all else self._find_dependents(dirty_ids)
         self._assign_paths(dirty_ids, now)
         if self.left_out:
             self._put(*make_left_out_list(sorted(self.left_out)))
             # Other entries' links and notes may mention these.
             dirty_ids |= {item.id for item in catalog.items.values()}
-        self._render_facts(dirty_ids)
+        if to_relink is not None:
+            to_relink |= self._find_dependents(dirty_ids)
+        self._render_facts(dirty_ids, catalog.items.keys() if to_relink is None else to_relink)
         catalog.contradictions = sorted(self._render_contradictions())
         for path in stale_paths - self._paths_in_use() - catalog.broken.keys():
             self.tree.pop(path, None)
+        self._render_index(may_differ=check_all or bool(dirty_ids))
         self._render_fixed_files()
         self.repository.write_blobs(self._new_contents)
         catalog.seq, catalog.head = read_chain_head(self.tx)
+
+    def _find_moved_by_clock(self, now: str) -> set[int]:
+        """Return the entries that have expired, or that hold again since the clock was put back."""
+        unexpired = {row[0] for row in self.tx.rows("promoted_with_later_end", now=now)}
+        return {
+            item.id
+            for item in self.catalog.items.values()
+            if (item.until <= now if item.until else item.id in unexpired)
+        }
+
+    def _find_dependents(self, ids: set[int]) -> set[str]:
+        items = self.catalog.items
+        uids = {uid for uid, item in items.items() if item.id in ids}
+        # If all of them are written again, there is no other to find.
+        return uids if len(uids) == len(items) else layout.find_dependents(items, uids)
 
     def _paths_in_use(self) -> set[str]:
         catalog = self.catalog
@@ -160,15 +189,21 @@ class TreeWriter:
     def _screen_if_mirrored(self, stored: Entry) -> Entry | None:
         return screen_for_reader(stored) if self.catalog.choice.admits(stored) else None
 
-    def _render_facts(self, dirty_ids: set[int]) -> None:
+    def _render_facts(self, dirty_ids: set[int], to_relink: Iterable[str]) -> None:
         """Write the file and record of each entry that is dirty, relinked or not as we left it."""
-        items, broken = self.catalog.items, self.catalog.broken
-        related = layout.find_related(items)
-        outdated_uids: dict[int, str] = {}
-        for uid, item in items.items():
+        items, broken, tree = self.catalog.items, self.catalog.broken, self.tree
+        outdated_uids = {
+            item.id: uid
+            for uid, item in items.items()
+            if item.id in dirty_ids
+            or (tree.get(item.path) != (item.blob, FILE_MODE) and item.path not in broken)
+        }
+        uids = {uid for uid in to_relink if uid in items} | {*outdated_uids.values()}
+        related = layout.find_related(items, uids)
+        for uid in uids:
+            item = items[uid]
             links = layout.hash_links(related.get(uid, ()))
-            is_intact = item.path in broken or self.tree.get(item.path) == Blob(item.blob)
-            if item.id in dirty_ids or links != item.links or not is_intact:
+            if links != item.links:
                 item.links = links
                 outdated_uids[item.id] = uid
         self._load_record_files(outdated_uids.values())
@@ -216,9 +251,10 @@ class TreeWriter:
                 self.tree.pop(path, None)
         return paths
 
-    def _render_fixed_files(self) -> None:
-        """Write the index, the empty folders, the settings and the README, where they are due."""
-        options = self.catalog.choice
+    def _render_index(self, *, may_differ: bool) -> None:
+        """Write the index, if it is due."""
+        if not may_differ and self.catalog.index and INDEX in self.tree:
+            return
         items = self.catalog.items.values()
         index = pages.render_index(item for item in items if item.path.startswith(CURATED))
         index_sha = Blob.from_content(index).sha
@@ -227,6 +263,10 @@ class TreeWriter:
         if self.removed or INDEX not in self.tree or index_sha != self.catalog.index:
             self._put(INDEX, index)
             self.catalog.index = index_sha
+
+    def _render_fixed_files(self) -> None:
+        """Write the empty folders, the settings and the README, where they are due."""
+        options = self.catalog.choice
         for folder in _KEPT_FOLDERS:
             self._put(f"{folder}.gitkeep", b"")
         if SETTINGS not in self.tree:

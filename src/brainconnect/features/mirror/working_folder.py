@@ -115,8 +115,9 @@ def _discount_cut_files(repository: MirrorRepository, folder: WorkingFolder) -> 
     """Count as unchanged a file of ours that a failed write has emptied or cut short."""
     changed = {
         path: (folder.bases[path], blob)
-        for path, blob in folder.files.items() - folder.bases.items()
-        if path in folder.bases and path.startswith(OUR_FOLDERS) and blob.is_file
+        for path in find_changed_paths(folder.bases, folder.files)
+        if path in folder.bases and path.startswith(OUR_FOLDERS)
+        if (blob := folder.files.get(path)) and blob.is_file
     }
     contents = repository.read_blobs(blob for pair in changed.values() for blob in pair)
     for path, (base, current) in sorted(changed.items()):
