@@ -104,7 +104,7 @@ def test_a_cache_that_is_not_this_programs_is_not_used(brain, home, monkeypatch,
     store(brain, THIRTY)
     brain.render()
     if cause == "upgrade":
-        monkeypatch.setattr(cache, "_checksum_code", lambda: 1)
+        monkeypatch.setattr(cache, "checksum_code", lambda: 1)
     else:
         file = home / "run/wiki.cache"
         file.write_bytes(file.read_bytes().replace(b"global", b"glibal"))

@@ -1,29 +1,42 @@
 """The checks that `lint` makes of the ledger: facts that clash, and decisions that are overdue."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from brainconnect.core.ledger import access, conflicts, inbox, rivals, state, uncertain
-from brainconnect.core.ledger.journal import Journal, Ledger
+from brainconnect.core.ledger.journal import Journal, Ledger, read_chain_head
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+from brainconnect.features.admin.lint_bookmark import find_ids_to_compare, save_bookmark
 from brainconnect.features.wiki.records import LintFinding
 
 
-def find_clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFinding]:
-    """Yield the pairs of promoted entries that conflict or are duplicates, and were never judged.
+def find_clashes(ledger: Ledger, actor: Actor, home: Path, progress: Progress) -> list[LintFinding]:
+    """Return the pairs of promoted entries that conflict or are duplicates, and were never judged.
 
     Each entry is compared with its few nearest, and each page of entries has its own transaction.
+    In a large ledger, an entry that was found clear is not compared again until it changes.
     """
+    # The bookmark is about the whole ledger, so it is not for a caller who sees a part.
+    sees_all = actor.visible_scopes is None
+    with ledger.store.read() as tx:
+        seq, head = read_chain_head(tx)
+        wanted_ids = find_ids_to_compare(tx, home) if sees_all else None
+    findings: list[LintFinding] = []
     seen_pairs: set[tuple[int, ...]] = set()
-    for ids in ledger.id_pages("Comparing", progress):
+    for page in ledger.id_pages("Comparing", progress):
+        ids = page if wanted_ids is None else wanted_ids.intersection(page)
         with ledger.store.read() as tx:
-            for entry in tx.entries_by_id(ids).values():
+            for _, entry in sorted(tx.entries_by_id(ids).items()):
                 if entry.status == "promoted" and actor.sees(entry.scope):
-                    yield from _find_clashes_with(tx, ledger, actor, entry, seen_pairs)
+                    findings += _find_clashes_with(tx, ledger, actor, entry, seen_pairs)
+    if sees_all:
+        save_bookmark(home, seq, head, {entry_id for pair in seen_pairs for entry_id in pair})
+    return findings
 
 
 def find_rivals(tx: Transaction, actor: Actor) -> Iterator[LintFinding]:

@@ -114,12 +114,12 @@ def _locate_files(home: Path) -> tuple[Path, Path]:
 
 def _seal(payload: bytes) -> bytes:
     """Return a hash of the payload and of all else that a page depends on: code and time zone."""
-    program = (sys.version, time.tzname, time.timezone, time.altzone, _checksum_code())
+    program = (sys.version, time.tzname, time.timezone, time.altzone, checksum_code())
     return hashlib.sha256(ascii(program).encode() + payload).digest()
 
 
 @functools.cache
-def _checksum_code() -> int:
+def checksum_code() -> int:
     """Tell this program from any other. Every commit between two releases has the same version."""
     sources = []
     for root in (_PACKAGE / "core", Path(__file__).parent):

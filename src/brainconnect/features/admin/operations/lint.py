@@ -39,7 +39,7 @@ def lint(
     if release:
         with session.ledger.writing(actor) as journal:
             released = release_uncertain(journal)
-    findings = list(find_clashes(session.ledger, actor, progress))
+    findings = find_clashes(session.ledger, actor, settings.home, progress)
     with session.ledger.store.read() as tx:
         findings += find_uncertain(tx, actor)
         findings += find_rivals(tx, actor)
