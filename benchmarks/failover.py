@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Callable
@@ -58,6 +59,8 @@ def main() -> None:
         parser.error(postgres.HOW_TO_GET_IT)
     if not (NGINX and postgres.PGBOUNCER and os.geteuid() == 0):
         parser.error("needs root, and nginx and pgbouncer on the PATH")
+    # So that the temporary folders are deleted then too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with tempfile.TemporaryDirectory() as scratch:
         home = ledger_of(options.keep or Path(scratch), options.entries)
         results = [_run_case(name, home, options.seconds) for name in options.case or _CASES]
