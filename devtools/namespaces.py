@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Every process and namespace that is made inside ends with the command, however that ends.
-_UNSHARE = ("unshare", "--net", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child")
+_UNSHARE = "unshare --net --mount --ipc --pid --mount-proc --fork --kill-child".split()
 _DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 
 
@@ -55,8 +55,9 @@ def connect(here: Host, others: list[Host]) -> None:
     """Join this process, as `here`, and new hosts by a bridge. Call it under `run_isolated`."""
     if os.getpid() != 1:
         raise RuntimeError("This would change the machine's own network; use run_isolated.")
-    # `ip netns` keeps its names here.
-    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run"], check=True)
+    # Where `ip netns` keeps its names, and where a killed PostgreSQL leaves its shared memory.
+    for folder in ("/run", "/dev/shm"):
+        subprocess.run(["mount", "-t", "tmpfs", "tmpfs", folder], check=True)
     _ip(f"netns attach {here.name} 1")
     _ip("link add switch up type bridge")
     for host in others:
