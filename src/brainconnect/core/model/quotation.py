@@ -43,11 +43,14 @@ class Quotation:
         """Return whether the text has this quotation."""
         return bool(self.find_spans(text))
 
+    def may_be_in(self, text: str) -> bool:
+        """Return whether the text has the longest words, which quickly rules out nearly all."""
+        return bool(self._token_count) and all(map(_fold(text).__contains__, self._longest_tokens))
+
     def find_spans(self, text: str) -> list[Span]:
         """Return where each occurrence in the text starts and ends, in order."""
-        folded = _fold(text)
-        # Splitting into tokens is slow, and this rules out nearly every text.
-        if not (self._token_count and all(token in folded for token in self._longest_tokens)):
+        # Splitting into tokens is slow.
+        if not self.may_be_in(text):
             return []
         tokens = list(_tokenize(text))
         haystack = _join_tokens([token for token, _ in tokens])

@@ -185,12 +185,13 @@ def missing_entry_error(entry_id: int) -> NotFound:
 
 def _row_to_entry(row: Row) -> Entry:
     values = dict(zip(ENTRY_COLUMNS, row, strict=True))
+    # Most lists and mappings are empty, and parsing them would be half of the work.
     for name in LIST_COLUMNS:
-        values[name] = tuple(json.loads(values[name]))
+        values[name] = () if values[name] == "[]" else tuple(json.loads(values[name]))
     for name in FLAG_COLUMNS:
         values[name] = bool(values[name])
     for name in MAPPING_COLUMNS:
-        values[name] = json.loads(values[name])
+        values[name] = {} if values[name] == "{}" else json.loads(values[name])
     return Entry(**values)
 
 

@@ -203,8 +203,7 @@ def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
     quotation = Quotation(cited_sources.read_quotable_text(tx, entry))
     quoting = [
         other
-        for page in tx.entry_pages()
-        for other in page
+        for _, other in sorted(tx.entries_by_id(_list_possible_quoters(tx, quotation)).items())
         if other.id != entry.id and _entry_quotes(other, quotation)
     ]
     proposed_from_it = tx.entries("entries_from_turn", id=entry.id)
@@ -215,6 +214,17 @@ def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
         if Quotation(cited_sources.read_quotable_text(tx, other)).is_in(entry.text)
     ]
     return [*quoting, *proposed_from_it, *versions.find_other_versions(tx, entry), *fragments]
+
+
+def _list_possible_quoters(tx: Transaction, quotation: Quotation) -> list[int]:
+    """Return the ids of the entries that `_entry_quotes` might find, from their stored columns."""
+    ids = []
+    for entry_id, *values in tx.stream("entries", ("id", *ERASED_FIELDS)):
+        stored = "\n".join(filter(None, values))
+        # In a column of JSON, an escape may hide a letter.
+        if "\\" in stored or quotation.may_be_in(stored):
+            ids.append(entry_id)
+    return ids
 
 
 def _entry_quotes(entry: Entry, quotation: Quotation) -> bool:
