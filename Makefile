@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -86,6 +86,9 @@ bench-page: | $(UV)
 
 bench-files: | $(UV)
 	$(RUN) python -m benchmarks.files $(SIZES)
+
+bench-everything: | $(UV)
+	$(RUN) python -m benchmarks.everything $(SIZES)
 
 bench-hooks: | $(UV)
 	$(RUN) python -m benchmarks.hooks $(OPTIONS)

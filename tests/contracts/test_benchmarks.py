@@ -1,11 +1,15 @@
 """The benchmark's own measures, and a floor under the quality that it reports."""
 
+import json
+from itertools import islice
+
 import pytest
 from support import ROOT, write
 from support.repositories import create_repository
 
-from benchmarks import conflicts, documents, repositories, retrieval
+from benchmarks import conflicts, documents, everything, repositories, retrieval, synthetic
 from benchmarks.suite import Suite, default_suites, recall_at
+from brainconnect import Brain
 
 DEVELOPER = Suite(ROOT / "benchmarks" / "suites" / "developer")
 
@@ -66,3 +70,14 @@ def test_most_conflicts_are_found_with_few_false_alarms(downloaded_model, tmp_pa
         True,
         0,
     )
+
+
+@pytest.mark.slow
+def test_every_command_and_operation_is_timed_or_skipped_with_a_reason(tmp_path):
+    home = tmp_path / "timed" / "home"
+    write(home / "config.toml", "[embed]\nenabled = false\n")
+    rows = (json.dumps({"text": text}) for text in islice(synthetic.texts(seed=0), 40))
+    with Brain(home, db=home / "ledger.db", scope="global") as brain:
+        brain.import_path(write(tmp_path / "rows.jsonl", "\n".join(rows)), promote=True)
+    # It exits, naming each, if a step fails or one is missing from `everything_steps.py`.
+    assert len(everything.measure(home, limit=60)) > 150
