@@ -230,7 +230,7 @@ STEPS = [
 
 # The commands, and the operations with their brackets, that are not timed, by the reason.
 SKIPPED = {
-    "`benchmarks.files` times them, or their like": """
+    "`benchmarks.files` times them, or another that does the same work": """
         render, project obsidian, digest, commit, sync, sync init, export, backup, restore,
         transfer, render(), digest(), commit(), sync(), sync_init(), export(), backup(), restore(),
         transfer()""",

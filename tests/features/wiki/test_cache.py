@@ -83,7 +83,7 @@ def test_a_source_takes_its_title_from_the_oldest_fact_that_still_cites_it(brain
     assert_as_a_full_render(brain, home)
     brain.archive(1)
     assert_as_a_full_render(brain, home)
-    assert files_holding(home / "wiki", "old.md") == []
+    assert b"old.md" not in b"".join(read_files(home / "wiki").values())
 
 
 @SQLITE
@@ -133,6 +133,7 @@ def test_a_change_behind_the_ledgers_back_is_found_with_its_page(brain, home, mo
     assert brain.render().facts == 0
 
 
+@SQLITE
 @pytest.mark.parametrize("keeps_wiki", [True, False])
 def test_nothing_of_an_erased_fact_stays_in_the_cache(brain, home, keeps_wiki):
     private = store(brain, "The merger with NorvikCorp closes in May.", tags="takeover")
