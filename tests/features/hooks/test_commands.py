@@ -226,7 +226,7 @@ def test_hooks_and_learning_leave_a_nested_repository_as_it_was(brain, cli, home
         one["command"].split()[2] for each in hooks.values() for m in each for one in m["hooks"]
     ]
     told = [hook_context(event, **payload, session_id=event) for event in events]
-    assert [THIRTY in text for text in told] == [True, True, True, False, False]
+    assert [THIRTY in text for text in told] == [True, True, True, False, False, False]
     cli("statusline", input=json.dumps(payload))
     assert eventually(brain.pending)[0].scope == "repo:acme/api"
     [lock] = home.glob("run/spool/*/worker.lock")
