@@ -17,7 +17,7 @@ IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ]
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
-# The quick tests, on SQLite. FULL=1 runs every test on every kind of ledger. ONLY names some tests.
+# The quick tests, on SQLite. FULL=1 adds the slow ones and other ledgers. ONLY names some tests.
 test: | $(UV)
 	$(IN_MEMORY) $(RUN) pytest -n auto $(ONLY)
 

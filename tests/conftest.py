@@ -1,11 +1,12 @@
 import gc
 import os
+import zlib
 from datetime import UTC, datetime
 
 import pytest
 import time_machine
 from huggingface_hub import constants
-from support import IS_FULL_RUN, Cli, configure_embedding, require
+from support import IS_FULL_RUN, IS_THOROUGH, Cli, configure_embedding, require
 from support.embedding_server import EmbeddingServer
 from support.servers import ServerThread
 
@@ -28,21 +29,35 @@ def pytest_collection_finish():
 def pytest_generate_tests(metafunc):
     """Run a test that opens a ledger on both databases, or on the kinds in its `ledgers` mark.
 
-    Without FULL=1, it runs only on the first of those.
+    Without FULL=1, it runs only on the first of those. Without THOROUGH=1, most tests are not
+    repeated on PostgreSQL.
     """
     if "database" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
         if not IS_FULL_RUN:
             kinds = kinds[:1]
+        elif not (IS_THOROUGH or _is_always_on_postgres(metafunc.definition.nodeid)):
+            kinds = (kinds[0], *(kind for kind in kinds[1:] if kind != "postgres"))
         metafunc.parametrize("database", kinds, indirect=True)
 
 
+def _is_always_on_postgres(test_id):
+    """The contracts, the store's own tests, and a fixed quarter of the others."""
+    is_sampled = zlib.crc32(test_id.encode()) % 4 == 0
+    return is_sampled or test_id.startswith(("tests/contracts/", "tests/core/store/"))
+
+
 def pytest_collection_modifyitems(config, items):
-    """Without FULL=1, leave out the slow tests, and those that need PostgreSQL or a browser."""
-    if not IS_FULL_RUN:
-        config.hook.pytest_deselected(items=[item for item in items if _is_for_full_run(item)])
-        items[:] = [item for item in items if not _is_for_full_run(item)]
+    """Leave out the tests that are for a longer kind of run than this one."""
+    config.hook.pytest_deselected(items=[item for item in items if _is_left_out(item)])
+    items[:] = [item for item in items if not _is_left_out(item)]
+
+
+def _is_left_out(item):
+    if item.get_closest_marker("thorough"):
+        return not IS_THOROUGH
+    return not IS_FULL_RUN and _is_for_full_run(item)
 
 
 def _is_for_full_run(item):

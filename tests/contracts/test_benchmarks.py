@@ -59,7 +59,7 @@ def test_most_questions_about_documents_are_answered_early(downloaded_model, tmp
     assert float(row["answer in 1,500 characters"].split()[0]) >= 0.85
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_most_conflicts_are_found_with_few_false_alarms(downloaded_model, tmp_path):
     row = conflicts.measure(DEVELOPER, tmp_path)
     found, false_alarms = (

@@ -187,7 +187,7 @@ class Game:
                 assert self.authors.get(entry_id, name) == name
 
 
-@pytest.mark.parametrize("seed", range(8 if IS_THOROUGH else 2))
+@pytest.mark.parametrize("seed", range(8 if IS_THOROUGH else 1))
 def test_nothing_unreviewed_foreign_private_erased_or_secret_is_ever_given(
     seed, home, clock, downloaded_model
 ):

@@ -311,7 +311,7 @@ def test_an_upgrade_with_debugging_and_a_model_prints_only_the_protocol(with_mod
 
 
 @SQLITE
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(database, home, endpoint):
     runbook = ("Runbook: " + "reconfigure authentication " * 4_000)[:90_000]
     rows = [{"text": f"{number}"} for number in range(9_999)]

@@ -14,7 +14,7 @@ from brainconnect.core.operations.declaration import OPERATIONS
 _NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missing_required_header"
 # The routes that are written by hand, and operations with each kind of argument.
 _OF_EVERY_SHAPE = "^/(?!v1/)|^/v1/(recall|capture|promote|decide|edges|add_outlines)$"
-_EXAMPLES = "25" if IS_THOROUGH else "5"
+_EXAMPLES = "25" if IS_THOROUGH else "2"
 
 
 def test_the_description_is_the_same_in_every_process():

@@ -26,12 +26,12 @@ OTHERS = ["We release on Tuesdays.", "Passwords are kept in Vault."]
     ("model", "fact", "question"),
     [
         ("default", DOG, "name of our puppy"),
-        pytest.param("accurate", DOG, "name of our puppy", marks=pytest.mark.slow),
+        pytest.param("accurate", DOG, "name of our puppy", marks=pytest.mark.thorough),
         pytest.param(
             "multilingual",
             "办公室的狗叫饼干。",
             "What is the office dog called?",
-            marks=pytest.mark.slow,
+            marks=pytest.mark.thorough,
         ),
     ],
 )
