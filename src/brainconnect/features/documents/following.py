@@ -52,9 +52,9 @@ def follow_document(session: Session, report: DocumentReport, *, write: bool) ->
     for scope in dict.fromkeys(member.scope for member in followed):
         in_scope = [member for member in members if member.scope == scope]
         plan = plan_import(_add_shared_tags(document, in_scope), scope, session.actor)
-        hashes = [hash_passage(step) for step in plan.steps]
-        lag = measure_lag(in_scope, hashes) if report.may_be_behind else Lag()
-        steps = [step for step in plan.steps if hash_passage(step) not in lag.outdated]
+        hashed = [(hash_passage(step), step) for step in plan.steps]
+        lag = measure_lag(in_scope, {each for each, _ in hashed}) if report.may_be_behind else Lag()
+        steps = [step for each, step in hashed if each not in lag.outdated]
         with session.ledger.store.read() as tx:
             changes = replace(compare_with_members(tx, steps, in_scope), unseen=lag.unseen)
             readable = [

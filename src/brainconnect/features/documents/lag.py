@@ -5,7 +5,7 @@ so neither is proposed, even if it has edited the file meanwhile.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from brainconnect.features.importing.changes import is_live
@@ -21,7 +21,7 @@ class Lag(NamedTuple):
     outdated: frozenset[str] = frozenset()
 
 
-def measure_lag(members: Sequence[Member], passage_hashes: Collection[str]) -> Lag:
+def measure_lag(members: Sequence[Member], passage_hashes: set[str]) -> Lag:
     """Return the lag of a file with these passages, from the trusted version that is most like it.
 
     A file with no passages has yet to arrive as a whole.
@@ -39,7 +39,7 @@ def measure_lag(members: Sequence[Member], passage_hashes: Collection[str]) -> L
         for version in versions:
             contents[version].add(member.passage_hash)
     # Of two that are as close, the later one wins.
-    base = min(reversed(contents), key=lambda version: len(contents[version] ^ {*passage_hashes}))
+    base = min(reversed(contents), key=lambda version: len(contents[version] ^ passage_hashes))
     reached = {base}
     for _, versions in histories:
         if base in versions:

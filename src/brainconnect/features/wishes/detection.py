@@ -199,7 +199,7 @@ def _read_sentences(sentences: list[str], text: str) -> list[Wish]:
     """Return the wish of each sentence, and those that a closing "remember that" points back to."""
     wishes: list[Wish] = []
     for previous, sentence in zip(["", *sentences], sentences, strict=False):
-        asking = _REMEMBER_THAT.search(sentence)
+        asking = _REMEMBER_THAT.search(sentence, max(0, len(sentence) - wording.LONGEST_SENTENCE))
         if not asking:
             wishes += filter(None, [read_wish(sentence)])
             continue
