@@ -21,7 +21,7 @@ from brainconnect.features.hooks.edited_files import find_edited_files
 from brainconnect.features.hooks.loaded_files import find_loaded_files
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
-from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES
+from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES, to_safe_line
 from brainconnect.features.wishes.cues import may_hold_wish
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ _LEAST_BUDGET_FOR_MORE_FILES = 300
 # Only the ends of a long prompt are searched. Far more is kept here than the search uses, so that a
 # secret near an end is not cut in half before it can be masked.
 _PROMPT_END_CHARACTERS = 8_000
+_MOST_SKILL_DOUBTS = 3
 
 
 class Send(Protocol):
@@ -223,9 +224,9 @@ def _get_prompt(payload: dict[str, Any]) -> str:
 
 
 def _describe_outdated_skills() -> str:
-    """Return a paragraph to follow the brief, or nothing if every installed skill is current.
+    """Return what to add to the brief about installed skills that are out of date or in doubt.
 
-    The client goes on loading an outdated skill, so the agent has to be told.
+    The client goes on loading such a skill as it is, so the agent has to be told.
     """
     folder = locations.locate_claude_folder()
     if not any(folder.glob("skills/*/.generated")):
@@ -233,16 +234,19 @@ def _describe_outdated_skills() -> str:
     # Most people install none, and need not wait for the skills' code to load.
     from brainconnect.features.skills.operations import list_skills
 
-    names = []
+    installed = []
     with suppress(BrainError), Session(role="agent") as session:
-        names = [
-            skill.name
-            for skill in list_skills(session)
-            if skill.installed and (skill.drift or skill.installed_version != skill.version)
-        ]
-    if not names:
-        return ""
-    return (
-        f"\n\nBrainConnect: these installed skills are out of date: {', '.join(names)}. Check what "
-        "they say with brain_recall, and tell the user to look at `brainconnect skill list`."
-    )
+        installed = [skill for skill in list_skills(session) if skill.installed]
+    text = ""
+    if names := [s.name for s in installed if s.drift or s.installed_version != s.version]:
+        text += (
+            f"\n\nBrainConnect: these installed skills are out of date: {', '.join(names)}. Check "
+            "what they say with brain_recall, and tell the user to look at `brainconnect skill "
+            "list`."
+        )
+    if doubts := [f"In {skill.name}, {doubt}" for skill in installed for doubt in skill.doubts]:
+        if more := len(doubts[_MOST_SKILL_DOUBTS:]):
+            doubts[_MOST_SKILL_DOUBTS:] = [f"{more} more: see `brainconnect skill list`."]
+        text += "\n\nBrainConnect: installed skills state facts that are in doubt."
+        text += "".join(f"\n- {to_safe_line(doubt)}" for doubt in doubts)
+    return text

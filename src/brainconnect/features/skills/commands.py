@@ -260,6 +260,8 @@ def _show_list(summaries: list[SkillSummary]) -> None:
     heading = ("Name", "Status", "Version", "Installed", "Drift", "Facts", "Scope", "Description")
     print_table(heading, rows, f"No skills. Make one with `{command_prefix()} skill new NAME`.")
     for summary in summaries:
+        if summary.status != "archived":
+            warn(f"In {summary.name}, {doubt}" for doubt in summary.doubts)
         if not summary.installed:
             continue
         if summary.drift or summary.status == "archived":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from brainconnect.core.ledger import access, visibility
 from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.doubts import find_doubts
 from brainconnect.core.ledger.importance import make_weight_ranker
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import times
@@ -113,6 +114,15 @@ def read_trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
     """Return, by id, those of the entries that recall would give now, as it would give them."""
     current = Selection(statuses=("promoted",), valid_at=times.now())
     return {hit.entry.id: hit.entry for hit in read_visible(tx, sorted(ids), current)}
+
+
+def read_doubts(
+    tx: Transaction, actor: Actor, facts: Iterable[Entry]
+) -> dict[int, tuple[str, ...]]:
+    """Return, by id, the doubts about these facts that the actor may see."""
+    return find_doubts(
+        tx, list(facts), Selection(statuses=("promoted",), scopes=actor.visible_scopes)
+    )
 
 
 def find_drift(tx: Transaction, wording: Wording) -> dict[int, str]:

@@ -7,13 +7,15 @@ and so also run on a server.
 from dataclasses import replace
 
 from brainconnect.core import config
+from brainconnect.core.ledger.doubts import mark_stale
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
-from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.scope import GLOBAL, Scope, parse_scope
 from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.operations.arguments import Many, as_list, require_count
-from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
+from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.invocation import absolute_path
@@ -36,6 +38,15 @@ from brainconnect.features.skills.records import (
 )
 
 
+def _add_doubt_warnings(session: Session, arguments: Arguments, call_next: CallNext) -> Skill:
+    """Mark the facts that are stale in the caller's checkout, and warn of each doubted fact."""
+    result: Skill = call_next(arguments)
+    refs = {parse_entry_id(fact.id): fact.id for fact in result.facts if fact.text}
+    stale = {refs[entry_id]: why for entry_id, why in find_stale_reasons(session, refs).items()}
+    facts = tuple(mark_stale(fact, stale.get(fact.id)) for fact in result.facts)
+    return replace(result, facts=facts, warnings=(*result.warnings, *views.describe_doubts(facts)))
+
+
 @operation("read", "reads")
 def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]:
     """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
@@ -46,7 +57,7 @@ def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]
         return [summary for summary in summaries if status in (None, summary.status)]
 
 
-@operation("read", "reads")
+@operation("read", "reads", at_client=_add_doubt_warnings)
 def skill(session: Session, name: str, *, version: int | None = None) -> Skill:
     """A skill with its facts and versions: the latest wording, or an approved `version`."""
     if version is not None:
@@ -61,7 +72,7 @@ def skill(session: Session, name: str, *, version: int | None = None) -> Skill:
 
 
 # This and `rebuild_skill` search before they write, so they are not one transaction.
-@operation("review", "upkeep")
+@operation("review", "upkeep", at_client=_add_doubt_warnings)
 def new_skill(
     session: Session,
     name: str,
@@ -102,7 +113,7 @@ def new_skill(
         return views.build_skill(journal.tx, session.actor, draft)
 
 
-@operation("review", "writes")
+@operation("review", "writes", at_client=_add_doubt_warnings)
 def edit_skill(
     session: Session,
     name: str,
@@ -140,7 +151,7 @@ def edit_skill(
         return views.build_skill(journal.tx, session.actor, edited)
 
 
-@operation("review", "upkeep")
+@operation("review", "upkeep", at_client=_add_doubt_warnings)
 def rebuild_skill(
     session: Session,
     name: str,
@@ -167,7 +178,7 @@ def rebuild_skill(
     return replace(result, warnings=(*fact_changes, *result.warnings))
 
 
-@operation("review", "writes")
+@operation("review", "writes", at_client=_add_doubt_warnings)
 def add_skill_version(
     session: Session, name: str, seal: str, *, note: str | None = None, reviewer: str | None = None
 ) -> Skill:

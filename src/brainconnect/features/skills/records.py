@@ -86,6 +86,8 @@ class SkillSummary:
     installed_version: int | None = optional(None)
     # The installed file is not the last approved version.
     outdated: bool = optional(False)
+    # A sentence for each fact that the ledger has a reason to doubt. They withhold nothing.
+    doubts: tuple[str, ...] = optional(())
 
 
 @record
@@ -97,6 +99,8 @@ class SkillFact:
     text: str | None
     # Such as superseded, disputed or erased. None while the fact is as it was.
     change: str | None
+    # As recall gives them. They withhold nothing.
+    doubts: tuple[str, ...] = optional(())
 
 
 @record

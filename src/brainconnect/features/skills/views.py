@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from brainconnect.core.ledger.journal import mask_note
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import NotFound
+from brainconnect.core.model.rivals import MAY_REPLACE
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills import markdown
@@ -14,6 +16,7 @@ from brainconnect.features.skills.facts import (
     find_drift,
     find_failed_scan,
     find_required_scopes,
+    read_doubts,
     read_trusted,
 )
 from brainconnect.features.skills.records import (
@@ -32,6 +35,7 @@ from brainconnect.features.skills.storage import read_skills
 
 # How many changed facts a message names.
 _MAX_NAMED_CHANGES = 5
+_QUOTED_CHARACTERS = 80
 
 
 def get_skill(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
@@ -49,6 +53,7 @@ def summarize_skills(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
         drift = any(find_drift(tx, wording) for wording in _list_wordings_in_use(skill))
         is_readable = actor.may("review") or not _explain_withheld(tx, skill, skill.wording, drift)
         has_document = is_readable and bool(skill.approvals)
+        ids = {entry_id for wording in _list_wordings_in_use(skill) for entry_id in wording.basis}
         yield SkillSummary(
             name=skill.name,
             status=skill.status,
@@ -59,6 +64,7 @@ def summarize_skills(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
             version=len(skill.approvals),
             uid=skill.uid,
             sha256=hash_version(skill, skill.approvals[-1]) if has_document else "",
+            doubts=describe_doubts(_build_facts(tx, actor, sorted(ids), {})),
         )
 
 
@@ -98,7 +104,7 @@ def build_skill(
         allowed_tools=readable.allowed_tools,
         document=markdown.format_document(skill.name, readable) if is_readable else "",
         seal=make_seal(skill, wording) if actor.may("review") else "",
-        facts=_build_facts(tx, wording, changes),
+        facts=_build_facts(tx, actor, list(wording.basis), changes),
         versions=tuple(_build_version(tx, actor, skill, approval) for approval in skill.approvals),
         warnings=tuple(warnings),
     )
@@ -137,6 +143,15 @@ def describe_drift(tx: Transaction, name: str, changes: Mapping[int, str]) -> st
     return (
         f"{name} has drifted: {', '.join(phrases)}; run `brainconnect skill rebuild {name}`, "
         "and approve the result."
+    )
+
+
+def describe_doubts(facts: Iterable[SkillFact]) -> tuple[str, ...]:
+    """Return a sentence for each doubted fact. It quotes the fact, since a SKILL.md has no ids."""
+    return tuple(
+        f"{fact.id}, “{to_one_line(fact.text or '', _QUOTED_CHARACTERS)}”: {'; '.join(doubts)}"
+        for fact in facts
+        if (doubts := [doubt for doubt in fact.doubts if not doubt.startswith(MAY_REPLACE)])
     )
 
 
@@ -208,16 +223,18 @@ def _explain_withheld(
 
 
 def _build_facts(
-    tx: Transaction, wording: Wording, changes: Mapping[int, str]
+    tx: Transaction, actor: Actor, ids: list[int], changes: Mapping[int, str]
 ) -> tuple[SkillFact, ...]:
-    trusted = read_trusted(tx, wording.basis)
+    trusted = read_trusted(tx, ids)
+    doubts = read_doubts(tx, actor, trusted.values())
     return tuple(
         SkillFact(
             id=_name_fact(tx, entry_id),
             text=trusted[entry_id].text if entry_id in trusted else None,
             change=changes.get(entry_id),
+            doubts=doubts.get(entry_id, ()),
         )
-        for entry_id in wording.basis
+        for entry_id in ids
     )
 
 
