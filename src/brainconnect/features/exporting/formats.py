@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 from brainconnect.core.ledger import access
 from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.rivals import read_open_suspicions
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.document import SOURCE_STATUSES
@@ -125,9 +126,10 @@ def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter
                 facts.append(exported)
 
     related = layout.find_related(items, items.keys())
+    newer = layout.find_newer_rivals(tx, items, read_open_suspicions(tx, None))
     for exported in facts:
         item = items[exported.uid]
-        content = pages.render_fact(exported, item, related.get(exported.uid, ()))
+        content = pages.render_fact(exported, item, related.get(exported.uid, ()), newer[item.id])
         (folder / item.path.removeprefix(CURATED)).write_bytes(content)
     (folder / INDEX.removeprefix(CURATED)).write_bytes(pages.render_index(items.values()))
     counts["entry"] = len(facts)

@@ -106,6 +106,9 @@ class MirrorCatalog:
     # Each mirrored entry's file by uid, and the paths of the contradictions' pages.
     items: dict[str, CatalogItem] = field(default_factory=dict)
     contradictions: list[str] = field(default_factory=list)
+    # The ids of each pair of rivals that waited for a person. A verdict has no event, so only a
+    # comparison with these shows that one has come.
+    rivals: list[list[int]] = field(default_factory=list)
     # Files that could not be read, each with its blob and the reason. They are left as they are.
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The id and path of each entry that another ledger mirrors and this one does not.

@@ -4,11 +4,14 @@ import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import pairwise
 
+from brainconnect.core.ledger import rivals
 from brainconnect.core.ledger.entities import find_entity_names
+from brainconnect.core.ledger.verdicts import Suspicion
 from brainconnect.core.model.entry import Entry, is_trusted
+from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror import pages
 from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, CatalogItem
 
@@ -64,6 +67,20 @@ def find_related(
             if later in uids:
                 linked[later][earlier] = items[earlier]
     return {uid: list(others.values()) for uid, others in linked.items()}
+
+
+def find_newer_rivals(
+    tx: Transaction, items: dict[str, CatalogItem], suspicions: Sequence[Suspicion]
+) -> dict[int, list[pages.LinkedRival]]:
+    """Return the newer rivals of each older fact, by its id, where both have a trusted file."""
+    newer: dict[int, list[pages.LinkedRival]] = defaultdict(list)
+    if not suspicions:
+        return newer
+    paths = {item.id: item.path for item in items.values() if item.path.startswith(CURATED)}
+    within = [each for each in suspicions if each.entry_id in paths and each.other_id in paths]
+    for pair in rivals.load_pairs(tx, within):
+        newer[pair.older.id].append((rivals.describe_pair(tx, pair).newer, paths[pair.newer.id]))
+    return newer
 
 
 def find_dependents(items: dict[str, CatalogItem], uids: Collection[str]) -> set[str]:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from brainconnect.core.model.display import escape_invisible, truncate_after
 from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.rivals import OUTDATED_BY, Rival, format_pointer
 from brainconnect.features.exchange.records import (
     LINKS_END,
     LINKS_START,
@@ -21,12 +22,15 @@ from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, 
 
 _TITLE_CHARACTERS = 80
 _DESCRIPTION_CHARACTERS = 200
+_RIVAL_CHARACTERS = 320
 _BARE_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_]*")
 # JSON leaves these as they are, and YAML takes them for line ends or refuses them.
 _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # The path of a file beside the index, whose name needs no quoting.
 _PLAIN_CURATED_PATH = re.compile(rf"{CURATED}([a-z0-9-]+\.md)")
 _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
+# A newer rival, and the path of its file.
+LinkedRival = tuple[Rival, str]
 
 
 def make_title(text: str, width: int = _TITLE_CHARACTERS) -> str:
@@ -41,9 +45,12 @@ def is_generated_title(title: object, text: str) -> bool:
 
 
 def render_fact(
-    exported: ExportedEntry, item: CatalogItem, related: Sequence[CatalogItem]
+    exported: ExportedEntry,
+    item: CatalogItem,
+    related: Sequence[CatalogItem],
+    newer_rivals: Sequence[LinkedRival],
 ) -> bytes:
-    """Return a fact's file: front matter, the text, and links to related facts."""
+    """Return a fact's file: front matter, the text, and links to rivals and related facts."""
     entry = exported.entry
     changed_at = entry.reviewed_at or entry.recorded_at
     proposer = "human" if entry.proposed_by_type == "human" else "process"
@@ -72,7 +79,8 @@ def render_fact(
         for name, value in (front | item.extra).items()
         if value is not None
     ]
-    links = [f"- {_render_link(other, item.path)}" for other in related]
+    links = [f"- {_render_rival(rival, path, item.path)}" for rival, path in newer_rivals]
+    links += [f"- {_render_link(other, item.path)}" for other in related]
     if item.path.startswith(CURATED):
         links.append(f"- [All facts]({_relative_url(INDEX, item.path)})")
     parts = ["---", *lines, "---", "", entry.text, "", LINKS_START, *links, LINKS_END, ""]
@@ -164,6 +172,12 @@ def _describe_source(citation: ExportedCitation) -> dict[str, str]:
 
 def _render_link(target: CatalogItem, from_path: str) -> str:
     return f"[{_escape_markdown(target.title)}]({_relative_url(target.path, from_path)})"
+
+
+def _render_rival(rival: Rival, path: str, from_path: str) -> str:
+    link = f"[{rival.id}]({_relative_url(path, from_path)})"
+    text = _escape_markdown(make_title(rival.text, _RIVAL_CHARACTERS))
+    return format_pointer(OUTDATED_BY.capitalize(), link, rival.date, text)
 
 
 def _url_in_index(path: str) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 
 from brainconnect.core.ledger.conflicts import find_open_contradictions, list_open_contradictions
 from brainconnect.core.ledger.journal import read_chain_head
+from brainconnect.core.ledger.rivals import read_open_suspicions
+from brainconnect.core.ledger.verdicts import Suspicion
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.safety.screen import screen_for_reader
@@ -192,6 +194,8 @@ class TreeWriter:
     def _render_facts(self, dirty_ids: set[int], to_relink: Iterable[str]) -> None:
         """Write the file and record of each entry that is dirty, relinked or not as we left it."""
         items, broken, tree = self.catalog.items, self.catalog.broken, self.tree
+        suspicions = read_open_suspicions(self.tx, None)
+        dirty_ids = dirty_ids | self._update_rivals(suspicions, dirty_ids)
         outdated_uids = {
             item.id: uid
             for uid, item in items.items()
@@ -207,6 +211,8 @@ class TreeWriter:
                 item.links = links
                 outdated_uids[item.id] = uid
         self._load_record_files(outdated_uids.values())
+        to_name = [each for each in suspicions if not outdated_uids.keys().isdisjoint(each[:2])]
+        newer = layout.find_newer_rivals(self.tx, items, to_name)
 
         exporter = EntryExporter(self.tx, self.catalog.choice.admits, is_private=False)
         for page in _read_pages(self.tx, outdated_uids):
@@ -214,7 +220,7 @@ class TreeWriter:
                 exported = _strip_unreviewed_text(exported, self.catalog.choice)
                 uid = exported.uid
                 item = items[uid]
-                content = pages.render_fact(exported, item, related.get(uid, ()))
+                content = pages.render_fact(exported, item, related.get(uid, ()), newer[item.id])
                 item.blob = Blob.from_content(content).sha
                 if item.path not in broken:
                     self._put(item.path, content)
@@ -226,6 +232,14 @@ class TreeWriter:
                 self._put(path, content)
             else:
                 self.tree.pop(path, None)
+
+    def _update_rivals(self, suspicions: list[Suspicion], dirty_ids: set[int]) -> set[int]:
+        """Catalogue the open pairs. Return both sides of each that came, went or is dirty."""
+        before = {(first, second) for first, second in self.catalog.rivals}
+        pairs = {(each.entry_id, each.other_id) for each in suspicions}
+        self.catalog.rivals = [list(pair) for pair in sorted(pairs)]
+        changed = (before ^ pairs) | {pair for pair in pairs if not dirty_ids.isdisjoint(pair)}
+        return {side for pair in changed for side in pair}
 
     def _render_contradictions(self) -> list[str]:
         """Write a page for each open contradiction with a mirrored side, and return the paths."""
