@@ -222,3 +222,16 @@ def test_a_note_is_split_with_its_parts_joined_edited_and_dropped(brain):
 def test_import_shows_a_progress_bar():
     write_rows("rows.jsonl", [{"text": THIRTY}])
     run_in_terminal(["import", "rows.jsonl"], ending="100%")
+
+
+def test_promote_tells_of_a_replacement_that_came_after_the_card_was_read(brain, agent, cli):
+    store(brain, "Linting uses flake8.")
+    agent.capture("Style checks are done with ruff.")
+    assert "flake8" not in cli("pending", "show", "2")
+    assert (
+        agent.capture("Style checks are done with ruff.", replaces=1).candidate_id == "candidate_2"
+    )
+    shown = cli("promote", "2")
+    assert "supersedes claim_1: Linting uses flake8." in shown and "undo claim_2`" in shown
+    cli("undo", "claim_2")
+    assert brain.claim(1).trusted

@@ -58,6 +58,7 @@ def describe_decided(
                 tier=entry.tier,
                 anchors=() if entry.withheld else anchor_names.get(entry.id, ()),
                 supersedes=tuple(old.ref for old in predecessors),
+                superseded_texts=tuple(map(screen_text_for_reader, predecessors)),
                 warnings=tuple(warnings),
                 contradictions=tuple(
                     describe_contradiction(tx, actor, pair) for pair in contradictions

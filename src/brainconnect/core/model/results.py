@@ -332,6 +332,8 @@ class Decided:
     tier: str = optional("warm")
     anchors: tuple[str, ...] = optional(())
     supersedes: tuple[str, ...] = optional(())
+    # What each of those said. A proposal can come to replace a fact after its card was read.
+    superseded_texts: tuple[str, ...] = optional(())
     warnings: tuple[str, ...] = optional(())
     contradictions: tuple[Dispute, ...] = optional(())
     # Trusted facts that it may replace, or that may replace it, as far as the judge has got.

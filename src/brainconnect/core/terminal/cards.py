@@ -72,8 +72,8 @@ def show_promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> No
         number = parse_entry_id(entry.id)
         labels = f"{entry.scope}, {entry.confidence}"
         say(f"candidate_{number} -> {entry.id} ({labels}) by {entry.promoted_by}")
-        if entry.supersedes:
-            say(f"supersedes {', '.join(entry.supersedes)}", indent=2)
+        for ref, text in zip(entry.supersedes, entry.superseded_texts, strict=True):
+            say(f"supersedes {ref}: {to_one_line(collapse_padding(text), 200)}", indent=2)
         for warning in entry.warnings:
             say(warning, indent=2, fg="yellow")
         if entry.rivals:
@@ -90,6 +90,9 @@ def show_promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> No
             f"… {len(promoted):,} promoted in all; `{command_prefix()} undo` takes that back.",
             bold=True,
         )
+    elif replacing := next((entry for entry in promoted if entry.supersedes), None):
+        step = f"`{command_prefix()} undo {replacing.id}`"
+        say(f"{step} takes back this promotion, and restores what it superseded.")
     for entry in decided:
         if entry.held:
             say(f"Left pending: {entry.held}", fg="yellow")
