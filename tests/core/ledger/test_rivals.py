@@ -47,6 +47,16 @@ def test_every_path_gives_the_newer_with_the_older(brain, agent, home, cli, tool
 
 
 @SQLITE
+def test_receipts_and_a_curation_preview_give_the_newer_too(brain, agent, clock):
+    store_rivals(brain)
+    clock.shift(400 * 86_400)
+    finding = next(finding for finding in agent.curate().findings if finding.id == "claim_1")
+    agent.recall(QUESTION)
+    brain.feedback(1, "useful")
+    [receipt] = [receipt for group in agent.receipts().groups for receipt in group.receipts]
+    assert NEW in receipt.doubts[0] and NEW in finding.doubts[0]
+
+
 def test_a_captures_reply_gives_the_newer_with_the_fact_that_it_challenges(brain, agent):
     suspect(brain, store(brain, THIRTY), store(brain, "Calls may take as long as they need."))
     [conflict] = agent.capture(SIXTY).conflicts

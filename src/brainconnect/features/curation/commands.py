@@ -11,7 +11,14 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
 from brainconnect.core.terminal.keys import read_key
 from brainconnect.core.terminal.options import F, choice_option, scope_option
-from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, warn
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    say,
+    show_doubts,
+    warn,
+)
 from brainconnect.features.curation.operations import (
     apply_consolidation,
     apply_curation,
@@ -166,6 +173,7 @@ def _show_curation(curation: Curation) -> int:
         action = _ACTION_LABELS[finding.action]
         say(join_parts(finding.id, finding.scope, finding.finding, action), bold=True)
         say(finding.text, indent=4)
+        show_doubts(finding.doubts, indent=4)
         say(finding.reason, indent=2, dim=True)
         if finding.kept_text:
             say(finding.kept_text, indent=4, dim=True)

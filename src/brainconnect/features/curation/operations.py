@@ -9,11 +9,12 @@ from datetime import date
 from typing import TypeVar
 
 from brainconnect.core.ledger import advice
+from brainconnect.core.ledger.doubts import find_doubts
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, ModelUnavailable
 from brainconnect.core.model.refs import parse_entry_id
-from brainconnect.core.model.selection import LISTED_PREFIX
+from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
@@ -48,11 +49,13 @@ def curate(
         preview = findings.plan_curation(tx, inputs, flaws).preview
         ids = [parse_entry_id(finding.id) for finding in preview.findings]
         advice_by_id = advice.read_latest_advice(tx, session.actor, ids)
+        visible = Selection(statuses=("promoted",), scopes=session.actor.visible_scopes)
+        doubts = find_doubts(tx, list(tx.entries_by_id(ids).values()), visible)
     advised = []
     for entry_id, finding in zip(ids, preview.findings, strict=True):
         if latest := advice_by_id.get(entry_id):
             finding = replace(finding, quality=latest.quality, wording=latest.wording)
-        advised.append(finding)
+        advised.append(replace(finding, doubts=doubts.get(entry_id, ())))
     _log_previewed(session, (ref for finding in advised for ref in (finding.id, finding.kept)))
     return replace(preview, findings=tuple(advised))
 

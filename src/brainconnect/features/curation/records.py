@@ -26,6 +26,7 @@ class CurationFinding:
     finding: Flaw
     reason: str
     action: Action
+    doubts: tuple[str, ...] = optional(())
     # Of a duplicate: the entry that stays.
     kept: str | None = optional(None)
     kept_text: str | None = optional(None)

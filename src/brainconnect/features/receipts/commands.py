@@ -7,7 +7,7 @@ import click
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.terminal.command import command, open_session
 from brainconnect.core.terminal.options import scope_option
-from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say
+from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, show_doubts
 from brainconnect.features.receipts.operations import receipts
 from brainconnect.features.receipts.records import (
     LeftOut,
@@ -56,6 +56,7 @@ def _show_group(group: ReceiptGroup) -> None:
     for receipt in group.receipts:
         say(join_parts(receipt.id, receipt.scope, receipt.day, receipt.what), indent=2)
         say(to_one_line(receipt.text, 200), indent=6, dim=True)
+        show_doubts(receipt.doubts, indent=6)
     if more := group.entries - len(group.receipts):
         say(f"and {pluralize(more, 'more entry', 'more entries')}; see --limit.", indent=2)
 

@@ -138,8 +138,9 @@ def _build_group(
             count=counts[entry.id],
             day=last_at[entry.id][:10],
             what=_describe_findings(kind, by_entry[entry.id], occasions[entry.id]),
+            doubts=visible.doubts,
         )
-        for entry in listed
+        for entry, visible in zip(listed, shown, strict=True)
     )
     total = sum(counts[entry_id] for entry_id in trusted)
     group = ReceiptGroup(kind=kind, count=total, entries=len(trusted), receipts=receipts)

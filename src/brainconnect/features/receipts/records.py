@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from brainconnect.core.model.serialization import record
+from brainconnect.core.model.serialization import optional, record
 
 # A log with fewer recalls than this, or with recalls on fewer days, is thin.
 ENOUGH_RECALLS = 20
@@ -22,6 +22,7 @@ class Receipt:
     # The last day on which it happened, in UTC.
     day: str
     what: str
+    doubts: tuple[str, ...] = optional(())
 
 
 @record
