@@ -68,8 +68,8 @@ def recall_command(
         options["scopes"] = scopes_with_active_lens(session, ())
     pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
     print_result(pack, as_json, _show_pack)
-    if not as_json and (pack.weak or not pack.items):
-        _explain_poor_recall(session, pack, options)
+    if not (as_json or pack.items):
+        _explain_empty_recall(session, options)
 
 
 @command("answer", 'brainconnect answer "how do we deploy?"')
@@ -114,19 +114,15 @@ def brief_command(as_json: bool, **options: Any) -> None:
     print_result(brief(open_session(), client="cli", **options), as_json, _show_brief)
 
 
-def _explain_poor_recall(session: Session, pack: Pack, options: dict[str, Any]) -> None:
-    """Say where an empty recall looked, and whether proposals that might help are waiting."""
-    is_told = any("--include-pending" in warning for warning in pack.warnings)
-    waiting = 0 if is_told else status(session).ledger["candidates_pending"]
-    hint = f"Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
-    if not pack.items:
-        scopes = options["scopes"] or session.default_scopes
-        where = ", ".join(dict.fromkeys((*scopes, "global")))
-        if options["all_projects"]:
-            where += " or any project"
-        say(f"Nothing trusted matches in {where}. {hint}".rstrip())
-    elif hint and not options["include_pending"]:
-        warn([f"{hint} --include-pending looks among them too."], "note")
+def _explain_empty_recall(session: Session, options: dict[str, Any]) -> None:
+    """Say where a recall looked, and whether proposals are waiting."""
+    scopes = options["scopes"] or session.default_scopes
+    where = ", ".join(dict.fromkeys((*scopes, "global")))
+    if options["all_projects"]:
+        where += " or any project"
+    waiting = status(session).ledger["candidates_pending"]
+    hint = f" Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
+    say(f"Nothing trusted matches in {where}.{hint}")
 
 
 def _show_answer(result: Answer) -> None:
