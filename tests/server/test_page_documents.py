@@ -199,6 +199,8 @@ def test_a_passage_can_be_edited_and_archived(brain, visit):
     tab.go("entry/2")
     tab.button("Review it").click()
     tab.decide(TESTS, "p", "Promoted claim_2")
+    expect(tab.page.get_by_role("heading", name="All reviewed")).to_be_visible()
+    expect(tab.notice).not_to_contain_text("dealt with elsewhere")
 
     tab.go("entry/2")
     tab.button("Edit").click()

@@ -157,7 +157,12 @@ def test_what_changed_since_it_was_shown_comes_back_for_another_look(brain, visi
     expect(tab.page.locator(".row")).to_contain_text("Look again")
     expect(tab.button("Replace old")).to_be_visible()
     assert recalled(brain, "timeout") == [THIRTY]
-    brain.rescope(1, "repo:elsewhere")
+
+    def move_it_first(route):
+        brain.rescope(1, "repo:elsewhere")
+        route.continue_()
+
+    tab.page.route("**/v1/decide", move_it_first)
     tab.wait_until_keys_work()
     tab.decide(SIXTY, "x", "has changed since it was shown")
     assert recalled(brain, "timeout") == [THIRTY]

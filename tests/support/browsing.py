@@ -1,5 +1,7 @@
 """A real browser on the page, which fails the test on any script error or policy violation."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,13 @@ from support import require
 from support.servers import ServerThread
 
 expect.set_options(timeout=30_000)
+
+# With JITTER=1, each request and each reply is late by chance, which shows up a race.
+_JITTER = """{
+  const [send, wait] = [fetch, setTimeout];
+  const pause = () => new Promise((resume) => wait(resume, 400 * Math.random() ** 3));
+  fetch = async (...request) => (await pause(), send(...request).finally(pause));
+}"""
 
 
 # Not for the whole session: Playwright holds the thread's event loop, which other tests need.
@@ -62,6 +71,8 @@ class Tab:
     def __init__(self, page):
         self.page = page
         self.problems, self.requests = [], []
+        if os.environ.get("JITTER"):
+            page.add_init_script(_JITTER)
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("console", self._note)
         page.on("request", lambda request: self.requests.append(request))

@@ -284,6 +284,9 @@ class ReviewSession extends EventTarget {
     const queue = this.queues.find(({ page }) => page === pageInView);
     const taskBefore = queue?.current;
     const contentBefore = this.#snapshotCards(taskBefore);
+    // A document goes by itself once this tab has decided its last passage.
+    const passages = taskBefore?.document?.passages ?? [];
+    const isFinished = passages.length > 0 && !passages.some((id) => this.pendingIds.has(id));
     this.update(change);
     if (!queue || !taskBefore || !contentBefore) return;
     if (this.#snapshotCards(queue.current) === contentBefore) return;
@@ -291,7 +294,7 @@ class ReviewSession extends EventTarget {
     const isReplaced = queue.current?.key !== taskBefore.key;
     const pause = isReplaced ? REPLACED_CARD_MILLISECONDS : CHANGED_CARD_MILLISECONDS;
     this.#changedCard = { key: queue.current?.key ?? "", until: performance.now() + pause };
-    if (isReplaced && !queue.findByEntry(taskBefore.entries[0])) {
+    if (isReplaced && !isFinished && !queue.findByEntry(taskBefore.entries[0])) {
       showWarning("The one that you were on has been dealt with elsewhere.");
     }
   }
