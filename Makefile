@@ -108,9 +108,9 @@ bench-rivals: | $(UV)
 bench-anchors: | $(UV)
 	$(RUN) python -m benchmarks.anchors $(OPTIONS)
 
-# Trains the judge's layer again, which takes about 20 minutes on one core.
+# Trains the judge's layer again, which takes about 10 minutes on two cores.
 judge: | $(UV)
-	$(RUN) --with 'torch==2.10.*' --with onnx python -m devtools.judge
+	$(RUN) --with 'torch==2.13.*' --with onnx python -m devtools.judge
 
 # Writes the weightless ONNX graphs that the embedding models run on.
 encoder-graphs: | $(UV)

@@ -15,12 +15,14 @@ from devtools.judge.network import Network
 
 # The share of the validation pairs that both hold, of all kinds, that may be flagged.
 _FALSE_ALARMS = 0.08
+# These are reported too, for choosing the probability from which a pair is worth a pointer.
+_OTHER_THRESHOLDS = (0.02, 0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 def main() -> None:
     random.seed(0)
     torch.manual_seed(0)
-    torch.set_num_threads(1)
+    torch.set_num_threads(2)
     files.download(JudgeSettings(), EmbedSettings())
     folder = files.locate(JudgeSettings())
     if folder is None:
@@ -33,17 +35,19 @@ def main() -> None:
     network = training.train(network, learned)
     scores = np.array(training.score(network, kept_back))
     threshold = round(float(np.quantile(scores[~is_conflict], 1 - _FALSE_ALARMS)), 2)
-    flags = scores >= threshold
-    print_table([_describe(kind, flags, kinds == kind, is_conflict) for kind in np.unique(kinds)])
+    limits = sorted({threshold, *_OTHER_THRESHOLDS})
+    print_table([{"from": at, **_describe(scores >= at, kinds, is_conflict)} for at in limits])
     export(network, threshold)
 
 
-def _describe(
-    kind: str, flags: np.ndarray, is_of_kind: np.ndarray, is_conflict: np.ndarray
-) -> dict:
-    groups = {"found": is_of_kind & is_conflict, "false alarms": is_of_kind & ~is_conflict}
-    counts = {name: f"{flags[rows].sum()} of {rows.sum()}" for name, rows in groups.items()}
-    return {"validation pairs": kind, **counts}
+def _describe(flags: np.ndarray, kinds: np.ndarray, is_conflict: np.ndarray) -> dict[str, str]:
+    """Return the share of conflicts found, and of false alarms, for each kind of pair."""
+    groups = {
+        f"{kind}: {name}": (kinds == kind) & (is_conflict == label)
+        for kind in np.unique(kinds)
+        for name, label in (("found", True), ("false alarms", False))
+    }
+    return {name: f"{flags[rows].mean():.1%}" for name, rows in groups.items() if rows.any()}
 
 
 if __name__ == "__main__":
