@@ -151,3 +151,17 @@ def test_the_next_write_takes_over_from_a_killed_process(with_judge, brain, agen
     os.waitpid(pid, 0)
     agent.capture(UNRELATED)
     assert NEW in wait_until_doubted(agent)[0]
+
+
+@SQLITE
+def test_a_close_successor_that_the_judge_misses_still_travels_with_the_fact(
+    with_model, brain, judge
+):
+    successor = "Formatting and linting are done with ruff."
+    for text in ("Linting uses black, isort and flake8.", "We use Docker.", successor):
+        store(brain, text)
+    store(brain, "We use Poetry for packaging.")
+    run(brain, judge)
+    [doubt] = brain.recall("claim_1").items[0].doubts
+    assert successor in doubt
+    assert brain.recall("claim_2").items[0].doubts == ()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from brainconnect.core.judge.pair_model import PairModel
 
 # A stored verdict holds for one version. Raise the number when a change of code changes verdicts.
-VERSION = f"1-{layer.DIGEST}-{layer.THRESHOLD}"
+VERSION = f"2-{layer.DIGEST}-{layer.THRESHOLD}"
 
 
 class Verdict(NamedTuple):

@@ -4,6 +4,7 @@ The model runs outside any transaction. An entry leaves the queue together with 
 process that is killed loses one entry's work at most.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from brainconnect.core.search.terms import list_content_words
 from brainconnect.core.store.transaction import Transaction
 
 # A proposal is compared too, so that its verdicts are ready when the other one is promoted.
-_MOST_JUDGED: dict[Status, int] = {"promoted": 3, "pending": 2}
+_MOST_JUDGED: dict[Status, int] = {"promoted": 5, "pending": 2}
 # How many are looked at, since some are excluded.
 _MOST_FOUND = 12
 _QUERY_CHARACTERS = 1_000
@@ -30,7 +31,13 @@ _LEAST_SIMILARITY = 0.3
 _LEAST_SIMILARITY_OF_PASSAGES = 0.75
 # Without vectors, a share of words stands in for the cosine. It is about half as large.
 _WORDS_TO_COSINE = 2.0
-# A pair that the judge does not flag is still worth a pointer if it is this likely.
+# The judge cannot tell well whether two notes have one subject, and their cosine can. So a pair's
+# log odds rise with their cosine, and fall with its gap to that of the entry's nearest neighbour.
+_NEUTRAL_SIMILARITY = 0.5
+_SIMILARITY_WEIGHT = 5
+_GAP_WEIGHT = 10
+# With that, a flagged pair must still be this likely. Any other is worth a pointer from the second.
+_OUTDATED_PROBABILITY = 0.5
 _UNSURE_PROBABILITY = 0.03
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
 # The row of `meta` with the version of the judge that last ran.
@@ -40,6 +47,8 @@ _VERSION_MARK = "judge"
 class _Pair(NamedTuple):
     older: Entry
     newer: Entry
+    # What their cosine adds to the log odds that they are rivals.
+    closeness: float
 
 
 def judge_waiting(ledger: Ledger, judge: Judge) -> Iterator[None]:
@@ -70,18 +79,20 @@ def _judge_entry(ledger: Ledger, judge: Judge, entry_id: int, turn: int) -> None
 
 def _judge_pair(judge: Judge, pair: _Pair) -> tuple[str, Suspicion]:
     """Return who judged a pair, and the verdict."""
-    older, newer = pair
+    older, newer, closeness = pair
     if conflicts.compare_entries(older, newer).verdict == "conflict" or newer.replaces == older.id:
         return CERTAIN, verdicts.make_certain(older.id, newer.id)
     verdict = judge.judge(older.text, newer.text)
+    weighted = verdict.probability * math.exp(closeness)
+    probability = weighted / (weighted + 1 - verdict.probability)
     outcome: Outcome = "compatible"
-    if verdict.outdates:
+    if verdict.outdates and probability >= _OUTDATED_PROBABILITY:
         outcome = "outdates"
-    elif verdict.probability >= _UNSURE_PROBABILITY:
+    elif verdict.outdates or probability >= _UNSURE_PROBABILITY:
         outcome = "unsure"
     start = older.text.find(verdict.clause)
     clause = (start, start + len(verdict.clause)) if start >= 0 else (0, 0)
-    score = round(1_000 * verdict.probability)
+    score = round(1_000 * probability)
     return VERSION, Suspicion(older.id, newer.id, outcome, score, older.id, *clause)
 
 
@@ -100,19 +111,25 @@ def _find_pairs(ledger: Ledger, entry_id: int) -> list[_Pair]:
         ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
         for status, most in _MOST_JUDGED.items():
             ids.update(islice(_find_nearest(tx, searcher, entry, query, status), most))
-        return _keep_unjudged(tx, entry, ids)
+        return _keep_unjudged(tx, searcher, entry, ids)
 
 
-def _keep_unjudged(tx: Transaction, entry: Entry, ids: set[int]) -> list[_Pair]:
+def _keep_unjudged(tx: Transaction, searcher: Searcher, entry: Entry, ids: set[int]) -> list[_Pair]:
     """Return an entry's pairs with those of these others that this judge has not seen it with."""
     if not ids:
         return []
     done = tx.rows("judged_with", id=entry.id, ids=list(ids), judges=[VERSION, CERTAIN])
-    others = tx.entries_by_id(ids - {other_id for (other_id,) in done})
+    others = tx.entries_by_id(ids)
     ages = verdicts.read_ages(tx, others | {entry.id: entry})
-    return [
-        _Pair(*sorted((entry, other), key=lambda side: ages[side.id])) for other in others.values()
-    ]
+    similarities = _measure_similarities(tx, searcher, entry, others)
+    highest = max(similarities.values(), default=0.0)
+    pairs = []
+    for other_id in sorted(others.keys() - {other_id for (other_id,) in done}):
+        older, newer = sorted((entry, others[other_id]), key=lambda side: ages[side.id])
+        above_neutral = similarities[other_id] - _NEUTRAL_SIMILARITY
+        gap = highest - similarities[other_id]
+        pairs.append(_Pair(older, newer, _SIMILARITY_WEIGHT * above_neutral - _GAP_WEIGHT * gap))
+    return pairs
 
 
 def _find_nearest(
@@ -122,13 +139,12 @@ def _find_nearest(
     selection = Selection(statuses=(status,), scopes=_list_scopes(entry), kinds=STATEMENT_KINDS)
     ids = [found.id for found in searcher.rank(tx, query, selection, _MOST_FOUND)]
     others = tx.admitted_entries(set(ids) - {entry.id}, selection)
-    cosines = searcher.measure_similarity(tx, entry.id, list(others))
+    similarities = _measure_similarities(tx, searcher, entry, others)
     passage_ids = anchors.find_passage_ids(tx, [entry.id, *others])
     for other in filter(None, map(others.get, ids)):
-        similarity = cosines.get(other.id) or _estimate_similarity(entry, other)
         are_passages = {entry.id, other.id} <= passage_ids
         least = _LEAST_SIMILARITY_OF_PASSAGES if are_passages else _LEAST_SIMILARITY
-        if similarity >= least and _could_be_rivals(tx, entry, other):
+        if similarities[other.id] >= least and _could_be_rivals(tx, entry, other):
             yield other.id
 
 
@@ -139,6 +155,17 @@ def _list_scopes(entry: Entry) -> tuple[str, ...] | None:
     if is_personal(entry.scope):
         return entry.scope, GLOBAL, ALL_SHARED
     return entry.scope, GLOBAL, PERSONAL_PREFIX + entry.author
+
+
+def _measure_similarities(
+    tx: Transaction, searcher: Searcher, entry: Entry, others: dict[int, Entry]
+) -> dict[int, float]:
+    """Return an entry's cosine with each of the others, or an estimate if there are no vectors."""
+    cosines = searcher.measure_similarity(tx, entry.id, list(others))
+    return {
+        other.id: cosines.get(other.id) or _estimate_similarity(entry, other)
+        for other in others.values()
+    }
 
 
 def _estimate_similarity(first: Entry, second: Entry) -> float:
