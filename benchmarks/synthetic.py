@@ -58,7 +58,7 @@ def build(home: Path, size: int) -> None:
     store = SqliteStore(home / "ledger.db")
     with store.write() as tx:
         tx.query("DELETE FROM unjudged", {})
-    vectors.embed_all(store, _WordBag(), lambda _: None)
+    vectors.embed_all(store, _WordBag(), lambda _: None, openings_first=False)
     store.close()
     config.unlink()
 
