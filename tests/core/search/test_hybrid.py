@@ -19,7 +19,7 @@ from support.embedding_server import EmbeddingServer
 
 from brainconnect import Brain
 from brainconnect.core.config.settings import FAST_MODEL, EmbedSettings
-from brainconnect.core.search import cache, endpoint_encoder, model_files, shortlist
+from brainconnect.core.search import cache, endpoint_encoder, feature_cache, model_files, shortlist
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -231,8 +231,9 @@ def test_a_model_folder_that_lacks_its_files_is_named(home):
 
 def test_a_full_search_cache_changes_no_result(home, endpoint, monkeypatch):
     configure_embedding(home, base_url=endpoint.url, model="mock")
-    for limit in ("_KEPT_VIEWS", "_KEPT_POSTINGS", "_KEPT_FEATURE_BYTES"):
+    for limit in ("_KEPT_VIEWS", "_KEPT_POSTINGS"):
         monkeypatch.setattr(cache, limit, 1)
+    monkeypatch.setattr(feature_cache, "_KEPT_BYTES", 1)
     with Brain() as brain:
         store(brain, FACTS[0], scopes="repo:a")
         store(brain, FACTS[2], scopes="repo:b")

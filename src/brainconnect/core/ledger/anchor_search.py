@@ -122,7 +122,7 @@ def _find_possible_mentions(tx: Transaction, index: SearchIndex, path: str) -> s
     """
 
     def ids_with_term(term: str) -> set[int]:
-        return set(map(int, filter(None, index.find_by_term(tx, term, 0).split(","))))
+        return set(map(int, filter(None, index.find_by_terms(tx, {term: 0})[term].split(","))))
 
     parts = path.split("/")
     endings = (terms.split_words("/".join(parts[start:])) for start in range(len(parts)))

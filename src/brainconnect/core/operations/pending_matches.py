@@ -12,8 +12,13 @@ from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.session import Session
+from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.search.searcher import SearchQuery
-from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
+from brainconnect.core.search.strong_matches import (
+    MANY_ENTRIES,
+    MIN_SHARE_OF_BEST,
+    make_strength_test,
+)
 from brainconnect.core.store.transaction import Transaction
 
 _MOST_COUNTED = 20
@@ -77,21 +82,27 @@ def _find_matches(
     count = len(tx.rows("some_entries", proposals, limit=MANY_ENTRIES))
     if not count:
         return []
-    ranking = session.ledger.searcher.rank(tx, query, proposals, _MOST_COUNTED)
-    ranking = [ranked for ranked in ranking if ranked.score >= MIN_SHARE_OF_BEST * best_score]
+    ranking = session.ledger.searcher.rank(
+        tx, query, proposals, _MOST_COUNTED, least_score=MIN_SHARE_OF_BEST * best_score
+    )
     if not ranking:
         return []
-    ids = [ranked.id for ranked in ranking]
-    entries = tx.admitted_entries(ids, proposals)
     # One that has no vectors yet was scored by its words alone.
+    ids = [ranked.id for ranked in ranking]
     unembedded = {row[0] for row in tx.rows("unembedded_ids_among", ids=ids)}
-    by_keyword = replace(query, meaning=None)
+    by_keyword = make_strength_test(replace(query, meaning=None), count)
+    as_asked = make_strength_test(query, count)
+
+    def is_strong(ranked: Ranked, text: str) -> bool:
+        return (by_keyword if ranked.id in unembedded else as_asked)(ranked, text)
+
+    # A text can only count against a match, so most proposals need not be read.
+    ranking = [ranked for ranked in ranking if is_strong(ranked, "")]
+    entries = tx.admitted_entries((ranked.id for ranked in ranking), proposals)
     return [
         ranked.id
         for ranked in ranking
-        if (entry := entries.get(ranked.id))
-        and not entry.retired
-        and is_strong(ranked, entry.text, by_keyword if entry.id in unembedded else query, count)
+        if (entry := entries.get(ranked.id)) and not entry.retired and is_strong(ranked, entry.text)
     ]
 
 

@@ -3,7 +3,6 @@
 Other processes write to the same ledger, so each part of the cache catches up when it is read.
 """
 
-import re
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,8 +21,9 @@ from brainconnect.core.search.arrays import (
     parse_ids,
     unpack_vectors,
 )
+from brainconnect.core.search.feature_cache import EntryFeatures, FeatureCache
 from brainconnect.core.store.index import IndexVersion, SearchIndex
-from brainconnect.core.store.transaction import Row, Transaction
+from brainconnect.core.store.transaction import Transaction
 
 # About how many entries' vectors are averaged to estimate the centre of a large view.
 _CENTRE_SAMPLE = 300
@@ -32,14 +32,10 @@ _KEPT_VIEWS = 512
 _KEPT_VIEW_BYTES = 96_000_000
 _KEPT_UPDATES = 8
 _KEPT_POSTINGS = 8_000_000
-_KEPT_FEATURE_BYTES = 32_000_000
 _KEPT_WINDOW_BYTES = 56_000_000
-# What Python's own objects add: to a term, counted in ids, to a vector, and to an entry's features.
+# What Python's own objects add: to a vector, and to a term, counted in ids.
 _WINDOW_OVERHEAD_BYTES = 120
 _TERM_OVERHEAD = 50
-_FEATURE_OVERHEAD_BYTES = 500
-# The "Name:" at the start of a turn in a conversation, with any Markdown around it.
-_SPEAKER = re.compile(r"\W{0,2}(\w[\w .-]{0,30})[*\]]{0,2}:")
 _SKETCHES_AT_ONCE = 200_000
 
 
@@ -49,23 +45,6 @@ class VectorPool(NamedTuple):
     entry_ids: Ids
     matrix: Floats
     centre: Floats
-
-
-class EntryFeatures(NamedTuple):
-    """What ranking needs to know of an entry, besides its vectors and terms."""
-
-    # The sign bits of its tokens' vectors. Empty until it has been embedded.
-    signs: bytes
-    characters: int
-    at: str | None
-    valid_from: str | None
-    valid_until: str | None
-    # An entry outside a thread has none of these four.
-    thread: str | None
-    previous: int | None
-    next: int | None
-    speaker: str | None
-    is_question: bool
 
 
 @dataclass
@@ -108,8 +87,7 @@ class SearchCache:
         # For each term: the entries that have it, and the last entry when they were read.
         self._postings: dict[str, tuple[Ids, int]] = {}
         self._posting_count = 0
-        self._features: dict[int, EntryFeatures] = {}
-        self._feature_bytes = 0
+        self._features = FeatureCache(index, version)
         # A stored vector never changes.
         self._windows: dict[int, bytes] = {}
         self._window_bytes = 0
@@ -119,8 +97,6 @@ class SearchCache:
         """Return this cache set to a transaction's version, or a new one if it was invalidated."""
         if version.generation != self._version.generation:
             return SearchCache(self._index, version)
-        if version != self._version:
-            self._clear_features()
         self._version = version
         return self
 
@@ -146,23 +122,37 @@ class SearchCache:
         self._views.move_to_end(key)
         return view
 
-    def find_by_term(self, tx: Transaction, term: str, view: SelectionView) -> Ids:
-        """Return the view's entries that have a term, in ascending order."""
-        ids, read_until = self._postings.get(term, (NO_IDS, 0))
+    def find_by_terms(
+        self, tx: Transaction, terms: Sequence[str], view: SelectionView
+    ) -> dict[str, Ids]:
+        """Return, for each term, the view's entries that have it, in ascending order."""
+        if self._posting_count > _KEPT_POSTINGS:
+            self._postings.clear()
+            self._posting_count = 0
         last_entry = self._version.last_entry
+        known = {term: self._postings.get(term, (NO_IDS, 0)) for term in terms}
         # Most new entries are proposals, which most views leave out, so often nothing need be read.
-        if read_until < last_entry and view.admits[read_until + 1 :].any():
-            added = np.sort(parse_ids(self._index.find_by_term(tx, term, read_until)))
-            self._posting_count += len(added) + _TERM_OVERHEAD
-            if self._posting_count > _KEPT_POSTINGS:
-                self._postings.clear()
-                self._posting_count = len(ids) + len(added)
-            if len(added):
-                ids = np.concatenate([ids, added])
-            self._postings[term] = (ids, last_entry)
-        elif read_until > last_entry:
-            ids = ids[ids <= last_entry]
-        return ids[view.admits[ids]]
+        behind = {
+            term: read_until
+            for term, (_, read_until) in known.items()
+            if read_until < last_entry and view.admits[read_until + 1 :].any()
+        }
+        if behind:
+            for term, id_list in self._index.find_by_terms(tx, behind).items():
+                ids, _ = known[term]
+                if id_list:
+                    added = np.sort(parse_ids(id_list))
+                    ids = np.concatenate([ids, added])
+                    self._posting_count += len(added)
+                if term not in self._postings:
+                    self._posting_count += _TERM_OVERHEAD
+                known[term] = self._postings[term] = (ids, last_entry)
+        found = {}
+        for term, (ids, _) in known.items():
+            # Another thread may have read past this snapshot.
+            in_snapshot = ids[: ids.searchsorted(last_entry, side="right")]
+            found[term] = in_snapshot[view.admits[in_snapshot]]
+        return found
 
     def get_all_vectors(self, tx: Transaction, view: SelectionView) -> VectorPool:
         """Return the vectors of every entry in a view."""
@@ -206,14 +196,7 @@ class SearchCache:
 
     def get_features(self, tx: Transaction, ids: Sequence[int]) -> list[EntryFeatures]:
         """Return what ranking needs to know of each of these entries, in their order."""
-        if self._feature_bytes > _KEPT_FEATURE_BYTES:
-            self._clear_features()
-        if missing := [entry_id for entry_id in ids if entry_id not in self._features]:
-            for row in self._index.rescoring_rows(tx, missing):
-                features = _row_to_features(row)
-                self._features[row[0]] = features
-                self._feature_bytes += _FEATURE_OVERHEAD_BYTES + len(features.signs)
-        return [self._features[entry_id] for entry_id in ids]
+        return self._features.get(tx, self._version, ids)
 
     def _update_pool(self, tx: Transaction, view: SelectionView) -> VectorPool:
         """Return a view's vectors, and read only those that its last pool lacks."""
@@ -235,10 +218,6 @@ class SearchCache:
         kept = old.matrix if is_kept.all() else old.matrix[is_kept]
         matrix = np.concatenate([kept, added.matrix.reshape(-1, kept.shape[1])])
         return VectorPool(entry_ids, matrix, matrix.mean(axis=0))
-
-    def _clear_features(self) -> None:
-        self._features = {}
-        self._feature_bytes = 0
 
     def _evict_views(self) -> None:
         """Drop the least recently used views until there is room for another."""
@@ -338,23 +317,3 @@ def build_pool(rows: list[tuple[int, bytes]]) -> VectorPool:
 def _period_between(view: SelectionView, selection: Selection) -> list[str]:
     """Return the view's `valid_at` and the selection's, the earlier one first."""
     return sorted((view.selection.valid_at or "", selection.valid_at or ""))
-
-
-def _row_to_features(row: Row) -> EntryFeatures:
-    _, signs, text_start, text_end, characters, *times, thread, previous, following = row
-    at, valid_from, valid_until = times
-    label = _SPEAKER.match(text_start) if thread else None
-    speaker = label[1].casefold() if label else None
-    is_question = "?" in text_end or "？" in text_end
-    return EntryFeatures(
-        signs or b"",
-        characters,
-        at,
-        valid_from,
-        valid_until,
-        thread,
-        previous,
-        following,
-        speaker,
-        is_question,
-    )

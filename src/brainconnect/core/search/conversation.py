@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainconnect.core.search.arrays import Floats
-from brainconnect.core.search.cache import EntryFeatures
+from brainconnect.core.search.feature_cache import EntryFeatures
 
 # Each weight is the share that is closed of the gap between a turn and a better one, so that
 # context never lifts a turn above the one that it gains from.

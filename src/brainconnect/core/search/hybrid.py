@@ -14,8 +14,9 @@ from brainconnect.core.model import times
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import conversation, periods, readability, shortlist, sign_bits, terms
 from brainconnect.core.search.arrays import Floats, Ids, parse_ids
-from brainconnect.core.search.cache import EntryFeatures, SearchCache, SelectionView
+from brainconnect.core.search.cache import SearchCache, SelectionView
 from brainconnect.core.search.encoder import Encoded, Encoder
+from brainconnect.core.search.feature_cache import EntryFeatures
 from brainconnect.core.search.late_interaction import TokenQuery
 from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.index import SearchIndex
@@ -54,7 +55,6 @@ _LONG_TURN_CHARACTERS = 500
 
 def rank_by_meaning(
     tx: Transaction,
-    index: SearchIndex,
     cache: SearchCache,
     vector: Floats,
     selection: Selection,
@@ -62,7 +62,7 @@ def rank_by_meaning(
 ) -> list[Ranked]:
     """Return the entries closest to a vector, ranked by cosine alone."""
     view = cache.get_view(tx, selection)
-    pool = shortlist.find_near_vectors(tx, index, cache, view, vector, wanted=limit)
+    pool = shortlist.find_near_vectors(tx, cache, view, vector, wanted=limit)
     ids, cosines, _ = shortlist.compute_cosines(pool, vector)
     return [
         Ranked(int(ids[row]), {"meaning": float(cosines[row])}, float(cosines[row]))
@@ -95,7 +95,7 @@ def rank_hybrid(
     # Narrow the view down to a few dozen candidates.
     keyword_ids = shortlist.find_by_keywords(keywords, limit)
     pool = shortlist.find_near_vectors(
-        tx, index, cache, view, vector, wanted=limit, also=keyword_ids, favoured=dated_ids
+        tx, cache, view, vector, wanted=limit, also=keyword_ids, favoured=dated_ids
     )
     near = shortlist.compute_cosines(pool, vector, _COMMON_SHARE)
     best = _sort_roughly(near, keyword_ids, keywords, dated_ids, unreadable)[

@@ -17,6 +17,8 @@ _TIER_BOOSTS = {"hot": 0.02, "warm": 0.0, "cold": -0.02}
 _FEEDBACK_WEIGHT = 0.01
 _RECENCY_WEIGHT = 0.005
 _HALF_LIFE_DAYS = 180
+# The most that they can add to a score. Recency only subtracts.
+GREATEST_BOOST = max(_TIER_BOOSTS.values()) + _FEEDBACK_WEIGHT
 
 
 class Ranked(NamedTuple):

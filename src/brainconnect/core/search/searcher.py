@@ -4,6 +4,7 @@ A search takes three calls: `prepare` outside a transaction, then `check_query` 
 one. What needs NumPy is in `semantic.py`, which a process that uses no model never loads.
 """
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -127,7 +128,13 @@ class Searcher:
         return query
 
     def rank(
-        self, tx: Transaction, query: SearchQuery, selection: Selection, limit: int
+        self,
+        tx: Transaction,
+        query: SearchQuery,
+        selection: Selection,
+        limit: int,
+        *,
+        least_score: float = -math.inf,
     ) -> list[Ranked]:
         """Return the best entries for a query among those that a selection admits, best first."""
         words = terms.query_words(query.text)
@@ -144,7 +151,10 @@ class Searcher:
             semantic = self._load_semantic()
             ranked = semantic.rank_hybrid(tx, query.text, query.meaning, selection, wanted)
             ranked = self.calibration.scale_ranking(ranked)
-        return ranking.apply_boosts(tx, ranked)[:limit]
+        if all(result.score + ranking.GREATEST_BOOST < least_score for result in ranked):
+            return []
+        best = ranking.apply_boosts(tx, ranked)[:limit]
+        return [result for result in best if result.score >= least_score]
 
     def find_similar_wording(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int

@@ -87,7 +87,7 @@ class SemanticSearch:
         """Rank entries by a query's meaning alone."""
         vector = query.windows.mean(axis=0)
         with self._use_cache(tx) as cache:
-            return hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit)
+            return hybrid.rank_by_meaning(tx, cache, vector, selection, limit)
 
     def rank_near_stored(
         self, tx: Transaction, stored_vector: bytes, selection: Selection, limit: int
@@ -95,7 +95,7 @@ class SemanticSearch:
         """Rank entries by how close they are to a vector as the index stores it."""
         [vector] = unpack_vectors([stored_vector])
         with self._use_cache(tx) as cache:
-            return hybrid.rank_by_meaning(tx, self._index, cache, vector, selection, limit)
+            return hybrid.rank_by_meaning(tx, cache, vector, selection, limit)
 
     def measure_similarity(
         self, tx: Transaction, entry_id: int, other_ids: Sequence[int]

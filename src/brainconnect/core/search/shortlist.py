@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from brainconnect.core.search.arrays import Floats, Ids
 from brainconnect.core.search.cache import SearchCache, SelectionView, VectorPool, build_pool
-from brainconnect.core.store.index import SearchIndex, Vector
+from brainconnect.core.store.index import Vector
 from brainconnect.core.store.transaction import Transaction
 
 # Up to this many entries, every vector is compared exactly. Beyond that, candidates are first
@@ -18,6 +18,7 @@ EXACT_UP_TO = 2_000
 # The least number of candidates from each method. The last is for keywords, and for dates.
 _BY_SKETCH = 400
 _BY_OTHER_MEANS = 100
+_SAMPLE_STRIDE = 32
 
 
 class Keywords:
@@ -32,7 +33,7 @@ class Keywords:
         self._tx = tx
         self._cache = cache
         self._view = view
-        self._ids_by_term: dict[str, Ids] = {}
+        self._ids_by_term = cache.find_by_terms(tx, terms, view)
         weights = {term: self.rarity(term) for term in terms}
         total_weight = sum(weights.values())
         # From 0 to 1, by entry id. It is not scaled to the best entry, since one weak match among
@@ -53,7 +54,7 @@ class Keywords:
 
     def _find(self, term: str) -> Ids:
         if term not in self._ids_by_term:
-            self._ids_by_term[term] = self._cache.find_by_term(self._tx, term, self._view)
+            self._ids_by_term |= self._cache.find_by_terms(self._tx, [term], self._view)
         return self._ids_by_term[term]
 
 
@@ -69,7 +70,6 @@ class Cosines(NamedTuple):
 
 def find_near_vectors(
     tx: Transaction,
-    index: SearchIndex,
     cache: SearchCache,
     view: SelectionView,
     vector: Floats,
@@ -85,11 +85,7 @@ def find_near_vectors(
     """
     if view.size <= EXACT_UP_TO:
         return cache.get_all_vectors(tx, view)
-    candidates = _find_by_sketch(tx, cache, view, vector, wanted, favoured)
-    if also is not None:
-        missing = set(also.tolist()) - {entry_id for entry_id, _ in candidates}
-        candidates += index.read_vectors(tx, sorted(missing))
-    pool = build_pool(candidates)
+    pool = build_pool(_find_by_sketch(tx, cache, view, vector, wanted, also, favoured))
     centre = cache.estimate_centre(tx, view)
     return pool if centre is None else pool._replace(centre=centre)
 
@@ -126,25 +122,43 @@ def _find_by_sketch(
     view: SelectionView,
     vector: Floats,
     wanted: int,
+    also: Ids | None,
     favoured: Ids | None,
 ) -> list[Vector]:
     vector_ids, entry_ids, distances = cache.sketch_distances(tx, vector)
-    admitted = view.admits[entry_ids]
-    rows = _closest_rows(distances, admitted, max(_BY_SKETCH, 4 * wanted))
+    rows = _closest_rows(distances, entry_ids, view.admits, max(_BY_SKETCH, 4 * wanted))
     if favoured is not None and len(favoured):
-        is_favoured = np.zeros_like(view.admits)
-        is_favoured[favoured] = True
-        rows = np.union1d(
-            rows, _closest_rows(distances, admitted & is_favoured[entry_ids], _BY_OTHER_MEANS)
-        )
+        is_favoured = view.admits & _as_flags(favoured, view)
+        rows = np.union1d(rows, _closest_rows(distances, entry_ids, is_favoured, _BY_OTHER_MEANS))
+    if also is not None:
+        is_missing = _as_flags(also, view)
+        is_missing[entry_ids[rows]] = False
+        rows = np.concatenate([rows, np.flatnonzero(is_missing.take(entry_ids))])
     windows = cache.get_windows(tx, vector_ids[rows].tolist())
     return list(zip(entry_ids[rows].tolist(), windows, strict=True))
 
 
-def _closest_rows(distances: NDArray[np.uint16], admitted: NDArray[np.bool_], count: int) -> Ids:
-    """Return the positions of the `count` smallest distances among those that are admitted."""
-    # Distances are small whole numbers, so counting them finds the cut faster than sorting.
-    count_within = np.cumsum(np.bincount(distances[admitted]))
-    cutoff = int(np.searchsorted(count_within, count))
-    rows = np.flatnonzero(admitted & (distances <= cutoff))
+def _as_flags(ids: Ids, view: SelectionView) -> NDArray[np.bool_]:
+    """Return a flag for every id, like a view's, that is set for these."""
+    flags = np.zeros_like(view.admits)
+    flags[ids] = True
+    return flags
+
+
+def _closest_rows(
+    distances: NDArray[np.uint16], entry_ids: Ids, admits: NDArray[np.bool_], count: int
+) -> Ids:
+    """Return the positions of the `count` smallest distances among the admitted entries' rows."""
+    # A sample suggests a cut that leaves about twice enough rows, and so spares looking at the
+    # rest. If too few of them are admitted, the cut moves out.
+    sample = np.sort(distances[::_SAMPLE_STRIDE], kind="stable")
+    position = 2 * count // _SAMPLE_STRIDE + 1
+    while position < len(sample):
+        rows = np.flatnonzero(distances <= sample[position])
+        rows = rows[admits[entry_ids[rows]]]
+        if len(rows) >= count:
+            break
+        position *= 4
+    else:
+        rows = np.flatnonzero(admits[entry_ids])
     return rows[np.argsort(distances[rows], kind="stable")[:count]]

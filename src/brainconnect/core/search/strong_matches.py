@@ -1,6 +1,7 @@
 """Tells a match that answers a query from one that is only the best of a poor lot."""
 
 import math
+from collections.abc import Callable
 
 from brainconnect.core.search import readability, terms
 from brainconnect.core.search.ranking import Ranked
@@ -27,21 +28,26 @@ _MOSTLY = 0.5
 _MIN_KEYWORDS_IF_UNREADABLE = 0.27
 
 
-def is_strong(ranked: Ranked, text: str, query: SearchQuery, entry_count: int) -> bool:
-    """Return whether an entry with this text surely bears on a query.
+def make_strength_test(query: SearchQuery, entry_count: int) -> Callable[[Ranked, str], bool]:
+    """Return a test of whether a result, with its entry's text, surely bears on a query.
 
     `entry_count` is how many entries were searched, counted up to `MANY_ENTRIES`.
     """
     if not query.meaning:
         # The score is then the share of the words that match. At least two must, if there are two.
         words = len(terms.query_words(query.text))
-        return ranked.score >= max(_MIN_SHARE_OF_WORDS, (min(words, 2) - 0.1) / words)
+        least_share = max(_MIN_SHARE_OF_WORDS, (min(words, 2) - 0.1) / words)
+        return lambda ranked, _: ranked.score >= least_share
     encoder, _ = query.meaning
     if readability.measure_unreadable_share(query.text, encoder) > _MOSTLY:
-        return ranked.parts.get("keywords", 0.0) >= _MIN_KEYWORDS_IF_UNREADABLE
-    is_long = len(text) > _LONG_TEXT_CHARACTERS and entry_count >= _ENTRIES_FOR_AN_AVERAGE
-    if is_long and ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT:
-        return False
+        return lambda ranked, _: ranked.parts.get("keywords", 0.0) >= _MIN_KEYWORDS_IF_UNREADABLE
     growth = math.log(entry_count, MANY_ENTRIES)
     least = _MIN_SCORE_FOR_ONE_ENTRY + (_MIN_SCORE - _MIN_SCORE_FOR_ONE_ENTRY) * growth
-    return ranked.score >= least
+
+    def is_strong(ranked: Ranked, text: str) -> bool:
+        is_long = len(text) > _LONG_TEXT_CHARACTERS and entry_count >= _ENTRIES_FOR_AN_AVERAGE
+        if is_long and ranked.parts.get("meaning", 0.0) < _MIN_MEANING_OF_LONG_TEXT:
+            return False
+        return ranked.score >= least
+
+    return is_strong

@@ -8,7 +8,7 @@ vector also has a "sketch" of its sign bits, and each process scans those in mem
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.model.selection import Selection
@@ -107,8 +107,8 @@ class SearchIndex(ABC):
         """For each clue, return at most `most` entries that have it, in these scopes or in any."""
 
     @abstractmethod
-    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
-        """Return the ids above `after` of the entries that have a term."""
+    def find_by_terms(self, tx: Transaction, after: Mapping[str, int]) -> dict[str, str]:
+        """Return, for each term in `after`, the entries that have it and are above its id there."""
 
     @abstractmethod
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:

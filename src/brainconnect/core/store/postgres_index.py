@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.index import (
@@ -16,7 +16,7 @@ from brainconnect.core.store.index import (
 )
 from brainconnect.core.store.postgres_connection import SERVER_START
 from brainconnect.core.store.statements import find_statement
-from brainconnect.core.store.transaction import Row, Transaction
+from brainconnect.core.store.transaction import NO_LIMIT, Row, Transaction
 
 _LONGEST_LEXEME = 200
 _POSITIONS_KEPT = 16
@@ -127,19 +127,23 @@ class PostgresIndex(SearchIndex):
         )
         return [ids for (ids,) in rows if ids]
 
-    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
+    def find_by_terms(self, tx: Transaction, after: Mapping[str, int]) -> dict[str, str]:
         # A process that is catching up asks about a few new entries, where GIN would read them all.
-        condition = "terms @@ CAST(:term AS tsquery)"
-        if after:
-            condition = "ts_match_vq(terms, CAST(:term AS tsquery)) AND entry_id > :after"
-        return read_id_list(
-            tx.select(
-                f"""SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms
-                WHERE {condition}""",
-                term=_quote_term(term),
-                after=after,
-            )
+        # The range's end makes the planner expect few.
+        rows = tx.select(
+            f"""SELECT CASE WHEN last = 0 THEN (
+                SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms WHERE terms @@ query
+            ) ELSE (
+                SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms
+                WHERE ts_match_vq(terms, query) AND entry_id > last AND entry_id <= {NO_LIMIT}
+            ) END
+            FROM unnest(
+                (SELECT CAST(:terms AS tsquery[])), (SELECT CAST(:after AS integer[]))
+            ) WITH ORDINALITY AS q (query, last, position) ORDER BY position""",
+            terms=list(map(_quote_term, after)),
+            after=_array_literal(after.values()),
         )
+        return {term: ids or "" for term, (ids,) in zip(after, rows, strict=True)}
 
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
         source = "entries e"

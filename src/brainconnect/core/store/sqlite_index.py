@@ -1,7 +1,7 @@
 """Text search and vectors on SQLite: terms in an FTS5 table, and vectors in blobs."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.index import (
@@ -110,15 +110,15 @@ class SqliteIndex(SearchIndex):
         )
         return [list(map(int, ids.split(","))) for (ids,) in rows if ids]
 
-    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
-        return read_id_list(
-            tx.select(
-                """SELECT group_concat(rowid) FROM entry_terms
-                WHERE entry_terms MATCH :match AND rowid > :after""",
-                match=_quote_term(term),
-                after=after,
-            )
+    def find_by_terms(self, tx: Transaction, after: Mapping[str, int]) -> dict[str, str]:
+        rows = tx.select(
+            """SELECT (
+                SELECT group_concat(rowid) FROM entry_terms
+                WHERE entry_terms MATCH (q.value ->> 0) AND rowid > q.value ->> 1
+            ) FROM json_each(:terms) q ORDER BY q.key""",
+            terms=json.dumps([(_quote_term(term), last) for term, last in after.items()]),
         )
+        return {term: ids or "" for term, (ids,) in zip(after, rows, strict=True)}
 
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
         if among is None:

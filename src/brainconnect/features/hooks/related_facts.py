@@ -14,7 +14,11 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
 from brainconnect.core.search.searcher import SearchQuery
-from brainconnect.core.search.strong_matches import MANY_ENTRIES, MIN_SHARE_OF_BEST, is_strong
+from brainconnect.core.search.strong_matches import (
+    MANY_ENTRIES,
+    MIN_SHARE_OF_BEST,
+    make_strength_test,
+)
 from brainconnect.features.hooks import own_words
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import ReminderBuilder, to_safe_line
@@ -132,13 +136,16 @@ def _keep_strong(
     matches: list[VisibleEntry], query: SearchQuery, among: int
 ) -> dict[int, VisibleEntry]:
     """Return the strong matches by id. `among` is how many entries were searched."""
+    if not matches:
+        return {}
+    is_strong = make_strength_test(query, among)
     # Known entries count here too. Otherwise each repeat of a prompt would add a worse match.
-    best_score = max((match.ranked.score for match in matches), default=0.0)
+    best_score = max(match.ranked.score for match in matches)
     return {
         match.entry.id: match
         for match in matches
         if match.ranked.score >= MIN_SHARE_OF_BEST * best_score
-        and is_strong(match.ranked, match.entry.text, query, among)
+        and is_strong(match.ranked, match.entry.text)
     }
 
 
