@@ -59,6 +59,41 @@ def test_a_write_with_an_idempotency_key_lets_others_write_while_it_searches(wit
     assert (nearest(first), again, wrote) == (["claim_1"], first, [True, True])
 
 
+@pytest.mark.parametrize("key", [None, "once"])
+def test_a_capture_is_embedded_once_and_stored_with_its_vectors(
+    with_model, brain, monkeypatch, key
+):
+    store(brain, "The staff eat in the canteen at midday.")
+    brain.recall("anything")
+    encoder, texts = brain.ledger.searcher.model.encoder, []
+    encode = encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda new, wait: texts.extend(new) or encode(new, wait))
+    brain.idempotency_key = key
+    assert nearest(brain.capture("Lunch is served in the cafeteria. ")) == ["claim_1"]
+    brain.recall("food")
+    assert texts == ["Lunch is served in the cafeteria.", "food"]
+
+    def stored():
+        with brain.ledger.store.read() as tx:
+            return brain.ledger.store.index.read_vectors(tx, [2]), tx.rows(
+                "embedded_among", ids=[2]
+            )
+
+    made_ahead = stored()
+    brain.ledger.searcher.embed_all(lambda _: None, afresh=True)
+    assert stored() == made_ahead
+
+
+@SQLITE
+def test_no_vector_is_stored_of_a_secret_that_was_masked(with_model, brain):
+    brain.recall("anything")
+    brain.idempotency_key = "once"
+    brain.capture("The database is at postgresql://app:Xk29fjq81LmzP@db.internal/app today.")
+    with brain.ledger.store.read() as tx:
+        assert "Xk29" not in tx.entry(1).text
+        assert brain.ledger.store.index.read_vectors(tx, [1]) == []
+
+
 @SQLITE
 def test_at_most_three_facts_are_given_and_a_long_one_is_cut_to_its_nearest_part(brain):
     filler = " ".join(f"Chapter {number} describes the garden." for number in range(40))

@@ -19,7 +19,7 @@ _MOST_FACTS = 3
 # More are looked up than are shown, since some may be disputed or withheld.
 _LOOKED_UP = 8
 _EXCERPT_CHARACTERS = 300
-_COMPARED_CHARACTERS = 2_000
+COMPARED_CHARACTERS = 2_000
 # On the judge's training pairs, 97% of outdated notes are this close to their successor.
 _LEAST_COSINE = 0.3
 # Any other fact must share two words, or one that is this much of the shorter text.
@@ -44,7 +44,7 @@ def ask_proposer(ledger: Ledger, actor: Actor, proposal: Entry, receipt: Capture
         kinds=STATEMENT_KINDS,
         valid_at=times.now(),
     )
-    text = proposal.text[:_COMPARED_CHARACTERS]
+    text = proposal.text[:COMPARED_CHARACTERS]
     with ledger.store.read() as tx:
         by_words = ledger.searcher.find_similar_wording(tx, proposal, selection, _LOOKED_UP)
     cosines = ledger.searcher.find_nearest_if_loaded(text, selection, _LOOKED_UP, by_words)
@@ -78,7 +78,7 @@ def ask_proposer(ledger: Ledger, actor: Actor, proposal: Entry, receipt: Capture
 def _share_words(proposed: str, text: str) -> bool:
     first, second = (
         {term for word in split_words(each) if not word.stop for term in word.terms}
-        for each in (proposed, text[:_COMPARED_CHARACTERS])
+        for each in (proposed, text[:COMPARED_CHARACTERS])
     )
     shared = len(first & second)
     return shared > 1 or shared >= _LEAST_SHARE_OF_WORDS * max(1, min(len(first), len(second)))

@@ -125,7 +125,7 @@ def propose(
         tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.searcher.update_clues(tx, None, entry)
-        tx.run("queue_for_embedding", id=entry.id)
+        journal.ledger.searcher.queue_for_embedding(tx, entry)
         verdicts.queue_if_changed(tx, None, entry)
         details = make_opening_details(entry, "quarantined")
         # The history holds only a salted digest of the text, so that the text can be erased.

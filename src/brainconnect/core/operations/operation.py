@@ -101,7 +101,7 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
     # Only a server gets here, and a hook must not load these.
     from brainconnect.core.model.results import Captured
     from brainconnect.core.operations import wire
-    from brainconnect.core.operations.nearest_facts import add_nearest_facts
+    from brainconnect.core.operations.nearest_facts import add_nearest_facts, embed_request_ahead
 
     def write(ledger: Ledger) -> str:
         in_transaction = copy.copy(session)
@@ -109,9 +109,10 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
         return dump_json(declared.function(in_transaction, **arguments))
 
     request = wire.encode_arguments([declared.name, session.default_scope, arguments])
-    reply = idempotency.write_once(session.ledger, session.actor, key, request, write)
-    result = wire.reply_adapter(declared).validate_json(reply)
-    return add_nearest_facts(session, result) if isinstance(result, Captured) else result
+    with embed_request_ahead(session, declared.name, arguments):
+        reply = idempotency.write_once(session.ledger, session.actor, key, request, write)
+        result = wire.reply_adapter(declared).validate_json(reply)
+        return add_nearest_facts(session, result) if isinstance(result, Captured) else result
 
 
 def _in_local_zone(arguments: Arguments) -> Arguments:

@@ -22,7 +22,7 @@ from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARM
 from brainconnect.core.operations.anchors import screen_capture_anchors
 from brainconnect.core.operations.arguments import Many, Scopes, as_list
 from brainconnect.core.operations.checkout_wrappers import make_capture_anchors
-from brainconnect.core.operations.nearest_facts import add_nearest_facts
+from brainconnect.core.operations.nearest_facts import add_nearest_facts, embed_ahead
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
 
@@ -226,23 +226,24 @@ def propose_draft(
 
     A server's cap on pending proposals applies here. Episodes and sessions are not held to it.
     """
-    receipt, related_refs = capture_draft(
-        session.ledger,
-        session.actor,
-        draft,
-        origin=f"session/{client or 'unknown'}",
-        source=source,
-        old=old,
-        anchors=anchors,
-        besides=besides,
-        own_copy=own_copy,
-        most_pending=session.most_pending,
-        wish=wish,
-    )
-    session.audit_log.record_recall(
-        [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
-    )
-    return add_nearest_facts(session, receipt)
+    with embed_ahead(session, draft.fields["text"], draft.fields["kind"]):
+        receipt, related_refs = capture_draft(
+            session.ledger,
+            session.actor,
+            draft,
+            origin=f"session/{client or 'unknown'}",
+            source=source,
+            old=old,
+            anchors=anchors,
+            besides=besides,
+            own_copy=own_copy,
+            most_pending=session.most_pending,
+            wish=wish,
+        )
+        session.audit_log.record_recall(
+            [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
+        )
+        return add_nearest_facts(session, receipt)
 
 
 def clean_origin(origin: str) -> str:

@@ -6,8 +6,9 @@ one. What needs NumPy is in `semantic.py`, which a process that uses no model ne
 
 import math
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Literal
 
 from brainconnect.core.model.entry import Entry
@@ -52,6 +53,12 @@ class SearchQuery:
     meaning: "tuple[Encoder, Encoded] | None" = None
     # Why there is no `meaning`, if the mode asked for it.
     fallback: str | None = None
+
+
+# The text that the capture under way has embedded before its write, with the vectors.
+_embedded_ahead: ContextVar["tuple[str, Encoder, Encoded] | None"] = ContextVar(
+    "embedded_ahead", default=None
+)
 
 
 class Searcher:
@@ -183,6 +190,33 @@ class Searcher:
         nearest = self._load_semantic().rank_near_stored(tx, first_window, selection, limit + 1)
         return [result.id for result in nearest if result.id != entry.id and not result.weak]
 
+    @contextmanager
+    def embed_ahead(self, text: str) -> Iterator[None]:
+        """Embed a text that the block is about to store, if a local model is loaded.
+
+        `queue_for_embedding` and `find_nearest_if_loaded` then use these vectors, and no other
+        process finds the entry queued and embeds it too. An endpoint is never asked: a write must
+        not wait for it, and the text may not be masked yet. Call it outside a transaction.
+        """
+        encoder = self.model.encoder
+        if encoder is None or self.model.settings.base_url:
+            yield
+            return
+        self._load_semantic()
+        [encoded] = encoder.encode([text], _MOMENT_SECONDS)
+        outer = _embedded_ahead.set((text, encoder, encoded))
+        try:
+            yield
+        finally:
+            _embedded_ahead.reset(outer)
+
+    def queue_for_embedding(self, tx: Transaction, entry: Entry) -> None:
+        """Have a new entry embedded later, or store its vectors now if they were made ahead."""
+        tx.run("queue_for_embedding", id=entry.id)
+        encoder = self.model.encoder
+        if encoder and (encoded := _find_embedded_ahead(entry.text, encoder)):
+            self._load_semantic().save_within(tx, encoder, entry.id, encoded)
+
     def find_nearest_if_loaded(
         self, text: str, selection: Selection, limit: int, likely: Sequence[int]
     ) -> dict[int, float] | None:
@@ -196,7 +230,9 @@ class Searcher:
             return None
         semantic = self._load_semantic()
         try:
-            [encoded] = encoder.encode([text], _MOMENT_SECONDS)
+            encoded = _find_embedded_ahead(text, encoder)
+            if encoded is None:
+                [encoded] = encoder.encode([text], _MOMENT_SECONDS)
             with self._store.read() as tx:
                 is_behind = bool(likely and tx.rows("unembedded_among", ids=likely, limit=1))
             if is_behind:
@@ -314,3 +350,9 @@ class Searcher:
 
                 self._semantic = SemanticSearch(self._store)
             return self._semantic
+
+
+def _find_embedded_ahead(text: str, encoder: "Encoder") -> "Encoded | None":
+    """Return the vectors that `embed_ahead` made, if they are of this text and by this encoder."""
+    ahead = _embedded_ahead.get()
+    return ahead[2] if ahead and ahead[:2] == (text, encoder) else None

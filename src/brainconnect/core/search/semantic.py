@@ -39,6 +39,12 @@ class SemanticSearch:
         finally:
             self._catch_up_lock.release()
 
+    def save_within(
+        self, tx: Transaction, encoder: Encoder, entry_id: int, encoded: Encoded
+    ) -> None:
+        """Store a queued entry's vectors in an open write."""
+        vectors.save_within(tx, self._index, encoder, entry_id, encoded)
+
     def embed_all(self, encoder: Encoder, advance: Callable[[int], None], *, afresh: bool) -> None:
         """Embed every queued entry, or with `afresh` every entry, and then always whole."""
         if afresh:

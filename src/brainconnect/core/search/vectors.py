@@ -1,13 +1,14 @@
 """Embeds the entries that are queued for it, and keeps all stored vectors from one model.
 
-A write only queues its entry. The vectors are made by the next search, or by `reindex`. After a
-change of model they are made in the background: see `reembedding.py`.
+A write queues its entry. The vectors are made by the next search, or by `reindex`, unless a capture
+has made them ahead. After a change of model they are made in the background: see `reembedding.py`.
 """
 
 import json
 import time
 from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -19,6 +20,7 @@ from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.search.late_interaction import pack_token_signs
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
 # One quantised model's vectors differ by about this much between processors.
@@ -31,6 +33,9 @@ _BATCH_SECONDS = 120.0
 # Seconds that a read waits for the write lock in order to save vectors, before it goes on without.
 # It is twice as long as an import keeps the lock.
 _READERS_LOCK_WAIT = 0.5
+
+# For each entry: its windows and its tokens' signs, in their stored form.
+_Packed = dict[int, tuple[list[bytes], bytes]]
 
 
 def require_same_model(tx: Transaction, encoder: Encoder) -> None:
@@ -136,6 +141,14 @@ def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int
     return True
 
 
+def save_within(
+    tx: Transaction, index: SearchIndex, encoder: Encoder, entry_id: int, encoded: Encoded
+) -> None:
+    """Store a queued entry's vectors in an open write, unless the model has changed."""
+    with suppress(ModelChanged):
+        _write(tx, index, encoder, _pack({entry_id: encoded}))
+
+
 def embed_all(
     store: Store, encoder: Encoder, advance: Callable[[int], None], *, openings_first: bool
 ) -> None:
@@ -200,26 +213,37 @@ def _save(
     lock_wait: float,
     cut_short: Container[int] = (),
 ) -> None:
-    """Store entries' vectors, and take the entries off the queue.
+    """Store entries' vectors in a transaction of their own.
 
     Those in `cut_short` have vectors for their opening only.
     """
-    windows = {entry_id: pack_vectors(vectors.windows) for entry_id, vectors in encoded.items()}
-    signs = {entry_id: _pack_signs(vectors) for entry_id, vectors in encoded.items()}
+    packed = _pack(encoded)
     with store.write(wait=lock_wait) as tx:
-        require_same_model(tx, encoder)
-        if tx.value("get_meta", name=reembedding.MODEL_ROW) is None:
-            _record_model(tx, encoder)
-        # Meanwhile another process may have embedded some of them, or erased them.
-        ids = [row[0] for row in tx.rows("take_from_embedding_queue", ids=list(encoded))]
-        store.index.put_vectors(
-            tx, ((entry_id, window) for entry_id in ids for window in windows[entry_id])
-        )
-        tx.run_many(
-            "add_token_signs", ({"id": entry_id, "signs": signs[entry_id]} for entry_id in ids)
-        )
+        ids = _write(tx, store.index, encoder, packed)
         if unfinished := {entry_id for entry_id in ids if entry_id in cut_short}:
             long_turns.write_waiting(tx, long_turns.read_waiting(tx) | unfinished)
+
+
+def _pack(encoded: dict[int, Encoded]) -> _Packed:
+    return {
+        entry_id: (pack_vectors(vectors.windows), _pack_signs(vectors))
+        for entry_id, vectors in encoded.items()
+    }
+
+
+def _write(tx: Transaction, index: SearchIndex, encoder: Encoder, packed: _Packed) -> list[int]:
+    """Store the vectors of the entries that are still queued, and return their ids."""
+    require_same_model(tx, encoder)
+    if tx.value("get_meta", name=reembedding.MODEL_ROW) is None:
+        _record_model(tx, encoder)
+    # Meanwhile another process may have embedded some of them, or erased them.
+    ids = [row[0] for row in tx.rows("take_from_embedding_queue", ids=list(packed))]
+    rows = [(entry_id, *packed[entry_id]) for entry_id in ids]
+    index.put_vectors(tx, ((entry_id, one) for entry_id, windows, _ in rows for one in windows))
+    tx.run_many(
+        "add_token_signs", ({"id": entry_id, "signs": signs} for entry_id, _, signs in rows)
+    )
+    return ids
 
 
 def _pack_signs(vectors: Encoded) -> bytes:
