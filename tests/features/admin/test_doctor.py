@@ -74,6 +74,8 @@ def test_sources_that_were_erased_or_carried_in_an_export_pass(brain):
         ("UPDATE entries SET status = 'promoted' WHERE id = 3", "status of entry 3"),
         ("UPDATE entries SET text = 'Else.' WHERE id = 1", "text of entry 1"),
         ("UPDATE entries SET scope = 'repo:x' WHERE id = 1", "scope of entry 1"),
+        ("UPDATE entries SET quarantined = 1 WHERE id = 1", "quarantined of entry 1"),
+        ("UPDATE entries SET data = '{' WHERE id = 2", "data of entry 2 cannot be read"),
         ("UPDATE contradictions SET status = 'resolved'", "contradiction 1"),
         ("UPDATE events SET actor = 'someone' WHERE seq = 2", "breaks at event 2"),
         ("DELETE FROM events WHERE seq = 3", "breaks at event 4"),

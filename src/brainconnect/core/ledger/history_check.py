@@ -1,14 +1,19 @@
 """Checks that the history is unbroken, and that the ledger is what the history says it is."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
-from brainconnect.core.model.entry import CONTRADICTION_STATUSES, Entry
+from brainconnect.core.model.entry import CONTRADICTION_STATUSES
 from brainconnect.core.model.event import hash_entry_text
-from brainconnect.core.model.serialization import to_json
+from brainconnect.core.store.statements import ENTRY_COLUMNS, LIST_COLUMNS, MAPPING_COLUMNS
 from brainconnect.core.store.transaction import Transaction
 
+_COLUMNS = (*ENTRY_COLUMNS, "salt")
+_JSON_COLUMNS = (*LIST_COLUMNS, *MAPPING_COLUMNS)
+_PAGE_SIZE = 2_000
 # What an entry starts with where its first event says nothing.
 _INITIAL_STATE = {
     "valid_from": None,
@@ -41,30 +46,47 @@ def find_history_problems(tx: Transaction) -> Iterator[str]:
             replayed_entries[event.entry_id] |= details.get("after", {})
             if "digest" in details:
                 replayed_entries[event.entry_id]["digest"] = details["digest"]
-    for page in tx.entry_pages():
-        salts: dict[int, str | None] = dict(
-            tx.rows("entry_salts", ids=[entry.id for entry in page])
-        )
-        for entry in page:
-            yield from _find_differences(entry, salts[entry.id], replayed_entries.pop(entry.id, {}))
+    # Most tags and scopes recur.
+    parse_json = lru_cache(maxsize=1_024)(json.loads)
+    for stored in _read_entries(tx):
+        yield from _find_differences(stored, replayed_entries.pop(stored["id"], {}), parse_json)
     for missing_id in replayed_entries:
         yield f"entry {missing_id} is in the history but not in the ledger"
-    stored = tx.contradictions("contradictions_by_status", statuses=CONTRADICTION_STATUSES)
-    differing = {(pair.id, pair.status) for pair in stored} ^ set(replayed_statuses.items())
+    pairs = tx.contradictions("contradictions_by_status", statuses=CONTRADICTION_STATUSES)
+    differing = {(pair.id, pair.status) for pair in pairs} ^ set(replayed_statuses.items())
     for contradiction_id in sorted({contradiction_id for contradiction_id, _ in differing}):
         yield f"contradiction {contradiction_id} differs from its history"
 
 
-def _find_differences(entry: Entry, salt: str | None, replayed: dict[str, Any]) -> Iterator[str]:
+def _read_entries(tx: Transaction) -> Iterator[dict[str, Any]]:
+    """Yield each entry's columns by name, which is much faster than making an `Entry`."""
+    after = 0
+    while rows := tx.rows("salted_entries_after", after=after, limit=_PAGE_SIZE):
+        for row in rows:
+            stored = dict(zip(_COLUMNS, row, strict=True))
+            yield stored
+        after = stored["id"]
+
+
+def _find_differences(
+    stored: dict[str, Any], replayed: dict[str, Any], parse_json: Callable[[str], Any]
+) -> Iterator[str]:
     """Yield each way in which a stored entry differs from the state that its events add up to."""
+    entry_id = stored["id"]
     if "digest" not in replayed:
-        yield f"entry {entry.id} has no history"
+        yield f"entry {entry_id} has no history"
         return
+    for name in _JSON_COLUMNS:
+        try:
+            stored[name] = parse_json(stored[name])
+        except ValueError:
+            yield f"the {name} of entry {entry_id} cannot be read"
+            return
     digest = replayed.pop("digest")
-    if entry.status == "erased":
+    if stored["status"] == "erased":
         replayed.pop("tags", None)
-    elif hash_entry_text(salt or "", entry.text) != digest:
-        yield f"the text of entry {entry.id} differs from its history"
+    elif hash_entry_text(stored["salt"] or "", stored["text"]) != digest:
+        yield f"the text of entry {entry_id} differs from its history"
     for name, value in (_INITIAL_STATE | replayed).items():
-        if to_json(getattr(entry, name)) != value:
-            yield f"the {name} of entry {entry.id} differs from its history"
+        if stored[name] != value:
+            yield f"the {name} of entry {entry_id} differs from its history"

@@ -1,6 +1,7 @@
 """The checks that `doctor` makes of an installation."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -36,9 +37,13 @@ _MAX_PROBLEMS = 5
 def run_checks(ledger: Ledger, settings: Settings) -> list[Check]:
     """Return the result of every check. One that cannot run counts as failed."""
     results = [_check_config(settings)]
+    # These two each read the whole ledger, one in the database's code and one in Python.
+    with ThreadPoolExecutor(2) as side_by_side:
+        database = side_by_side.submit(_check_database, ledger)
+        history = side_by_side.submit(_check_history, ledger)
     checks: dict[str, Callable[[], Check]] = {
-        "database": lambda: _check_database(ledger),
-        "history": lambda: _check_history(ledger),
+        "database": database.result,
+        "history": history.result,
         "sources": lambda: _check_sources(ledger),
         "leftovers": lambda: _check_leftovers(ledger, settings.home),
         "index": lambda: _check_index(ledger),

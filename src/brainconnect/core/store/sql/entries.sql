@@ -95,5 +95,12 @@ SELECT 1 FROM entries e WHERE {selection} LIMIT 1;
 -- name: selected_among
 SELECT e.id FROM entries e WHERE e.id IN :ids AND (SELECT {selection});
 
+-- name: selected_texts
+SELECT e.id, e.scope, e.text, replace(e.data, '"entities"', '') <> e.data FROM entries e
+WHERE {selection} ORDER BY e.id;
+
+-- name: salted_entries_after
+SELECT {entry}, e.salt FROM entries e WHERE e.id > :after ORDER BY e.id LIMIT :limit;
+
 -- name: entry_salts
 SELECT id, salt FROM entries WHERE id IN :ids;
