@@ -283,3 +283,11 @@ def test_auto_extract_starts_one_worker_for_any_number_of_files(
     eventually(lambda: wake_librarian(home))
     eventually(lambda: (home / LIBRARIAN_LOG).read_text().count("No source waits") >= 1)
     eventually(lambda: not (home / "run" / "starting").exists())
+
+
+def test_a_name_that_only_metadata_declares_makes_a_topic(brain):
+    declared = {"entities": [{"name": "billing"}]}
+    for fact in ("We bill in billing.", "Our billing is slow.", "Ask before billing changes."):
+        store(brain, fact, metadata=declared)
+    store(brain, "Nobody declared billing here.")
+    assert [(topic.name, topic.claims) for topic in brain.topics()] == [("billing", (1, 2, 3))]

@@ -24,6 +24,11 @@ def links(graph):
         ),
         ("Never call getUser from src/net in C++.", ["getUser", "src/net", "C++"], []),
         ("See https://Example.com/A and/or wait, e.g. 30s.", [], []),
+        (
+            "ask Mina and Omar why the svc12 fails: k8s",
+            ["Mina", "Omar", "svc12", "k8s"],
+            [],
+        ),
         ("Офис находится в Киеве.", ["Киеве"], ["Офис"]),
         ("a) Higher costs.\n- Lower risk.", [], ["Higher", "Lower"]),
     ],

@@ -16,7 +16,11 @@ from brainconnect.core.model.graph_statements import (
     parse_graph_statement,
     strip_template,
 )
+from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.names import FoundName, find_names, mentions_name
+from brainconnect.core.store.transaction import Transaction
+
+_PAGE_SIZE = 2_000
 
 
 def find_entity_names(entry: Entry) -> list[FoundName]:
@@ -27,6 +31,26 @@ def find_entity_names(entry: Entry) -> list[FoundName]:
     for name in find_names(strip_template(entry.text)):
         names.setdefault(name.text.casefold(), name)
     return list(names.values())
+
+
+def find_names_by_entry(
+    tx: Transaction, selection: Selection
+) -> Iterator[tuple[int, str, list[FoundName]]]:
+    """Yield the id, the scope and `find_entity_names` of each selected entry, in order of id.
+
+    Most entries declare no names, and it is much faster to read only their text.
+    """
+    rows = tx.rows("selected_texts", selection)
+    for start in range(0, len(rows), _PAGE_SIZE):
+        page = rows[start : start + _PAGE_SIZE]
+        declaring = tx.entries_by_id(
+            entry_id
+            for entry_id, _, text, has_entities in page
+            if has_entities or parse_graph_statement(text)
+        )
+        for entry_id, scope, text, _ in page:
+            entry = declaring.get(entry_id)
+            yield entry_id, scope, find_entity_names(entry) if entry else find_names(text)
 
 
 def find_declared_entities(entry: Entry) -> Iterator[tuple[str, str | None]]:

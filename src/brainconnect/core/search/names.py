@@ -6,6 +6,7 @@ that have no capitals.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from brainconnect.core.search.terms import STOP_WORDS
@@ -14,9 +15,11 @@ _SCANNED_CHARACTERS = 2_000
 _LONGEST_NAME = 48
 _NO_LETTER = re.compile(r"[\W_]+")
 _WORD = r"[^\W_]\w*(?:[-./]\w+)*(?:\+\+|#)?"
-# A URL, which is skipped, `code`, a [[wiki link]] or a word.
+# A stretch of words in lower case, which is most of a text, or a URL: both are skipped. Or else
+# `code`, a [[wiki link]] or a word.
 _PIECE = re.compile(
-    rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
+    r"(?P<skipped>(?:[a-z]++[,.:;]?(?: |\Z))+|\w++://\S+)"
+    rf"|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
 )
 # A word that looks like code: snake_case, camelCase, k8s, a path, C++ or an acronym.
 _IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|[a-z][A-Z]|\d|\w\w[./]\w|\+\+|#)|[a-z][A-Z]|[A-Z]{2}")
@@ -74,22 +77,28 @@ def _scan_names(text: str) -> Iterator[FoundName]:
     """Yield each marked name, each identifier, and each run of capitalised words."""
     run: list[re.Match[str]] = []
     for piece in _PIECE.finditer(text):
-        # Most words are plain, and outside a run of capitals they change nothing.
-        if not run and piece[0].islower() and piece[0].isalpha():
+        if piece.lastgroup == "skipped":
             continue
-        is_plain = piece.lastgroup is None and piece[0].casefold() not in _NOT_NAMES
-        is_capitalised = is_plain and piece[0][0].isupper()
+        is_capitalised, identifier = (False, None) if piece.lastgroup else _read_word(piece[0])
         if run and not (is_capitalised and text[run[-1].end() : piece.start()] == " "):
             yield from _names_in_run(text, run)
             run = []
         if is_capitalised:
             run.append(piece)
-        elif marked := piece["code"] or piece["page"]:
-            yield FoundName(marked.strip(), is_sure=True)
-        elif is_plain and _IDENTIFIER.match(piece[0]):
-            yield FoundName(piece[0], is_sure=True)
+        elif identifier:
+            yield identifier
+        elif piece.lastgroup:
+            yield FoundName(piece[piece.lastgroup].strip(), is_sure=True)
     if run:
         yield from _names_in_run(text, run)
+
+
+@lru_cache(maxsize=50_000)
+def _read_word(word: str) -> tuple[bool, FoundName | None]:
+    """Return whether a word's capital may make it a name, and the word if it looks like code."""
+    if word.casefold() in _NOT_NAMES:
+        return False, None
+    return word[0].isupper(), FoundName(word, is_sure=True) if _IDENTIFIER.match(word) else None
 
 
 def _names_in_run(text: str, run: list[re.Match[str]]) -> Iterator[FoundName]:

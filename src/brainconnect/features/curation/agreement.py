@@ -5,8 +5,10 @@ answer loses a fact, so they all count.
 """
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import chain
 
 from brainconnect.core.ledger.compare import compare, lexicon, says_the_same
 from brainconnect.core.ledger.compare.distinctions import find_small_difference
@@ -26,7 +28,7 @@ def collect_words(text: str) -> frozenset[str]:
 
     Only texts for which this is equal can be duplicates.
     """
-    return frozenset(_normalize_words(text))
+    return frozenset(_iterate_words(text))
 
 
 def is_same_statement(first: str, second: str) -> bool:
@@ -56,7 +58,17 @@ def is_same_story(first: str, second: str) -> bool:
 
 @lru_cache(maxsize=4_096)
 def _normalize_words(text: str) -> tuple[str, ...]:
-    words = (word for word in _WORD_OR_SIGN.findall(text.casefold()) if word not in _IGNORED_WORDS)
+    return tuple(_iterate_words(text))
+
+
+def _iterate_words(text: str) -> Iterator[str]:
+    return chain.from_iterable(map(_normalize_piece, text.split()))
+
+
+@lru_cache(maxsize=50_000)
+def _normalize_piece(piece: str) -> tuple[str, ...]:
+    """Return the words and signs in a piece of text that has no spaces. Most pieces recur."""
+    words = (word for word in _WORD_OR_SIGN.findall(piece.casefold()) if word not in _IGNORED_WORDS)
     return tuple(word if word in lexicon.GLUE else lexicon.word_key(word) for word in words)
 
 

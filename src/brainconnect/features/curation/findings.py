@@ -29,6 +29,8 @@ _DANGLING_PRONOUN = re.compile(
     r"|(?:this|that|these|those)(?= (?:is|are|was|were|has|have|does|did|should|needs?|works?)\b)"
 )
 _FILLER = re.compile(r"(?i)\b(?:stuff|somehow|some things|or something|or whatever)\b")
+# A much faster test, which most texts fail.
+_MAY_HOLD_FILLER = re.compile("stuff|some|whatever")
 
 
 def plan_curation(
@@ -82,7 +84,7 @@ def explain_vagueness(text: str) -> str | None:
     """Return why a statement is too thin to help a reader who has only its text, or None."""
     if dangling := _DANGLING_PRONOUN.match(text):
         return f"It opens with “{dangling[0]}” and does not say what that is."
-    if filler := _FILLER.search(text):
+    if _MAY_HOLD_FILLER.search(text.casefold()) and (filler := _FILLER.search(text)):
         return f"It says “{filler[0]}” where a detail belongs."
     # Other scripts may put no spaces between words, and "Port: 80" says enough.
     if text.isascii() and len(text.split()) < _MIN_WORDS and not re.search(r"[\d:=/]", text):

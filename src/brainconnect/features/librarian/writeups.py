@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from brainconnect.core.ledger import access, drafts, visibility
-from brainconnect.core.ledger.entities import find_entity_names
+from brainconnect.core.ledger.entities import find_names_by_entry
 from brainconnect.core.ledger.journal import Journal, mask_label
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
@@ -106,12 +106,12 @@ def _index_by_name(
     """Return the entries' ids by scope and case-folded name, and each name's first spelling."""
     ids_by_name: dict[tuple[str, str], list[int]] = defaultdict(list)
     spellings: dict[str, str] = {}
-    for page in tx.entry_pages():
-        for entry in filter(selection.admits, page):
-            for name in find_entity_names(entry):
-                if name.is_sure:
-                    ids_by_name[entry.scope, name.text.casefold()].append(entry.id)
-                    spellings.setdefault(name.text.casefold(), name.text)
+    for entry_id, scope, names in find_names_by_entry(tx, selection):
+        for spelling, is_sure in names:
+            if is_sure:
+                folded = spelling.casefold()
+                ids_by_name[scope, folded].append(entry_id)
+                spellings.setdefault(folded, spelling)
     return ids_by_name, spellings
 
 
