@@ -6,7 +6,7 @@ import codecs
 import pytest
 from support import INJECTION
 
-from brainconnect.core.safety.screen import Screen
+from brainconnect.core.safety.screen import Screen, mask_secrets
 
 # Made up, and assembled here so that no scanner takes this file for a leak.
 BODY = "A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"
@@ -195,3 +195,12 @@ def test_a_command_a_placeholder_or_a_variable_is_not_masked_as_a_secret(text):
 )
 def test_a_secret_of_digits_or_in_markdown_is_masked(template, secret):
     assert screened(template.format(secret))[0] == template.format("█" * len(secret))
+
+
+@pytest.mark.parametrize("sentences", [5, 200])
+def test_a_clean_scan_does_not_vouch_for_a_text_that_goes_on(sentences):
+    clean = "The build runs every night. " * sentences
+    unsafe = f"{clean}The database password is hunter2-Xk9q."
+    for _ in range(2):
+        assert mask_secrets(clean) == clean
+        assert "hunter2" not in mask_secrets(unsafe)

@@ -33,6 +33,12 @@ _WEAKEST_FIRST: tuple[SafetyDecision, ...] = get_args(SafetyDecision)
 # A report lists a few findings, not thousands: it travels with every recalled item.
 _MOST_LISTED_FINDINGS = 10
 _LONGEST_CACHED_TEXT = 2_000
+# An import scans all its texts, and then each again to promote it, which is too late for the cache
+# of findings. So the hashes of texts with no findings are kept too: 10 MB of them at most.
+_clean_hashes: set[bytes] = set()
+_MOST_CLEAN_HASHES = 100_000
+# Shorter texts are mostly labels.
+_SHORTEST_HASHED_TEXT = 64
 
 
 class Screen:
@@ -260,13 +266,28 @@ def _ignore_lone_token(text: str, findings: tuple[Finding, ...]) -> tuple[Findin
 
 
 def _scan_builtin(text: str) -> tuple[Finding, ...]:
-    return (
-        _scan_builtin_cached(text)
-        if len(text) <= _LONGEST_CACHED_TEXT
-        else tuple(baseline.scan_text(text))
-    )
+    if len(text) <= _LONGEST_CACHED_TEXT:
+        return _scan_builtin_cached(text)
+    return _scan_unless_clean(text)
 
 
 @lru_cache(maxsize=4_096)
 def _scan_builtin_cached(text: str) -> tuple[Finding, ...]:
-    return tuple(baseline.scan_text(text))
+    if len(text) < _SHORTEST_HASHED_TEXT:
+        return tuple(baseline.scan_text(text))
+    return _scan_unless_clean(text)
+
+
+def _scan_unless_clean(text: str) -> tuple[Finding, ...]:
+    """Scan a text, unless this process has done so before and found nothing."""
+    import hashlib  # Slow to load: OpenSSL.
+
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+    if digest in _clean_hashes:
+        return ()
+    findings = tuple(baseline.scan_text(text))
+    if not findings:
+        if len(_clean_hashes) >= _MOST_CLEAN_HASHES:
+            _clean_hashes.clear()
+        _clean_hashes.add(digest)
+    return findings
