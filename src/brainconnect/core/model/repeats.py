@@ -34,15 +34,17 @@ def is_repeat(first: str, second: str) -> bool:
     """
     if first == second:
         return True
-    if make_fingerprint(first) != make_fingerprint(second):
-        return False
+    as_given = (first, second)
     first = strip_full_stop(first.replace("’", "'"))
     second = strip_full_stop(second.replace("’", "'"))
+    # The quickest test comes first.
+    if first.lower().split() != second.lower().split():
+        return False
+    if len({make_fingerprint(text) for text in as_given}) > 1:
+        return False
     if any(exact.findall(first) != exact.findall(second) for exact in (_QUOTED, _INDENTATION)):
         return False
     words, other_words = first.split(), second.split()
-    if [word.lower() for word in words] != [word.lower() for word in other_words]:
-        return False
     # In a text that is all in one case, the case of a word means nothing.
     ignore_case = _has_uniform_case(first) or _has_uniform_case(second)
     previous_words = [".", *words]

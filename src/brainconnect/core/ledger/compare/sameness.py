@@ -5,6 +5,7 @@ loses a fact, so every difference counts, apart from a few that are known to be 
 """
 
 import re
+from functools import lru_cache
 
 from brainconnect.core.model.repeats import is_repeat, strip_full_stop
 
@@ -49,7 +50,9 @@ def is_certainly_same(first: str, second: str) -> bool:
     return is_repeat(first, second) or not _list_wordings(first).isdisjoint(_list_wordings(second))
 
 
-def _list_wordings(text: str) -> set[str]:
+# One text is compared with several neighbours in turn.
+@lru_cache(maxsize=64)
+def _list_wordings(text: str) -> frozenset[str]:
     """Return a text without what is harmless, as it is and with an opening phrase moved last."""
     pieces = _QUOTED.split(strip_full_stop(text))
     # Every second piece is quoted, and stays as it is.
@@ -57,11 +60,11 @@ def _list_wordings(text: str) -> set[str]:
     plain = "".join(pieces)
     wordings = {_lower_first(plain)}
     if len(plain) > _LONGEST_FRONTED:
-        return wordings
+        return frozenset(wordings)
     for pattern in _FRONTED:
         if fronted := pattern.fullmatch(plain):
             wordings.add(f"{_lower_first(fronted[2])} {_lower_first(fronted[1])}")
-    return wordings
+    return frozenset(wordings)
 
 
 def _replace_harmless(text: str) -> str:

@@ -1,5 +1,7 @@
 """Compares two sentences by the one stretch in which they differ."""
 
+from itertools import takewhile
+
 from brainconnect.core.ledger.compare import certainty
 from brainconnect.core.ledger.compare.certainty import Difference
 from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, RELATED, Comparison
@@ -36,8 +38,7 @@ def _find_difference(old: Tokens, new: Tokens) -> Difference:
 
 def _count_matching(old: Tokens, new: Tokens) -> int:
     """Count the tokens that both start with."""
-    matching = [*map(Token.matches, old, new), False]
-    return matching.index(False)
+    return sum(takewhile(bool, map(Token.matches, old, new)))
 
 
 def _compare_order(was: Tokens, now: Tokens) -> Comparison | None:
@@ -45,6 +46,8 @@ def _compare_order(was: Tokens, now: Tokens) -> Comparison | None:
     one_is_passive = _is_passive(was) != _is_passive(now)
     left_out = ("is", "what", "by") if one_is_passive else ("is", "what")
     was, now = (tuple(token for token in each if token.key not in left_out) for each in (was, now))
+    if len(was) != len(now):
+        return None
     moved = _find_difference(was, now)
     old, new = ([_identify(token) for token in side] for side in (moved.old, moved.new))
     if sorted(old) != sorted(new):
@@ -71,10 +74,11 @@ def _identify(token: Token) -> str:
 def _describe_look_alike(difference: Difference) -> Comparison:
     """Return `related`, with the difference as its reason if that is only a word or two."""
     before, old, new, after = difference
-    is_small = max(len(keep_content(old)), len(keep_content(new))) <= _FEW_WORDS
+    if max(len(keep_content(old)), len(keep_content(new))) > _FEW_WORDS:
+        return RELATED
     is_one_change = not any(was.matches(now) for was in keep_content(old) for now in new)
     shares_enough = len(keep_content(before + after)) >= min(_FEW_WORDS, max(len(old), len(new)))
-    if not (is_small and is_one_change and shares_enough):
+    if not (is_one_change and shares_enough):
         return RELATED
     if old and new:
         return Comparison("related", f"{LOOK_ALIKE} {spell(old)} → {spell(new)}")
