@@ -242,6 +242,21 @@ def test_a_full_search_cache_changes_no_result(home, endpoint, monkeypatch):
             assert recalled(brain, "release dog", scopes="repo:b") == [FACTS[2]]
 
 
+def test_views_share_their_vectors_only_while_they_have_the_same_entries(home, endpoint):
+    configure_embedding(home, base_url=endpoint.url, model="mock")
+
+    def found(scope):
+        return {hit.text for hit in brain.search(FACTS[0], mode="semantic", scopes=scope).results}
+
+    with Brain() as brain:
+        store(brain, FACTS[0], scopes="global")
+        assert found("repo:a") == found("repo:b") == {FACTS[0]}
+        in_a, in_b = "We release the app on Tuesdays.", "We release the site on Tuesdays."
+        store(brain, in_a, scopes="repo:a")
+        store(brain, in_b, scopes="repo:b")
+        assert (found("repo:a"), found("repo:b")) == ({FACTS[0], in_a}, {FACTS[0], in_b})
+
+
 @pytest.mark.parametrize("exact_up_to", [0, 2_000])
 def test_a_cache_that_follows_changes_ranks_as_a_new_one_does(
     home, endpoint, monkeypatch, exact_up_to

@@ -6,6 +6,7 @@ Other processes write to the same ledger, so each part of the cache catches up w
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ _CENTRE_SAMPLE = 300
 _KEPT_VIEWS = 512
 _KEPT_VIEW_BYTES = 96_000_000
 _KEPT_UPDATES = 8
+_VIEWS_SEARCHED_FOR_POOL = 16
 _KEPT_POSTINGS = 8_000_000
 _KEPT_WINDOW_BYTES = 56_000_000
 # What Python's own objects add: to a vector, and to a term, counted in ids.
@@ -92,6 +94,7 @@ class SearchCache:
         self._windows: dict[int, bytes] = {}
         self._window_bytes = 0
         self._sketches: Sketches | None = None
+        self._last_changed: tuple[tuple[IndexVersion, int, str, str], str] | None = None
 
     def at_version(self, version: IndexVersion) -> "SearchCache":
         """Return this cache set to a transaction's version, or a new one if it was invalidated."""
@@ -112,7 +115,7 @@ class SearchCache:
         elif view.last_event > last_event:
             return self._view_at_older_snapshot(tx, view, selection)
         elif view.last_event != last_event or view.selection != selection:
-            changed = self._index.changed(tx, view.last_event, *_period_between(view, selection))
+            changed = self._read_changed(tx, view.last_event, *_period_between(view, selection))
             self._recheck(tx, view, selection, changed)
             # Record this last. If the database failed above, the next read must catch up again.
             view.updates.append((view.last_event, changed))
@@ -158,7 +161,7 @@ class SearchCache:
         """Return the vectors of every entry in a view."""
         last_vector = self._version.last_vector
         if view.pool is None or view.is_pool_stale or view.pool_until != last_vector:
-            view.pool = self._update_pool(tx, view)
+            view.pool = self._find_shared_pool(view) or self._update_pool(tx, view)
             view.pool_until = last_vector
             view.is_pool_stale = False
         return view.pool
@@ -198,6 +201,19 @@ class SearchCache:
         """Return what ranking needs to know of each of these entries, in their order."""
         return self._features.get(tx, self._version, ids)
 
+    def _find_shared_pool(self, view: SelectionView) -> VectorPool | None:
+        """Return the pool of a view that has the same entries and is up to date, if there is one.
+
+        Each person on a server has views of their own, but mostly of the same entries.
+        """
+        ids = np.flatnonzero(view.admits)
+        for other in islice(reversed(self._views.values()), _VIEWS_SEARCHED_FOR_POOL):
+            is_current = not other.is_pool_stale and other.pool_until == self._version.last_vector
+            is_candidate = other.pool and is_current and other.size == view.size
+            if is_candidate and np.array_equal(np.flatnonzero(other.admits), ids):
+                return other.pool
+        return None
+
     def _update_pool(self, tx: Transaction, view: SelectionView) -> VectorPool:
         """Return a view's vectors, and read only those that its last pool lacks."""
         old = view.pool or build_pool([])
@@ -218,6 +234,13 @@ class SearchCache:
         kept = old.matrix if is_kept.all() else old.matrix[is_kept]
         matrix = np.concatenate([kept, added.matrix.reshape(-1, kept.shape[1])])
         return VectorPool(entry_ids, matrix, matrix.mean(axis=0))
+
+    def _read_changed(self, tx: Transaction, after_event: int, start: str, end: str) -> str:
+        """Ask the index what has changed, unless the last view to catch up asked the same."""
+        question = (self._version, after_event, start, end)
+        if self._last_changed is None or self._last_changed[0] != question:
+            self._last_changed = (question, self._index.changed(tx, after_event, start, end))
+        return self._last_changed[1]
 
     def _evict_views(self) -> None:
         """Drop the least recently used views until there is room for another."""

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import hybrid, long_turns, vectors
@@ -13,6 +14,7 @@ from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.search.reembedding import Reembedding
 from brainconnect.core.search.shortlist import compute_cosines
 from brainconnect.core.store.base import Store
+from brainconnect.core.store.index import IndexVersion
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -25,6 +27,8 @@ class SemanticSearch:
         self._cache_lock = threading.Lock()
         self._catch_up_lock = threading.Lock()
         self._cache: SearchCache | None = None
+        # A read sees one snapshot, however often it searches.
+        self._versions: WeakKeyDictionary[Transaction, IndexVersion] = WeakKeyDictionary()
 
     def catch_up(self, encoder: Encoder, seconds: float, first: Sequence[int]) -> bool:
         """Embed queued entries for `seconds`, starting with those in `first`.
@@ -118,7 +122,9 @@ class SemanticSearch:
     def _use_cache(self, tx: Transaction) -> Iterator[SearchCache]:
         """Lock the cache for the block, and set it to the version that this transaction sees."""
         with self._cache_lock:
-            version = self._index.version(tx)
+            if tx not in self._versions:
+                self._versions[tx] = self._index.version(tx)
+            version = self._versions[tx]
             if self._cache is None:
                 self._cache = SearchCache(self._index, version)
             self._cache = self._cache.at_version(version)

@@ -125,6 +125,8 @@ def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int
     """
     deadline = time.monotonic() + seconds
     try:
+        if not store.has_rows("anything_to_embed"):
+            return True
         while batch := _next_readers_batch(store, encoder, first):
             with store.read() as tx:
                 if reembedding.is_unfinished(tx):

@@ -72,6 +72,14 @@ class Store(ABC):
     def close(self) -> None:
         """Close the store's connections."""
 
+    def has_rows(self, name: str) -> bool:
+        """Return whether a named statement without parameters finds anything.
+
+        Use it only to see whether there is work. A driver may skip a transaction's checks for it.
+        """
+        with self.read() as tx:
+            return bool(tx.rows(name))
+
 
 class JoinedStore(Store):
     """A store whose every read and write is part of one transaction that is already open."""

@@ -22,6 +22,7 @@ from brainconnect.core.store.base import (
 from brainconnect.core.store.postgres_connection import SERVER_START, WatchedConnection
 from brainconnect.core.store.postgres_index import PostgresIndex
 from brainconnect.core.store.postgres_pool import PostgresPool
+from brainconnect.core.store.statements import find_statement
 from brainconnect.core.store.transaction import Row, Transaction
 
 # `:name` or `IN :name`, but not the cast in `x::text`.
@@ -214,6 +215,11 @@ class PostgresStore(Store):
     def find_backups_with_text(self, entry_id: int) -> list[str]:
         with self._pool.own() as connection:
             return postgres_schema.find_backups_with_text(connection, entry_id)
+
+    def has_rows(self, name: str) -> bool:
+        # One round trip, where a transaction takes three.
+        with self._pool.transaction(find_statement(name), LOCK_WAIT_SECONDS) as cursor:
+            return cursor.rowcount > 0
 
     def close(self) -> None:
         self._pool.close()

@@ -65,7 +65,8 @@ class PostgresPool:
     def transaction(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
         """Run the SQL `opening`, which begins a transaction, and commit unless the block fails.
 
-        Wait at most `wait` seconds for a free connection.
+        An `opening` without BEGIN is a transaction by itself. Wait at most `wait` seconds for a
+        free connection.
         """
         queued_at = time.monotonic()
         if not self._free_slots.acquire(timeout=wait):
@@ -106,7 +107,7 @@ class PostgresPool:
             except BaseException as error:
                 was_dead = connection.broken and not isinstance(error, NoAnswer)
                 self._give_back(pool, connection)
-                # The only table that an opening names is the one with the schema's version.
+                # An opening names only tables that every ledger has.
                 if isinstance(error, errors.UndefinedTable):
                     raise replaced_error(self.location) from error
                 if is_last_try or not was_dead:
