@@ -92,7 +92,9 @@ def measure(
 
 
 def _recall(brain: Brain, question: dict, limit: int) -> Pack:
-    return brain.recall(question["question"], scopes=question["scope"], limit=limit)
+    # A question that says "last week" means the week before it was asked.
+    as_of = question.get("asked_at")
+    return brain.recall(question["question"], scopes=question["scope"], limit=limit, as_of=as_of)
 
 
 def _recall_ids(brain: Brain, question: dict, limit: int) -> list[str]:

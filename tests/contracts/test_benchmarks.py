@@ -81,3 +81,12 @@ def test_every_command_and_operation_is_timed_or_skipped_with_a_reason(tmp_path)
         brain.import_path(write(tmp_path / "rows.jsonl", "\n".join(rows)), promote=True)
     # It exits, naming each, if a step fails or one is missing from `everything_steps.py`.
     assert len(everything.measure(home, limit=60)) > 150
+
+
+@pytest.mark.slow
+def test_a_synthetic_ledger_is_searched_by_meaning(with_model, tmp_path):
+    home = tmp_path / "synthetic"
+    synthetic.build(home, 5)
+    with Brain(home, db=home / "ledger.db", scope="global") as brain:
+        pack = brain.recall(next(synthetic.texts(seed=0)))
+    assert (pack.retrieval_mode, pack.items[0].id) == ("hybrid", "claim_1")
