@@ -64,16 +64,17 @@ STOP_WORDS = frozenset(
 
 def split_words(text: str) -> list[SearchWord]:
     """Split text into words. An identifier is one word that also has parts."""
-    text = _CLITIC.sub("", _OPTIONAL_MARKS.sub("", normalize_unicode("NFKC", text)))
-    text = _NEGATION.sub(_expand_negation, text)
+    text = _OPTIONAL_MARKS.sub("", normalize_unicode("NFKC", text))
+    if "'" in text or "’" in text:
+        text = _NEGATION.sub(_expand_negation, _CLITIC.sub("", text))
     words: list[SearchWord] = []
-    for match in _word_pattern(is_ascii=text.isascii()).finditer(text):
-        if run := match["unspaced"]:
+    for run, joined, suffix in _word_pattern(is_ascii=text.isascii()).findall(text):
+        if run:
             # No dictionary says where these words end, so every pair of characters stands for one.
             pairs = [run[start : start + 2] for start in range(len(run) - 1)] or [run]
             words += [SearchWord(pair) for pair in pairs]
         else:
-            words.append(_make_word(match["joined"], match["suffix"] or ""))
+            words.append(_make_word(joined, suffix))
     return words
 
 
