@@ -51,8 +51,13 @@ def measure(
         return row(name, lambda question: search(question, K), **conversations, **others)
 
     def rate(add, *arguments, **options) -> dict:
+        start = time.process_time()
         seconds = timed(lambda _: add(*arguments, **options), [0])[1] / 1000
-        return {"imported a second": len(memories) / seconds, "kB a second": kilobytes / seconds}
+        return {
+            "imported a second": len(memories) / seconds,
+            "kB a second": kilobytes / seconds,
+            "kB a CPU second": kilobytes / (time.process_time() - start),
+        }
 
     def ours(name: str, brain: Brain) -> dict:
         brain.init()
