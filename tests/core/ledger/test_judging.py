@@ -147,6 +147,8 @@ def test_the_next_write_takes_over_from_a_killed_process(with_judge, brain, agen
     listing = ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(os.getpid())]
     children = subprocess.run(listing, capture_output=True, text=True)
     [pid] = [int(line.split()[0]) for line in children.stdout.splitlines() if str(home) in line]
+    # Its niceness counts only in our session, and our Ctrl-C must not reach it.
+    assert (os.getsid(pid), os.getpgid(pid)) == (os.getsid(0), pid)
     os.kill(pid, signal.SIGKILL)
     os.waitpid(pid, 0)
     agent.capture(UNRELATED)

@@ -41,10 +41,13 @@ class BackgroundWorker:
         arguments: Sequence[str | Path],
         log: Path,
         environment: Mapping[str, str] | None = None,
+        *,
+        keep_session: bool = False,
     ) -> bool:
         """Request one more round, and launch `python -m ARGUMENTS` unless a worker is running.
 
-        Return whether a new process was launched.
+        Return whether a new process was launched. It gets a session of its own, or with
+        `keep_session` only a process group. Either way it outlives the caller and its terminal.
         """
         with try_lock_from_hook(self._start_lock, wait=True):
             self._request_flag.touch()
@@ -60,7 +63,8 @@ class BackgroundWorker:
                     stderr=output,
                     cwd=log.parent,
                     env=environment,
-                    start_new_session=True,
+                    start_new_session=not keep_session,
+                    process_group=0 if keep_session else None,
                     creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
                 )
             self._starting_flag.touch()

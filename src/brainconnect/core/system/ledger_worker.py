@@ -26,7 +26,10 @@ class LedgerWorker:
         """
         # A database's URL may hold a password, which must not show in the list of processes.
         environment = os.environ | {"BRAINCONNECT_DB": str(self._database)}
-        self._open().wake([module, self._home], self._home / f"{self._kind}.log", environment)
+        log = self._home / f"{self._kind}.log"
+        # Linux may share the processors equally between sessions, and heed niceness only within
+        # one. In a session of its own, the process would take as much as a whole busy server.
+        self._open().wake([module, self._home], log, environment, keep_session=True)
 
     def rounds(self, *, linger: float = 0) -> Iterator[None]:
         """In the process, lower its priority, and return the rounds that are requested.
