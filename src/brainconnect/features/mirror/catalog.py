@@ -118,8 +118,9 @@ class MirrorCatalog:
     withdrawn: dict[str, int] = field(default_factory=dict)
     # The deletions that wait for a confirmation: each uid's path, and who deleted it.
     held: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # The blob of the index as we last made it.
+    # A hash of the index as we last made it, and the signature and blob of each of its pages.
     index: str = ""
+    index_pages: dict[str, list[str]] = field(default_factory=dict)
     # A git revision whose history holds text that is not to be pushed, unless the remote has it.
     private_history: str | None = None
     # Set by `sync init` for the next sync. In a restore, other ledgers' decisions are trusted. With
@@ -181,8 +182,8 @@ def save_catalog(home: Path, catalog: MirrorCatalog, items: bytes | None = None)
 
 def serialize_items(catalog: MirrorCatalog) -> bytes:
     """Return the catalog's items as JSON, which is nearly all of its file."""
-    rows = map(attrgetter(*_ITEM_FIELDS), catalog.items.values())
-    return json.dumps(dict(zip(catalog.items, rows, strict=True)), check_circular=False).encode()
+    make_row = attrgetter(*_ITEM_FIELDS)
+    return json.dumps(catalog.items, default=make_row, check_circular=False).encode()
 
 
 def serialize_catalog(catalog: MirrorCatalog, items: bytes) -> bytes:

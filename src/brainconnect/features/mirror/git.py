@@ -18,7 +18,7 @@ _NETWORK_SECONDS = 300
 # With more changes than this, a tree is written whole.
 _MOST_PATCHED_PATHS = 200
 # `fast-import` would compress a file this large twice, and slowly.
-_LARGE_FILE_BYTES = 1_000_000
+_LARGE_FILE_BYTES = 200_000
 _ENVIRONMENT = {
     "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",

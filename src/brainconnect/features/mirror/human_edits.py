@@ -13,7 +13,6 @@ from brainconnect.features.mirror.catalog import (
     CURATED,
     DISPUTED,
     FACT_FOLDERS,
-    INDEX,
     SUPERSEDED,
     CatalogItem,
 )
@@ -26,6 +25,7 @@ from brainconnect.features.mirror.changes import (
 from brainconnect.features.mirror.edit_decisions import EditApplier, EditResult, FileEdit
 from brainconnect.features.mirror.fact_file import FactFile
 from brainconnect.features.mirror.git import Blob
+from brainconnect.features.mirror.index import is_index_path
 from brainconnect.features.mirror.records import MirrorEdit
 
 _EDITABLE_FOLDERS = (CURATED, DISPUTED)
@@ -377,7 +377,7 @@ def _report_other_files(state: SyncState, change_set: ChangeSet, paths: set[str]
     if change_set.moved_uids or not change_set.old:
         return
     for path in sorted(paths & change_set.new.keys()):
-        if path == INDEX or path in state.catalog.contradictions:
+        if is_index_path(path) or path in state.catalog.contradictions:
             _report_ignored(
                 state, change_set, path, "It is made by rule, so this change decides nothing."
             )

@@ -59,14 +59,18 @@ def find_related(
     The facts of a scope that share an entity or a tag form a chain, from the oldest on. So all of
     them can be reached from any one, and a new fact changes only a few files.
     """
-    linked: dict[str, dict[str, CatalogItem]] = defaultdict(dict)
-    for chain in _list_chains(items, uids):
+    neighbours: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (_, name), chain in _list_chains(items, uids).items():
         for earlier, later in pairwise(chain):
             if earlier in uids:
-                linked[earlier][later] = items[later]
+                neighbours[earlier, name].append(later)
             if later in uids:
-                linked[later][earlier] = items[earlier]
-    return {uid: list(others.values()) for uid, others in linked.items()}
+                neighbours[later, name].append(earlier)
+    related = {}
+    for uid in uids:
+        others = (other for name in items[uid].names for other in neighbours.get((uid, name), ()))
+        related[uid] = [items[other] for other in dict.fromkeys(others)]
+    return related
 
 
 def find_newer_rivals(
@@ -84,26 +88,22 @@ def find_newer_rivals(
 
 
 def find_dependents(items: dict[str, CatalogItem], uids: Collection[str]) -> set[str]:
-    """Return the facts whose links depend on these, as the chains now stand.
-
-    Those are their neighbours. But a chain's first fact decides where that chain's links come
-    among a file's others, so all of the chain depends on it.
-    """
+    """Return the facts whose links depend on these: their neighbours, as the chains now stand."""
     dependents: set[str] = set()
-    for chain in _list_chains(items, uids):
-        if chain[0] in uids:
-            dependents.update(chain)
+    for chain in _list_chains(items, uids).values():
         for earlier, later in pairwise(chain):
             if earlier in uids or later in uids:
                 dependents.update((earlier, later))
     return dependents
 
 
-def _list_chains(items: dict[str, CatalogItem], uids: Iterable[str]) -> Iterable[list[str]]:
-    """Return the chains of the names that these facts have, in the order of their first facts."""
+def _list_chains(
+    items: dict[str, CatalogItem], uids: Iterable[str]
+) -> dict[tuple[str, str], list[str]]:
+    """Return the chains of the names that these facts have, by scope and name."""
     names = {name for uid in uids if uid in items for name in items[uid].names}
     if not names:
-        return []
+        return {}
     members = sorted(
         (item.recorded_at, uid)
         for uid, item in items.items()
@@ -115,7 +115,7 @@ def _list_chains(items: dict[str, CatalogItem], uids: Iterable[str]) -> Iterable
         for name in item.names:
             if name in names:
                 chains[item.scope, name].append(uid)
-    return chains.values()
+    return chains
 
 
 def hash_links(related: Iterable[CatalogItem]) -> str:

@@ -19,10 +19,12 @@ from brainconnect.features.exchange.records import (
     ExportedEntry,
 )
 from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, CatalogItem
+from brainconnect.features.mirror.index import IndexPage
 
 _TITLE_CHARACTERS = 80
 _DESCRIPTION_CHARACTERS = 200
 _RIVAL_CHARACTERS = 320
+_INDEX_FRONT_MATTER = ("---", 'okf_version: "0.2"', "---")
 _BARE_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_]*")
 # JSON leaves these as they are, and YAML takes them for line ends or refuses them.
 _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -87,21 +89,33 @@ def render_fact(
     return "\n".join(parts).encode()
 
 
-def render_index(items: Iterable[CatalogItem]) -> bytes:
-    """Return the index, which lists these facts by scope."""
+def sort_for_index(items: Iterable[CatalogItem]) -> list[CatalogItem]:
+    """Return facts in the order of the index: by scope, and then by path."""
     ordered = sorted(items, key=attrgetter("path"))
     ordered.sort(key=attrgetter("scope"))
-    # A title is one line, and escaping them all as one text is several times as fast.
-    titles = iter(_escape_markdown("\n".join(item.title for item in ordered)).split("\n"))
-    lines = ["---", 'okf_version: "0.2"', "---"]
-    for scope, group in groupby(ordered, key=attrgetter("scope")):
+    return ordered
+
+
+def render_index(items: Iterable[CatalogItem]) -> bytes:
+    """Return the index, which lists these facts by scope."""
+    lines = _list_facts(sort_for_index(items), INDEX) or ["", "# Facts"]
+    return "\n".join([*_INDEX_FRONT_MATTER, *lines, ""]).encode()
+
+
+def render_index_of_pages(index_pages: Iterable[IndexPage]) -> bytes:
+    """Return the index of a large mirror, which links to each page by its first fact."""
+    lines = [*_INDEX_FRONT_MATTER]
+    for scope, group in groupby(index_pages, key=lambda page: page.items[0].scope):
         lines += ["", f"# {_escape_markdown(scope)}", ""]
-        lines += (
-            f"* [{next(titles)}]({_url_in_index(item.path)}) - {item.kind}, {item.recorded_at[:10]}"
-            for item in group
-        )
-    if not ordered:
-        lines += ["", "# Facts"]
+        for page in group:
+            title, url = _escape_markdown(page.items[0].title), _relative_url(page.path, INDEX)
+            lines.append(f"* [{title}]({url}) - the facts from this one on, in alphabetical order")
+    return "\n".join([*lines, ""]).encode()
+
+
+def render_index_page(page: IndexPage) -> bytes:
+    """Return one page of a large mirror's index."""
+    lines = [f"[All facts]({_relative_url(INDEX, page.path)})", *_list_facts(page.items, page.path)]
     return "\n".join([*lines, ""]).encode()
 
 
@@ -178,6 +192,20 @@ def _render_rival(rival: Rival, path: str, from_path: str) -> str:
     link = f"[{rival.id}]({_relative_url(path, from_path)})"
     text = _escape_markdown(make_title(rival.text, _RIVAL_CHARACTERS))
     return format_pointer(OUTDATED_BY.capitalize(), link, rival.date, text)
+
+
+def _list_facts(ordered: Sequence[CatalogItem], from_path: str) -> list[str]:
+    """Return the lines of an index at `from_path`: a heading for each scope, and its facts."""
+    # A title is one line, and escaping them all as one text is several times as fast.
+    titles = iter(_escape_markdown("\n".join(item.title for item in ordered)).split("\n"))
+    to_curated = "../" * from_path.removeprefix(CURATED).count("/")
+    lines = []
+    for scope, group in groupby(ordered, key=attrgetter("scope")):
+        lines += ["", f"# {_escape_markdown(scope)}", ""]
+        for item in group:
+            url = to_curated + _url_in_index(item.path)
+            lines.append(f"* [{next(titles)}]({url}) - {item.kind}, {item.recorded_at[:10]}")
+    return lines
 
 
 def _url_in_index(path: str) -> str:

@@ -15,7 +15,7 @@ from brainconnect.core.safety.screen import screen_for_reader
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.export_entries import EntryExporter, find_uids
 from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry, ExportedEvent
-from brainconnect.features.mirror import layout, pages, record_files
+from brainconnect.features.mirror import index, layout, pages, record_files
 from brainconnect.features.mirror.catalog import (
     CURATED,
     DISPUTED,
@@ -29,6 +29,7 @@ from brainconnect.features.mirror.catalog import (
     MirrorOptions,
 )
 from brainconnect.features.mirror.git import FILE_MODE, Blob, MirrorRepository, Tree
+from brainconnect.features.mirror.index import IndexPage
 from brainconnect.features.mirror.record_files import make_left_out_list
 
 _PAGE_SIZE = 2_000
@@ -269,14 +270,34 @@ class TreeWriter:
         """Write the index, if it is due."""
         if not may_differ and self.catalog.index and INDEX in self.tree:
             return
-        items = self.catalog.items.values()
-        index = pages.render_index(item for item in items if item.path.startswith(CURATED))
-        index_sha = Blob.from_content(index).sha
+        catalog = self.catalog
+        facts = pages.sort_for_index(
+            item for item in catalog.items.values() if item.path.startswith(CURATED)
+        )
+        index_pages = list(index.split_into_pages(facts))
+        root = pages.render_index_of_pages(index_pages) if index_pages else pages.render_index(facts)
+        signatures = {page.path: page.make_signature() for page in index_pages}
+        whole = Blob.from_content(root + "".join(signatures.values()).encode()).sha
         # A ledger with other options makes another index. Compare with our own last one, or the
         # two would replace each other's for ever.
-        if self.removed or INDEX not in self.tree or index_sha != self.catalog.index:
-            self._put(INDEX, index)
-            self.catalog.index = index_sha
+        if self.removed or INDEX not in self.tree or whole != catalog.index:
+            self._put(INDEX, root)
+            self._render_index_pages(index_pages, signatures)
+            catalog.index = whole
+
+    def _render_index_pages(self, wanted: list[IndexPage], signatures: dict[str, str]) -> None:
+        """Write the pages whose facts or files have changed, and drop those not `wanted`."""
+        earlier, tree = self.catalog.index_pages, self.tree
+        for path in [path for path in tree if path.endswith("/index.md")]:
+            if path != INDEX and path not in signatures and index.is_index_path(path):
+                del tree[path]
+        for page in wanted:
+            blob = tree.get(page.path)
+            if not blob or earlier.get(page.path) != [signatures[page.path], blob.sha]:
+                self._put(page.path, pages.render_index_page(page))
+        self.catalog.index_pages = {
+            path: [signature, tree[path].sha] for path, signature in signatures.items()
+        }
 
     def _render_fixed_files(self) -> None:
         """Write the empty folders, the settings and the README, where they are due."""
