@@ -1,16 +1,20 @@
 """A sync that follows the changes gives the same files as one that writes every entry again."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
-from support import SQLITE
+from support import SQLITE, interrupted_syncs, store
 from support.histories import RandomHistory, read_files
-from support.mirrors import broken_links, fact_files
+from support.mirrors import broken_links, create_remote, fact_files
 from support.repositories import git
 
+from brainconnect import Brain
+from brainconnect.core.model import times
 from brainconnect.features.mirror import catalog
 from brainconnect.features.mirror import git as mirror_git
 
 pytestmark = SQLITE
+DAY = 86_400
 
 
 def assert_as_a_full_sync(brain, home, why):
@@ -49,6 +53,31 @@ def test_a_passage_that_only_moved_in_its_file_is_written_again(brain, home, clo
     clock.shift(60)
     history.change_document()
     assert_as_a_full_sync(brain, home, "moved")
+
+
+def test_with_nothing_changed_no_file_is_listed_or_saved(brain, home):
+    store(brain, "Lunch is at noon.")
+    first = brain.sync_init(create_remote())
+    steps = interrupted_syncs.list_steps(Brain.sync)
+    assert "git status" in steps and not {"git ls-tree", "os.rename catalog.json"} & {*steps}
+    assert (brain.sync().commit, brain.sync().history) == (first.commit, "up to date")
+
+
+def test_a_fact_follows_the_clock_with_no_event(brain, home, clock):
+    tomorrow = (datetime.fromisoformat(times.now()) + timedelta(seconds=DAY)).isoformat()
+    store(brain, "Lunch is at noon.", valid_until=tomorrow)
+    brain.sync_init(None)
+    for seconds, folder in ((2 * DAY, "_superseded"), (-2 * DAY, "curated")):
+        clock.shift(seconds)
+        brain.sync()
+        assert list(fact_files(home / "mirror" / folder)) == ["Lunch is at noon."]
+
+
+def test_a_new_file_is_found_although_the_person_has_git_hide_such_files(brain, home):
+    brain.sync_init(None)
+    git(home / "mirror", "config", "status.showUntrackedFiles", "no")
+    (home / "mirror/curated/lunch.md").write_text("Lunch is at noon.\n")
+    assert [edit.file for edit in brain.sync().edits] == ["curated/lunch.md"]
 
 
 def test_a_patched_tree_is_the_one_that_would_be_written_whole(tmp_path, monkeypatch):

@@ -109,6 +109,9 @@ class MirrorCatalog:
     # The ids of each pair of rivals that waited for a person. A verdict has no event, so only a
     # comparison with these shows that one has come.
     rivals: list[list[int]] = field(default_factory=list)
+    # How many promoted entries had an end still to come. Until the next event, only the clock
+    # changes that.
+    unexpired: int | None = None
     # Files that could not be read, each with its blob and the reason. They are left as they are.
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The id and path of each entry that another ledger mirrors and this one does not.
@@ -132,6 +135,8 @@ class MirrorCatalog:
 
 
 _ITEM_FIELDS: tuple[str, ...] = CatalogItem.__slots__
+# The file's only line break.
+_END_OF_ITEMS = b",\n"
 
 
 def needs_an_option(entry: Entry) -> bool:
@@ -154,10 +159,16 @@ def init_request_file(home: Path) -> Path:
     return _state_file(home, "init-request")
 
 
-def load_catalog(home: Path) -> MirrorCatalog:
-    """Read the saved catalog, or raise BackendError if it is missing or damaged."""
+def load_catalog(home: Path, *, with_items: bool = True) -> MirrorCatalog:
+    """Read the saved catalog, or raise BackendError if it is missing or damaged.
+
+    Without its items it is quick to read, and must not be saved.
+    """
     try:
-        values = json.loads(_state_file(home, "catalog").read_bytes())
+        content = _state_file(home, "catalog").read_bytes()
+        if not with_items and (end := content.rfind(_END_OF_ITEMS)) >= 0:
+            content = b'{"items": {}' + content[end:]
+        values = json.loads(content)
         options = values.pop("choice")
         items = values.pop("items")
         if "with_proposals" not in options:
@@ -166,7 +177,7 @@ def load_catalog(home: Path) -> MirrorCatalog:
         return MirrorCatalog(
             **values,
             choice=MirrorOptions(**options | {"scopes": tuple(options["scopes"])}),
-            items={uid: _parse_item(row) for uid, row in items.items()},
+            items={uid: _parse_item(row) for uid, row in items.items() if with_items},
         )
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise BackendError(
@@ -190,7 +201,8 @@ def serialize_catalog(catalog: MirrorCatalog, items: bytes) -> bytes:
     """Return the content of the catalog's file, given what `serialize_items` returned."""
     values = vars(catalog) | {"choice": vars(catalog.choice)}
     del values["items"]
-    return b'{"items": %s, %s' % (items, json.dumps(values).encode().removeprefix(b"{"))
+    others = json.dumps(values).encode().removeprefix(b"{")
+    return b"".join([b'{"items": ', items, _END_OF_ITEMS, others])
 
 
 def load_last_run(home: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from brainconnect.core.ledger import feedback
@@ -121,6 +121,21 @@ class _ChangedRecords:
     # Those that the other ledger mirrors by default or on request, and not by an older default.
     intended_uids: set[str] = field(default_factory=set)
     removed_uids: list[str] = field(default_factory=list)
+
+
+def make_author_lookup(
+    repository: MirrorRepository, since: str | None, tip: str | None, known: dict[str, str]
+) -> Callable[[str], str]:
+    """Return a function that says who changed a path. If that is not `known`, it asks git's log."""
+
+    @cache
+    def load_authors() -> dict[str, str]:
+        return repository.find_authors(since, tip) if tip else {}
+
+    def author_of(path: str) -> str:
+        return known.get(path) or load_authors().get(path) or "unknown"
+
+    return author_of
 
 
 def read_mirror_settings(repository: MirrorRepository, tree: Tree) -> dict[str, Any]:

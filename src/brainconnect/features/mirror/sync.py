@@ -5,7 +5,6 @@ the ledger. That commit is built apart from the working folder, which `checkout`
 way that the next sync can finish.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -21,12 +20,18 @@ from brainconnect.features.mirror.catalog import (
     RECORDS,
     SETTINGS,
     MirrorCatalog,
+    load_catalog,
     mirror_folder,
     save_catalog,
     serialize_catalog,
     serialize_items,
 )
-from brainconnect.features.mirror.changes import ChangeSet, SyncState, take_in_records
+from brainconnect.features.mirror.changes import (
+    ChangeSet,
+    SyncState,
+    make_author_lookup,
+    take_in_records,
+)
 from brainconnect.features.mirror.git import (
     GitFailed,
     MirrorRepository,
@@ -35,6 +40,7 @@ from brainconnect.features.mirror.git import (
     put_file,
 )
 from brainconnect.features.mirror.human_edits import take_in_files
+from brainconnect.features.mirror.idle import is_idle
 from brainconnect.features.mirror.record_files import describe_left_out, replace_records
 from brainconnect.features.mirror.records import Deletions, HistoryRelation, Synced
 from brainconnect.features.mirror.recovery import PUSH_MARKER, is_catalog_of_ledger
@@ -77,6 +83,8 @@ class SyncRun:
     # Who is credited with the uncommitted changes in the working folder.
     local_author: str
     deletions: Deletions | None = None
+    # If the catalog comes without its items, they are read once there is work to do.
+    has_items: bool = True
     _history: HistoryRelation = "up to date"
     _error: str | None = None
     _pushed: bool = False
@@ -180,6 +188,12 @@ class SyncRun:
     def _run_round(self, remote_tip: str | None) -> None:
         """Take in the folder's and the remote's changes, commit the ledger, and check it out."""
         repository, catalog, state = self._repository, self.catalog, self._state
+        if not self.has_items:
+            is_offline = self._history in ("no remote", "unreachable")
+            is_level = is_offline or remote_tip == catalog.base == catalog.remote_tip
+            if is_level and is_idle(self.ledger, repository, catalog):
+                return
+            catalog.items, self.has_items = load_catalog(self.home).items, True
         head = repository.resolve_commit("HEAD")
         base = repository.resolve_commit(catalog.base)
         # A person may have pulled in the folder, or gone back. Only what follows this is new.
@@ -189,10 +203,11 @@ class SyncRun:
         tree = dict(read_tree(head))
         folder = self._read_working_folder(tree, read_tree(last_synced))
         uncommitted = find_changed_paths(tree, folder.files)
+        local_authors = dict.fromkeys(uncommitted, self.local_author)
         local = ChangeSet(
             old=folder.bases,
             new=folder.files,
-            author_of=self._make_author_lookup(last_synced, head, uncommitted),
+            author_of=make_author_lookup(repository, last_synced, head, local_authors),
             is_local=True,
             uids=folder.uids,
         )
@@ -205,7 +220,7 @@ class SyncRun:
             remote = ChangeSet(
                 old=read_tree(merge_base),
                 new=read_tree(remote_tip),
-                author_of=self._make_author_lookup(merge_base, remote_tip, set()),
+                author_of=make_author_lookup(repository, merge_base, remote_tip, {}),
             )
             record_lines = changes.overlay_remote_changes(state, tree, remote)
             change_sets = [remote, local]
@@ -386,19 +401,3 @@ class SyncRun:
         if authors:
             message += f"\nWith edits by {', '.join(authors)}.\n"
         return self._repository.create_commit(tree, parents, message)
-
-    def _make_author_lookup(
-        self, since: str | None, tip: str | None, uncommitted: set[str]
-    ) -> Callable[[str], str]:
-        """Return a function that says who changed a path. It reads git's log on first need."""
-
-        @cache
-        def load_authors() -> dict[str, str]:
-            return self._repository.find_authors(since, tip) if tip else {}
-
-        def author_of(path: str) -> str:
-            if path in uncommitted:
-                return self.local_author
-            return load_authors().get(path) or "unknown"
-
-        return author_of

@@ -103,20 +103,16 @@ def resume_and_sync(
     deletions: Deletions | None,
 ) -> Synced:
     """Finish any stopped work and sync, unless the mirror holds more than the `caller` may see."""
-    catalog = resume_stopped_work(ledger, home)
+    recover_from_stop(home)
+    if request := _load_request(home):
+        _carry_out_request(ledger, home, request)
+    catalog = load_catalog(home, with_items=False)
     if caller and not catalog.choice.is_visible_to(caller):
         raise Forbidden(
             "This mirror holds other people's user: scopes or conversations; sync as an "
             "admin, or POST /wake."
         )
-    return SyncRun(ledger, actor, home, catalog, local_author, deletions).run()
-
-
-def resume_stopped_work(ledger: Ledger, home: Path) -> MirrorCatalog:
-    """Finish whatever a stopped `sync` or `sync init` left, and return the catalog."""
-    recover_from_stop(home)
-    request = _load_request(home)
-    return _carry_out_request(ledger, home, request) if request else load_catalog(home)
+    return SyncRun(ledger, actor, home, catalog, local_author, deletions, has_items=False).run()
 
 
 def _load_request(home: Path) -> _InitRequest | None:

@@ -64,7 +64,9 @@ class TreeWriter:
         touched = self.tx.rows("touched_since", seq=catalog.seq)
         dirty_ids = dirty_ids | {entry_id for entry_id, _ in touched}
         dirty_ids |= {row[0] for row in self.tx.rows("citing_files_since", seq=catalog.seq)}
-        dirty_ids |= self._find_moved_by_clock(now)
+        unexpired = {row[0] for row in self.tx.rows("promoted_with_later_end", now=now)}
+        catalog.unexpired = len(unexpired)
+        dirty_ids |= self._find_moved_by_clock(now, unexpired)
         # The path that a person chose was taken, and may be free now.
         dirty_ids |= {
             item.id
@@ -95,9 +97,8 @@ class TreeWriter:
         self.repository.write_blobs(self._new_contents)
         catalog.seq, catalog.head = read_chain_head(self.tx)
 
-    def _find_moved_by_clock(self, now: str) -> set[int]:
+    def _find_moved_by_clock(self, now: str, unexpired: set[int]) -> set[int]:
         """Return the entries that have expired, or that hold again since the clock was put back."""
-        unexpired = {row[0] for row in self.tx.rows("promoted_with_later_end", now=now)}
         return {
             item.id
             for item in self.catalog.items.values()
@@ -275,7 +276,9 @@ class TreeWriter:
             item for item in catalog.items.values() if item.path.startswith(CURATED)
         )
         index_pages = list(index.split_into_pages(facts))
-        root = pages.render_index_of_pages(index_pages) if index_pages else pages.render_index(facts)
+        root = (
+            pages.render_index_of_pages(index_pages) if index_pages else pages.render_index(facts)
+        )
         signatures = {page.path: page.make_signature() for page in index_pages}
         whole = Blob.from_content(root + "".join(signatures.values()).encode()).sha
         # A ledger with other options makes another index. Compare with our own last one, or the
