@@ -9,16 +9,12 @@ SELECT coalesce((SELECT value FROM meta WHERE name = 'generation'), ''),
     coalesce((SELECT max(id) FROM vectors), 0);
 
 -- The entries that a cached selection may now judge differently. The plus keeps SQLite from reading
--- the whole index of events by entry. The subqueries hide the bounds from PostgreSQL, which would
--- otherwise plan every call anew, and the last event's number makes it expect few events.
+-- the whole index of events by entry.
 -- name: changed_entries
 SELECT string_agg(CAST(id AS TEXT), ',') FROM (
-    SELECT entry_id AS id FROM events
-    WHERE seq > (SELECT :after) AND seq <= (SELECT max(seq) FROM events) AND +entry_id IS NOT NULL
-    UNION ALL SELECT id FROM entries
-    WHERE valid_from > (SELECT :start) AND valid_from <= (SELECT :end)
-    UNION ALL SELECT id FROM entries
-    WHERE valid_until > (SELECT :start) AND valid_until <= (SELECT :end)
+    SELECT entry_id AS id FROM events WHERE seq > :after AND +entry_id IS NOT NULL
+    UNION ALL SELECT id FROM entries WHERE valid_from > :start AND valid_from <= :end
+    UNION ALL SELECT id FROM entries WHERE valid_until > :start AND valid_until <= :end
 ) changed;
 
 -- name: dated_entries

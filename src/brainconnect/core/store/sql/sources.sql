@@ -5,11 +5,14 @@ SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :l
 ORDER BY id;
 
 -- A source without a file that has this text and origin, and is cited by an entry that the caller
--- may see.
+-- may see. The subquery and BETWEEN make PostgreSQL start from the source and use the index of its
+-- citations. After a large import it expects any source to have most of them, and would read all.
 -- name: find_own_source
-SELECT s.id FROM sources s CROSS JOIN citations c CROSS JOIN entries e
-WHERE s.hash = :hash AND s.origin = :origin AND s.location = ''
-  AND c.source_id = s.id AND e.id = c.entry_id AND (SELECT {selection})
+SELECT s.id FROM sources s
+WHERE s.hash = :hash AND s.origin = :origin AND s.location = '' AND (
+    SELECT count(*) FROM citations c WHERE c.source_id BETWEEN s.id AND s.id
+      AND (SELECT {selection} FROM entries e WHERE e.id = c.entry_id)
+) > 0
 LIMIT 1;
 
 -- name: next_source_id
