@@ -46,6 +46,7 @@ ON CONFLICT DO NOTHING;
 -- For each of these entries: the reports that nobody has looked into, and the proposals in the
 -- caller's scopes that challenge it or would replace it, by name or by its key. A document's new
 -- passage is left out: it may be on another branch, and in this one the old passage is stale.
+-- The subquery on `entries e` keeps PostgreSQL from starting with every pending entry.
 -- name: doubts_about
 SELECT e.id, f.verdict, max(v.at) FROM entries e CROSS JOIN feedback f CROSS JOIN events v
 WHERE e.id IN :ids AND f.entry_id = e.id AND {is_open_report} AND v.seq = f.seq
@@ -62,11 +63,14 @@ SELECT p.entry_id, p.cause, '' FROM (
     SELECT old.id, new.id, 'replacement' FROM entries old CROSS JOIN entries new
     WHERE old.id IN :ids AND old.key IS NOT NULL AND new.key = old.key AND new.scope = old.scope
       AND new.kind = old.kind AND new.status = 'pending'
-) p CROSS JOIN entries e
-WHERE e.id = p.proposal_id AND e.status = 'pending' AND {within e.scope}
-  AND e.id NOT IN {withdrawn} AND (p.cause = 'challenge' OR NOT EXISTS (
-      SELECT 1 FROM anchors a WHERE a.entry_id = e.id AND a.ended_seq IS NULL AND {is_passage}
-  ));
+) p
+WHERE (
+    SELECT e.status = 'pending' AND {within e.scope} AND e.id NOT IN {withdrawn}
+    FROM entries e WHERE e.id = p.proposal_id
+) AND (p.cause = 'challenge' OR NOT EXISTS (
+    SELECT 1 FROM anchors a
+    WHERE a.entry_id = p.proposal_id AND a.ended_seq IS NULL AND {is_passage}
+));
 
 -- Every entry of which `doubts_about` may have something to say. A new cause there needs one here.
 -- name: maybe_doubted
