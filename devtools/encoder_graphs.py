@@ -71,9 +71,8 @@ class _Graph:
         return [weight, self._weight(f"{name}.scale", [outputs])]
 
     def _add_and_norm(self, name: str, values: str, residual: str) -> str:
-        # Not `Add`, which the runtime would fuse with the norm into an operator that is slower.
-        inputs = [self._add("Sum", [values, residual], ""), *self._norm_weights(name)]
-        return self._add("LayerNormalization", inputs, "", epsilon=self._epsilon)
+        inputs = [values, residual, *self._norm_weights(name)]
+        return self._add("SkipLayerNormalization", inputs, epsilon=self._epsilon)
 
     def _norm_weights(self, name: str) -> list[str]:
         return [self._weight(f"{name}.{kind}", [self._width]) for kind in ("weight", "bias")]
