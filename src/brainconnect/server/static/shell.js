@@ -10,7 +10,9 @@ import { toggleTheme } from "./common/preferences.js";
 import { currentRoute, navigate, pageUrl } from "./common/router.js";
 import { useShortcuts } from "./common/shortcuts.js";
 import { EntryPage } from "./pages/entry.js";
+import { FactsPage } from "./pages/facts.js";
 import { GraphPage } from "./pages/graph.js";
+import { HistoryPage } from "./pages/history.js";
 import { OverviewPage } from "./pages/overview.js";
 import { DisputesPage, InboxPage } from "./pages/queue.js";
 import { SearchPage } from "./pages/search.js";
@@ -27,8 +29,10 @@ import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/libraries
 const PAGES = {
   inbox: { component: InboxPage, label: "Inbox", shortcut: "i" },
   disputes: { component: DisputesPage, label: "To settle", shortcut: "t" },
+  facts: { component: FactsPage, label: "Facts", shortcut: "f", forAllRoles: true },
   search: { component: SearchPage, label: "Search", shortcut: "s", forAllRoles: true },
   graph: { component: GraphPage, label: "Graph", shortcut: "g", forAllRoles: true },
+  history: { component: HistoryPage, label: "History", shortcut: "h", forAllRoles: true },
   overview: { component: OverviewPage, label: "Overview", shortcut: "o" },
   entry: { component: EntryPage },
 };

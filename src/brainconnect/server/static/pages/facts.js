@@ -1,0 +1,2 @@
+/** The Facts page. */
+export const FactsPage = () => null;

@@ -1,0 +1,2 @@
+/** The History page. */
+export const HistoryPage = () => null;
