@@ -1,9 +1,9 @@
 // The small labels that describe an entry on any page: its status, kind, proposer and sources.
 
 import { Badge } from "./components.js";
-import { formatScope, formatValidity } from "./format.js";
+import { capitalise, formatScope, formatValidity } from "./format.js";
 import { html } from "./html.js";
-import { entryUrl, pageUrl } from "./router.js";
+import { entryUrl } from "./router.js";
 
 /**
  * Shows an entry's kind after a dot in that kind's colour.
@@ -12,14 +12,43 @@ import { entryUrl, pageUrl } from "./router.js";
 export const KindLabel = ({ kind }) => html`<span class="kind" data-kind=${kind}>${kind}</span>`;
 
 /**
- * Shows whether an entry is trusted, expired or disputed, and otherwise its status.
- * @param {{entry: {status: string, trusted: boolean, expired?: boolean}}} props
+ * What any operation says of an entry's state.
+ * @typedef {{status: string, trusted?: boolean, doubts?: string[], expired?: boolean,
+ *   validity?: string, superseded_by?: string | null}} StateFields
  */
-export function StatusBadge({ entry: { status, trusted, expired } }) {
-  if (trusted && expired) return html`<${Badge} tone="warn">Expired<//>`;
-  if (trusted) return html`<${Badge} tone="good">Trusted<//>`;
-  if (status === "promoted") return html`<${Badge} tone="bad">Disputed<//>`;
-  return html`<${Badge} tone="plain">${status}<//>`;
+
+/**
+ * Returns the word for an entry's state, with its tone. Only what is relied on today is "Trusted".
+ * @param {StateFields} entry
+ */
+export function describeState({ status, trusted, doubts, expired, validity }) {
+  if (status === "pending") return { label: "Pending", tone: "info" };
+  if (status !== "promoted") return { label: capitalise(status), tone: "plain" };
+  if (!trusted) return { label: "Disputed", tone: "bad" };
+  if (expired || validity === "expired") return { label: "Expired", tone: "plain" };
+  if (validity === "upcoming") return { label: "Not yet valid", tone: "info" };
+  if (doubts?.length) return { label: "Doubted", tone: "warn" };
+  return { label: "Trusted", tone: "good" };
+}
+
+/**
+ * Shows an entry's state, with its doubts and its successor. With `isBrief`, it is one badge and
+ * has no link, so it fits inside a button.
+ * @param {{entry: StateFields, isBrief?: boolean}} props
+ */
+export function EntryState({ entry, isBrief = false }) {
+  const { label, tone } = describeState(entry);
+  const badge = html`<${Badge} tone=${tone}>${label}<//>`;
+  if (isBrief) return badge;
+  const { status, doubts = [], superseded_by: successor } = entry;
+  return html`<span class="entry-state">
+    ${badge}
+    ${
+      successor &&
+      html`<span>${status === "superseded" ? "by" : "gives way to"} <${EntryLink} to=${successor} /></span>`
+    }
+    ${doubts.map((doubt) => html`<bdi class="doubt">${capitalise(doubt)}</bdi>`)}
+  </span>`;
 }
 
 /**
@@ -46,30 +75,14 @@ export const ProposerName = ({ who }) =>
   </span>`;
 
 /**
- * Shows a doubt as a badge. The text of a rival, which is too long for one, follows it.
- * @param {{doubt: string}} props
- */
-function Doubt({ doubt }) {
-  const [phrase] = doubt.split(": “", 1);
-  const quote = doubt.slice(phrase.length + ": ".length);
-  return html`
-    <${Badge} tone="warn"><bdi>${phrase.charAt(0).toUpperCase() + phrase.slice(1)}</bdi><//>
-    ${quote && html`<bdi>${quote}</bdi>`}
-  `;
-}
-
-/**
  * Shows the line of details under a recalled entry.
- * Only a reviewer may open an entry's page, so the link takes anybody else to the graph.
  * @param {{item: Api["Item"], session: Session}} props
  */
 export function RecalledItemMeta({ item, session }) {
   const scope = formatScope(item.scope);
-  const link = session.reviews ? entryUrl(item.id) : pageUrl("graph", { entry: item.id });
   return html`<p class="meta">
-    <${StatusBadge} entry=${item} />
-    ${item.doubts?.map((doubt) => html`<${Doubt} doubt=${doubt} />`)}
-    <a class="ref" href=${link}>${item.id}</a>
+    <${EntryState} entry=${item} />
+    <${EntryLink} to=${item.id} />
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>
     ${scope === `user:${session.name}` && html`<span>for your own agents</span>`}

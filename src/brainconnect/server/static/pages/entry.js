@@ -3,7 +3,7 @@
 import { callOperation } from "../common/api.js";
 import { Badge, Callout, LoadingOrError, TimeAgo } from "../common/components.js";
 import { Diff } from "../common/diff.js";
-import { EntryLink, StatusBadge } from "../common/entry-labels.js";
+import { EntryLink, EntryState } from "../common/entry-labels.js";
 import { capitalise, formatNumber, formatValidity } from "../common/format.js";
 import { useLoad, useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
@@ -59,7 +59,7 @@ export function EntryPage({ id: ref }) {
   return html`<div class="page wide">
     <header class="title">
       <h1>${claim.id}</h1>
-      <${StatusBadge} entry=${claim} />
+      <${EntryState} isBrief entry=${claim} />
       ${claim.promoted_by && html`<span class="muted">${claim.confidence} confidence</span>`}
       <${EntryActions} card=${card} />
     </header>
@@ -177,7 +177,7 @@ function VersionTimeline({ versions, current }) {
             ? html`<span class="ref">${version.id}</span>`
             : html`<${EntryLink} to=${version.id} />`
         }
-        <${StatusBadge} entry=${version} />
+        <${EntryState} isBrief entry=${version} />
         <span>
           ${formatValidity(version) || html`proposed <${TimeAgo} at=${version.created_at} />`}
         </span>
