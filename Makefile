@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
+.PHONY: demo test test-thorough test-firefox test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -23,6 +23,11 @@ test: | $(UV)
 
 test-thorough: | $(UV)
 	THOROUGH=1 FULL=1 $(RUN) pytest -n auto $(ONLY)
+
+# The page in Debian's firefox-esr, which lacks a command that later Playwrights send.
+test-firefox: | $(UV)
+	FIREFOX=/usr/bin/firefox-esr FULL=1 $(RUN) --with 'playwright==1.60.*' \
+		python -m pytest $(or $(ONLY),tests/server/test_page_hosting.py)
 
 # Measuring writes files and loads modules, which the two tests that are left out forbid.
 coverage: export COVERAGE_FILE = $(CURDIR)/.tools/coverage/data

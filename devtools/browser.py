@@ -18,10 +18,18 @@ HOW_TO_GET_IT = "needs Chromium: run `apt-get install chromium-headless-shell`"
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
+    """Yields Chromium, or else the Firefox at the path in the variable FIREFOX."""
     if not CHROMIUM:
         sys.exit(f"This {HOW_TO_GET_IT}.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        if firefox := os.environ.get("FIREFOX"):
+            # With no name lookups, it can reach nothing but the test's own server.
+            offline = {"network.dns.disabled": True}
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=offline
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
 @contextmanager

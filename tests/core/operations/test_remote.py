@@ -5,7 +5,6 @@ The ledger's own tests run that way too; these are about the way there.
 
 import socket
 import socketserver
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,6 +15,7 @@ import pytest
 from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
 from support.repositories import git
 from support.servers import ServeCommand, ServerThread
+from support.tls_proxy import make_certificate
 
 from brainconnect import BackendError, Brain, File, Forbidden, InvalidRequest
 from brainconnect.core.model import limits
@@ -145,12 +145,7 @@ def test_a_server_that_is_down_or_is_something_else_is_named(cli, home):
 
 @pytest.mark.slow
 def test_https_is_verified(cli):
-    subprocess.run(
-        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 2 "
-        "-subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(),
-        capture_output=True,
-        check=True,
-    )
+    make_certificate(".")
     assert "PEM" in cli.refusal("serve", "--tls-cert", "key.pem")
     with ServeCommand("--tls-cert", "cert.pem", "--tls-key", "key.pem") as server:
         there = {"BRAINCONNECT_URL": server.url}
