@@ -200,6 +200,8 @@ class RequestGuard:
         """Count the request against the rate limit, and return a `Brain` that acts as `actor`."""
         headers = context.request.headers
         self._rate_limiter.take(actor.name)
+        # An MCP client's headers are fixed in its settings, and would repeat the key.
+        takes_key = context.via in ("http", "ui")
 
         def on_call(operation: str, outcome: str, seconds: float) -> None:
             context.reached_operation = True
@@ -208,8 +210,7 @@ class RequestGuard:
         return self.auth.brain_for(
             actor,
             scope=unquote(headers.get(wire.SCOPE_HEADER, "").encode("latin-1")),
-            # An MCP client's headers are fixed in its settings, and would repeat the key.
-            idempotency_key=headers.get(wire.IDEMPOTENCY_HEADER) if context.via == "http" else None,
+            idempotency_key=headers.get(wire.IDEMPOTENCY_HEADER) if takes_key else None,
             on_call=on_call,
         )
 

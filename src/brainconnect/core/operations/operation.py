@@ -90,7 +90,7 @@ def _dispatch(declared: Operation, session: Session, arguments: Arguments) -> An
         # Finding the repository's scope runs git, which may refuse.
         needs_default = _may_need_default_scope(declared, arguments)
         scopes = session.default_scopes if needs_default else (GLOBAL,)
-        return session.remote.call(declared, arguments, "\n".join(scopes))
+        return session.remote.call(declared, arguments, "\n".join(scopes), session.idempotency_key)
     if session.idempotency_key and declared.effect == "writes":
         return _write_once(declared, session, session.idempotency_key, arguments)
     return declared.function(session, **arguments)

@@ -53,10 +53,19 @@ class Remote:
             trust_env=not is_loopback(url.host) or url.scheme == "https",
         )
 
-    def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
-        """Call an operation. `default_scopes` has one scope a line."""
+    def call(
+        self,
+        declared: Operation,
+        arguments: dict[str, Any],
+        default_scopes: str,
+        key: str | None = None,
+    ) -> Any:
+        """Call an operation. `default_scopes` has one scope a line.
+
+        `key` is the idempotency key of a caller that may itself send the write again.
+        """
         body, reply = _encode_body(declared, arguments), wire.reply_adapter(declared)
-        return self._post(declared.name, declared.effect, body, default_scopes, reply)
+        return self._post(declared.name, declared.effect, body, default_scopes, reply, key)
 
     def ask_scopes_in_use(self, names: list[str]) -> ScopesInUse:
         """Call `scopes_in_use`, which a session needs before it knows its default scopes."""
@@ -64,13 +73,19 @@ class Remote:
         return self._post("scopes_in_use", "reads", body, GLOBAL, TypeAdapter(ScopesInUse))
 
     def _post(
-        self, name: str, effect: Effect, body: str, default_scopes: str, reply: TypeAdapter[R]
+        self,
+        name: str,
+        effect: Effect,
+        body: str,
+        default_scopes: str,
+        reply: TypeAdapter[R],
+        key: str | None = None,
     ) -> R:
         """Send a request, and try again after each pause while the failure may pass."""
         scopes = self._user_scope or default_scopes
         headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if effect == "writes":
-            headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
+            headers[wire.IDEMPOTENCY_HEADER] = key or secrets.token_hex(16)
         reply_seconds = None if effect == "upkeep" else _REPLY_SECONDS
         timeout = httpx2.Timeout(reply_seconds, connect=_CONNECT_SECONDS)
         pauses = iter(PAUSES_SECONDS)

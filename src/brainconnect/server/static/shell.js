@@ -1,6 +1,7 @@
 // The frame around every page: navigation, the toolbar, notices and the global shortcuts.
 
 import { errorMessage, loginKind, logOut } from "./common/api.js";
+import { changes } from "./common/changes.js";
 import { formatNumber } from "./common/format.js";
 import { useRerenderOn } from "./common/hooks.js";
 import { html } from "./common/html.js";
@@ -8,6 +9,7 @@ import { Brand, Icon } from "./common/icons.js";
 import { Notices, showWarning } from "./common/notices.js";
 import { toggleTheme } from "./common/preferences.js";
 import { currentRoute, navigate, pageUrl } from "./common/router.js";
+import { SavingStatus } from "./common/saving-status.js";
 import { useShortcuts } from "./common/shortcuts.js";
 import { EntryPage } from "./pages/entry.js";
 import { FactsPage } from "./pages/facts.js";
@@ -34,7 +36,7 @@ const PAGES = {
   graph: { component: GraphPage, label: "Graph", shortcut: "g", forAllRoles: true },
   history: { component: HistoryPage, label: "History", shortcut: "h", forAllRoles: true },
   overview: { component: OverviewPage, label: "Overview", shortcut: "o" },
-  entry: { component: EntryPage },
+  entry: { component: EntryPage, forAllRoles: true },
 };
 
 /**
@@ -60,6 +62,7 @@ export function Shell({ session }) {
   const navigationPages = allowed.filter((name) => PAGES[name].label);
   const openHelp = () => setHelpOpen(true);
 
+  useLayoutEffect(() => changes.resume(), []);
   useEffect(() => (session.reviews ? reviewSession.startPolling() : undefined), [session]);
   useLayoutEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
@@ -84,7 +87,7 @@ export function Shell({ session }) {
     <main ref=${main} tabindex="-1" key=${`${pageName}/${id}`}>
       <${PAGES[pageName].component} session=${session} id=${id} query=${query} />
     </main>
-    <${Notices} />
+    <${Notices}><${SavingStatus} /><//>
     ${isHelpOpen && html`<${ShortcutHelp} onClose=${() => setHelpOpen(false)} />`}
   </div>`;
 }

@@ -1,9 +1,18 @@
 // Calls the server. URLs are relative, so they also work for the viewer and behind a proxy.
 
+import { keepStorageOf } from "./tab-storage.js";
+
+const READ_MILLISECONDS = 60_000;
 // A proxy may put several servers under one origin.
 const CSRF_STORAGE_NAME = `brainconnect-key ${location.pathname}`;
 // Read once, so that a tab never acts under a login that another tab has made since.
 let csrfKey = localStorage.getItem(CSRF_STORAGE_NAME);
+keepStorageOf(csrfKey);
+
+/**
+ * `key` is the idempotency key, and `milliseconds` is how long to wait for the whole reply.
+ * @typedef {{key?: string, signal?: AbortSignal, milliseconds?: number}} CallOptions
+ */
 
 /** How this page is logged in to: "token", "link" or "viewer". */
 export const loginKind = document.documentElement.dataset.login;
@@ -21,7 +30,7 @@ export class ApiError extends Error {
 
   /** Whether the same request may succeed later. */
   get isTemporary() {
-    return this.status === 0 || this.status === 401 || this.status >= 429;
+    return this.status === 0 || this.status === 408 || this.status >= 429;
   }
 }
 
@@ -36,24 +45,34 @@ export const errorMessage = (error) => (error instanceof Error ? error.message :
  * When the login has ended, it also fires "loggedout" on the window.
  * @param {string} path
  * @param {object} body
+ * @param {CallOptions} options
  * @returns {Promise<any>}
  */
-async function post(path, body = {}) {
+async function post(path, body = {}, { key, signal, milliseconds = READ_MILLISECONDS } = {}) {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), milliseconds);
   let response;
+  let text;
   try {
     response = await fetch(path, {
       method: "POST",
       headers: {
         "Content-Type": "application/json",
         "BrainConnect-CSRF": csrfKey ?? "none",
+        ...(key && { "Idempotency-Key": key }),
       },
       body: JSON.stringify(body),
+      signal: signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal,
     });
+    text = await response.text();
   } catch {
+    if (timeout.signal.aborted)
+      throw new ApiError(`The server did not answer within ${milliseconds / 1000} seconds.`, 0);
     const advice = loginKind === "link" ? "run `brainconnect ui` again" : "check your connection";
     throw new ApiError(`The server did not answer; ${advice}.`, 0);
+  } finally {
+    clearTimeout(timer);
   }
-  const text = await response.text().catch(() => "");
   const contentType = response.headers.get("Content-Type") ?? "";
   const reply = text && contentType === "application/json" ? JSON.parse(text) : null;
   if (response.ok && reply) return reply;
@@ -68,9 +87,11 @@ async function post(path, body = {}) {
 
 /**
  * Calls one of the ledger's operations, such as "recall", and returns its result.
- * @type {<Name extends string>(name: Name, args?: Arguments<Name>) => Promise<Result<Name>>}
+ * A write goes through `changes.send`.
+ * @type {<Name extends string>(name: Name, args?: Arguments<Name>, options?: CallOptions) =>
+ *   Promise<Result<Name>>}
  */
-export const callOperation = (name, args) => post(`v1/${name}`, args ?? {});
+export const callOperation = (name, args, options) => post(`v1/${name}`, args ?? {}, options);
 
 /**
  * Returns who is logged in, or null if this browser has no login.
@@ -87,10 +108,19 @@ export async function fetchSession() {
 export async function logIn(token) {
   csrfKey = String((await post("login", { token })).key);
   localStorage.setItem(CSRF_STORAGE_NAME, csrfKey);
+  keepStorageOf(csrfKey);
 }
 
-/** Ends the login, and forgets its CSRF key. */
+/** Ends the login, and forgets its CSRF key and all that the tab has stored. */
 export async function logOut() {
   await post("logout");
   localStorage.removeItem(CSRF_STORAGE_NAME);
+  keepStorageOf(null);
 }
+
+// Logging out in one tab empties the others too.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== CSRF_STORAGE_NAME || newValue !== null) return;
+  keepStorageOf(null);
+  location.reload();
+});

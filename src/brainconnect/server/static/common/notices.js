@@ -4,6 +4,7 @@ import { LedgerMessage } from "./components.js";
 import { useRerenderOn } from "./hooks.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
+import { ignoreSecondClick } from "./second-click.js";
 
 /**
  * @typedef {{text: string, isProblem?: boolean, action?: {label: string, run: () => void}}} Notice
@@ -35,10 +36,20 @@ export function showNotice(notice) {
  */
 export const showWarning = (text) => showNotice({ text, isProblem: true });
 
-/** Renders the current notice, if there is one. */
-export function Notices() {
+/** Hides the notice. On a phone, that uncovers Log out. */
+function dismiss() {
+  ignoreSecondClick();
+  showNotice(null);
+}
+
+/**
+ * Renders the current notice, if there is one, and `children` beside it.
+ * @param {{children: View}} props
+ */
+export function Notices({ children }) {
   useRerenderOn(noticeEvents);
   return html`<div class="notices" role="status">
+    ${children}
     ${
       currentNotice &&
       html`<div class="notice ${currentNotice.isProblem ? "problem" : ""}">
@@ -47,7 +58,7 @@ export function Notices() {
           currentNotice.action &&
           html`<button onClick=${currentNotice.action.run}>${currentNotice.action.label}</button>`
         }
-        <button aria-label="Dismiss" onClick=${() => showNotice(null)}>
+        <button aria-label="Dismiss" onClick=${dismiss}>
           <${Icon} name="close" />
         </button>
       </div>`

@@ -1,0 +1,240 @@
+// Carries every change that the page makes to the ledger, one at a time and in order.
+// A change keeps its idempotency key and is sent until the server answers, even after a reload.
+// So it lands once, and the answer to a repeat is the reply that was lost.
+
+import { ApiError, callOperation, errorMessage } from "./api.js";
+import { truncate } from "./format.js";
+import { showNotice, showWarning } from "./notices.js";
+import { ignoreSecondClick } from "./second-click.js";
+import { readStored, writeStored } from "./tab-storage.js";
+
+/**
+ * @typedef {import("./notices.js").Notice} Notice
+ * @typedef {{operation: string, args: any, key: string, size: number}} Request
+ * @typedef {{decision: number, summary: string, taskKey?: string}} Undoable
+ */
+
+/**
+ * `describe` gives the notice, `size` is how many things the change decides, and `taskKeyOf` names
+ * the task to go back to after an undo.
+ * @template R
+ * @typedef {{describe: (result: R) => string | Notice, size?: number,
+ *   taskKeyOf?: (result: R) => string | undefined}} SendOptions
+ */
+
+const REPLY_MILLISECONDS = 15_000;
+// The last pause repeats.
+const PAUSES_MILLISECONDS = [300, 1000, 2000, 5000, 10_000];
+const UNDO_DEPTH = 200;
+const NAME_LENGTH = 48;
+
+/**
+ * Returns the start of a fact's text in quotes, for a notice.
+ * @param {string} text
+ */
+export const nameFact = (text) => `“${truncate(text.replaceAll("`", "").trim(), NAME_LENGTH)}”`;
+
+// `crypto.randomUUID` is missing on plain HTTP.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Fires "change" after every update, and "undone" with the `Undoable` after an undo. */
+class Changes extends EventTarget {
+  /** Rises with every answer to a change, since even a refusal may mean that the view is old. */
+  count = 0;
+  /** Why the change that is being sent has had no answer yet, or "". */
+  delayReason = "";
+  /** @type {Undoable[]} */
+  undoStack = [];
+
+  /** @type {Map<Request, Promise<any>>} The changes that have had no answer, oldest first. */
+  #unsaved = new Map();
+  /** @type {Request | undefined} Given up on, though it may have landed. A repeat takes its key. */
+  #abandoned;
+  #stopper = new AbortController();
+  #endPause = () => {};
+  #isUndoing = false;
+
+  /** How many things are decided in this tab, and not yet known to be saved. */
+  get unsavedCount() {
+    return [...this.#unsaved.keys()].reduce((sum, { size }) => sum + size, 0);
+  }
+
+  /** Takes up what this tab could undo before a reload, and what it was still saving. */
+  resume() {
+    this.undoStack = readStored("undo") ?? [];
+    for (const request of readStored("unsaved") ?? []) {
+      this.#enqueue(request, { describe: () => "Saved what you did before the reload." }).catch(
+        (error) => showWarning(`What you did before the reload failed. ${errorMessage(error)}`),
+      );
+    }
+    this.#publish();
+  }
+
+  /**
+   * Sends a change after the earlier ones, and shows its notice. Resolves with the result, or
+   * rejects with the refusal. A call that repeats an unanswered one gets that one's promise.
+   * @template {string} Name
+   * @param {Name} operation
+   * @param {Arguments<Name>} args
+   * @param {SendOptions<Result<Name>>} options
+   * @returns {Promise<Result<Name>>}
+   */
+  send(operation, args, options) {
+    ignoreSecondClick();
+    const isSame = (/** @type {Request | undefined} */ other) =>
+      other?.operation === operation && JSON.stringify(other.args) === JSON.stringify(args);
+    for (const [request, answer] of this.#unsaved) {
+      if (isSame(request)) return answer;
+    }
+    const key = (isSame(this.#abandoned) && this.#abandoned?.key) || newKey();
+    return this.#enqueue({ operation, args, key, size: options.size ?? 1 }, options);
+  }
+
+  /**
+   * Undoes a decision, or else this tab's latest. Does nothing while another undo is under way.
+   * @param {number} [decision]
+   */
+  async undo(decision) {
+    ignoreSecondClick();
+    if (this.#isUndoing) return;
+    this.#isUndoing = true;
+    try {
+      const undoable = await this.#findUndoable(decision);
+      if (undoable) await this.#sendUndo(undoable);
+    } finally {
+      this.#isUndoing = false;
+    }
+  }
+
+  /** Sends the delayed change again without waiting out the pause. */
+  retryNow() {
+    this.#endPause();
+  }
+
+  /** Gives up on every unanswered change. */
+  stopTrying() {
+    ignoreSecondClick();
+    [this.#abandoned] = this.#unsaved.keys();
+    // It may have landed, and then Undo would take back another than the latest.
+    this.undoStack = [];
+    this.#stopper.abort();
+    this.#stopper = new AbortController();
+    this.#endPause();
+  }
+
+  /**
+   * Returns what an undo is about. If that is still being saved, it waits for the answer.
+   * @param {number | undefined} decision
+   */
+  async #findUndoable(decision) {
+    const latest = [...this.#unsaved.values()].at(-1);
+    if (!decision && latest) {
+      const result = await latest.catch(() => null);
+      return this.undoStack.find((undoable) => undoable.decision === result?.decision);
+    }
+    const found = this.undoStack.findLast((each) => !decision || each.decision === decision);
+    if (!found) showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
+    return found;
+  }
+
+  /** @param {Undoable} undoable */
+  async #sendUndo(undoable) {
+    const { decision, summary } = undoable;
+    try {
+      await this.send("undo", { decision }, { describe: () => `Undone: ${summary}` });
+      this.dispatchEvent(new CustomEvent("undone", { detail: undoable }));
+    } catch (error) {
+      showWarning(`Could not undo: ${summary} ${errorMessage(error)}`);
+    }
+  }
+
+  /**
+   * @param {Request} request
+   * @param {SendOptions<any>} options
+   */
+  #enqueue(request, options) {
+    const { signal } = this.#stopper;
+    const answer = Promise.allSettled(this.#unsaved.values())
+      .then(() => this.#sendUntilAnswered(request, signal))
+      .then((result) => {
+        this.#report(result, options);
+        return result;
+      })
+      .finally(() => this.#finish(request, signal));
+    this.#unsaved.set(request, answer);
+    this.#publish();
+    return answer;
+  }
+
+  /**
+   * @param {Request} request
+   * @param {AbortSignal} stopped
+   */
+  async #sendUntilAnswered({ operation, args, key }, stopped) {
+    if (stopped.aborted) throw new ApiError("You stopped before it was sent.", 400);
+    for (let attempt = 0; !stopped.aborted; attempt += 1) {
+      try {
+        const options = { key, signal: stopped, milliseconds: REPLY_MILLISECONDS };
+        return await callOperation(operation, args, options);
+      } catch (error) {
+        if (!(error instanceof ApiError && error.isTemporary)) throw error;
+        if (stopped.aborted) break;
+        this.delayReason = error.message;
+        this.#publish();
+      }
+      await new Promise((resume) => {
+        this.#endPause = () => resume(null);
+        setTimeout(resume, PAUSES_MILLISECONDS[attempt] ?? PAUSES_MILLISECONDS.at(-1));
+      });
+    }
+    throw new ApiError("It may or may not have been saved; doing it again is safe.", 0);
+  }
+
+  /**
+   * Shows a saved change's notice, and keeps its decision for undo.
+   * @param {any} result
+   * @param {SendOptions<any>} options
+   */
+  #report(result, { describe, taskKeyOf }) {
+    const described = describe(result);
+    const notice = typeof described === "string" ? { text: described } : described;
+    const { decision } = result;
+    if (decision) {
+      const undoable = { decision, summary: notice.text, taskKey: taskKeyOf?.(result) };
+      this.undoStack = [...this.undoStack, undoable].slice(-UNDO_DEPTH);
+      notice.action = { label: "Undo", run: () => this.undo(decision) };
+    }
+    if (notice.text) showNotice(notice);
+  }
+
+  /**
+   * Forgets a request that was answered or given up on.
+   * @param {Request} request
+   * @param {AbortSignal} stopped
+   */
+  #finish(request, stopped) {
+    this.#unsaved.delete(request);
+    if (!stopped.aborted) this.#abandoned = undefined;
+    // A refused undo leaves the stack too, or it would block those under it.
+    if (request.operation === "undo")
+      this.undoStack = this.undoStack.filter(({ decision }) => decision !== request.args.decision);
+    this.delayReason = "";
+    this.count += 1;
+    this.#publish();
+  }
+
+  /** Stores what must survive a reload, and has the components render again. */
+  #publish() {
+    writeStored("undo", this.undoStack);
+    writeStored("unsaved", [...this.#unsaved.keys()]);
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+/** This tab's one queue of changes. */
+export const changes = new Changes();
+
+addEventListener("online", () => changes.retryNow());
+addEventListener("beforeunload", (event) => {
+  if (changes.unsavedCount > 0) event.preventDefault();
+});
