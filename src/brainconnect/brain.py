@@ -16,6 +16,7 @@ from brainconnect.features.admin.operations import doctor as admin_doctor
 from brainconnect.features.admin.operations import installation as admin_installation
 from brainconnect.features.admin.operations import lint as admin_lint
 from brainconnect.features.backups import operations as backups_operations
+from brainconnect.features.browsing import operations as browsing_operations
 from brainconnect.features.code.anchors import operations as anchors_operations
 from brainconnect.features.code.descriptions import operations as descriptions_operations
 from brainconnect.features.code.graph.operations import add as graph_add
@@ -133,6 +134,10 @@ class Brain(Session):
     backup = backups_operations.backup
     restore = backups_operations.restore
     transfer = backups_operations.transfer
+
+    browse = browsing_operations.browse
+    browse_filters = browsing_operations.browse_filters
+    change_facts = browsing_operations.change_facts
 
     anchor = anchors_operations.anchor
     unanchor = anchors_operations.unanchor

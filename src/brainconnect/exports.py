@@ -62,6 +62,7 @@ from brainconnect.core.operations.queue import Where
 from brainconnect.features.access.records import Call, Exposure
 from brainconnect.features.admin.records import Diagnosis, Initialised, LintReport
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred
+from brainconnect.features.browsing.records import BrowsedFact, FactFilter, FactPage, FilterChoices
 from brainconnect.features.code.datalog.records import Rule
 from brainconnect.features.code.descriptions.records import (
     Bookmark,
@@ -220,6 +221,7 @@ __all__ = [
     "Bookmark",
     "Brain",
     "BrainError",
+    "BrowsedFact",
     "Call",
     "Candidate",
     "Captured",
@@ -265,11 +267,14 @@ __all__ = [
     "Excerpt",
     "Exported",
     "Exposure",
+    "FactFilter",
+    "FactPage",
     "FeedbackReceipt",
     "File",
     "FileProblem",
     "Filed",
     "FiledConcepts",
+    "FilterChoices",
     "Finding",
     "Followed",
     "FollowedDocument",

@@ -47,6 +47,7 @@ SECTIONS = {
         "feedback": "cli.capture.feedback_command",
         "confirm": "cli.decide.confirm_command",
         "archive": "cli.decide.archive_command",
+        "unarchive": "features.browsing.commands.unarchive_command",
         "undo": "cli.decide.undo_command",
         "erase": "features.erasure.commands.erase_command",
     },

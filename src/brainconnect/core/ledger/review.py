@@ -91,7 +91,7 @@ def promote(
     is_unkeyed_statement = KINDS[entry.kind].statement and not (entry.key or entry.retired)
     if is_unkeyed_statement or in_scope.scope != entry.scope:
         refuse_repeat(journal, in_scope, older)
-    entry = _pass_safety_check(journal, entry, override_reason)
+    entry = pass_safety_check(journal, entry, override_reason)
 
     start = entry.valid_from
     if older and not start:
@@ -163,7 +163,7 @@ def scan_before_promotion(
             entries = tx.entries_by_id(ids(tx))
             citations = tx.citations(list(entries))
         for entry in entries.values():
-            if entry.status == "pending" and actor.sees(entry.scope):
+            if entry.status in ("pending", "archived") and actor.sees(entry.scope):
                 screen.entry(entry, citations[entry.id])
 
     run_optional_engines(screen_entries)
@@ -388,7 +388,7 @@ def _reviewer_fields(journal: Journal) -> dict[str, Any]:
     return {"reviewed_at": journal.now, "reviewed_by": journal.by}
 
 
-def _pass_safety_check(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
+def pass_safety_check(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
     """Scan an entry that is being promoted, and raise SafetyRefused if it is blocked.
 
     With an `override_reason`, record the override instead, and return the changed entry.

@@ -13,6 +13,8 @@ LABELS = 100
 METADATA_DEPTH = 32
 # The most parts that one note is split into.
 PARTS = 100
+# The most facts that are retagged, moved, archived or restored as one decision.
+CHANGED_FACTS = 1_000
 
 # The most that one call returns.
 RESULTS = 1_000

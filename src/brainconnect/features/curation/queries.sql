@@ -28,7 +28,8 @@ WHERE {selection} AND e.tier = 'warm' AND e.recorded_at < :since
   AND (SELECT coalesce(sum(r.times), 0) FROM {uses} r WHERE r.entry_id = e.id) < :fewer_than
   AND NOT EXISTS (
     SELECT 1 FROM events v
-    WHERE v.entry_id = e.id AND v.at >= :since AND v.action IN ('promoted', 'rated', 'confirmed')
+    WHERE v.entry_id = e.id AND v.at >= :since
+      AND v.action IN ('promoted', 'rated', 'confirmed', 'unarchived')
       AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
   )
 ORDER BY e.id;

@@ -15,6 +15,7 @@ _DECISIONS = (
     "rejected",
     "superseded",
     "archived",
+    "unarchived",
     "edited",
     "split",
     "confirmed",

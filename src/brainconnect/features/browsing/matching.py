@@ -1,0 +1,96 @@
+"""Finds the ids of the entries that a `FactFilter` picks. It shows none: `visibility` does that."""
+
+from dataclasses import replace
+from typing import Any
+
+from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.doubts import find_doubts
+from brainconnect.core.model import text, times
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Status
+from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.store.statements import find_statement
+from brainconnect.core.store.transaction import Row, Transaction
+from brainconnect.features.browsing.records import FactFilter
+
+SORTS = ("newest", "oldest", "most_used", "least_used")
+_STATUS_OF_STATE: dict[str, Status] = {
+    "trusted": "promoted",
+    "doubted": "promoted",
+    "superseded": "superseded",
+    "expired": "promoted",
+    "archived": "archived",
+}
+
+
+def select_browsable(actor: Actor) -> Selection:
+    """Select the reviewed and archived entries in all of the caller's scopes."""
+    return Selection(
+        statuses=("promoted", "superseded", "archived"),
+        scopes=actor.visible_scopes,
+        conversations_of=actor.conversation_authors,
+    )
+
+
+class Matches:
+    """The entries that a filter picks for one caller, in one transaction."""
+
+    def __init__(self, tx: Transaction, actor: Actor, where: FactFilter) -> None:
+        self._tx = tx
+        self._selection = _narrow(actor, where)
+        self._values: dict[str, Any] = {
+            "source": text.parse_label(where.source, "source"),
+            "proposal_kinds": STATEMENT_KINDS if actor.may("review") else (),
+            "without_ids": (),
+            "ended_by": None,
+        }
+        if where.state:
+            self._narrow_to_state(actor, text.parse_choice(where.state, "state", _STATUS_OF_STATE))
+
+    def rows(self, statement: str, **values: Any) -> list[Row]:
+        """Run a named statement, in which the table `browsed` has the matching entries."""
+        sql = f"WITH browsed AS ({find_statement('browsed')}) {find_statement(statement)}"
+        return self._tx.select(sql, self._selection, **self._values, **values)
+
+    def count(self) -> int:
+        """Return how many entries match."""
+        return int(self.rows("browsed_count")[0][0])
+
+    def list_ids(self, sort: str, limit: int, offset: int = 0) -> list[int]:
+        """Return some of the matching ids, in the order that one of `SORTS` names."""
+        return [row[0] for row in self.rows(f"browsed_{sort}", limit=limit, offset=offset)]
+
+    def _narrow_to_state(self, actor: Actor, state: str) -> None:
+        self._selection = replace(self._selection, statuses=(_STATUS_OF_STATE[state],))
+        if state == "expired":
+            self._values["ended_by"] = times.now()
+        elif state in ("trusted", "doubted"):
+            self._selection = replace(self._selection, valid_at=times.now())
+            doubted_ids = self._find_doubted_ids(actor)
+            if state == "trusted":
+                self._values["without_ids"] = doubted_ids
+            else:
+                self._selection = replace(self._selection, only_ids=doubted_ids)
+
+    def _find_doubted_ids(self, actor: Actor) -> tuple[int, ...]:
+        """Return the selected entries that are disputed, or that a page would show with a doubt."""
+        tx = self._tx
+        suspected = {row[0] for row in (*tx.rows("maybe_doubted"), *tx.rows("maybe_disputed"))}
+        entries = tx.admitted_entries(suspected, self._selection)
+        doubts = find_doubts(tx, list(entries.values()), select_browsable(actor))
+        return tuple({*doubts, *find_open_contradictions(tx, list(entries))})
+
+
+def _narrow(actor: Actor, where: FactFilter) -> Selection:
+    """Return the selection for those parts of a filter that a `Selection` has fields for."""
+    selection = select_browsable(actor)
+    if where.scope:
+        selection = replace(selection, scopes=(actor.require_scope(parse_scope(where.scope)),))
+    if where.kind:
+        selection = replace(selection, kinds=(text.parse_choice(where.kind, "kind", KINDS),))
+    if tag := text.parse_label(where.tag, "tag"):
+        selection = replace(selection, tags=(tag,))
+    if author := text.parse_label(where.author, "author"):
+        selection = replace(selection, authors=(author,))
+    return selection

@@ -1,0 +1,54 @@
+-- Browsing facts. The first statement is the table `browsed` of those that follow it.
+
+-- An archived entry that was never promoted is a proposal, which only reviewers get, or else a
+-- piece of conversation, which is no fact.
+-- name: browsed
+SELECT e.id, e.scope, e.kind, e.author, e.tags, coalesce(e.occurred_at, e.recorded_at) AS at
+FROM entries e
+WHERE {selection} AND NOT (e.id IN :without_ids)
+  AND (e.status <> 'archived' OR e.verified_seq > 0 OR e.kind IN :proposal_kinds)
+  AND (CAST(:ended_by AS TEXT) IS NULL OR e.valid_until <= :ended_by)
+  AND (CAST(:source AS TEXT) IS NULL OR e.id IN (
+    SELECT c.entry_id FROM sources s JOIN citations c ON c.source_id = s.id
+    WHERE c.reviewed = 1 AND coalesce(nullif(s.title, ''), s.origin) = :source
+  ));
+
+-- name: browsed_count
+SELECT count(*) FROM browsed;
+
+-- name: browsed_newest
+SELECT id FROM browsed ORDER BY at DESC, id DESC LIMIT :limit OFFSET :offset;
+
+-- name: browsed_oldest
+SELECT id FROM browsed ORDER BY at, id LIMIT :limit OFFSET :offset;
+
+-- name: browsed_most_used
+SELECT b.id FROM browsed b
+LEFT JOIN (SELECT entry_id, sum(times) AS times FROM {uses} r GROUP BY 1) u ON u.entry_id = b.id
+ORDER BY coalesce(u.times, 0) DESC, b.id DESC LIMIT :limit OFFSET :offset;
+
+-- name: browsed_least_used
+SELECT b.id FROM browsed b
+LEFT JOIN (SELECT entry_id, sum(times) AS times FROM {uses} r GROUP BY 1) u ON u.entry_id = b.id
+ORDER BY coalesce(u.times, 0), b.id LIMIT :limit OFFSET :offset;
+
+-- name: browsed_scopes
+SELECT scope, count(*) FROM browsed GROUP BY 1;
+
+-- name: browsed_labels
+SELECT kind, author, tags, count(*) FROM browsed GROUP BY 1, 2, 3;
+
+-- name: browsed_sources
+SELECT coalesce(nullif(s.title, ''), s.origin), count(DISTINCT b.id)
+FROM browsed b JOIN citations c ON c.entry_id = b.id JOIN sources s ON s.id = c.source_id
+WHERE c.reviewed = 1 GROUP BY 1;
+
+-- Each side of an open contradiction, or of a verdict that did not clear its pair.
+-- name: maybe_disputed
+SELECT claim_a FROM contradictions WHERE status = 'open'
+UNION
+SELECT claim_b FROM contradictions WHERE status = 'open'
+UNION
+SELECT first_id FROM verdicts WHERE outcome <> 'compatible'
+UNION
+SELECT second_id FROM verdicts WHERE outcome <> 'compatible';

@@ -1,0 +1,80 @@
+"""Paging through facts with no query."""
+
+import pytest
+from support import SIXTY, THIRTY, store, write
+
+from brainconnect import FactFilter, Forbidden, InvalidRequest
+
+LUNCH = "Lunch is served on the roof."
+MAKE = "Builds use make."
+
+
+def texts(reader, sort="newest", **where):
+    return [fact.text for fact in reader.browse(FactFilter(**where), sort=sort).facts]
+
+
+def test_each_state_picks_its_own_facts(brain, agent):
+    store(brain, LUNCH)
+    reported = store(brain, MAKE)
+    agent.feedback(reported, "wrong")
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    store(brain, "The office is closed.", valid_until="2020-01-01")
+    old = store(brain, "Ann is in sales.")
+    new = brain.supersede(old, brain.capture("Ann has left.").candidate_id).id
+    brain.archive(new)
+    brain.capture("A proposal that waits.")
+
+    assert texts(agent, state="trusted") == [LUNCH]
+    assert texts(agent, state="doubted") == [SIXTY, THIRTY, MAKE]
+    assert texts(agent, state="expired") == ["The office is closed."]
+    assert texts(agent, state="archived") == ["Ann has left."]
+    [superseded] = agent.browse(FactFilter(state="superseded")).facts
+    assert (superseded.id, superseded.superseded_by, superseded.trusted) == (old, new, False)
+    assert agent.browse().total == 7
+    with pytest.raises(InvalidRequest, match="state"):
+        agent.browse(FactFilter(state="pending"))
+
+
+def test_each_offered_filter_picks_as_many_as_it_says(brain, token_for):
+    store(brain, LUNCH, scopes="repo:api", tags=["food", "café"])
+    brain.promote(token_for("bob", "agent").capture(MAKE, kind="decision").candidate_id)
+    brain.import_path(write("notes.md", "# Deploys\n\nDeploys go out on Tuesdays.\n"), promote=True)
+
+    choices = brain.browse_filters()
+    assert (choices.tags["café"], choices.sources["notes.md"], choices.authors["bob"]) == (1, 1, 1)
+    for name in ("scope", "kind", "tag", "source", "author"):
+        for value, count in getattr(choices, f"{name}s").items():
+            assert len(texts(brain, **{name: value})) == count
+    assert brain.browse_filters(within="repo:api").kinds == {"fact": 1}
+
+
+def test_pages_are_sorted_by_date_or_use_and_browsing_is_not_use(brain, agent):
+    for text in (LUNCH, THIRTY, MAKE):
+        store(brain, text)
+    brain.recall("timeout", limit=1)
+
+    assert texts(brain, "oldest") == [LUNCH, THIRTY, MAKE]
+    assert texts(brain, "most_used") == [THIRTY, MAKE, LUNCH]
+    assert texts(brain, "least_used") == [LUNCH, MAKE, THIRTY]
+    assert [fact.times_recalled for fact in brain.browse().facts] == [0, 1, 0]
+    last = agent.browse(page=9, limit=2)
+    assert ([fact.text for fact in last.facts], last.page, last.pages) == ([LUNCH], 2, 2)
+
+
+def test_a_reader_learns_nothing_of_other_scopes_or_of_proposals(brain, token_for):
+    store(brain, LUNCH, scopes="repo:api")
+    store(brain, MAKE, scopes="repo:web", tags="web")
+    store(brain, "Bob likes tea.", scopes="user:bob", tags="private")
+    brain.archive(brain.capture(THIRTY, tags="unreviewed").candidate_id)
+    reader = token_for("ann", "readonly", "repo:api")
+    reviewer = token_for("cy", "reviewer")
+
+    assert texts(reader) == [LUNCH]
+    assert reader.browse().total == 1
+    assert not reader.browse().facts[0].may_change
+    assert (reader.browse_filters().scopes, reader.browse_filters().tags) == ({"repo:api": 1}, {})
+    assert texts(reviewer) == [THIRTY, MAKE, LUNCH]
+    assert "private" not in reviewer.browse_filters().tags
+    with pytest.raises(Forbidden, match="private"):
+        reviewer.browse(FactFilter(scope="user:bob"))
