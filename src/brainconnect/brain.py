@@ -12,6 +12,7 @@ from brainconnect.core.operations import rivals as core_rivals
 from brainconnect.core.operations import search as core_search
 from brainconnect.core.operations.session import Session
 from brainconnect.features.access import operations as access_operations
+from brainconnect.features.adding import operations as adding_operations
 from brainconnect.features.admin.operations import doctor as admin_doctor
 from brainconnect.features.admin.operations import installation as admin_installation
 from brainconnect.features.admin.operations import lint as admin_lint
@@ -122,6 +123,9 @@ class Brain(Session):
     revoke_token = access_operations.revoke_token
     audit = access_operations.audit
     exposure = access_operations.exposure
+
+    add_fact = adding_operations.add_fact
+    add_document = adding_operations.add_document
 
     doctor = admin_doctor.doctor
 

@@ -60,6 +60,7 @@ from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.queue import Where
 from brainconnect.features.access.records import Call, Exposure
+from brainconnect.features.adding.records import AddedDocument
 from brainconnect.features.admin.records import Diagnosis, Initialised, LintReport
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred
 from brainconnect.features.browsing.records import BrowsedFact, FactFilter, FactPage, FilterChoices
@@ -210,6 +211,7 @@ from brainconnect.features.wishes.records import ProposedWish
 
 __all__ = [
     "Added",
+    "AddedDocument",
     "Advice",
     "Anchor",
     "AnchorDetail",

@@ -234,3 +234,24 @@ def test_the_tool_gives_lines_and_opens_one(brain, tools_of):
         "range": "from 2025-05-01 to 2025-05-31",
     }
     assert tools.brain_history(open=2)["turns"][0] == "2025-05-03 candidate_1 User: Fix it."
+
+
+def test_pages_of_every_scope_have_each_conversation_once(brain):
+    for number in range(5):
+        keep_conversation(brain, f"s{number}", "2025-05-20", f"Fix bug {number}.", "Fixed.")
+    brain.wrap_lane("login", "The loop is fixed.", scope="repo:acme/other")
+    pages = [brain.history(exact_scopes=True, limit=2, offset=offset) for offset in (0, 2, 4)]
+    assert len({item.id for page in pages for item in page.items}) == 6
+    assert [bool(page.more) for page in pages] == [True, True, False]
+    assert len(pages[0].scopes) == 2
+
+    found = brain.history("fixed", scopes="repo:acme/other", exact_scopes=True, kinds="hand-off")
+    assert [item.scope for item in found.items] == ["repo:acme/other"]
+
+
+def test_turns_can_be_read_whole(brain):
+    reply = "The cookie had no path. " * 200 + "That is all."
+    keep_conversation(brain, "a", "2025-05-20", "Fix the login loop.", reply)
+    [item] = brain.history(kinds="conversation").items
+    assert not brain.history_turns(item.id).turns[-1].text.endswith("That is all.")
+    assert brain.history_turns(item.id, whole=True).turns[-1].text.endswith("That is all.")

@@ -6,6 +6,8 @@ QUERY_BYTES = 4_000
 NOTE_BYTES = 4_000
 LABEL_BYTES = 1_000
 REQUEST_BYTES = 4_000_000
+# A file that is added in the web page, which waits for its import.
+UPLOAD_BYTES = 500_000
 SOURCE_FILE_BYTES = 100_000_000
 SOURCE_TEXT_BYTES = 10_000_000
 # The most tags, scopes or other short values in one list.

@@ -82,12 +82,14 @@ class StoredConversation:
             match=self._describe_match(match, query, shown) if match else "",
         )
 
-    def open_at(self, entry: Entry, around: int) -> HistoryTurns:
+    def open_at(self, entry: Entry, around: int, *, whole: bool) -> HistoryTurns:
         """Return a turn with some on each side. The one that was asked for is cut the least."""
         position = self._ids.index(entry.id)
         start, end = max(0, position - around), min(len(self._ids), position + around + 1)
         turns = tuple(
-            make_turn(turn, _OPENED_CHARACTERS if turn.id == entry.id else _TURN_CHARACTERS)
+            make_turn(
+                turn, _OPENED_CHARACTERS if turn.id == entry.id else _TURN_CHARACTERS, whole=whole
+            )
             for turn in self._read(range(start, end))
         )
         return HistoryTurns(turns=turns, earlier=start, later=len(self._ids) - end)
@@ -158,10 +160,12 @@ class StoredConversation:
         return [visible.entry for visible in read_visible(self._tx, ids, self._selection)]
 
 
-def make_turn(entry: Entry, characters: int = _OPENED_CHARACTERS) -> HistoryTurn:
-    """Return an entry as a turn, cut to size."""
-    text = truncate(escape_for_reading(strip_private(entry.text)), characters)
-    return HistoryTurn(id=entry.ref, at=_time_of(entry), text=text)
+def make_turn(entry: Entry, characters: int = _OPENED_CHARACTERS, *, whole: bool) -> HistoryTurn:
+    """Return an entry as a turn, cut to size unless it is wanted `whole`."""
+    text = escape_for_reading(strip_private(entry.text))
+    return HistoryTurn(
+        id=entry.ref, at=_time_of(entry), text=text if whole else truncate(text, characters)
+    )
 
 
 def make_excerpt(text: str, query: str, width: int) -> str:

@@ -10,6 +10,7 @@ from brainconnect.core.ledger.visibility import VisibleEntry, read_visible
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.terms import index_terms, query_words
 from brainconnect.core.store.index import SearchIndex
@@ -17,7 +18,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.history.conversations import StoredConversation, make_excerpt
 from brainconnect.features.history.error_lines import list_telling_words, mentions_error
 from brainconnect.features.history.question import Question
-from brainconnect.features.history.records import EarlierError, HistoryItem, HistoryKind
+from brainconnect.features.history.records import EarlierError, History, HistoryItem, HistoryKind
 from brainconnect.features.history.time_range import TimeRange
 from brainconnect.features.history.turn_format import EDITED, is_conversation
 from brainconnect.features.lanes.records import PART_TAGS
@@ -46,6 +47,14 @@ def select_own(actor: Actor, scopes: tuple[str, ...] | None, period: TimeRange) 
         dated_from=period.since,
         dated_until=end,
     )
+
+
+def add_scopes(tx: Transaction, actor: Actor, found: History) -> History:
+    """Return a history with the scope of each item, and all those in which the caller has any."""
+    entries = tx.entries_by_id(parse_entry_id(item.id) for item in found.items)
+    items = (replace(item, scope=entries[parse_entry_id(item.id)].scope) for item in found.items)
+    counts = tx.rows("count_by_scope", select_own(actor, actor.visible_scopes, TimeRange()))
+    return replace(found, items=tuple(items), scopes=tuple(sorted(scope for scope, _ in counts)))
 
 
 class Lookup:

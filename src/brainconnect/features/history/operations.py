@@ -77,49 +77,57 @@ def history(
     files: Many[str] | None = None,
     kinds: Many[str] | None = None,
     scopes: Scopes = None,
+    exact_scopes: bool = False,
     limit: int = DEFAULT_LIMIT,
+    offset: int = 0,
 ) -> History:
     """What happened: your own conversations and hand-offs, and your checkout's commits.
 
     The query may name a time, a file, a symbol or an error. `files` adds the conversations that
     edited these, by their paths from the repository's root. `limit` is for conversations and
     hand-offs; commits fill it up, or add half as many. A server has no commits to give.
+    With `exact_scopes`, it reads only the `scopes` that you name, or else all, and gives each
+    item's. `offset` skips so many of the newest conversations and hand-offs, or of the best.
     """
-    from brainconnect.features.history.lookup import Lookup, select_own
+    from brainconnect.features.history.lookup import Lookup, add_scopes, select_own
     from brainconnect.features.history.question import parse_question
 
     question = parse_question(query, since, until)
     wanted = _parse_kinds(kinds)
     limit = require_count(limit, "limit", _MOST_ITEMS)
+    end = limit + (require_count(offset, "offset") if offset else 0)
     paths = [text.clean_text(path, "file", limits.LABEL_BYTES) for path in as_list(files)]
     is_search = bool(question.words or question.errors or paths)
-    read = scopes_to_read(session, scopes)
-    # A repository's timeline is not the place for chats that were held elsewhere.
-    if is_search or GLOBAL in read:
-        read = (*read, GLOBAL, session.actor.own_scope)
+    read = _choose_scopes(session, scopes, is_exact=exact_scopes, is_search=is_search)
     selection = select_own(session.actor, read, question.range)
     warnings = []
     with session.ledger.store.read() as tx:
         lookup = Lookup(tx, session.ledger.store.index, selection)
         if is_search:
-            items = lookup.search(question, paths[: limits.LABELS], wanted, limit + 1)
+            items = lookup.search(question, paths[: limits.LABELS], wanted, end + 1)
         else:
-            items = lookup.list_newest(wanted, limit + 1)
+            items = lookup.list_newest(wanted, end + 1)
         if not (items or paths) and len(question.words) > 1:
-            items = lookup.search_loosely(question, wanted, limit + 1)
+            items = lookup.search_loosely(question, wanted, end + 1)
             warnings = [_LOOSE_MATCH] if items else []
-    return History(
-        items=_sort_by_time(items[:limit][::-1]),
-        since=question.range.since,
-        until=question.range.until,
-        more=tuple(dict.fromkeys(item.kind for item in items[limit:])),
-        warnings=tuple(warnings),
-    )
+        found = History(
+            items=_sort_by_time(items[offset:end][::-1]),
+            since=question.range.since,
+            until=question.range.until,
+            more=tuple(dict.fromkeys(item.kind for item in items[end:])),
+            warnings=tuple(warnings),
+        )
+        return add_scopes(tx, session.actor, found) if exact_scopes else found
 
 
 @operation("read", "reads")
-def history_turns(session: Session, ref: refs.Ref, *, around: int = 3) -> HistoryTurns:
-    """Open one of your own conversations at a turn, with some on each side; or a hand-off."""
+def history_turns(
+    session: Session, ref: refs.Ref, *, around: int = 3, whole: bool = False
+) -> HistoryTurns:
+    """Open one of your own conversations at a turn, with some on each side; or a hand-off.
+
+    Long turns are cut, unless you ask for them `whole`.
+    """
     from brainconnect.features.history.conversations import StoredConversation, make_turn
     from brainconnect.features.history.lookup import select_own
     from brainconnect.features.history.time_range import TimeRange
@@ -133,8 +141,9 @@ def history_turns(session: Session, ref: refs.Ref, *, around: int = 3) -> Histor
         for found in read_visible(tx, [entry_id], selection):
             entry = found.entry
             if entry.thread and is_conversation(entry.thread):
-                return StoredConversation(tx, selection, entry.thread).open_at(entry, around)
-            return HistoryTurns(turns=(make_turn(entry),))
+                conversation = StoredConversation(tx, selection, entry.thread)
+                return conversation.open_at(entry, around, whole=whole)
+            return HistoryTurns(turns=(make_turn(entry, whole=whole),))
     raise NotFound(
         f"Entry {entry_id} is no conversation or hand-off of yours; take an id from `history`."
     )
@@ -162,6 +171,18 @@ def earlier_error(
     selection = select_own(session.actor, scopes_to_read(session, scopes), TimeRange())
     with session.ledger.store.read() as tx:
         return Lookup(tx, session.ledger.store.index, selection).find_outcome(errors, besides)
+
+
+def _choose_scopes(
+    session: Session, scopes: Scopes, *, is_exact: bool, is_search: bool
+) -> tuple[str, ...] | None:
+    if is_exact:
+        return parse_given_scopes(session, scopes) or session.actor.visible_scopes
+    read = scopes_to_read(session, scopes)
+    # A repository's timeline is not the place for chats that were held elsewhere.
+    if is_search or GLOBAL in read:
+        return (*read, GLOBAL, session.actor.own_scope)
+    return read
 
 
 def _sort_by_time(items: list[HistoryItem]) -> tuple[HistoryItem, ...]:

@@ -28,6 +28,8 @@ class HistoryItem:
     ended: str = optional("")
     # The part that answers the query, unless the other fields show it.
     match: str = optional("")
+    # Where a conversation or a hand-off is kept. It is given only with `exact_scopes`.
+    scope: str = optional("")
 
 
 @record
@@ -41,6 +43,8 @@ class History:
     # The kinds that have more items than were given.
     more: tuple[HistoryKind, ...] = optional(())
     warnings: tuple[str, ...] = optional(())
+    # With `exact_scopes`: every scope in which you have any history.
+    scopes: tuple[str, ...] = optional(())
     note: str = HISTORY_NOTE
 
 

@@ -157,6 +157,16 @@ def has_importable_suffix(path: PurePath) -> bool:
     return is_markdown_name(path) or path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_SUFFIXES)
 
 
+def is_text_name(path: PurePath) -> bool:
+    """Return whether a name ends as plain text does, which is read only if it is handed over."""
+    return path.suffix.lower() == ".txt"
+
+
+def is_readable_name(path: PurePath) -> bool:
+    """Return whether a file of this name is read when it is handed over."""
+    return has_importable_suffix(path) or is_text_name(path)
+
+
 def is_importable_file(path: Path) -> bool:
     """Return whether a path is an existing file of a type that import reads."""
     return path.is_file() and has_importable_suffix(path)

@@ -90,7 +90,7 @@ def read_given_files(
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
         location = locate_given_file(file.repository or owner, file.path or file.name)
         path = PurePosixPath(file.name)
-        if file.product or documents.has_importable_suffix(path):
+        if file.product or documents.is_readable_name(path):
             document = read_file(
                 file, location, date_order, partial(_read_given_sibling, texts, path)
             )
@@ -189,7 +189,7 @@ def _parse_file(
     if parsed := recognition.read_product_file(document, file, date_order, read_sibling):
         return parsed
     name = PurePosixPath(document.name)
-    if documents.is_markdown_name(name):
+    if documents.is_markdown_name(name) or documents.is_text_name(name):
         _refuse_unfinished_merge(text)
         document = replace(document, file=file)
         read_markdown = partial(

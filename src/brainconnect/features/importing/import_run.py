@@ -244,8 +244,10 @@ class _ImportRun:
         with self._ledger.store.read() as tx:
             members = read_members(tx, self._actor, version, scope)
             changes = compare_with_members(tx, plan.steps, members)
+        # Anyone else's file is like a checkout's report, which retags nothing.
+        is_import = self._actor.may("review")
         update = DocumentUpdate(
-            version, scope, changes, writer, is_import=True, has_problems=not is_error_free
+            version, scope, changes, writer, is_import=is_import, has_problems=not is_error_free
         )
         return update.list_writes()
 

@@ -1,0 +1,140 @@
+// Shows a reviewer what they have just proposed, with its rivals, and sends their decision on it.
+
+import { callOperation } from "../common/api.js";
+import { changes, nameFact } from "../common/changes.js";
+import { Badge, Callout, LoadingOrError, submitHandler } from "../common/components.js";
+import { Diff } from "../common/diff.js";
+import { useLoad } from "../common/hooks.js";
+import { html } from "../common/html.js";
+import { EntryFields, EntryText, EntryWarnings } from "../review/card.js";
+import { nearestFacts } from "../review/neighbours.js";
+import { Problem, useSaving } from "./saving.js";
+
+/**
+ * Shows a proposal's card. The decision carries the card's seal, so it is refused if there is more
+ * to see by then. With `onTakenBack`, it also offers to archive the proposal and write it again.
+ * @param {{session: Session, id: number, onTakenBack?: () => void, onDone: () => void}} props
+ */
+export function ProposalReview({ session, id, onTakenBack, onDone }) {
+  const loaded = useLoad(() => callOperation("cards", { refs: [id] }), [id]);
+  const { isSaving, problem, save } = useSaving();
+  const card = loaded.value?.[0];
+  if (!card) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  const { entry, seal } = card;
+  const facts = nearestFacts(card);
+
+  /** @type {(verdict: Omit<Api["Decision"], "ref" | "seal">, notice: string) => Promise<void>} */
+  async function decide(verdict, notice) {
+    const { entries } = await changes.send(
+      "decide",
+      { decisions: [{ ref: id, seal, ...verdict }] },
+      { describe: ({ decision }) => (decision ? notice : "") },
+    );
+    if (!entries[0].held) return;
+    loaded.retry();
+    throw new Error(entries[0].held);
+  }
+
+  /** @param {Record<string, string>} choices By each fact's reference. */
+  function trust(choices) {
+    const replaced = facts.filter((fact) => fact.retired_by || choices[fact.id] === "replace");
+    const kept = entry.conflicts.filter((fact) => !replaced.includes(fact));
+    const [supersedes, keeps] = [replaced, kept].map((list) => list.map((fact) => fact.id));
+    const instead = replaced.map((fact) => `, in place of ${nameFact(fact.text)}`).join("");
+    const notice = `Trusted ${nameFact(entry.text)}${instead}.`;
+    return save(() => decide({ action: "promote", supersedes, keeps }, notice).then(onDone));
+  }
+  const takeBack = () =>
+    save(() =>
+      decide({ action: "archive" }, `Took back ${nameFact(entry.text)}.`).then(onTakenBack),
+    );
+
+  const isPending = entry.status === "pending";
+  const isBusy = isSaving || loaded.isLoading;
+  return html`<form onSubmit=${submitHandler(trust)}>
+    <${EntryText} text=${entry.text} />
+    <p class="meta">
+      <${Badge} tone="plain">${isPending ? "Not trusted yet" : entry.status}<//>
+      <bdi class="scope">${entry.scope}</bdi>
+    </p>
+    <${EntryFields} entry=${entry} />
+    <${EntryWarnings} entry=${entry} />
+    ${
+      card.opponents.length > 0 &&
+      html`<${Callout} tone="warn" title="Other proposals disagree">
+        ${card.opponents.map((peer) => html`<p class="text" dir="auto">${peer.text}</p>`)}
+      <//>`
+    }
+    ${facts.length === 0 && html`<p class="muted">Nothing trusted is close to this.</p>`}
+    ${facts.map(
+      (fact) => html`<${Rival} key=${fact.id} session=${session} entry=${entry} fact=${fact} />`,
+    )}
+    <${Problem} text=${problem} />
+    <footer>
+      ${
+        isPending &&
+        onTakenBack &&
+        html`<button type="button" disabled=${isBusy} onClick=${takeBack}>Take it back</button>`
+      }
+      <div class="buttons">
+        <button type="button" onClick=${onDone}>
+          ${isPending ? "Leave as a proposal" : "Done"}
+        </button>
+        ${
+          isPending &&
+          !entry.quarantined &&
+          html`<button class="primary" disabled=${isBusy}>Trust it</button>`
+        }
+      </div>
+    </footer>
+  </form>`;
+}
+
+/**
+ * Returns the tone and label of the badge that says how a fact relates to a proposal.
+ * @param {Api["Candidate"]} entry
+ * @param {Api["Neighbour"]} fact
+ */
+function describeRival(entry, fact) {
+  if (fact.retired_by) return { tone: "info", label: "Will be replaced" };
+  if (entry.duplicates.includes(fact)) return { tone: "warn", label: "Already known" };
+  if (entry.related.includes(fact)) return { tone: "plain", label: "Related" };
+  return fact.suspected
+    ? { tone: "warn", label: "May conflict" }
+    : { tone: "bad", label: "Conflicts" };
+}
+
+/**
+ * Shows a trusted fact near a proposal, with the choice to replace it. A conflict has no default.
+ * @param {{session: Session, entry: Api["Candidate"], fact: Api["Neighbour"]}} props
+ */
+function Rival({ session, entry, fact }) {
+  const { tone, label } = describeRival(entry, fact);
+  const hasChoice = entry.status === "pending" && !entry.quarantined && !fact.retired_by;
+  // A token that is limited to some scopes reads global facts, and cannot change them.
+  const mayReplace =
+    fact.scope !== "global" || session.scopes.length === 0 || session.scopes.includes("global");
+  const isConflict = entry.conflicts.includes(fact);
+  return html`<div class="box rival" role="group" aria-label=${`${label}: ${fact.id}`}>
+    <p class="meta">
+      <${Badge} tone=${tone}>${label}<//>
+      <span class="ref">${fact.id}</span>
+      ${fact.scope !== entry.scope && html`<bdi class="scope">${fact.scope}</bdi>`}
+    </p>
+    <${Diff} before=${fact.text} after=${entry.text} side="before" />
+    ${mayReplace && fact.scope_warning && html`<p class="reason">${fact.scope_warning}</p>`}
+    ${
+      hasChoice &&
+      html`<div class="choices">
+        <label>
+          <input type="radio" name=${fact.id} value="keep" required defaultChecked=${!isConflict} />
+          Keep both
+        </label>
+        ${
+          mayReplace &&
+          html`<label><input type="radio" name=${fact.id} value="replace" />Replace it</label>`
+        }
+      </div>`
+    }
+  </div>`;
+}
