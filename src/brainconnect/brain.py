@@ -258,6 +258,7 @@ class Brain(Session):
     contact = notes_operations.contact
 
     overview = overview_operations.overview
+    fact = overview_operations.fact
     graph = overview_operations.graph
     relations = overview_operations.relations
 

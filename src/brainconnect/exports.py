@@ -149,6 +149,7 @@ from brainconnect.features.mirror.records import HeldDeletion, MirrorEdit, Synce
 from brainconnect.features.notes.records import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.features.overview.records import (
     Day,
+    Fact,
     Graph,
     Link,
     Overview,
@@ -269,6 +270,7 @@ __all__ = [
     "Excerpt",
     "Exported",
     "Exposure",
+    "Fact",
     "FactFilter",
     "FactPage",
     "FeedbackReceipt",

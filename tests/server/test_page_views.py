@@ -1,10 +1,12 @@
 """The other pages in the browser, and what holds for all: text stays text, and all can be used."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, require, store, write
+from support.servers import eventually
 
 from brainconnect import File
 from devtools import browser as browsers
@@ -24,6 +26,8 @@ def test_search_shows_what_an_agent_gets_and_why_and_counts_as_no_recall(brain, 
     found = tab.page.locator(".found .text")
 
     tab.page.keyboard.type("timeout")
+    expect(found).to_have_count(2)
+    tab.page.get_by_label("Scope").select_option("global")
     expect(found).to_have_text([SIXTY])
     expect(tab.page.locator(".why")).to_contain_text("Exact words")
     tab.page.get_by_label("Scope").select_option("repo:a")
@@ -32,14 +36,20 @@ def test_search_shows_what_an_agent_gets_and_why_and_counts_as_no_recall(brain, 
     expect(found).to_have_text(["We chose a short timeout."])
     tab.page.get_by_label("Profile").select_option("known_failures")
     expect(tab.page.get_by_text("An agent would get nothing")).to_be_visible()
-    tab.go("search?q=chose")
+    tab.go("search?q=chose&scope=global")
     tab.button("repo:a").click()
     expect(found).to_have_text(["We chose a short timeout."])
-    tab.go("search?q=timeout")
+    tab.go("search?q=timeout&scope=global")
     tab.page.get_by_label("As of").fill("2022-06-01")
     expect(found).to_have_text([THIRTY])
     tab.page.reload()
     expect(found).to_have_text([THIRTY])
+    store(brain, "Lunch is at noon.", valid_from=datetime.now(UTC))
+    tab.go(f"search?q=lunch&as_of={tab.page.evaluate('new Date().toLocaleDateString(`sv`)')}")
+    expect(found.first).to_have_text("Lunch is at noon.")
+    tab.page.get_by_label("Question").fill("claim_1")
+    expect(found).to_have_text([THIRTY])
+    expect(tab.page.locator(".entry-state")).to_have_text("Superseded by claim_2")
     tab.go("overview")
     expect(tab.page.get_by_text("No agent has recalled anything yet")).to_be_visible()
 
@@ -53,14 +63,22 @@ def test_an_entrys_page_and_the_overview(brain, visit):
     expect(tab.page.locator(".tile strong")).to_have_text(["0", "0", "1", "0"])
     expect(tab.page.locator(".proposers")).to_contain_text("100%")
 
+    store(brain, "Lunch is at noon.")
+    tab.button("30 days").click()
+    tab.page.reload()
+    expect(tab.button("30 days")).to_have_attribute("aria-pressed", "true")
+    store(brain, "We ship on Tuesdays.")
+    tab.poll()
+    expect(tab.page.locator(".tile strong")).to_have_text(["0", "0", "3", "2"])
+
     tab.page.get_by_role("link", name=SIXTY).click()
     panels = tab.page.locator(".panel")
     expect(panels).to_contain_text(["a.py:1", THIRTY, "codex", "useful × 1", "It helped."])
     tab.button("Edit").click()
     tab.page.get_by_label("Text", exact=True).fill("The API timeout is 90 seconds.")
     tab.button("Save").click()
-    expect(tab.page.get_by_role("heading", level=1)).to_have_text("claim_3")
-    assert recalled(brain, "timeout") == ["The API timeout is 90 seconds."]
+    expect(tab.page.get_by_role("heading", level=1)).to_have_text("claim_5")
+    assert recalled(brain, "timeout", limit=1) == ["The API timeout is 90 seconds."]
     tab.go("entry/99")
     expect(tab.page.get_by_role("alert")).to_contain_text("There is no entry 99")
 
@@ -97,7 +115,7 @@ def test_the_viewer_draws_code_with_facts_and_a_docstring_stays_text(brain, serv
     tab.press("Enter")
     reader = tab.page.locator(".reader")
     expect(reader.locator(".doc")).to_have_text(doc)
-    for told in ("Derived", "pay.py:1", "We keep one Till", "CONTAINS to (derived)"):
+    for told in ("Read from code", "pay.py:1", "We keep one Till", "Contains", "Defined in"):
         expect(reader).to_contain_text(told)
     expect(tab.page.locator(".node")).to_have_count(4)
     tab.page.locator(".node", has_text="pay.py").locator(".dot").click()
@@ -105,16 +123,66 @@ def test_the_viewer_draws_code_with_facts_and_a_docstring_stays_text(brain, serv
     expect(tab.page.locator(".node")).to_have_count(5)
 
 
-def test_a_reader_gets_search_and_graph_and_a_revoked_token_is_logged_out(brain, visit):
-    store(brain, THIRTY)
+def test_the_graph_has_pages_and_back_and_a_reload_keep_the_place_in_it(brain, visit):
+    for number in range(30):
+        store(brain, f"Team {number} signs webhooks with Vault.", scopes=f"repo:r{number}")
+    newer = brain.capture("Team 29 signs webhooks with Keys.", scopes="repo:r29").candidate_id
+    brain.supersede("claim_30", newer)
+    tab = visit("graph?entity=webhook", viewport={"width": 1100, "height": 500})
+    reader, facts = tab.page.locator(".reader"), tab.page.locator(".reader [data-kind=fact]")
+    expect(facts).to_have_count(24)
+    reader.get_by_role("link", name="Next").click()
+    expect(facts).to_have_count(7)
+
+    tab.go("graph")
+    expect(facts.filter(has_text="Team 29 signs webhooks with Vault")).to_contain_text("Superseded")
+    facts.last.scroll_into_view_if_needed()
+    text, place = facts.last.inner_text(), reader.evaluate("pane => pane.scrollTop")
+    facts.last.click()
+    reader.get_by_role("link", name="claim_").click()
+    expect(tab.page.locator(".statement")).to_have_text(text)
+    tab.page.go_back()
+    expect(reader.locator(".lead")).to_have_text(text)
+    tab.page.reload()
+    expect(reader.locator(".lead")).to_have_text(text)
+    tab.page.go_back()
+    expect(reader).to_have_js_property("scrollTop", place)
+    assert place > 0
+
+
+def test_an_entrys_page_tells_its_state_and_offers_only_what_will_work(brain, visit):
+    store(brain, THIRTY, valid_from="2020-01-01", valid_until="2021-01-01")
+    brain.archive(store(brain, "Lunch is at noon.", scopes="repo:ours"))
+    tab = visit("entry/1", scopes="repo:ours")
+    state, buttons = tab.page.locator(".title .entry-state"), tab.page.locator("main button")
+    expect(state).to_have_text("Expired")
+    expect(buttons).to_have_count(0)
+
+    tab.go("entry/2")
+    expect(state).to_have_text("Archived")
+    tab.button("Restore").click()
+    expect(tab.notice).to_contain_text("Restored “Lunch is at noon.”")
+    expect(state).to_have_text("Trusted")
+    tab.button("Archive").click()
+    expect(buttons).to_have_text(["Restore"])
+
+
+def test_a_reader_opens_a_result_and_comes_back_and_a_revoked_token_is_logged_out(brain, visit):
+    store(brain, THIRTY, scopes="repo:a", source_ref="a.py:1")
     tab = visit("inbox", role="readonly")
-    expect(tab.page.locator("nav a")).to_have_text(["Search", "Graph"])
-    tab.page.keyboard.type("timeout")
+    expect(tab.page.locator("nav a")).to_have_text(["Facts", "Search", "Graph", "History"])
+    tab.page.get_by_role("link", name="Search").click()
+    tab.page.get_by_label("Question").press_sequentially("timeout", delay=200)
+    expect(tab.page).to_have_url(re.compile("q=timeout$"))
     tab.page.get_by_role("link", name="claim_1").click()
-    expect(tab.page.locator(".reader .lead")).to_have_text(THIRTY)
+    expect(tab.page.locator(".sources")).to_contain_text("a.py:1")
+    expect(tab.page.locator("main button")).to_have_count(0)
+    tab.page.go_back()
+    expect(tab.page.locator(".found .text")).to_have_text([THIRTY])
+    assert eventually(lambda: brain.exposure(1)) and brain.overview().most_recalled == ()
     assert "brainconnect-1" not in tab.page.evaluate("document.cookie")
     brain.revoke_token("ann")
-    tab.press("/")
+    tab.page.get_by_role("link", name="claim_1").click()
     expect(tab.page.get_by_role("alert")).to_contain_text("was revoked")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from urllib.request import urlopen
 
 import pytest
 from support import SQLITE, THIRTY, files_holding, store
@@ -79,6 +80,20 @@ def test_what_the_connect_card_says_works(brain, cli):
             )
     assert cli.json("token", "rotate", "bot")["token"].startswith("bct_")
     assert "token" not in cli.json("token", "list")[0]
+
+
+@SQLITE
+def test_the_card_has_the_pages_address_and_only_a_readers_has_the_viewers(brain, cli):
+    def list_links(role):
+        card = cli("token", "create", role, "--role", role, "--url", server.url).split()
+        return [word for word in card if "/ui/" in word or "/viewer/" in word]
+
+    with ServerThread() as server:
+        assert list_links("reviewer") == [f"{server.url}/ui/"]
+        assert list_links("contributor") == []
+        page, viewer = list_links("readonly")
+        assert 'data-login="token"' in urlopen(page).read().decode()
+        assert 'data-login="viewer"' in urlopen(viewer).read().decode()
 
 
 def test_a_token_is_for_a_person_who_need_not_have_one_of_their_own(brain):

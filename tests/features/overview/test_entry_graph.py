@@ -1,7 +1,7 @@
 """The graph of entries and the names that they mention."""
 
 import pytest
-from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, sql, store
+from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, sql, store, write
 
 from brainconnect import Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump_json
@@ -107,3 +107,29 @@ def test_only_a_reviewer_can_look_without_being_logged(brain, agent):
         look()
     agent.close()
     assert [one.times for one in brain.exposure(1)] == [2]
+
+
+def test_a_name_is_matched_as_in_a_search_and_its_entries_come_in_pages(brain):
+    words = ("billing", "search", "mail", "export", "login")
+    refs = {store(brain, f"The {word} service signs its webhooks.") for word in words}
+    store(brain, "We keep it on the web.")
+
+    pages = [brain.graph(entity="webhook", limit=2, offset=offset) for offset in (0, 2, 4)]
+    assert [page.next_offset for page in pages] == [2, 4, None]
+    assert sorted(item.id for page in pages for item in page.entries) == sorted(refs)
+    assert set().union(*map(links, pages)) >= {(ref, "mentions", "webhook") for ref in refs}
+    assert brain.graph(entity="IT").entries == ()
+    assert [item.id for item in brain.graph(limit=2, offset=4).entries] == ["claim_2", "claim_1"]
+    with pytest.raises(InvalidRequest, match="offset"):
+        brain.graph(offset=-1)
+
+
+def test_a_concepts_neighbours_come_in_pages_that_each_have_the_concept(brain):
+    write("shop/pay.py", "".join(f"def step_{n}(): ...\n" for n in range(5)))
+    brain.learn("shop")
+
+    pages = [brain.graph(entity="pay.py", limit=3, offset=offset) for offset in (0, 3)]
+    assert [page.next_offset for page in pages] == [3, None]
+    assert pages[0].center == pages[1].center is not None
+    names = [concept.name for page in pages for concept in page.concepts]
+    assert sorted(name for name in names if "step" in name) == [f"step_{n}" for n in range(5)]

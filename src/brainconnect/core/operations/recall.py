@@ -22,7 +22,7 @@ from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.refs import parse_full_ref
 from brainconnect.core.model.results import Item, Pack
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
@@ -97,7 +97,9 @@ def recall(
         include_superseded=include_superseded,
     )
 
-    options = {"with_disputed": not trusted_only, "explain": explain, "preview": preview}
+    # What is only listed, as while a person types, does not make a proposal needed either.
+    is_looking = preview or client.startswith(LISTED_PREFIX)
+    options = {"with_disputed": not trusted_only, "explain": explain, "preview": is_looking}
     most = require_count(at_most, "at_most") if limit is None else require_count(limit, "limit")
     if file is not None:
         path = normalise_path(file)

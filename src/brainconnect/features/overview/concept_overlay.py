@@ -28,12 +28,12 @@ class ConceptOverlay:
     """Adds concepts from parsed code, and from the entries that are promoted and valid now."""
 
     def __init__(
-        self, tx: Transaction, searcher: Searcher, actor: Actor, selection: Selection, limit: int
+        self, tx: Transaction, searcher: Searcher, actor: Actor, selection: Selection, page: slice
     ) -> None:
         self._tx = tx
         self._searcher = searcher
         self._actor = actor
-        self._limit = limit
+        self._page = page
         self._current = replace(selection, statuses=("promoted",), valid_at=times.now())
         self._concepts = load_graph(tx, actor, self._current)
 
@@ -42,22 +42,24 @@ class ConceptOverlay:
         matches = self._concepts.find_by_short_name(name)
         ids = [concept.id for concept in matches]
         if len(matches) != 1:
-            walk = traversal.walk_from(self._concepts, ids, depth=0, limit=self._limit)
-            return self.add_concepts(builder.around_name(name), walk)
+            walk = traversal.walk_from(self._concepts, ids, depth=0, limit=self._page.stop)
+            return self._add_page(builder.around_name(name), walk, walk.ids[self._page])
         [concept] = matches
-        walk = traversal.walk_from(self._concepts, ids, depth=1, limit=self._limit + 1)
+        walk = traversal.walk_from(self._concepts, ids, depth=1, limit=self._page.stop + 1)
         if concept.origin == "asserted":
             graph = builder.around_name(name)
         else:
             graph = self._build_entries_about(builder, concept)
-        graph = self.add_concepts(graph, walk)
+        center, *neighbours = walk.ids
+        graph = self._add_page(graph, walk, [center, *neighbours[self._page]])
         return replace(graph, center=graph.concepts[0].id if graph.concepts else None)
 
     def add_best_connected(self, graph: Graph) -> Graph:
-        """Like `add_concepts`, and fill the room that is left with an overview of the code."""
-        if not self._concepts.indexes:
+        """Like `add_concepts`, and fill the first page's free room with an overview of the code."""
+        if self._page.start or not self._concepts.indexes:
             return self.add_concepts(graph)
-        room = min(self._limit, max(_MIN_OVERVIEW_CONCEPTS, self._limit - len(graph.entries)))
+        limit = self._page.stop
+        room = min(limit, max(_MIN_OVERVIEW_CONCEPTS, limit - len(graph.entries)))
         return self.add_concepts(graph, traversal.pick_best_connected(self._concepts, room))
 
     def add_concepts(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
@@ -95,10 +97,15 @@ class ConceptOverlay:
             edges=screen_edges(traversal.find_edges_between(self._concepts, ids)),
         )
 
+    def _add_page(self, graph: Graph, walk: traversal.Walk, ids: list[str]) -> Graph:
+        """Add those of a walk's concepts that are on this page. If it was cut, a page follows."""
+        graph = self.add_concepts(graph, walk._replace(ids=ids))
+        return replace(graph, next_offset=self._page.stop) if walk.truncated else graph
+
     def _build_entries_about(self, builder: EntryGraphBuilder, concept: Concept) -> Graph:
         """Return the graph of the entries about a parsed concept, each with a link to it."""
         about = mentions.find_entries_about(
-            self._tx, self._searcher, self._actor, self._current, concept, self._limit + 1
+            self._tx, self._searcher, self._actor, self._current, concept, self._page.stop + 1
         )
         graph = builder.build([visible.entry.id for visible in about])
         refs = {visible.entry.ref for visible in about} & {item.id for item in graph.entries}

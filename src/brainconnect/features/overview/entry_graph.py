@@ -4,7 +4,7 @@ Names are read from the text each time, and never stored, so none can outlive it
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from brainconnect.core.ledger import conflicts, recall, visibility
@@ -12,7 +12,7 @@ from brainconnect.core.ledger.entities import find_entity_names, find_relations,
 from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search import names
+from brainconnect.core.search import names, terms
 from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction, missing_entry_error
 from brainconnect.features.overview.records import Graph, Link, Relation
@@ -22,33 +22,37 @@ _ENTRIES_PER_NAME = 5
 _NAMES_TRIED = 60
 _NAMES_SHOWN = 12
 
+# Given a text and a name, says whether the text has that name.
+_NameTest = Callable[[str, str], bool]
+
 
 class EntryGraphBuilder:
-    """Builds graphs of up to `limit` entries, which pass the same checks as recalled ones."""
+    """Builds graphs of one `page` of entries, which pass the same checks as recalled ones."""
 
     def __init__(
-        self, tx: Transaction, searcher: Searcher, selection: Selection, limit: int
+        self, tx: Transaction, searcher: Searcher, selection: Selection, page: slice
     ) -> None:
         self._tx = tx
         self._searcher = searcher
         self._selection = selection
-        self._limit = limit
+        self._page = page
 
     def around_newest(self) -> Graph:
         """Return the graph of the newest entries."""
-        rows = self._tx.rows("newest_ids", self._selection, limit=self._limit + 1)
+        rows = self._tx.rows("newest_ids", self._selection, limit=self._page.stop + 1)
         return self.build([entry_id for (entry_id,) in rows])
 
     def around_name(self, name: str) -> Graph:
-        """Return the graph of the entries that mention a name, spelled as they spell it."""
-        entries = self._find_mentioning(name, self._limit + 1)
+        """Return the graph of the entries that match a name, spelled as they spell it."""
+        entries = self._find_mentioning(name, self._page.stop + 1, _matches_as_in_search)
         spellings = (
             other.text
             for entry in entries
             for other in find_entity_names(entry)
             if other.text.casefold() == name.casefold()
         )
-        return self.build([entry.id for entry in entries], [next(spellings, name)])
+        ids = [entry.id for entry in entries]
+        return self.build(ids, [next(spellings, name)], _matches_as_in_search)
 
     def around_entry(self, entry_id: int) -> Graph:
         """Return the graph of an entry, its versions and rivals, and those with its names."""
@@ -64,21 +68,28 @@ class EntryGraphBuilder:
         ids = [entry.id, *self._find_versions_and_rivals(entry), *related]
         return self.build(ids, [name.text for name in its_names if name.is_sure])
 
-    def build(self, ids: list[int], wanted_names: Sequence[str] = ()) -> Graph:
+    def build(
+        self,
+        ids: list[int],
+        wanted_names: Sequence[str] = (),
+        has_wanted_name: _NameTest = names.mentions_name,
+    ) -> Graph:
         """Return the graph of these entries, with the wanted names and others that they share."""
         # Each entry is followed by its versions and rivals, so that the limit seldom parts them.
         ordered_ids = []
         for visible in self._read_visible(ids):
             ordered_ids += [visible.entry.id, *self._find_versions_and_rivals(visible.entry)]
         candidates = self._read_visible(ordered_ids)
-        included = candidates[: self._limit]
+        included = candidates[self._page]
+        has_more = len(candidates) > self._page.stop
         entries = {visible.entry.id: visible.entry for visible in included}
-        mentions = _link_to_names(list(entries.values()), wanted_names)
+        mentions = _link_to_names(list(entries.values()), wanted_names, has_wanted_name)
         return Graph(
             entries=recall.build_items(self._tx, included, self._selection),
             entities=tuple(dict.fromkeys(link.target for link in mentions)),
             links=(*self._link_entries(entries), *mentions),
-            truncated=len(candidates) > len(included),
+            truncated=has_more,
+            next_offset=self._page.stop if has_more else None,
         )
 
     def follow_relations(self, name: str, hops: int, *, with_disputed: bool) -> Iterator[Relation]:
@@ -100,7 +111,7 @@ class EntryGraphBuilder:
 
     def _find_relations_of(self, name: str, depth: int, with_disputed: bool) -> Iterator[Relation]:
         """Yield the relations that have this name at either end."""
-        ids = (entry.id for entry in self._find_mentioning(name, self._limit))
+        ids = (entry.id for entry in self._find_mentioning(name, self._page.stop))
         for visible in self._read_visible(ids):
             if visible.contradicted and not with_disputed:
                 continue
@@ -112,11 +123,13 @@ class EntryGraphBuilder:
                         src=src, rel=rel, dst=dst, claim_id=entry.id, depth=depth, trusted=trusted
                     )
 
-    def _find_mentioning(self, name: str, limit: int) -> list[Entry]:
+    def _find_mentioning(
+        self, name: str, limit: int, has_name: _NameTest = names.mentions_name
+    ) -> list[Entry]:
         # The index has stems and parts of words, so some of its hits do not mention the name.
         hits = self._searcher.rank(self._tx, SearchQuery(name, "exact"), self._selection, 2 * limit)
         entries = (visible.entry for visible in self._read_visible(hit.id for hit in hits))
-        return [entry for entry in entries if names.mentions_name(entry.text, name)][:limit]
+        return [entry for entry in entries if has_name(entry.text, name)][:limit]
 
     def _find_versions_and_rivals(self, entry: Entry) -> Iterator[int]:
         """Yield the ids of the entries that contradict an entry, or come before or after it."""
@@ -144,7 +157,20 @@ class EntryGraphBuilder:
                     yield Link(source=entry.ref, relation="contradicts", target=rival.ref)
 
 
-def _link_to_names(entries: list[Entry], wanted: Sequence[str]) -> list[Link]:
+def _matches_as_in_search(text: str, name: str) -> bool:
+    """Return whether a text has each word of a name, in any form. An acronym must be as written."""
+    if names.mentions_name(text, name):
+        return True
+    words = terms.query_words(name)
+    if name.isupper() or not words:
+        return False
+    text_terms = set(terms.index_terms(text))
+    return all(word.whole in text_terms for word in words)
+
+
+def _link_to_names(
+    entries: list[Entry], wanted: Sequence[str], has_wanted_name: _NameTest
+) -> list[Link]:
     """Link the entries to the wanted names, and to the commonest others that several share."""
     spellings = {name.casefold(): name for name in wanted}
     weights: Counter[str] = Counter()
@@ -156,7 +182,8 @@ def _link_to_names(entries: list[Entry], wanted: Sequence[str]) -> list[Link]:
     others = [spellings[key] for key, weight in weights.most_common() if weight > 1]
     refs_by_name: dict[str, list[str]] = {}
     for name in dict.fromkeys([*wanted, *others[:_NAMES_TRIED]]):
-        refs = [entry.ref for entry in entries if names.mentions_name(entry.text, name)]
+        has_name = has_wanted_name if name in wanted else names.mentions_name
+        refs = [entry.ref for entry in entries if has_name(entry.text, name)]
         # A second name for the same entries, as in a document's title, would only add lines.
         is_informative = len(refs) > 1 and refs not in refs_by_name.values()
         if name in wanted or (is_informative and len(refs_by_name) < _NAMES_SHOWN):

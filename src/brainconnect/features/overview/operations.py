@@ -1,4 +1,4 @@
-"""Operations that give the ledger's statistics, and graphs of its entries."""
+"""Operations that give the ledger's statistics, single entries, and graphs of entries."""
 
 from itertools import islice
 
@@ -6,7 +6,7 @@ from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.refs import Ref, parse_entry_id
-from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import check_query
@@ -18,10 +18,13 @@ from brainconnect.core.operations.session import (
 )
 from brainconnect.features.overview.concept_overlay import ConceptOverlay
 from brainconnect.features.overview.entry_graph import EntryGraphBuilder
-from brainconnect.features.overview.records import Graph, Overview, Relation
+from brainconnect.features.overview.records import Fact, Graph, Overview, Relation
+from brainconnect.features.overview.single_fact import mark_stale_fact, read_fact
 from brainconnect.features.overview.statistics import build_overview
 
 _MAX_HOPS = 4
+# A page costs as much as all those before it.
+_MAX_OFFSET = 2_000
 
 
 @operation("review", "reads")
@@ -34,6 +37,19 @@ def overview(session: Session, *, days: int = 90) -> Overview:
         return build_overview(tx, session.actor, days)
 
 
+@operation("read", "reads", mark_stale_fact)
+def fact(session: Session, ref: Ref, *, client: str = "python") -> Fact:
+    """One entry with its state, doubts, sources and versions. Looking at it is not use.
+
+    A reader gets what is or was promoted, and their own proposals. A reviewer gets any entry.
+    """
+    log = make_recall_logger(session, LISTED_PREFIX + client, preview=session.actor.may("review"))
+    with session.ledger.store.read() as tx:
+        result = read_fact(tx, session.actor, ref)
+    log(version.id for version in result.versions)
+    return result
+
+
 @operation("read", "reads")
 def graph(
     session: Session,
@@ -42,13 +58,15 @@ def graph(
     entity: str | None = None,
     scopes: Scopes = None,
     limit: int = 40,
+    offset: int = 0,
     preview: bool = False,
     client: str = "python",
 ) -> Graph:
     """The entries, names and concepts around an entry or a name; or else around the newest.
 
     It has promoted and superseded entries: in exactly the given scopes, or in all of yours.
-    `preview`, for reviewers, keeps the call out of the recall log.
+    A name is matched as in a search, so "webhook" finds "webhooks". `offset` is the `next_offset`
+    of the page before. `preview`, for reviewers, keeps the call out of the recall log.
     """
     if ref is not None and entity is not None:
         raise InvalidRequest("Name an entry or an entity, but not both.")
@@ -58,9 +76,14 @@ def graph(
         scopes=parse_given_scopes(session, scopes) or session.actor.visible_scopes,
     )
     limit = require_count(limit, "limit", limits.GRAPH_ENTRIES)
+    if not 0 <= offset <= _MAX_OFFSET:
+        raise InvalidRequest(
+            f"The offset must be from 0 to {_MAX_OFFSET:,}; to see more, give a name or a scope."
+        )
+    page = slice(offset, offset + limit)
     with session.ledger.store.read() as tx:
-        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, limit)
-        overlay = ConceptOverlay(tx, session.ledger.searcher, session.actor, selection, limit)
+        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, page)
+        overlay = ConceptOverlay(tx, session.ledger.searcher, session.actor, selection, page)
         if ref is not None:
             result = overlay.add_concepts(builder.around_entry(parse_entry_id(ref)))
         elif entity is not None:
@@ -96,7 +119,8 @@ def relations(
     entity = check_query(entity)
     hops = require_count(hops, "number of hops", _MAX_HOPS)
     with session.ledger.store.read() as tx:
-        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, limits.GRAPH_ENTRIES)
+        page = slice(0, limits.GRAPH_ENTRIES)
+        builder = EntryGraphBuilder(tx, session.ledger.searcher, selection, page)
         reachable = builder.follow_relations(entity, hops, with_disputed=not promoted_only)
         result = list(islice(reachable, limits.GRAPH_ENTRIES))
     log = make_recall_logger(session, client)

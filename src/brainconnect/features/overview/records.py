@@ -66,6 +66,19 @@ class Overview:
 
 
 @record
+class Fact:
+    """One entry, with its versions. Act on it as fact only if `entry.trusted` is true."""
+
+    entry: Item
+    # Oldest first, with the entry itself.
+    versions: tuple[Item, ...]
+    # The entries with which it is in an open contradiction.
+    contradicts: tuple[str, ...]
+    # Whether the caller may edit, archive or restore it.
+    may_change: bool
+
+
+@record
 class Link:
     """A link from an entry: to another, to a name that it `mentions`, or `about` a concept."""
 
@@ -96,6 +109,8 @@ class Graph:
     links: tuple[Link, ...]
     # The neighbourhood goes on past the limit.
     truncated: bool
+    # The `offset` of the next page, if there is one.
+    next_offset: int | None = optional(None)
     # The id of the one concept that the name means.
     center: str | None = optional(None)
     concepts: tuple[Concept, ...] = optional(())

@@ -127,6 +127,11 @@ def _print_new_token(new: Token, given_url: str, as_json: bool) -> None:
         "mcp_url": f"{url}/mcp/{new.token}/",
         "env": {"BRAINCONNECT_URL": url, "BRAINCONNECT_TOKEN": new.token},
     }
+    if "read" in ROLES[new.role]:
+        connect["page_url"] = f"{url}/ui/"
+    # The viewer's address holds the token, so only one that can change nothing goes into it.
+    if new.role == "readonly":
+        connect["viewer_url"] = f"{url}/viewer/{new.token}/"
     result = to_json(new) | {"connect": connect}
     print_result(result, as_json, lambda _: _print_connect_card(new, url, connect))
     if not known_url and not as_json:
@@ -142,6 +147,10 @@ def _print_connect_card(new: Token, url: str, connect: dict[str, Any]) -> None:
     say(f"{description}. The token is shown only now:", bold=True)
     click.echo(f"\n  {new.token}")
 
+    if "page_url" in connect:
+        _print_snippet("The web page: log in with the token", connect["page_url"])
+    if "viewer_url" in connect:
+        _print_snippet("The graph, with no login: the link holds the token", connect["viewer_url"])
     header = f'"Authorization: Bearer {new.token}"'
     _print_snippet(
         "The command line and Python",

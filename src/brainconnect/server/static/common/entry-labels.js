@@ -45,9 +45,9 @@ export function EntryState({ entry, isBrief = false }) {
     ${badge}
     ${
       successor &&
-      html`<span>${status === "superseded" ? "by" : "gives way to"} <${EntryLink} to=${successor} /></span>`
+      html`<span>${status === "superseded" ? " by" : " gives way to"} <${EntryLink} to=${successor} /></span>`
     }
-    ${doubts.map((doubt) => html`<bdi class="doubt">${capitalise(doubt)}</bdi>`)}
+    ${doubts.map((doubt) => html`<bdi class="doubt"> ${capitalise(doubt)}</bdi>`)}
   </span>`;
 }
 
@@ -59,10 +59,17 @@ export const EntryLink = ({ to }) => html`<a class="ref" href=${entryUrl(to)}>${
 
 /**
  * Shows each source's quote or pointer, or its origin if it has neither.
+ * One that was carried over from the text before an edit is no evidence for this one, and says so.
  * @param {{sources?: Api["Source"][]}} props
  */
 export const SourcePointers = ({ sources = [] }) =>
-  sources.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`);
+  sources.map(
+    ({ quote_or_pointer: pointer, origin, evidence_type: evidence }) =>
+      html`<span>
+        <bdi>${pointer ?? origin}</bdi>
+        ${pointer && evidence === "derived" && " (cited for an earlier wording)"}
+      </span>`,
+  );
 
 /**
  * Shows the name that a proposer gave, and the token or user that sent it if that differs.

@@ -62,6 +62,13 @@ export function startOfDay(date) {
 }
 
 /**
+ * Returns whether a date input's day is today in the user's time zone.
+ * @param {string} date
+ */
+export const isToday = (date) =>
+  new Date(`${date}T00:00`).toDateString() === new Date().toDateString();
+
+/**
  * Formats a start or an end of validity: as a bare date only if it begins one of the user's days.
  * @param {string} timestamp
  */

@@ -52,6 +52,27 @@ export function useLoad(load, inputs, delay = 0) {
 }
 
 /**
+ * Returns a count that rises at this interval while the tab is in view, and on coming back to it.
+ * As an input of `useLoad`, it keeps a view fresh.
+ * @param {number} milliseconds
+ */
+export function useRefreshCount(milliseconds) {
+  const [count, setCount] = useState(0);
+  useEffect(() => {
+    const refresh = () => {
+      if (!document.hidden) setCount((old) => old + 1);
+    };
+    const timer = setInterval(refresh, milliseconds);
+    document.addEventListener("visibilitychange", refresh);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", refresh);
+    };
+  }, [milliseconds]);
+  return count;
+}
+
+/**
  * Sets the title of the browser's tab.
  * @param {string} title
  */

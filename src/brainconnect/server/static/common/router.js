@@ -1,5 +1,6 @@
 // Reads and builds the part of the URL after #, as in #/entry/7 or #/search?q=timeout.
 
+import { loginKind } from "./api.js";
 import { useRerenderOn } from "./hooks.js";
 
 /** Returns the page, id and query that the URL names. */
@@ -74,7 +75,16 @@ const currentPath = () => (location.hash.startsWith("#/") ? location.hash.split(
 export const parseEntryId = (ref) => Number(String(ref).replace(/^\D+/, ""));
 
 /**
- * Returns the URL of an entry's page.
+ * Returns the URL of an entry's page. The viewer has only the graph, and shows the entry there.
  * @param {string | number} ref
  */
-export const entryUrl = (ref) => pageUrl(`entry/${parseEntryId(ref)}`);
+export const entryUrl = (ref) =>
+  loginKind === "viewer"
+    ? pageUrl("graph", { entry: String(ref) })
+    : pageUrl(`entry/${parseEntryId(ref)}`);
+
+/**
+ * Returns whether a typed text is an entry's reference, as "claim_7" and "#7" are.
+ * @param {string} text
+ */
+export const isEntryRef = (text) => /^(claim_|candidate_|#)\d{1,15}$/i.test(text.trim());

@@ -21,6 +21,12 @@ const MARGIN = 65;
 const MAX_FIT_SCALE = 1.2;
 const MIN_LEGIBLE_SCALE = 0.7;
 const NODE_RADIUS = 12;
+/** @type {Record<string, string>} */
+const LINE_LABELS = {
+  derived: "read from code",
+  trusted: "says a fact",
+  untrusted: "not trusted",
+};
 const SQUARE_PATH = "M-6-6h12v12h-12z";
 const DIAMOND_PATH = "M0-9l9 9-9 9-9-9z";
 
@@ -158,9 +164,9 @@ function Legend({ subgraph }) {
   );
   return html`<p class="meta legend">
     ${[...kinds].map((kind) => html`<${KindLabel} key=${kind} kind=${kind} />`)}
-    <span class="kind legend-untrusted">not trusted</span>
+    <span class="kind legend-untrusted">not in force</span>
     ${["mentions", "supersedes", "contradicts", ...trustLevels].map(
-      (name) => html`<span class="legend-line ${name}">${name}</span>`,
+      (name) => html`<span class="legend-line ${name}">${LINE_LABELS[name] ?? name}</span>`,
     )}
   </p>`;
 }
@@ -194,7 +200,7 @@ function NodeShape({ node, position, isSelected, isDimmed, onSelect }) {
   const classes = ["node"];
   if (isSelected) classes.push("selected-node");
   if (isDimmed) classes.push("dimmed");
-  if (entry?.trusted === false) classes.push("untrusted");
+  if (entry && !(entry.trusted && entry.validity === "current")) classes.push("untrusted");
   const path = kind === "code" ? SQUARE_PATH : DIAMOND_PATH;
   const labelLines = wrapLabel(shortLabel(node));
   return html`<g

@@ -1,76 +1,46 @@
 // The drawing of the graph beside a pane for reading. Selecting a node fetches what is near it.
 
-import { errorMessage } from "../common/api.js";
-import { Badge } from "../common/components.js";
-import { RecalledItemMeta } from "../common/entry-labels.js";
-import { formatCount, truncate } from "../common/format.js";
+import { Badge, Callout } from "../common/components.js";
+import { describeState, EntryState, RecalledItemMeta } from "../common/entry-labels.js";
+import { capitalise, formatCount, truncate } from "../common/format.js";
 import { html } from "../common/html.js";
-import { showWarning } from "../common/notices.js";
-import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
+import { pageUrl } from "../common/router.js";
+import { useScrollPlace } from "../common/scroll-place.js";
+import { useLayoutEffect, useRef } from "../vendor/libraries.js";
 import { GraphDrawing } from "./drawing.js";
-import { Subgraph } from "./subgraph.js";
+import { useWalk } from "./walk.js";
 
 /** @typedef {import("./subgraph.js").GraphNode} GraphNode */
 
-// A node first expands by this many entries. "Show more" doubles that, up to the maximum.
-const EXPAND_ENTRIES = 12;
-const MAX_EXPAND_ENTRIES = 96;
 const LINE_CHARACTERS = 90;
 /** @type {Record<string, {outgoing: string, incoming: string}>} */
 const RELATION_HEADINGS = {
   supersedes: { outgoing: "Supersedes", incoming: "Superseded by" },
   contradicts: { outgoing: "Contradicts", incoming: "Contradicts" },
   mentions: { outgoing: "Mentions", incoming: "Mentioned in" },
+  CALLS: { outgoing: "Calls", incoming: "Called by" },
+  CONTAINS: { outgoing: "Contains", incoming: "Part of" },
+  DEFINED_IN: { outgoing: "Defined in", incoming: "Defines" },
+  DEPENDS_ON: { outgoing: "Depends on", incoming: "Needed by" },
+  IMPLEMENTS: { outgoing: "Implements", incoming: "Implemented by" },
 };
 
 /**
- * Shows a part of the graph, which grows as the user selects nodes.
- * @param {{initialGraph: Api["Graph"], initialKey?: string, session: Session,
- *   fetchGraph: (args: Arguments<"graph">) => Promise<Api["Graph"]>}} props
+ * Shows a page of the graph, which grows as the user selects nodes.
+ * @param {{initialGraph: Api["Graph"], initialKey?: string, session: Session, scope: string,
+ *   pager: View, fetchGraph: (args: Arguments<"graph">) => Promise<Api["Graph"]>}} props
  */
-export function GraphExplorer({ initialGraph, initialKey, session, fetchGraph }) {
-  const [subgraph, setSubgraph] = useState(() => new Subgraph().merge(initialGraph));
-  const [selectedKey, setSelectedKey] = useState(initialKey);
-  // By node key: how many entries were last fetched around it, and whether more can be.
-  const [expansions, setExpansions] = useState(
-    /** @type {Record<string, {limit: number, hasMore: boolean}>} */ ({}),
-  );
+export function GraphExplorer({ initialGraph, initialKey, session, scope, pager, fetchGraph }) {
+  const walk = useWalk(initialGraph, initialKey, fetchGraph);
+  const { subgraph, node, select: selectNode, startOfMore } = walk;
   const readingPane = useRef(/** @type {HTMLElement | null} */ (null));
-  const node = subgraph.nodes.get(selectedKey ?? "");
-
-  /**
-   * Fetches what is near a node, and adds it to the subgraph.
-   * @param {GraphNode} node
-   */
-  async function expandNode({ key, entry, concept, label }, limit = EXPAND_ENTRIES) {
-    try {
-      const graph = await fetchGraph(
-        entry ? { limit, ref: entry.id } : { limit, entity: concept?.id ?? label },
-      );
-      const hasMore = graph.truncated && limit < MAX_EXPAND_ENTRIES;
-      setSubgraph((old) => old.merge(graph));
-      setExpansions((old) => ({ ...old, [key]: { limit, hasMore } }));
-    } catch (error) {
-      showWarning(errorMessage(error));
-    }
-  }
-
-  /**
-   * Selects a node and expands it. Undefined selects none.
-   * @param {string | undefined} key
-   */
-  function selectNode(key) {
-    setSelectedKey(key);
-    const clicked = subgraph.nodes.get(key ?? "");
-    if (clicked) expandNode(clicked, expansions[clicked.key]?.limit);
-  }
+  useScrollPlace(!walk.isLoading, ".reader");
 
   // The button that was pressed is gone, and a keyboard should go on from the new text.
   useLayoutEffect(() => {
-    readingPane.current?.scrollTo(0, 0);
     if (document.activeElement === document.body)
       readingPane.current?.focus({ preventScroll: true });
-  }, [selectedKey]);
+  }, [node?.key]);
 
   /** @param {GraphNode} node */
   function renderSelectedNode(node) {
@@ -91,10 +61,13 @@ export function GraphExplorer({ initialGraph, initialKey, session, fetchGraph })
             <${NodeButtons} nodes=${neighbours.map(({ node }) => node)} onSelect=${selectNode} />`,
       )}
       ${
-        expansions[node.key]?.hasMore &&
-        html`<button onClick=${() => expandNode(node, 2 * expansions[node.key].limit)}>
-          Show more
-        </button>`
+        startOfMore &&
+        html`<a
+          class="button"
+          href=${pageUrl("graph", { entry: startOfMore.ref, entity: startOfMore.entity, scope })}
+        >
+          There is more: start from here
+        </a>`
       }`;
   }
 
@@ -111,7 +84,7 @@ export function GraphExplorer({ initialGraph, initialKey, session, fetchGraph })
         html`<h2>${formatCount(names.length, "name")}</h2>
           <${NodeButtons} nodes=${names} onSelect=${selectNode} />`
       }
-      <h2>${formatCount(entries.length, "entry", "entries")}</h2>
+      <h2>${formatCount(entries.length, "fact")}</h2>
       <${NodeButtons} nodes=${entries} onSelect=${selectNode} />`;
   }
 
@@ -123,23 +96,36 @@ export function GraphExplorer({ initialGraph, initialKey, session, fetchGraph })
       tabindex="0"
       aria-label=${node ? "The chosen node" : "What the graph shows"}
     >
+      ${(!node || node.key === initialKey) && pager}
+      ${
+        walk.error &&
+        html`<${Callout} tone="warn">
+          <p role="alert">${walk.error}</p>
+          <button class="small" onClick=${walk.retry}>Try again</button>
+        <//>`
+      }
       ${node ? renderSelectedNode(node) : renderAllNodes()}
     </section>
   </div>`;
 }
 
 /**
- * Lists nodes as buttons that select them.
+ * Lists nodes as buttons that select them. An entry that is not simply trusted shows its state.
  * @param {{nodes: GraphNode[], onSelect: (key: string) => void}} props
  */
 function NodeButtons({ nodes, onSelect }) {
   return html`<ul class="links">
     ${nodes.map(
-      ({ key, kind, label, concept }) =>
+      ({ key, kind, label, concept, entry }) =>
         html`<li key=${key}>
           <button class="kind" data-kind=${kind} onClick=${() => onSelect(key)}>
             <bdi>
               ${truncate(label, LINE_CHARACTERS)}
+              ${
+                entry &&
+                describeState(entry).tone !== "good" &&
+                html` <${EntryState} isBrief entry=${entry} />`
+              }
               ${
                 concept?.path &&
                 concept.path !== label &&
@@ -158,9 +144,10 @@ function NodeButtons({ nodes, onSelect }) {
  */
 function ConceptDetails({ concept: { origin, types, untrusted_types, path, line, scope, doc } }) {
   return html`<p class="meta">
-      ${origin === "derived" && html`<${Badge} tone="plain">Derived<//>`}
+      ${origin === "derived" && html`<${Badge} tone="plain">Read from code<//>`}
       ${types.map(
-        (type) => html`<bdi>${type}${untrusted_types?.includes(type) ? " (untrusted)" : ""}</bdi>`,
+        (type) =>
+          html`<bdi>${type}${untrusted_types?.includes(type) ? " (not trusted)" : ""}</bdi>`,
       )}
       <bdi class="scope">${scope}</bdi>
     </p>
@@ -173,7 +160,12 @@ function ConceptDetails({ concept: { origin, types, untrusted_types, path, line,
  * @param {import("./subgraph.js").Neighbour} neighbour
  */
 function relationHeading({ relation, isOutgoing, trustLevel }) {
-  if (trustLevel) return `${relation} ${isOutgoing ? "to" : "from"} (${trustLevel})`;
-  const { outgoing, incoming } = RELATION_HEADINGS[relation];
-  return isOutgoing ? outgoing : incoming;
+  const words = relation.toLowerCase().replaceAll("_", " ");
+  const { outgoing, incoming } = RELATION_HEADINGS[relation] ?? {
+    outgoing: capitalise(words),
+    incoming: `… ${words} this`,
+  };
+  const heading = isOutgoing ? outgoing : incoming;
+  if (trustLevel === "trusted") return `${heading} (says a fact)`;
+  return trustLevel === "untrusted" ? `${heading} (not trusted)` : heading;
 }

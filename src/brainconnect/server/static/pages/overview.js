@@ -1,32 +1,39 @@
 // The overview page: figures on the queue, the trusted facts, the proposers and recall.
 
 import { callOperation } from "../common/api.js";
+import { changes } from "../common/changes.js";
 import { LoadingOrError, Meter } from "../common/components.js";
 import { ProposerName } from "../common/entry-labels.js";
 import { formatCount, formatDay, formatNumber, formatTimeAgo, truncate } from "../common/format.js";
-import { useLoad, useRerenderOn, useTitle } from "../common/hooks.js";
+import { useLoad, useRefreshCount, useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
-import { entryUrl, pageUrl } from "../common/router.js";
+import { entryUrl, pageUrl, useAddress } from "../common/router.js";
+import { useScrollPlace } from "../common/scroll-place.js";
 import { reviewSession } from "../review/session.js";
 import { useState } from "../vendor/libraries.js";
 
 const PERIOD_DAYS = [30, 90, 365];
 const LINE_CHARACTERS = 140;
+const REFRESH_MILLISECONDS = 15_000;
 
 /** Loads the figures for the chosen period, and shows them as tiles and panels. */
 export function OverviewPage() {
   useTitle("Overview");
   useRerenderOn(reviewSession);
-  const [days, setDays] = useState(90);
+  useRerenderOn(changes);
+  const [address, setAddress] = useAddress({ days: "90" });
+  const days = PERIOD_DAYS.find((period) => String(period) === address.days) ?? 90;
+  const refreshCount = useRefreshCount(REFRESH_MILLISECONDS);
   const loaded = useLoad(
     () => callOperation("overview", { days }),
-    [days, reviewSession.changeCount],
+    [days, refreshCount, changes.count],
   );
   const figures = loaded.value;
+  useScrollPlace(Boolean(figures));
   if (!figures) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
   const hasTrustedFacts = Boolean(figures.trusted.at(-1)?.trusted);
 
-  return html`<div class="page wide" aria-busy=${loaded.isLoading}>
+  return html`<div class="page wide" aria-busy=${figures.trusted.length !== days}>
     <header><h1>Overview</h1></header>
     <${SummaryTiles} figures=${figures} />
     <div class="columns">
@@ -39,7 +46,7 @@ export function OverviewPage() {
                 html`<button
                   class="small"
                   aria-pressed=${periodDays === days}
-                  onClick=${() => setDays(periodDays)}
+                  onClick=${() => setAddress({ days: String(periodDays) }, { replace: true })}
                 >
                   ${periodDays} days
                 </button>`,
@@ -102,7 +109,7 @@ function SummaryTiles({ figures }) {
       remark="contradictions and reports"
       page="disputes"
     />
-    <${Tile} label="Trusted" value=${trustedNow} remark=${trend} />
+    <${Tile} label="Trusted" value=${trustedNow} remark=${trend} page="facts" />
     <${Tile}
       label="Never recalled"
       value=${figures.never_recalled_count}

@@ -10,16 +10,17 @@ import {
   SelectField,
 } from "../common/components.js";
 import { RecalledItemMeta } from "../common/entry-labels.js";
-import { formatCount, formatScope, startOfDay } from "../common/format.js";
+import { formatCount, formatScope, isToday, startOfDay } from "../common/format.js";
 import { useLoad, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
-import { currentRoute, pageUrl } from "../common/router.js";
+import { withoutCountingUse } from "../common/looking.js";
+import { isEntryRef, useAddress } from "../common/router.js";
+import { useScrollPlace } from "../common/scroll-place.js";
 import { useShortcuts } from "../common/shortcuts.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
-const MAX_SCOPES = 100;
-const TYPING_PAUSE_MILLISECONDS = 100;
+const TYPING_PAUSE_MILLISECONDS = 150;
 /** @type {Record<string, string>} */
 const SCORE_LABELS = {
   tokens: "Words alike in meaning",
@@ -38,19 +39,26 @@ const SCORE_LABELS = {
  * Shows the search form, recalls as the user types, and keeps the form in the URL.
  * @param {PageProps} props
  */
-export function SearchPage({ session, query }) {
+export function SearchPage({ session }) {
   useTitle("Search");
   const searchInput = useRef(/** @type {HTMLInputElement | null} */ (null));
-  const formFromUrl = () => ({
+  const [form, setForm] = useAddress({
     q: "",
-    scope: session.scope,
+    scope: "",
     kind: "",
     profile: session.profiles[0],
     as_of: "",
-    ...Object.fromEntries(query),
   });
-  const [form, setForm] = useState(formFromUrl);
-  useLayoutEffect(() => setForm(formFromUrl()), [query.toString()]);
+  // What is typed goes into the URL at a pause, since browsers limit how often that may change.
+  const [typed, setTyped] = useState(/** @type {string | null} */ (null));
+  useLayoutEffect(() => {
+    if (typed === null) return;
+    const timer = setTimeout(() => {
+      setForm({ q: typed }, { replace: true });
+      setTyped(null);
+    }, TYPING_PAUSE_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [typed]);
   useLayoutEffect(() => searchInput.current?.focus(), []);
   useShortcuts({ "/": () => searchInput.current?.select() });
 
@@ -58,6 +66,10 @@ export function SearchPage({ session, query }) {
   const knownScopes = [
     ...new Set(["global", session.scope, ...session.scopes, ...Object.keys(scopes.value ?? {})]),
   ];
+  // Recall adds the reader's own scope. An admin searches somebody else's only by choosing it.
+  const allScopes = knownScopes.filter(
+    (scope) => !scope.startsWith("user:") || session.scopes.includes(scope),
+  );
   /** @param {string[]} scopes */
   const recall = (scopes) =>
     callOperation("recall", {
@@ -65,52 +77,44 @@ export function SearchPage({ session, query }) {
       scopes,
       kinds: form.kind || null,
       profile: form.profile,
-      as_of: form.as_of ? startOfDay(form.as_of) : null,
+      as_of: form.as_of && !isToday(form.as_of) ? startOfDay(form.as_of) : null,
       limit: session.limit,
       explain: true,
-      preview: session.reviews,
-      client: "ui",
+      ...withoutCountingUse(session),
     });
+  const isRef = isEntryRef(form.q);
+  const isQuestion = Boolean(form.q.trim()) && !isRef;
   const results = useLoad(
-    async () => {
-      if (currentRoute().page === "search") history.replaceState(null, "", pageUrl("search", form));
-      return form.q.trim() ? recall([form.scope]) : null;
-    },
-    [form],
-    TYPING_PAUSE_MILLISECONDS,
+    async () => (isQuestion && scopes.value ? recall(form.scope ? [form.scope] : allScopes) : null),
+    [form, scopes.value],
   );
+  const pack = results.value;
+  useScrollPlace(Boolean(pack) && !results.isLoading);
 
-  const hasPoorResults =
-    results.value && !results.isLoading && (results.value.weak || !results.value.items.length);
-  // For reviewers only: anybody else would be logged as having recalled what they never saw.
+  const mayMatchElsewhere =
+    form.scope && pack && !results.isLoading && (pack.weak || !pack.items.length);
   const betterScopes = useLoad(async () => {
-    const widerPack =
-      hasPoorResults && session.reviews ? await recall(knownScopes.slice(0, MAX_SCOPES)) : null;
+    const widerPack = mayMatchElsewhere ? await recall(allScopes) : null;
     const matchingScopes =
       widerPack && !widerPack.weak ? widerPack.items.map((item) => formatScope(item.scope)) : [];
     return [...new Set(matchingScopes)].filter(
       (scope) => scope !== "global" && scope !== form.scope,
     );
-  }, [hasPoorResults, knownScopes]);
+  }, [mayMatchElsewhere]);
 
-  /** @type {(name: string, value: string) => void} */
-  const setField = (name, value) => setForm((old) => ({ ...old, [name]: value }));
   /** @type {(name: string) => (value: string) => void} */
-  const changeHandler = (name) => (value) => setField(name, value);
-  /** @type {(name: string) => (event: Event & {currentTarget: HTMLInputElement}) => void} */
-  const inputHandler = (name) => (event) => setField(name, event.currentTarget.value);
+  const changeHandler = (name) => (value) => setForm({ [name]: value });
 
   function renderResults() {
-    if (results.error) {
-      return html`<${LoadingOrError} error=${results.error} onRetry=${results.retry} />`;
+    if (isRef) return html`<${NamedEntry} reference=${form.q} session=${session} />`;
+    if (!isQuestion) {
+      return html`<${EmptyState} icon="search" title="Ask a question">
+        <p>Plain words work best, such as “which day do we ship?”. Only trusted facts are found.</p>
+      <//>`;
     }
-    if (results.value) {
-      const pack = results.value;
-      return html`<${SearchResults} pack=${pack} session=${session} scope=${form.scope} />`;
-    }
-    return html`<${EmptyState} icon="search" title="Ask a question">
-      <p>Plain words work best, such as “which day do we ship?”. Only trusted facts are found.</p>
-    <//>`;
+    if (pack) return html`<${SearchResults} pack=${pack} session=${session} scope=${form.scope} />`;
+    const { error, retry } = scopes.error ? scopes : results;
+    return html`<${LoadingOrError} error=${error} onRetry=${retry} />`;
   }
 
   return html`<div class="page">
@@ -127,8 +131,8 @@ export function SearchPage({ session, query }) {
           aria-label="Question"
           placeholder="Ask as an agent would"
           autocomplete="off"
-          value=${form.q}
-          onInput=${inputHandler("q")}
+          value=${typed ?? form.q}
+          onInput=${inputHandler(setTyped)}
         />
       </label>
       <div class="fields">
@@ -136,6 +140,7 @@ export function SearchPage({ session, query }) {
           label="Scope"
           value=${form.scope}
           options=${knownScopes}
+          emptyLabel="all of yours"
           onChange=${changeHandler("scope")}
         />
         <${SelectField}
@@ -157,19 +162,19 @@ export function SearchPage({ session, query }) {
             type="date"
             max="9999-12-31"
             value=${form.as_of}
-            onInput=${inputHandler("as_of")}
+            onInput=${inputHandler((date) => setForm({ as_of: date }, { replace: true }))}
           />
         </label>
       </div>
     </search>
-    <div class="results" aria-busy=${results.isLoading}>
+    <div class="results" aria-busy=${results.isLoading || typed !== null}>
       ${
         betterScopes.value?.[0] &&
         html`<p class="meta">
           Better matches are in
           ${betterScopes.value.map(
             (scope) =>
-              html`<button class="small" onClick=${() => setField("scope", scope)}>
+              html`<button class="small" onClick=${() => setForm({ scope })}>
                 ${scope}
               </button>`,
           )}
@@ -181,12 +186,38 @@ export function SearchPage({ session, query }) {
 }
 
 /**
+ * Returns an input's handler, which calls `onInput` with its value.
+ * @param {(value: string) => void} onInput
+ * @returns {(event: Event & {currentTarget: HTMLInputElement}) => void}
+ */
+const inputHandler = (onInput) => (event) => onInput(event.currentTarget.value);
+
+/**
+ * Shows the entry that a reference names, whatever its state and whatever the form's filters.
+ * @param {{reference: string, session: Session}} props
+ */
+function NamedEntry({ reference, session }) {
+  const loaded = useLoad(
+    () => callOperation("fact", { ref: reference, client: "ui" }),
+    [reference],
+  );
+  if (!loaded.value)
+    return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  const { entry } = loaded.value;
+  return html`<div class="box found named">
+    <p class="text" dir="auto">${entry.text}</p>
+    <${RecalledItemMeta} item=${entry} session=${session} />
+  </div>`;
+}
+
+/**
  * Shows what a recall returned: its warnings, its facts, and the reply as an agent gets it.
  * @param {{pack: Api["Pack"], session: Session, scope: string}} props
  */
 function SearchResults({ pack, session, scope }) {
   const agentReply = { ...pack, items: pack.items.map(({ explanation: _, ...item }) => item) };
-  const scopeText = scope === "global" ? scope : `${scope} and global`;
+  const chosenText = scope === "global" ? scope : `${scope} and global`;
+  const scopeText = scope ? chosenText : "all of your scopes";
   const methodText =
     pack.retrieval_mode === "hybrid" ? "by meaning and keywords" : "by keywords alone";
   return html`
