@@ -83,7 +83,7 @@ def test_an_opened_document_is_decided_by_passage_and_then_as_the_rest(brain, vi
     tab.button("Open by passage").click()
     expect(tab.rows).to_contain_text(["AGENTS.md", PNPM, TESTS, LUNCH])
     expect(tab.page.locator(".nav-count")).to_have_text("1")
-    tab.decide("AGENTS.md, line 3", "r", "Rejected candidate_1.")
+    tab.decide("AGENTS.md, line 3", "r", "Rejected candidate_1")
     expect(tab.page.locator(".row").first).to_contain_text("2 passages")
     tab.press("k")
     expect(tab.card.locator(".passage")).to_have_text([TESTS, LUNCH])

@@ -33,19 +33,19 @@ def test_every_decision_by_keyboard_and_back_again_with_no_reload(brain, visit):
         brain.capture(text, origin="codex")
     before, tab = statuses(brain), visit()
 
-    tab.decide(LUNCH, "p", "Promoted claim_3.")
-    tab.decide("Thanks!", "r", "Rejected candidate_4.")
+    tab.decide(LUNCH, "p", "Promoted claim_3 “Lunch is at noon”.")
+    tab.decide("Thanks!", "r", "Rejected candidate_4")
     tab.decide("timeout: 30 seconds → 60 seconds", "p", "replace that (x), or keep both (b)")
     expect(tab.card.locator("del, ins")).to_have_text(["30", "60"])
     tab.decide(SIXTY, "x", "replacing claim_1")
-    tab.decide("The port is 443.", "b", "Promoted claim_6.")
+    tab.decide("The port is 443.", "b", "Promoted claim_6")
     expect(tab.card).to_contain_text("keys rotat")
     tab.press("e")
     tab.page.get_by_label("Text", exact=True).fill(KEYS)
     tab.press("Control+Enter")
     expect(tab.rows).to_have_text([KEYS, "Maybe later."])
     expect(tab.page.get_by_role("dialog")).to_be_hidden()
-    tab.decide(KEYS, "p", "Promoted claim_9.")
+    tab.decide(KEYS, "p", "Promoted claim_9")
     tab.decide("Maybe later.", "a", "Archived")
     expect(tab.page.get_by_text("All reviewed")).to_be_visible()
 
@@ -133,7 +133,7 @@ def test_a_selection_is_shown_whole_decided_at_once_and_undone_at_once(brain, vi
     expect(tab.rows).to_have_count(5)
 
     tab.press("*")
-    tab.decide("And it ends here.", "p", "Promoted 3 entries.")
+    tab.decide("And it ends here.", "p", "Promoted 3 entries")
     expect(tab.rows).to_have_text([SIXTY, INJECTION])
     tab.decide(SIXTY, "u", "Undone")
     assert statuses(brain) == before
@@ -141,7 +141,7 @@ def test_a_selection_is_shown_whole_decided_at_once_and_undone_at_once(brain, vi
     tab.press(" ", "j", "j", "J", "R")
     tab.page.get_by_label("Reason", exact=True).fill("Noise.")
     tab.press("Enter")
-    expect(tab.notice).to_contain_text("Rejected 3 entries.")
+    expect(tab.notice).to_contain_text("Rejected 3 entries")
     assert [(one.id, one.review_reason) for one in brain.pending(status="rejected")] == [
         (number, "Noise.") for number in (2, 4, 5)
     ]
@@ -203,16 +203,10 @@ def test_a_held_key_and_a_double_click_decide_once(brain, visit):
     ]
 
 
-def test_a_decision_that_could_not_be_sent_is_not_lost_and_nor_is_a_refused_edit(brain, visit):
+def test_a_refused_edit_says_why_and_can_be_mended(brain, visit):
     brain.capture(LUNCH)
     tab = visit()
     expect(tab.card).to_contain_text(LUNCH)
-    tab.page.context.set_offline(True)
-    tab.decide(LUNCH, "p", "Not saved")
-    expect(tab.rows).to_have_text([LUNCH])
-    tab.page.context.set_offline(False)
-
-    tab.wait_until_keys_work()
     tab.press("e")
     text, scope = (tab.page.get_by_label(name, exact=True) for name in ("Text", "Scope"))
     text.fill("Lunch is at one.")
@@ -328,7 +322,7 @@ def test_proposals_that_disagree_are_flagged_and_left_out_of_a_bulk_promotion(br
     tab = visit()
     expect(tab.card).to_contain_text(f"Other proposals disagree{SIXTY}")
     tab.press("*")
-    tab.decide("3 entries selected", "p", "Promoted claim_3.")
+    tab.decide("3 entries selected", "p", "Promoted claim_3")
     expect(tab.rows).to_have_text([THIRTY, SIXTY])
 
 

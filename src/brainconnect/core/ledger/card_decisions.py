@@ -7,6 +7,7 @@ shown. A decision sends the seal back, and is refused if it no longer matches.
 import hashlib
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 
 from brainconnect.core.ledger import (
     access,
@@ -17,6 +18,7 @@ from brainconnect.core.ledger import (
     drafts,
     review,
     rivals,
+    state,
     versions,
 )
 from brainconnect.core.ledger.feedback import COMPLAINTS
@@ -29,6 +31,16 @@ from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.store.transaction import Transaction
 
 
+class EditConflict(StateConflict):
+    """An edit would contradict these trusted facts, which the reviewer must replace or keep."""
+
+    def __init__(self, facts: list[Entry]) -> None:
+        self.refs = tuple(fact.ref for fact in facts)
+        super().__init__(
+            f"That would contradict {', '.join(self.refs)}; replace that fact, or keep both."
+        )
+
+
 def apply_decision(journal: Journal, entry: Entry, decision: Decision) -> Entry:
     """Check a decision's seal, carry it out, and return the entry as it then is.
 
@@ -39,7 +51,9 @@ def apply_decision(journal: Journal, entry: Entry, decision: Decision) -> Entry:
     older = _get_entries(journal, decision.supersedes)
     kept = _get_entries(journal, decision.keeps)
     twins = _get_entries(journal, decision.twins)
-    require_seal_matches(journal.tx, decision.seal, entry, (*older, *kept, *twins))
+    # What a new wording conflicts with was not on the card. An id is enough to pin a fact's text.
+    on_card = () if decision.action == "edit" else (*older, *kept, *twins)
+    require_seal_matches(journal.tx, decision.seal, entry, on_card)
     if any(twin.status != "pending" for twin in twins):
         raise InvalidRequest("Only pending entries are twins; name a fact in supersedes or keeps.")
     match decision.action:
@@ -54,7 +68,7 @@ def apply_decision(journal: Journal, entry: Entry, decision: Decision) -> Entry:
         case "unanchor":
             return anchor_review.unanchor_entry(journal, entry, decision.anchors)
         case "edit":
-            return _edit(journal, entry, decision)
+            return _edit(journal, entry, decision, older, kept)
     for twin in twins:
         if decision.action == "archive":
             review.archive(journal, twin)
@@ -103,13 +117,42 @@ def _promote(journal: Journal, entry: Entry, older: list[Entry], kept: list[Entr
     return fact
 
 
-def _edit(journal: Journal, entry: Entry, decision: Decision) -> Entry:
+def _edit(
+    journal: Journal, entry: Entry, decision: Decision, older: list[Entry], kept: list[Entry]
+) -> Entry:
+    """Edit an entry, if each fact that it would contradict is to be replaced or kept."""
+    scope = entry.scope
     if decision.scope is not None:
         scope = journal.actor.require_scope(drafts.parse_storable_scope(decision.scope))
+    contradicted = _find_contradicted(journal, entry, decision.text, scope)
+    if unsettled := [fact for fact in contradicted if fact not in (*older, *kept)]:
+        raise EditConflict(unsettled)
+
+    # The edit passes these on to the new wording, so that no contradiction opens.
+    for fact in contradicted:
+        state.add_contradiction(journal, fact, entry, "false_positive")
+    if decision.scope is not None:
         entry = review.rescope(journal, entry, scope)
     if decision.tags is not None:
         entry = review.retag(journal, entry, drafts.mask_tags(parse_tags(decision.tags)))
-    return entry if decision.text is None else review.edit(journal, entry, decision.text)
+    if decision.text is not None:
+        entry = review.edit(journal, entry, decision.text)
+    for fact in contradicted:
+        if fact in older:
+            entry = review.supersede(journal, fact, entry)
+    return entry
+
+
+def _find_contradicted(journal: Journal, entry: Entry, text: str | None, scope: str) -> list[Entry]:
+    """Return the visible facts that a fact would newly contradict, with this text and scope."""
+    if entry.status != "promoted" or (text is None and scope == entry.scope):
+        return []
+    edited = replace(entry, scope=scope)
+    if text is not None:
+        draft = drafts.make_reworded_draft(entry, text, by=journal.by, now=journal.now)
+        edited = replace(edited, text=draft.fields["text"])
+    found = conflicts.find_unjudged_conflicts(journal, edited)
+    return [fact for fact in found if journal.actor.sees(fact.scope)]
 
 
 def _digest_everything(tx: Transaction, entry: Entry) -> str:
@@ -138,8 +181,8 @@ def _digest_everything(tx: Transaction, entry: Entry) -> str:
 
 
 def _digest_state(entry: Entry) -> str:
-    state = (entry.status, entry.scope, entry.tags, entry.valid_until, entry.replaces)
-    return _digest(entry.id, *state)
+    fields = (entry.status, entry.scope, entry.tags, entry.valid_until, entry.replaces)
+    return _digest(entry.id, *fields)
 
 
 def _digest(*values: object) -> str:

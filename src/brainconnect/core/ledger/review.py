@@ -284,10 +284,12 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         replaces=entry.replaces if is_pending else entry.id,
         besides=[entry.id],
         retired=entry.retired,
+        despite_rejection=True,
     )
     if not is_new:
+        step = "decide on it" if successor.status == "pending" else f"archive {entry.ref}"
         raise StateConflict(
-            f"{successor.ref} already says that and is {successor.status}; decide on it instead."
+            f"{successor.ref} already says that and is {successor.status}; {step} instead."
         )
     journal.tx.run(
         "inherit_citations",
@@ -298,6 +300,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
     anchors.inherit_anchors(journal.tx, entry, successor)
     journal.append("edited", {"successor": successor.id}, entry_id=entry.id, note=journal.note)
     if not is_pending:
+        _refuse_unsafe_wording(journal, entry, successor)
         # A conflict that a person has settled must not open again for the new wording.
         for earlier in journal.tx.contradictions("contradictions_of", ids=[entry.id]):
             other = journal.tx.entry(earlier.other(entry.id))
@@ -388,15 +391,36 @@ def _reviewer_fields(journal: Journal) -> dict[str, Any]:
     return {"reviewed_at": journal.now, "reviewed_by": journal.by}
 
 
+def _scan_for_promotion(journal: Journal, entry: Entry) -> Screen:
+    citations = journal.tx.citations([entry.id])[entry.id]
+    inspection = run_optional_engines(lambda screen: screen.entry(entry, citations))
+    screen = Screen("memory_promotion", inspection=inspection)
+    screen.entry(entry, citations)
+    return screen
+
+
+def _refuse_unsafe_wording(journal: Journal, fact: Entry, successor: Entry) -> None:
+    """Raise SafetyRefused if a fact's new wording is blocked, naming only the fact.
+
+    The refusal rolls the successor back, so there is nothing left to reject or override.
+    """
+    screen = _scan_for_promotion(journal, successor)
+    if screen.withholds(successor):
+        causes = screen.blocking_findings
+        reason = causes[0].message if causes else "It could not be scanned"
+        raise SafetyRefused(
+            f"The safety scan stopped the new wording. {reason}. {fact.ref} is unchanged; "
+            "word it differently.",
+            screen.report,
+        )
+
+
 def pass_safety_check(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
     """Scan an entry that is being promoted, and raise SafetyRefused if it is blocked.
 
     With an `override_reason`, record the override instead, and return the changed entry.
     """
-    citations = journal.tx.citations([entry.id])[entry.id]
-    inspection = run_optional_engines(lambda screen: screen.entry(entry, citations))
-    screen = Screen("memory_promotion", inspection=inspection)
-    screen.entry(entry, citations)
+    screen = _scan_for_promotion(journal, entry)
     is_blocked = screen.withholds(entry)
     if override_reason is None:
         if is_blocked:

@@ -18,7 +18,7 @@ _FIELDS: dict[Action, tuple[str, ...]] = {
     "reject": ("twins",),
     "archive": ("twins",),
     "confirm": (),
-    "edit": ("text", "scope", "tags"),
+    "edit": ("text", "scope", "tags", "supersedes", "keeps"),
     "anchor": ("anchors",),
     "unanchor": ("anchors",),
 }
@@ -113,6 +113,7 @@ class Decision:
 
     To promote, each fact that the entry conflicts with must be in `supersedes` or `keeps`, unless
     that is only `suspected`. These two and `twins` take only entries that were on the card.
+    An edit that would make a fact contradict another is held until that is in one of the two.
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
@@ -146,7 +147,7 @@ class Decision:
         fields_set = set(to_json(self)) - {"ref", "seal", "action"}
         if unused := fields_set.difference(allowed):
             raise InvalidRequest(f"To {self.action}, leave out {' and '.join(sorted(unused))}.")
-        if self.action == "edit" and not fields_set:
+        if self.action == "edit" and not fields_set & {"text", "scope", "tags"}:
             raise InvalidRequest("Nothing to change; give a text, a scope or tags.")
 
 

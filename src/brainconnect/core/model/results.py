@@ -340,6 +340,8 @@ class Decided:
     rivals: tuple[str, ...] = optional(())
     # Why `decide`, or a promotion by filter, left this entry as it was.
     held: str | None = optional(None)
+    # The facts that a held edit would contradict. Name each in `supersedes` or `keeps`.
+    held_by: tuple[str, ...] = optional(())
 
 
 @record

@@ -379,6 +379,7 @@ def _decide_each(
     # An edit's result has another id than the entry that was named.
     result_ids: list[int] = []
     reasons_held: dict[int, str] = {}
+    held_by: dict[int, tuple[str, ...]] = {}
     for entry_id in ids:
         outcome = review.try_decision(
             journal, entry_id, partial(decide_one, entry_id), hold_on=hold_on
@@ -386,12 +387,18 @@ def _decide_each(
         if isinstance(outcome, BrainError):
             result_ids.append(entry_id)
             reasons_held[entry_id] = str(outcome)
+            if isinstance(outcome, card_decisions.EditConflict):
+                held_by[entry_id] = outcome.refs
         else:
             result_ids.append(outcome.id)
 
     dropped_anchors = anchor_review.describe_dropped_anchors(journal.tx, result_ids, first_seq)
     results = details.describe_decided(journal.tx, journal.actor, result_ids, reasons_held)
     return [
-        replace(result, warnings=(*result.warnings, *dropped_anchors.get(result_id, ())))
+        replace(
+            result,
+            warnings=(*result.warnings, *dropped_anchors.get(result_id, ())),
+            held_by=held_by.get(result_id, ()),
+        )
         for result_id, result in zip(result_ids, results, strict=True)
     ]

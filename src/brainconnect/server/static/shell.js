@@ -18,25 +18,30 @@ import { HistoryPage } from "./pages/history.js";
 import { OverviewPage } from "./pages/overview.js";
 import { DisputesPage, InboxPage } from "./pages/queue.js";
 import { SearchPage } from "./pages/search.js";
+import { OpenEditDialog } from "./review/dialogs.js";
 import { reviewSession } from "./review/session.js";
 import { ShortcutHelp } from "./shortcut-help.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/libraries.js";
 
+const isReviewer = (/** @type {Session} */ session) => session.reviews;
+// A history is what one's own agents have recorded, and this role records nothing.
+const hasHistory = (/** @type {Session} */ session) => session.role !== "readonly";
+
 /**
  * The pages by their name in the URL. One with a `label` is in the navigation, and `g` followed by
- * its `shortcut` opens it. Only reviewers get a page that is not `forAllRoles`.
+ * its `shortcut` opens it. One with `isFor` is only for the logins that it accepts.
  * @type {Record<string, {component: unknown, label?: string, shortcut?: string,
- *   forAllRoles?: boolean}>}
+ *   isFor?: (session: Session) => boolean}>}
  */
 const PAGES = {
-  inbox: { component: InboxPage, label: "Inbox", shortcut: "i" },
-  disputes: { component: DisputesPage, label: "To settle", shortcut: "t" },
-  facts: { component: FactsPage, label: "Facts", shortcut: "f", forAllRoles: true },
-  search: { component: SearchPage, label: "Search", shortcut: "s", forAllRoles: true },
-  graph: { component: GraphPage, label: "Graph", shortcut: "g", forAllRoles: true },
-  history: { component: HistoryPage, label: "History", shortcut: "h", forAllRoles: true },
-  overview: { component: OverviewPage, label: "Overview", shortcut: "o" },
-  entry: { component: EntryPage, forAllRoles: true },
+  inbox: { component: InboxPage, label: "Inbox", shortcut: "i", isFor: isReviewer },
+  disputes: { component: DisputesPage, label: "To settle", shortcut: "t", isFor: isReviewer },
+  facts: { component: FactsPage, label: "Facts", shortcut: "f" },
+  search: { component: SearchPage, label: "Search", shortcut: "s" },
+  graph: { component: GraphPage, label: "Graph", shortcut: "g" },
+  history: { component: HistoryPage, label: "History", shortcut: "h", isFor: hasHistory },
+  overview: { component: OverviewPage, label: "Overview", shortcut: "o", isFor: isReviewer },
+  entry: { component: EntryPage },
 };
 
 /**
@@ -45,7 +50,7 @@ const PAGES = {
  */
 function allowedPages(session) {
   if (loginKind === "viewer") return ["graph"];
-  return Object.keys(PAGES).filter((name) => session.reviews || PAGES[name].forAllRoles);
+  return Object.keys(PAGES).filter((name) => PAGES[name].isFor?.(session) ?? true);
 }
 
 /**
@@ -71,7 +76,7 @@ export function Shell({ session }) {
   /** @type {import("./common/shortcuts.js").Bindings} */
   const shortcuts = { "/": () => navigate("search"), "?": openHelp };
   for (const name of navigationPages) shortcuts[`g ${PAGES[name].shortcut}`] = () => navigate(name);
-  if (session.reviews) shortcuts.u = () => reviewSession.undo();
+  if (session.reviews) shortcuts.u = () => changes.undoOneMore();
   useShortcuts(shortcuts);
 
   return html`<div class="shell ${loginKind}">
@@ -87,6 +92,7 @@ export function Shell({ session }) {
     <main ref=${main} tabindex="-1" key=${`${pageName}/${id}`}>
       <${PAGES[pageName].component} session=${session} id=${id} query=${query} />
     </main>
+    <${OpenEditDialog} />
     <${Notices}><${SavingStatus} /><//>
     ${isHelpOpen && html`<${ShortcutHelp} onClose=${() => setHelpOpen(false)} />`}
   </div>`;

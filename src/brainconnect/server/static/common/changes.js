@@ -16,7 +16,7 @@ import { readStored, writeStored } from "./tab-storage.js";
 
 /**
  * `describe` gives the notice, `size` is how many things the change decides, and `taskKeyOf` names
- * the task to go back to after an undo.
+ * the review task to go back to after an undo.
  * @template R
  * @typedef {{describe: (result: R) => string | Notice, size?: number,
  *   taskKeyOf?: (result: R) => string | undefined}} SendOptions
@@ -32,7 +32,20 @@ const NAME_LENGTH = 48;
  * Returns the start of a fact's text in quotes, for a notice.
  * @param {string} text
  */
-export const nameFact = (text) => `“${truncate(text.replaceAll("`", "").trim(), NAME_LENGTH)}”`;
+export function nameFact(text) {
+  // A notice sets what is between backticks as code, and has its own full stop.
+  const plain = text.replaceAll("`", "").trim().replace(/\.$/, "");
+  return `“${truncate(plain, NAME_LENGTH)}”`;
+}
+
+/**
+ * Returns what to say of a change that `send` rejected. Only a refusal is known not to be saved.
+ * @param {unknown} error
+ */
+export const describeFailure = (error) =>
+  error instanceof ApiError && error.isTemporary
+    ? error.message
+    : `Not saved. ${errorMessage(error)}`;
 
 // `crypto.randomUUID` is missing on plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -52,7 +65,8 @@ class Changes extends EventTarget {
   #abandoned;
   #stopper = new AbortController();
   #endPause = () => {};
-  #isUndoing = false;
+  /** @type {Set<number | Request>} The decisions and unanswered changes that are being undone. */
+  #undoing = new Set();
 
   /** How many things are decided in this tab, and not yet known to be saved. */
   get unsavedCount() {
@@ -94,15 +108,29 @@ class Changes extends EventTarget {
    * Undoes a decision, or else this tab's latest. Does nothing while another undo is under way.
    * @param {number} [decision]
    */
-  async undo(decision) {
+  undo(decision) {
     ignoreSecondClick();
-    if (this.#isUndoing) return;
-    this.#isUndoing = true;
-    try {
-      const undoable = await this.#findUndoable(decision);
-      if (undoable) await this.#sendUndo(undoable);
-    } finally {
-      this.#isUndoing = false;
+    if (this.#undoing.size > 0) return;
+    if (decision) this.#undoDecision(decision);
+    else this.undoOneMore();
+  }
+
+  /** Undoes the latest change that is not being undone already, even one still being saved. */
+  async undoOneMore() {
+    const unanswered = [...this.#unsaved.keys()].findLast(
+      (request) => request.operation !== "undo" && !this.#undoing.has(request),
+    );
+    const saved = this.undoStack.findLast(({ decision }) => !this.#undoing.has(decision));
+    if (unanswered) {
+      this.#undoing.add(unanswered);
+      const result = await this.#unsaved.get(unanswered)?.catch(() => null);
+      this.#undoing.delete(unanswered);
+      await this.#undoDecision(result?.decision);
+    } else if (saved) {
+      await this.#undoDecision(saved.decision);
+    } else {
+      await Promise.allSettled(this.#unsaved.values());
+      showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
     }
   }
 
@@ -123,34 +151,27 @@ class Changes extends EventTarget {
   }
 
   /**
-   * Returns what an undo is about. If that is still being saved, it waits for the answer.
-   * @param {number | undefined} decision
+   * Undoes a decision, if it is one of this tab's and still stands.
+   * @param {number} decision
    */
-  async #findUndoable(decision) {
-    const latest = [...this.#unsaved.values()].at(-1);
-    if (!decision && latest) {
-      const result = await latest.catch(() => null);
-      return this.undoStack.find((undoable) => undoable.decision === result?.decision);
-    }
-    const found = this.undoStack.findLast((each) => !decision || each.decision === decision);
-    if (!found) showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
-    return found;
-  }
-
-  /** @param {Undoable} undoable */
-  async #sendUndo(undoable) {
-    const { decision, summary } = undoable;
+  async #undoDecision(decision) {
+    const undoable = this.undoStack.find((each) => each.decision === decision);
+    if (!undoable) return;
+    this.#undoing.add(decision);
     try {
-      await this.send("undo", { decision }, { describe: () => `Undone: ${summary}` });
+      await this.send("undo", { decision }, { describe: () => `Undone: ${undoable.summary}` });
       this.dispatchEvent(new CustomEvent("undone", { detail: undoable }));
     } catch (error) {
-      showWarning(`Could not undo: ${summary} ${errorMessage(error)}`);
+      showWarning(`Undo failed. ${errorMessage(error)}`);
     }
+    this.#undoing.delete(decision);
   }
 
   /**
+   * Sends a request once all the earlier ones have been answered.
    * @param {Request} request
    * @param {SendOptions<any>} options
+   * @returns {Promise<any>}
    */
   #enqueue(request, options) {
     const { signal } = this.#stopper;
@@ -167,6 +188,7 @@ class Changes extends EventTarget {
   }
 
   /**
+   * Returns a request's result or throws its refusal, after as many attempts as that takes.
    * @param {Request} request
    * @param {AbortSignal} stopped
    */

@@ -1,8 +1,9 @@
 // Sends a reviewer's decisions to the server, and words the notice that reports each.
 // A decision carries its card's seal. If the entry has changed since, the server holds it back.
 
-import { callOperation, errorMessage } from "../common/api.js";
+import { changes, describeFailure, nameFact } from "../common/changes.js";
 import { formatCount } from "../common/format.js";
+import { showWarning } from "../common/notices.js";
 import { parseEntryId } from "../common/router.js";
 import { blockingConflicts, factsRetiredBy } from "./neighbours.js";
 import { reviewSession } from "./session.js";
@@ -34,16 +35,22 @@ export function sendDecision(items, verdictFor, note) {
     ...verdictFor(card),
   }));
   const tasks = items.flatMap(({ task }) => task ?? []);
+  /** @param {Api["Ruling"]} ruling */
+  function describe({ entries }) {
+    const taken = decisions.filter((_, index) => !entries[index].held);
+    const clearedTwins = taken.flatMap(({ twins }) => twins ?? []).length;
+    return describeDecision(decisions[0].action, entries, clearedTwins);
+  }
+  /** @param {Api["Ruling"]} ruling */
+  const taskKeyOf = ({ entries }) => items.find((_, index) => !entries[index].held)?.task?.key;
   return reviewSession.submit(tasks, async () => {
-    const { decision, entries } = await callOperation("decide", { decisions, note });
+    const options = { describe, taskKeyOf, size: items.length };
+    const { entries } = await changes.send("decide", { decisions, note }, options);
     const heldReasons = new Map();
-    let clearedTwins = 0;
-    for (const [index, entry] of entries.entries()) {
-      if (entry.held) heldReasons.set(items[index].task?.key, entry.held);
-      else clearedTwins += decisions[index].twins?.length ?? 0;
+    for (const [index, { held }] of entries.entries()) {
+      if (held) heldReasons.set(items[index].task?.key, held);
     }
-    const summary = summariseDecision(decisions[0].action, entries, clearedTwins);
-    return { decision, heldReasons, summary };
+    return { heldReasons };
   });
 }
 
@@ -74,38 +81,33 @@ export function promotionVerdict(card, replacedIds) {
 }
 
 /**
- * Saves an edit and returns the edited entry's id, or throws an error for the form to show.
+ * Saves an edit, and returns the edited entry, or the unchanged one with why it is `held`.
+ * That reason, like a refusal, is for the form to show.
  * @param {TaskCard} item
  * @param {Omit<Verdict, "action">} fields
  */
 export async function saveEdit({ task, card }, fields) {
-  let failure = null;
-  let id = card.entry.id;
-  const decisions = /** @type {Api["Decision"]} */ ({
-    ref: id,
-    seal: card.seal,
-    action: "edit",
-    ...fields,
-  });
-  async function send() {
-    try {
-      const { decision, entries } = await callOperation("decide", { decisions });
-      if (entries[0].held) throw new Error(entries[0].held);
-      id = parseEntryId(entries[0].id);
-      const { originalTasks } = reviewSession;
-      if (task) originalTasks.set(id, originalTasks.get(task.id) ?? task);
-      return { decision, summary: summariseDecision("edit", entries) };
-    } catch (error) {
-      // The form shows the error, so the empty summary keeps it out of a notice.
-      failure = error;
-      return { decision: null, summary: "" };
-    }
+  /** @type {Api["Decision"]} */
+  const decisions = { ref: card.entry.id, seal: card.seal, action: "edit", ...fields };
+  const { entries } = await changes.send(
+    "decide",
+    { decisions },
+    {
+      describe: ({ entries }) => (entries[0].held ? "" : describeDecision("edit", entries)),
+      taskKeyOf: () => task?.key,
+    },
+  );
+  const [edited] = entries;
+  if (task && !edited.held) {
+    const id = parseEntryId(edited.id);
+    const { originalTasks } = reviewSession;
+    originalTasks.set(id, originalTasks.get(task.id) ?? task);
+    reviewSession.heldReasons.delete(task.key);
+    await reviewSession.goToTaskWhenListed(
+      edited.status === "pending" ? taskKey("proposal", id) : undefined,
+    );
   }
-  await reviewSession.submit(task ? [task] : [], send, { keepInList: true });
-  if (failure) throw failure;
-  if (task?.type === "proposal")
-    reviewSession.goToTask(reviewSession.inbox, taskKey("proposal", id));
-  return id;
+  return edited;
 }
 
 /**
@@ -116,10 +118,17 @@ export async function saveEdit({ task, card }, fields) {
  */
 export function changeAnchor({ task, card }, action, name) {
   const decisions = { ref: card.entry.id, seal: card.seal, action, anchors: [name] };
-  const send = async () => {
-    const { decision, entries } = await callOperation("decide", { decisions });
-    return { decision, summary: summariseDecision(action, entries) };
-  };
+  async function send() {
+    await changes.send(
+      "decide",
+      { decisions },
+      {
+        describe: ({ entries }) => describeDecision(action, entries),
+        taskKeyOf: () => task?.key,
+      },
+    );
+    return {};
+  }
   return reviewSession.submit(task ? [task] : [], send, { keepInList: true });
 }
 
@@ -131,13 +140,9 @@ export function changeAnchor({ task, card }, action, name) {
  */
 export function resolveContradiction(task, seals, keep) {
   return reviewSession.submit([task], async () => {
-    const { decision } = await callOperation("resolve", {
-      contradiction: task.id,
-      keep,
-      keep_both: !keep,
-      seals,
-    });
-    return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
+    const answer = { contradiction: task.id, keep, keep_both: !keep, seals };
+    await changes.send("resolve", answer, pairOptions(task, keep));
+    return {};
   });
 }
 
@@ -151,9 +156,22 @@ export function settleRivals(task, seals, keep) {
   const [first, second] = task.entries;
   return reviewSession.submit([task], async () => {
     const answer = { first, second, keep, keep_both: !keep, seals };
-    const { decision } = await callOperation("settle", answer);
-    return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
+    await changes.send("settle", answer, pairOptions(task, keep));
+    return {};
   });
+}
+
+/**
+ * Returns how to report a decision about a pair: "Kept", and the one that stays or both.
+ * @param {Task} task
+ * @param {number | undefined} keep
+ */
+function pairOptions(task, keep) {
+  const names = (keep ? [keep] : task.entries).map(
+    (id) => `claim_${id} ${nameFact(reviewSession.cardCache.get(id)?.entry.text ?? "")}`,
+  );
+  const text = `Kept ${keep ? "" : "both "}${names.join(" and ")}.`;
+  return { describe: () => text, taskKeyOf: () => task.key };
 }
 
 /**
@@ -167,13 +185,21 @@ export function decideDocuments(tasks, action, note) {
   const documents = tasks.map(({ document: { id, seal } }) => ({ id, seal }));
   async function send() {
     try {
-      const ruling = await callOperation("decide_documents", { documents, action, note });
-      return { decision: ruling.decision, summary: summariseDocuments(tasks, action, ruling) };
+      await changes.send(
+        "decide_documents",
+        { documents, action, note },
+        {
+          describe: (ruling) => summariseDocuments(tasks, action, ruling),
+          taskKeyOf: () => tasks[0].key,
+          size: tasks.length,
+        },
+      );
     } catch (error) {
       // Alone, a document is marked "Look again". Of several, only one that has changed is.
       if (tasks.length === 1) throw error;
-      return { decision: null, summary: `Not saved. ${errorMessage(error)}` };
+      showWarning(describeFailure(error));
     }
+    return {};
   }
   return reviewSession.submit(tasks, send, { keepInList: true });
 }
@@ -204,7 +230,7 @@ function summariseDocuments(tasks, action, { decided, retired, held = [] }) {
  * @param {Verdict["action"]} action
  * @param {Api["Decided"][]} entries
  */
-function summariseDecision(action, entries, clearedTwins = 0) {
+function describeDecision(action, entries, clearedTwins = 0) {
   const done = entries.filter((entry) => !entry.held);
   const held = entries.filter((entry) => entry.held);
   const sentences = [];
@@ -213,26 +239,29 @@ function summariseDecision(action, entries, clearedTwins = 0) {
   const [firstWarning] = done.flatMap((entry) => entry.warnings ?? []);
   if (firstWarning) sentences.push(firstWarning);
   const isDisputed = done.some((entry) => entry.status === "promoted" && !entry.trusted);
-  if (action === "promote" && isDisputed) sentences.push("A contradiction is open.");
+  if (["promote", "edit"].includes(action) && isDisputed)
+    sentences.push("A contradiction is open.");
 
   if (held.length === 1) sentences.push(`Not done: ${held[0].held}`);
   if (held.length > 1) sentences.push(`${held.length} need another look, and stay in the list.`);
-  return sentences.join(" ");
+  return { text: sentences.join(" "), isProblem: held.length > 0 };
 }
 
 /**
- * Returns a sentence such as "Promoted claim_7, replacing claim_3, and cleared 2 duplicates."
+ * Returns a sentence such as "Promoted claim_7 “The port is 80”, replacing claim_3."
  * @param {Verdict["action"]} action
  * @param {Api["Decided"][]} done
  * @param {number} clearedTwins
  */
 function describeDone(action, done, clearedTwins) {
+  const [{ id, text, supersedes = [] }] = done;
   const isSingle = done.length === 1;
-  const subject = isSingle ? done[0].id : formatCount(done.length, "entry", "entries");
+  const subject = isSingle
+    ? `${id} ${nameFact(text)}`
+    : `${formatCount(done.length, "entry", "entries")}: ${nameFact(text)} and ${done.length - 1} more`;
   const clauses = [`${PAST_TENSE[action]} ${subject}`];
-  const replaced = done.flatMap((entry) => entry.supersedes ?? []);
-  if (action === "promote" && isSingle && replaced.length > 0) {
-    clauses.push(`replacing ${replaced.join(", ")}`);
+  if (action === "promote" && isSingle && supersedes.length > 0) {
+    clauses.push(`replacing ${supersedes.join(", ")}`);
   }
   if (clearedTwins > 0) clauses.push(`and cleared ${formatCount(clearedTwins, "duplicate")}`);
   return `${clauses.join(", ")}.`;

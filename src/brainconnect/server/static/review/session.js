@@ -1,9 +1,10 @@
 // The review session: what this browser tab knows of the two queues, and what it has decided.
-// Updates are optimistic. A decided task leaves the list at once, and requests are sent in order
-// in the background. A task whose decision the server holds back returns with the reason.
+// Updates are optimistic. A decided task leaves the list at once, while `changes` saves the
+// decision. A task whose decision the server holds back returns with the reason.
 
-import { ApiError, callOperation, errorMessage } from "../common/api.js";
-import { showNotice, showWarning } from "../common/notices.js";
+import { callOperation, errorMessage } from "../common/api.js";
+import { changes, describeFailure } from "../common/changes.js";
+import { showWarning } from "../common/notices.js";
 import { currentRoute, navigate } from "../common/router.js";
 import { CardCache } from "./card-cache.js";
 import { TaskQueue } from "./task-queue.js";
@@ -17,9 +18,8 @@ import {
 } from "./tasks.js";
 
 /**
- * What became of a request. `decision` is the id by which it can be undone, `summary` is the text
- * of its notice, and `heldReasons` says by task key why a decision was not taken.
- * @typedef {{decision?: number | null, summary: string, heldReasons?: Map<string, string>}} Outcome
+ * What became of a decision. `heldReasons` says by task key why it was not taken.
+ * @typedef {{heldReasons?: Map<string, string>}} Outcome
  */
 
 const POLL_MILLISECONDS = 20_000;
@@ -36,8 +36,6 @@ class ReviewSession extends EventTarget {
   cardCache = new CardCache();
   isLoaded = false;
   error = "";
-  /** Rises with every change that this tab makes to the ledger. */
-  changeCount = 0;
   /** @type {Map<string, string>} Why a decision was not taken, by task key. */
   heldReasons = new Map();
   /** @type {Map<number, Task>} For each edited entry, the task whose place it keeps. */
@@ -48,8 +46,6 @@ class ReviewSession extends EventTarget {
   unfoldedIds = new Set();
   /** The key of the document whose passages are listed one by one, or "". */
   openedKey = "";
-  /** @type {{decision: number, summary: string, tasks: Task[]}[]} */
-  undoStack = [];
 
   /** @type {DocumentTask[]} As the server last listed them. */
   #documentTasks = [];
@@ -59,12 +55,33 @@ class ReviewSession extends EventTarget {
   #disputeTasks = [];
   /** @type {Set<string>} The tasks that are decided here, and so are left out of the queues. */
   #hiddenKeys = new Set();
-  /** @type {string[]} Hidden tasks whose request has ended. The next inbox says if they remain. */
-  #answeredKeys = [];
-  #lastRequest = Promise.resolve();
-  #unansweredCount = 0;
+  #lastFetch = Promise.resolve();
+  /** The value of `changes.count` that the queues were last fetched for. */
+  #fetchedCount = 0;
+  /** Whether the reviewer expects the card in view to change with the next fetch. */
+  #isChangeExpected = false;
+  /** @type {string | undefined} The task to go to after the next fetch. */
+  #wantedKey;
   /** The task whose card last changed by itself, and until when it takes no decision. */
   #changedCard = { key: "", until: 0 };
+
+  get changeCount() {
+    return changes.count;
+  }
+
+  get undoStack() {
+    return changes.undoStack;
+  }
+
+  undo() {
+    changes.undo();
+  }
+
+  /** The queue whose page is open, if one is. */
+  get queueInView() {
+    const pageInView = currentRoute().page || "inbox";
+    return this.queues.find(({ page }) => page === pageInView);
+  }
 
   /** Loads the queues and keeps them up to date. Returns a function that stops this. */
   startPolling() {
@@ -74,12 +91,12 @@ class ReviewSession extends EventTarget {
       if (!document.hidden) this.refresh();
     };
     /** @param {Event} event */
-    const warnIfUnsaved = (event) => {
-      if (this.#unansweredCount > 0) event.preventDefault();
-    };
+    const returnToTask = (event) =>
+      this.goToTaskWhenListed(/** @type {CustomEvent} */ (event).detail.taskKey);
     const timer = setInterval(poll, POLL_MILLISECONDS);
     document.addEventListener("visibilitychange", poll, { signal });
-    addEventListener("beforeunload", warnIfUnsaved, { signal });
+    changes.addEventListener("change", () => this.#followChanges(), { signal });
+    changes.addEventListener("undone", returnToTask, { signal });
     this.refresh();
     return () => {
       clearInterval(timer);
@@ -115,9 +132,12 @@ class ReviewSession extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** Fetches the queues again, after any requests that are under way. */
+  /** Fetches the queues again, after any fetch that is under way. */
   refresh() {
-    return this.#enqueue(() => this.#fetchInbox({ isExpected: false }));
+    this.#lastFetch = this.#lastFetch
+      .then(() => this.#fetchInbox())
+      .catch((error) => this.#showError(error));
+    return this.#lastFetch;
   }
 
   /**
@@ -136,50 +156,40 @@ class ReviewSession extends EventTarget {
   }
 
   /**
-   * Sends a decision after the earlier ones. Resolves when the list shows what became of it.
+   * Follows a decision about some tasks. Resolves with whether it was taken for all of them, once
+   * the list shows what became of it.
    * @param {Task[]} tasks They leave the list at once, unless `keepInList`.
-   * @param {() => Promise<Outcome>} send
+   * @param {() => Promise<Outcome>} send Calls `changes.send`.
    */
-  submit(tasks, send, { keepInList = false } = {}) {
-    const keysToHide = keepInList ? [] : tasks.flatMap(keysWithTwins);
-    this.#unansweredCount += 1;
+  async submit(tasks, send, { keepInList = false } = {}) {
+    // Sent first, so that the list is never empty with nothing being saved.
+    const answer = send();
     this.update(() => {
-      for (const key of keysToHide) this.#hiddenKeys.add(key);
-      for (const task of tasks) this.heldReasons.delete(task.key);
+      for (const task of tasks) {
+        this.heldReasons.delete(task.key);
+        if (!keepInList) for (const key of keysWithTwins(task)) this.#hiddenKeys.add(key);
+      }
     });
-    return this.#enqueue(async () => {
-      const outcome = await send().catch((error) => failedOutcome(tasks, error));
-      this.#unansweredCount -= 1;
-      this.#answeredKeys.push(...keysToHide);
-      this.#applyOutcome(tasks, outcome);
-      this.changeCount += 1;
-      if (this.#unansweredCount === 0 || keepInList)
-        await this.#fetchInbox({ isExpected: keepInList });
+    const { heldReasons = new Map() } = await answer.catch((error) => reportFailure(tasks, error));
+    this.#isChangeExpected = keepInList;
+    this.#updateInBackground(() => {
+      for (const task of tasks.filter(({ key }) => heldReasons.has(key))) {
+        this.heldReasons.set(task.key, heldReasons.get(task.key));
+        for (const key of keysWithTwins(task)) this.#hiddenKeys.delete(key);
+      }
+      this.cardCache.markStale();
     });
+    await this.#lastFetch;
+    return heldReasons.size === 0;
   }
 
-  /** Undoes this tab's last decision, and goes to the task that comes back. */
-  undo() {
-    return this.#enqueue(async () => {
-      const last = this.undoStack.pop();
-      if (!last) {
-        showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
-        return;
-      }
-      try {
-        await callOperation("undo", { decision: last.decision });
-      } catch (error) {
-        if (error instanceof ApiError && error.isTemporary) this.undoStack.push(last);
-        this.update(() => showWarning(`Not undone. ${errorMessage(error)}`));
-        return;
-      }
-      this.changeCount += 1;
-      await this.#fetchInbox({ isExpected: true });
-      showNotice({ text: `Undone: ${last.summary}` });
-      const [task] = last.tasks;
-      const isInInbox = task?.type === "proposal" || task?.type === "document";
-      if (task) this.goToTask(isInInbox ? this.inbox : this.disputes, task.key);
-    });
+  /**
+   * Goes to a task that a change has just made or brought back, once the queues have it.
+   * @param {string | undefined} key
+   */
+  goToTaskWhenListed(key) {
+    this.#wantedKey = key;
+    return this.#lastFetch;
   }
 
   /**
@@ -204,57 +214,44 @@ class ReviewSession extends EventTarget {
     if (currentRoute().page !== queue.page) navigate(queue.page, { show: "card" });
   }
 
-  /**
-   * Runs a request once all the earlier ones have ended.
-   * @param {() => Promise<void>} request
-   */
-  #enqueue(request) {
-    this.#lastRequest = this.#lastRequest.then(request).catch((error) => this.#showError(error));
-    return this.#lastRequest;
+  /** Renders what is being saved, and fetches the queues once all of it has been answered. */
+  #followChanges() {
+    if (changes.unsavedCount === 0 && changes.count !== this.#fetchedCount) {
+      this.#fetchedCount = changes.count;
+      this.#isChangeExpected = true;
+      this.refresh();
+    }
+    this.dispatchEvent(new Event("change"));
   }
 
-  /**
-   * Records a decision for undo, puts the held tasks back in the list, and shows the notice.
-   * @param {Task[]} tasks
-   * @param {Outcome} outcome
-   */
-  #applyOutcome(tasks, { decision, summary, heldReasons = new Map() }) {
-    const heldTasks = tasks.filter((task) => heldReasons.has(task.key));
-    const decidedTasks = tasks.filter((task) => !heldReasons.has(task.key));
-    if (decision) this.undoStack.push({ decision, summary, tasks: decidedTasks });
-    this.#updateInBackground(() => {
-      for (const task of heldTasks) {
-        this.heldReasons.set(task.key, heldReasons.get(task.key) ?? "");
-        for (const key of keysWithTwins(task)) this.#hiddenKeys.delete(key);
-      }
-      this.cardCache.markStale();
-    });
-    const action = decision ? { label: "Undo", run: () => this.undo() } : undefined;
-    if (summary)
-      showNotice({ text: summary, isProblem: heldReasons.size > 0 || !decision, action });
-  }
-
-  /**
-   * Fetches the ids of all that waits, and rebuilds the queues from them.
-   * @param {{isExpected: boolean}} options Whether the reviewer expects the list to change.
-   */
-  async #fetchInbox({ isExpected }) {
+  /** Fetches the ids of all that waits, and rebuilds the queues from them. */
+  async #fetchInbox() {
+    const countBefore = changes.count;
+    // A list that a change has overtaken would bring decided tasks back. Another fetch follows.
+    const isOvertaken = () =>
+      this.isLoaded && (changes.unsavedCount > 0 || changes.count !== countBefore);
+    if (isOvertaken()) return;
     // This comes first, since it is what notices a changed file and proposes its new text.
     const documents = documentTasks(await callOperation("waiting_documents"));
     const inbox = await callOperation("inbox");
+    if (isOvertaken()) return;
     const storeInbox = () => {
       this.#storeDocuments(documents);
       this.#proposalTasks = proposalTasks(inbox, this.originalTasks);
       this.#disputeTasks = disputeTasks(inbox);
-      for (const key of this.#answeredKeys) this.#hiddenKeys.delete(key);
-      this.#answeredKeys = [];
+      this.#hiddenKeys.clear();
       this.cardCache.keepOnly(new Set(entryIdsOf([...this.#proposalTasks, ...this.#disputeTasks])));
       this.cardCache.markStale();
       this.isLoaded = true;
       this.error = "";
     };
-    if (isExpected) this.update(storeInbox);
+    if (this.#isChangeExpected) this.update(storeInbox);
     else this.#updateInBackground(storeInbox);
+    const wantedKey = this.#wantedKey;
+    this.#isChangeExpected = false;
+    this.#wantedKey = undefined;
+    const isDispute = this.#disputeTasks.some(({ key }) => key === wantedKey);
+    if (wantedKey) this.goToTask(isDispute ? this.disputes : this.inbox, wantedKey);
   }
 
   /**
@@ -280,8 +277,7 @@ class ReviewSession extends EventTarget {
    * @param {() => void} change
    */
   #updateInBackground(change) {
-    const pageInView = currentRoute().page || "inbox";
-    const queue = this.queues.find(({ page }) => page === pageInView);
+    const queue = this.queueInView;
     const taskBefore = queue?.current;
     const contentBefore = this.#snapshotCards(taskBefore);
     // A document goes by itself once this tab has decided its last passage.
@@ -343,15 +339,15 @@ const keysWithTwins = (task) => [
 ];
 
 /**
- * Returns the outcome of a request that failed, in which every task is held.
+ * Shows why a decision failed, and returns an outcome in which every task is held.
  * @param {Task[]} tasks
  * @param {unknown} error
  * @returns {Outcome}
  */
-function failedOutcome(tasks, error) {
-  const summary = `Not saved. ${errorMessage(error)}`;
-  const heldReasons = new Map(tasks.map((task) => [task.key, summary]));
-  return { decision: null, summary, heldReasons };
+function reportFailure(tasks, error) {
+  const reason = describeFailure(error);
+  showWarning(reason);
+  return { heldReasons: new Map(tasks.map((task) => [task.key, reason])) };
 }
 
 /** This tab's one review session. */
