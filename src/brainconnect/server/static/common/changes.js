@@ -50,7 +50,7 @@ export const describeFailure = (error) =>
 // `crypto.randomUUID` is missing on plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** Fires "change" after every update, and "undone" with the `Undoable` after an undo. */
+/** The queue of changes, and the stack of those to undo. It fires "change" after every update. */
 class Changes extends EventTarget {
   /** Rises with every answer to a change, since even a refusal may mean that the view is old. */
   count = 0;
@@ -58,6 +58,8 @@ class Changes extends EventTarget {
   delayReason = "";
   /** @type {Undoable[]} */
   undoStack = [];
+  /** @type {(taskKey?: string) => unknown} Brings an undone task into view, before the notice. */
+  showUndone = () => {};
 
   /** @type {Map<Request, Promise<any>>} The changes that have had no answer, oldest first. */
   #unsaved = new Map();
@@ -67,6 +69,7 @@ class Changes extends EventTarget {
   #endPause = () => {};
   /** @type {Set<number | Request>} The decisions and unanswered changes that are being undone. */
   #undoing = new Set();
+  #lastUndo = Promise.resolve();
 
   /** How many things are decided in this tab, and not yet known to be saved. */
   get unsavedCount() {
@@ -125,11 +128,11 @@ class Changes extends EventTarget {
       this.#undoing.add(unanswered);
       const result = await this.#unsaved.get(unanswered)?.catch(() => null);
       this.#undoing.delete(unanswered);
-      await this.#undoDecision(result?.decision);
+      this.#lastUndo = this.#undoDecision(result?.decision);
     } else if (saved) {
-      await this.#undoDecision(saved.decision);
+      this.#lastUndo = this.#undoDecision(saved.decision);
     } else {
-      await Promise.allSettled(this.#unsaved.values());
+      await this.#lastUndo;
       showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
     }
   }
@@ -159,8 +162,9 @@ class Changes extends EventTarget {
     if (!undoable) return;
     this.#undoing.add(decision);
     try {
-      await this.send("undo", { decision }, { describe: () => `Undone: ${undoable.summary}` });
-      this.dispatchEvent(new CustomEvent("undone", { detail: undoable }));
+      await this.send("undo", { decision }, { describe: () => "" });
+      await this.showUndone(undoable.taskKey);
+      showNotice({ text: `Undone: ${undoable.summary}` });
     } catch (error) {
       showWarning(`Undo failed. ${errorMessage(error)}`);
     }

@@ -90,13 +90,10 @@ class ReviewSession extends EventTarget {
     const poll = () => {
       if (!document.hidden) this.refresh();
     };
-    /** @param {Event} event */
-    const returnToTask = (event) =>
-      this.goToTaskWhenListed(/** @type {CustomEvent} */ (event).detail.taskKey);
     const timer = setInterval(poll, POLL_MILLISECONDS);
     document.addEventListener("visibilitychange", poll, { signal });
     changes.addEventListener("change", () => this.#followChanges(), { signal });
-    changes.addEventListener("undone", returnToTask, { signal });
+    changes.showUndone = (key) => this.goToTaskWhenListed(key);
     this.refresh();
     return () => {
       clearInterval(timer);
