@@ -409,8 +409,8 @@ def _refuse_unsafe_wording(journal: Journal, fact: Entry, successor: Entry) -> N
         causes = screen.blocking_findings
         reason = causes[0].message if causes else "It could not be scanned"
         raise SafetyRefused(
-            f"The safety scan stopped the new wording. {reason}. {fact.ref} is unchanged; "
-            "word it differently.",
+            f"The safety scan stopped the new wording ({reason[0].lower()}{reason[1:]}), so "
+            f"{fact.ref} is unchanged; word it differently.",
             screen.report,
         )
 

@@ -22,15 +22,18 @@ export class ApiError extends Error {
   /**
    * @param {string} message
    * @param {number} status The HTTP status, or 0 if the server did not answer.
+   * @param {number} retryAfter The seconds that the server asks for before another attempt.
    */
-  constructor(message, status) {
+  constructor(message, status, retryAfter = 0) {
     super(message);
     this.status = status;
+    this.retryAfter = retryAfter;
   }
 
-  /** Whether the same request may succeed later. */
+  /** Whether the same request may soon get a real answer. A full review queue takes longer. */
   get isTemporary() {
-    return this.status === 0 || this.status === 408 || this.status >= 429;
+    if (this.status === 429) return this.retryAfter <= 60;
+    return this.status < 400 || this.status === 408 || this.status >= 500;
   }
 }
 
@@ -68,7 +71,8 @@ async function post(path, body = {}, { key, signal, milliseconds = READ_MILLISEC
   } catch {
     if (timeout.signal.aborted)
       throw new ApiError(`The server did not answer within ${milliseconds / 1000} seconds.`, 0);
-    const advice = loginKind === "link" ? "run `brainconnect ui` again" : "check your connection";
+    const advice =
+      loginKind === "link" ? "check that `brainconnect ui` is running" : "check your connection";
     throw new ApiError(`The server did not answer; ${advice}.`, 0);
   } finally {
     clearTimeout(timer);
@@ -82,7 +86,7 @@ async function post(path, body = {}, { key, signal, milliseconds = READ_MILLISEC
     if (csrfKey !== localStorage.getItem(CSRF_STORAGE_NAME)) location.reload();
     else dispatchEvent(new CustomEvent("loggedout", { detail: message }));
   }
-  throw new ApiError(message, response.status);
+  throw new ApiError(message, response.status, Number(response.headers.get("Retry-After")));
 }
 
 /**

@@ -23,6 +23,8 @@ import { readStored, writeStored } from "./tab-storage.js";
  */
 
 const REPLY_MILLISECONDS = 15_000;
+// An import takes many transactions, so no key covers it. A repeat finds its passages there.
+const IMPORT_MILLISECONDS = 300_000;
 // The last pause repeats.
 const PAUSES_MILLISECONDS = [300, 1000, 2000, 5000, 10_000];
 const UNDO_DEPTH = 200;
@@ -198,10 +200,10 @@ class Changes extends EventTarget {
    */
   async #sendUntilAnswered({ operation, args, key }, stopped) {
     if (stopped.aborted) throw new ApiError("You stopped before it was sent.", 400);
+    const milliseconds = operation === "add_document" ? IMPORT_MILLISECONDS : REPLY_MILLISECONDS;
     for (let attempt = 0; !stopped.aborted; attempt += 1) {
       try {
-        const options = { key, signal: stopped, milliseconds: REPLY_MILLISECONDS };
-        return await callOperation(operation, args, options);
+        return await callOperation(operation, args, { key, signal: stopped, milliseconds });
       } catch (error) {
         if (!(error instanceof ApiError && error.isTemporary)) throw error;
         if (stopped.aborted) break;

@@ -49,15 +49,16 @@ function findNearMiss(typed, known) {
 
 /**
  * A form's scope. While it asks about a near miss, the form cannot be submitted.
- * @param {{name: string, label: string, defaultValue?: string,
+ * The known scopes are those with trusted facts, and `alsoKnown`.
+ * @param {{name: string, label: string, defaultValue?: string, alsoKnown?: string[],
  *   onChange?: (scope: string) => void}} props
  */
-export function ScopeField({ name, label, defaultValue = "", onChange }) {
+export function ScopeField({ name, label, defaultValue = "", alsoKnown = [], onChange }) {
   const [value, setValue] = useState(defaultValue);
   const [confirmed, setConfirmed] = useState("");
   const input = useRef(/** @type {HTMLInputElement | null} */ (null));
   const inUse = useLoad(() => callOperation("scopes"), []).value;
-  const known = [...new Set(["global", ...Object.keys(inUse ?? {})])];
+  const known = [...new Set(["global", ...Object.keys(inUse ?? {}), ...alsoKnown])];
   const typed = value.trim();
   const suggestion = typed === confirmed ? undefined : findNearMiss(typed, known);
   const question = suggestion ? `Did you mean ${suggestion}?` : "";

@@ -163,6 +163,7 @@ function EditForm({ item, onClose }) {
           name="scope"
           label="Scope"
           defaultValue=${scope}
+          alsoKnown=${[opened.scope, entry.scope]}
           onChange=${(/** @type {string} */ scope) => update({ scope })}
         />
         <label class="field">
