@@ -3,7 +3,7 @@
 import pytest
 from support import INJECTION, SIXTY, THIRTY, recalled, store
 
-from brainconnect import Decision, SafetyRefused
+from brainconnect import Decision, InvalidRequest, SafetyRefused
 
 LUNCH = "Lunch is at noon."
 
@@ -47,6 +47,11 @@ def test_an_edit_into_a_conflict_is_held_until_it_is_answered(brain, way, answer
 def test_a_correction_does_not_conflict_with_the_wording_that_it_replaces(brain):
     [edited] = edit_card(brain, store(brain, THIRTY), text=SIXTY).entries
     assert (edited.text, edited.trusted) == (SIXTY, True)
+
+
+def test_an_expired_fact_is_refused_by_its_own_name(brain):
+    with pytest.raises(InvalidRequest, match="claim_1 has expired"):
+        brain.edit(store(brain, THIRTY, valid_until="2020-01-01"), SIXTY)
 
 
 def test_a_wording_that_the_scan_stops_is_refused_with_the_cause(brain):

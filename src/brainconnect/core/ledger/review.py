@@ -275,6 +275,11 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
     """
     require_status(entry, outcome="edited", allowed=("pending", "promoted"))
     is_pending = entry.status == "pending"
+    # With no start, its successor would have no period in which to take over.
+    if not is_pending and entry.ended_by(journal.now) and not entry.valid_from:
+        raise InvalidRequest(
+            f"{entry.ref} has expired, so it cannot be reworded; add the text as a new fact."
+        )
     draft = drafts.make_reworded_draft(entry, text, by=journal.by, now=journal.now)
     if draft.fields["text"] == entry.text:
         raise InvalidRequest(f"That is the text that {entry.ref} already has; change something.")
