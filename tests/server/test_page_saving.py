@@ -1,5 +1,7 @@
 """The page says what is so when requests are held or dropped, and when a click comes twice."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, store
@@ -37,7 +39,7 @@ def test_held_decisions_show_as_being_saved_time_out_and_then_land_once(brain, v
         expect(tab.card.locator(".statement")).to_have_text(text)
         tab.press("p")
     expect(saving).to_have_text("Saving 9…")
-    expect(tab.page.get_by_text("All reviewed")).to_be_hidden()
+    expect(tab.page.locator("main")).not_to_contain_text(re.compile("All reviewed|Nothing waits"))
 
     tab.page.clock.fast_forward(15_000)
     expect(saving).to_contain_text("did not answer within 15 seconds")
