@@ -44,6 +44,8 @@ declare global {
     document?: Api["WaitingDocument"];
     /** It is a passage, listed under its opened document. Only the document counts as waiting. */
     isNested?: boolean;
+    /** Its place among what agents have needed, if they have. The lowest comes first. */
+    needRank?: number;
   }
 
   /** The task of deciding on a whole imported file, or on a change to one. */
@@ -68,10 +70,13 @@ declare global {
     /** Without a label, it has a key and no button. */
     label?: string;
     tone?: "primary" | "danger";
-    /** Why it cannot be done. If set, this is shown instead of running it. */
+    /** Why it cannot be done. If set, it has no button, and its key shows this. */
     refusal?: string;
     run?: () => void;
   }
+
+  /** Opens a dialog that outlasts its card. `render` is given the function that closes it. */
+  type ShowDialog = (render: (onClose: () => void) => View) => void;
 
   /** Takes the choice that has this key. `event` is the click, if there was one. */
   type OnChoose = (key: string, event?: MouseEvent) => void;

@@ -33,12 +33,12 @@ def test_every_decision_by_keyboard_and_back_again_with_no_reload(brain, visit):
         brain.capture(text, origin="codex")
     before, tab = statuses(brain), visit()
 
-    tab.decide(LUNCH, "p", "Promoted claim_3 “Lunch is at noon”.")
-    tab.decide("Thanks!", "r", "Rejected candidate_4")
     tab.decide("timeout: 30 seconds → 60 seconds", "p", "replace that (x), or keep both (b)")
     expect(tab.card.locator("del, ins")).to_have_text(["30", "60"])
     tab.decide(SIXTY, "x", "replacing claim_1")
     tab.decide("The port is 443.", "b", "Promoted claim_6")
+    tab.decide(LUNCH, "p", "Promoted claim_3 “Lunch is at noon”.")
+    tab.decide("Thanks!", "r", "Rejected candidate_4")
     expect(tab.card).to_contain_text("keys rotat")
     tab.press("e")
     tab.page.get_by_label("Text", exact=True).fill(KEYS)
@@ -56,7 +56,7 @@ def test_every_decision_by_keyboard_and_back_again_with_no_reload(brain, visit):
     tab.press(*"u" * 8)
     expect(tab.notice).to_contain_text("Nothing to undo")
     assert statuses(brain) == before | {KEYS: "archived"}
-    expect(tab.card).to_contain_text(LUNCH)
+    expect(tab.card).to_contain_text(SIXTY)
     assert [one.resource_type for one in tab.requests].count("document") == 1
 
 
@@ -83,22 +83,24 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     brain.advise(1, "reject", reason="Not about the work.", adviser="librarian")
     tab = visit()
 
-    expect(tab.page.locator(".group h2")).to_contain_text(["a documents", "codex", "scraper"])
+    expect(tab.page.locator(".group h2")).to_contain_text(["Needed", "a documents", "scraper"])
+    expect(tab.card.locator(".peers")).to_be_visible()
+    tab.press("j")
     tab.button("Open by passage").click()
     expect(tab.card.locator("blockquote")).to_contain_text(KEYS)
     expect(tab.card).to_contain_text("Recommendation: rejectNot about the work.librarian")
-    tab.press("j", "j")
+    tab.press("j")
     tab.decide("Quarantined by the safety scan", "p", "It is quarantined")
-    tab.press("k")
+    tab.press(*"kkk")
     expect(tab.card.locator(".peers")).to_contain_text(wordings[1])
     tab.decide(wordings[0], "p", "and cleared 1 duplicate")
     assert [statuses(brain)[text] for text in wordings] == ["promoted", "rejected"]
 
-    tab.decide(INJECTION, "u", "Undone")
+    tab.decide("ops.md", "u", "Undone")
     expect(tab.card.locator(".peers")).to_be_visible()
     tab.press("d")
     expect(tab.rows).to_have_count(5)
-    tab.page.get_by_label("Group", exact=True).select_option(index=1)
+    tab.page.get_by_label("Group", exact=True).select_option("repo:a")
     expect(tab.rows).to_have_text(["ops.md", f"ops: {LUNCH} {KEYS}"])
 
 
@@ -132,13 +134,13 @@ def test_a_selection_is_shown_whole_decided_at_once_and_undone_at_once(brain, vi
     before, tab = statuses(brain), visit()
     expect(tab.rows).to_have_count(5)
 
-    tab.press("*")
+    tab.press("A")
     tab.decide("And it ends here.", "p", "Promoted 3 entries")
     expect(tab.rows).to_have_text([SIXTY, INJECTION])
     tab.decide(SIXTY, "u", "Undone")
     assert statuses(brain) == before
 
-    tab.press(" ", "j", "j", "J", "R")
+    tab.press(" ", "j", "J", "R")
     tab.page.get_by_label("Reason", exact=True).fill("Noise.")
     tab.press("Enter")
     expect(tab.notice).to_contain_text("Rejected 3 entries")
@@ -299,7 +301,7 @@ def test_in_one_group_an_edit_keeps_its_place_and_the_next_group_follows(brain, 
     tab.page.get_by_label("Group", exact=True).focus()
     tab.press("ArrowDown")
     expect(tab.rows).to_have_text([PORT])
-    tab.press("ArrowDown", "Tab")
+    tab.press("ArrowDown", "Tab", "Tab")
     expect(tab.card).to_contain_text(LUNCH)
     tab.press("e")
     tab.page.get_by_label("Text", exact=True).fill("Lunch is at one.")

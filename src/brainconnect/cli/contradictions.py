@@ -39,17 +39,18 @@ def list_contradictions_command(as_json: bool, **options: Any) -> None:
 @click.argument("text", required=False)
 @click.option("--keep", metavar="REF", help="The side that holds. The other leaves recall.")
 @click.option("--keep-both", is_flag=True, help="They do not really conflict.")
+@click.option("--keep-neither", is_flag=True, help="Both are wrong, and are rejected.")
 @reason_option("note", "The same as TEXT: why, for the history.")
 @reviewer_option
 def resolve_command(text: str | None, note: str | None, as_json: bool, **options: Any) -> None:
     """Settle a contradiction.
 
-    Without --keep, both sides are trusted again.
+    Without --keep or --keep-neither, both sides are trusted again.
     """
     if text and note:
         raise click.UsageError("Give the reason once: as an argument or with --reason.")
     print_result(resolve(open_session(), note=note or text, **options), as_json, cards.show_dispute)
-    if not (as_json or options["keep"]):
+    if not (as_json or options["keep"] or options["keep_neither"]):
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 
 

@@ -33,10 +33,11 @@ def list_rivals_command(as_json: bool, **options: Any) -> None:
 @click.argument("second", metavar="REF")
 @click.option("--keep", metavar="REF", help="The one that holds. The other leaves recall.")
 @click.option("--keep-both", is_flag=True, help="Both hold.")
+@click.option("--keep-neither", is_flag=True, help="Both are wrong, and are rejected.")
 @reason_option("note")
 @reviewer_option
 def settle_command(as_json: bool, **options: Any) -> None:
-    """Say which of two rivals holds, or that both do."""
+    """Say which of two rivals holds, or that both or neither do."""
     print_result(settle(open_session(), **options), as_json, _show_ruling)
 
 

@@ -9,6 +9,7 @@ from brainconnect.core.ledger import (
     candidates,
     card_decisions,
     conflicts,
+    doubts,
     needs,
     rivals,
     splitting,
@@ -81,6 +82,9 @@ def build_cards(
     events = tx.events("events_of_entries", ids=ids)
     contradictions = conflicts.find_open_contradictions(tx, ids)
     repeated_ids = [event.entry_id for event in events if event.action == "repeated"]
+    facts = [entry for entry in entries if entry.status == "promoted"]
+    trusted = Selection(statuses=("promoted",), scopes=actor.visible_scopes)
+    doubts_by_id = doubts.find_doubts(tx, facts, trusted)
 
     cards = []
     for entry in entries:
@@ -90,6 +94,7 @@ def build_cards(
         other_ids = [refs.parse_entry_id(neighbour.id) for neighbour in neighbours]
         other_ids += [twin.id for twin in twins]
         others = tx.entries_by_id(other_ids)
+        scopes = sorted({entry.scope, *(neighbour.scope for neighbour in neighbours)})
         rulings = {}
         for pair in access.filter_contradictions(tx, actor, contradictions.get(entry.id, [])):
             if ruling := advice.read_contradiction_advice(tx, actor, pair):
@@ -106,6 +111,8 @@ def build_cards(
                 rulings=rulings,
                 times_proposed=1 + repeated_ids.count(entry.id),
                 parts=splitting.suggest_parts_of(tx, entry, candidate.text),
+                doubts=doubts_by_id.get(entry.id, ()),
+                read_only_scopes=tuple(scope for scope in scopes if not actor.may_change(scope)),
             )
         )
     return cards

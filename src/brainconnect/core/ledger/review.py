@@ -360,6 +360,12 @@ def resolve(
     return closed
 
 
+def reject_both(journal: Journal, first_id: int, second_id: int) -> None:
+    """Reject two facts that disagree, of which neither holds."""
+    for entry_id in (first_id, second_id):
+        reject(journal, journal.tx.entry(entry_id), note=journal.note or "neither side holds")
+
+
 def refuse_unseen_promotion(journal: Journal, entry: Entry, ref: refs.Ref, verb: str) -> None:
     """Refuse to act on a promoted entry if the caller may still take it for a proposal.
 

@@ -105,6 +105,10 @@ class Card:
     rulings: Mapping[str, str]
     # If it is a proposal that seems to hold several facts: the parts to offer for `split`.
     parts: tuple[str, ...] = optional(())
+    # If it is a promoted fact: the doubts with which agents are given it.
+    doubts: tuple[str, ...] = optional(())
+    # Those of the scopes on the card in which the caller may not change what is trusted.
+    read_only_scopes: tuple[str, ...] = optional(())
 
 
 @record

@@ -249,19 +249,23 @@ def resolve(
     *,
     keep: Ref | None = None,
     keep_both: bool = False,
+    keep_neither: bool = False,
     seals: Many[str] | None = None,
     note: str | None = None,
     reviewer: str | None = None,
 ) -> Dispute:
     """Close a contradiction. With `keep`, the other side goes; without, both are trusted.
 
-    With the `seals` of both sides' cards, in order, it is refused if either has changed.
+    `keep_neither` rejects both. With the `seals` of both sides' cards, in order, it is refused if
+    either has changed.
     """
     given_seals = as_list(seals)
     if seals is not None and len(given_seals) != 2:
         raise InvalidRequest("Give two seals, that of claim_a first, or none.")
     if keep is not None and keep_both:
         raise InvalidRequest("Keep one side or keep both, but not the two at once.")
+    if keep_neither and (keep is not None or keep_both):
+        raise InvalidRequest("To keep neither side, name none to keep.")
     winner = None if keep is None else parse_entry_id(keep)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
         dispute = access.get_contradiction(journal.tx, session.actor, contradiction)
@@ -269,6 +273,8 @@ def resolve(
             require_seal_matches(journal.tx, seal, journal.tx.entry(side), ())
         with journal.deciding(dispute.claim_b):
             closed = review.resolve(journal, dispute, keep=winner, keep_both=keep_both)
+            if keep_neither:
+                review.reject_both(journal, dispute.claim_a, dispute.claim_b)
         return replace(
             details.describe_contradiction(journal.tx, session.actor, closed),
             decision=journal.decision,

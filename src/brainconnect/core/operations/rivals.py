@@ -1,6 +1,6 @@
 """Trusted facts of which the newer may replace the older: listing the pairs, and settling one."""
 
-from brainconnect.core.ledger import access, details
+from brainconnect.core.ledger import access, details, review
 from brainconnect.core.ledger import rivals as pairs
 from brainconnect.core.ledger.card_decisions import require_seal_matches
 from brainconnect.core.model.errors import InvalidRequest
@@ -49,11 +49,12 @@ def settle(
     *,
     keep: Ref | None = None,
     keep_both: bool = False,
+    keep_neither: bool = False,
     seals: Many[str] | None = None,
     note: str | None = None,
     reviewer: str | None = None,
 ) -> Ruling:
-    """Settle two rivals: `keep` one of them, or `keep_both`.
+    """Settle two rivals: `keep` one of them, `keep_both`, or `keep_neither`, which rejects both.
 
     Keeping the newer supersedes the older, and keeping the older rejects the newer. With the
     `seals` of both cards, in order, it is refused if either has changed.
@@ -61,8 +62,8 @@ def settle(
     given_seals = as_list(seals)
     if seals is not None and len(given_seals) != 2:
         raise InvalidRequest("Give two seals, in the order of the entries, or none.")
-    if (keep is not None) == keep_both:
-        raise InvalidRequest("Say which one to keep, or to keep both.")
+    if [keep is not None, keep_both, keep_neither].count(True) != 1:
+        raise InvalidRequest("Say which one to keep, or to keep both or neither.")
     kept_id = None if keep is None else parse_entry_id(keep)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
         tx = journal.tx
@@ -71,6 +72,9 @@ def settle(
             require_seal_matches(tx, seal, side, ())
         pair = pairs.get_pair(tx, *sides)
         with journal.deciding(pair.newer.id):
-            pairs.settle(journal, pair, kept_id)
+            if keep_neither:
+                review.reject_both(journal, pair.older.id, pair.newer.id)
+            else:
+                pairs.settle(journal, pair, kept_id)
         entries = details.describe_decided(tx, session.actor, [pair.older.id, pair.newer.id])
         return Ruling(decision=journal.decision, entries=tuple(entries))

@@ -33,6 +33,8 @@ class WaitingDocument:
     seal: str
     # Why it is ahead of the rest of the queue, such as "would have answered a recall".
     need: str | None = optional(None)
+    # The caller may not change what is trusted in its scope, and so cannot promote it.
+    read_only: bool = optional(False)
 
 
 @record

@@ -107,6 +107,7 @@ def _describe(
         held=tuple(entry.id for entry in version.held),
         seal=version.seal,
         need=_describe_need(version, need_by_id),
+        read_only=not actor.may_change(version.scope),
     )
 
 

@@ -8,12 +8,13 @@ import { areShortcutsOn } from "./common/shortcuts.js";
 const SHORTCUTS = {
   Decide: [
     ["p", "Promote, or: it still holds"],
-    ["r", "Reject"],
+    ["r", "Reject, or: both sides are wrong"],
     ["R", "Reject with a reason"],
     ["x", "Replace the old fact"],
     ["b", "Keep both"],
     ["1 2", "Replace that fact, or keep that side"],
     ["e", "Edit the text, scope or tags"],
+    ["s", "Split a note into its facts"],
     ["c", "Anchor it to the code that it names"],
     ["a", "Archive, without rejecting"],
     ["u", "Undo"],
@@ -24,6 +25,7 @@ const SHORTCUTS = {
     ["Space", "Select"],
     ["J K", "Select and move"],
     ["*", "Select the group"],
+    ["A", "Select all entries"],
     ["f", "Select the document's folder"],
     ["F", "Select all documents"],
     ["Esc", "Select nothing"],
@@ -34,8 +36,10 @@ const SHORTCUTS = {
   "Press g, then": [
     ["i", "Inbox"],
     ["t", "To settle"],
+    ["f", "Facts"],
     ["s", "Search"],
     ["g", "Graph"],
+    ["h", "History"],
     ["o", "Overview"],
   ],
   Anywhere: [

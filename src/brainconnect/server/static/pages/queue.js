@@ -1,20 +1,25 @@
 // The two pages on which a person decides, Inbox and To settle. Each is a list beside a card.
 
+import { changes } from "../common/changes.js";
 import { EmptyState, LedgerMessage, LoadingOrError } from "../common/components.js";
 import { formatCount, formatNumber } from "../common/format.js";
 import { useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
-import { currentRoute, navigate, pageUrl } from "../common/router.js";
+import { navigate, pageUrl } from "../common/router.js";
 import { useShortcuts } from "../common/shortcuts.js";
 import { DetailPane } from "../review/detail-pane.js";
 import { DocumentPane } from "../review/document-pane.js";
+import { useQueueAddress } from "../review/queue-address.js";
+import { SelectAll, SelectionBar } from "../review/selection.js";
 import { reviewSession } from "../review/session.js";
 import { TaskRows } from "../review/task-rows.js";
-import { isDocument, isSelectable } from "../review/tasks.js";
-import { useEffect, useLayoutEffect, useRef } from "../vendor/libraries.js";
+import { isDocument, isSelectable, NEEDED_GROUP } from "../review/tasks.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
 /** @typedef {import("../review/task-queue.js").TaskQueue} TaskQueue */
+
+const ONLY_REST_LEFT = "No agent has needed any of these yet. They can wait.";
 
 /** The page of the proposals that wait for review. */
 export function InboxPage() {
@@ -23,7 +28,7 @@ export function InboxPage() {
   return html`<${QueuePage} queue=${reviewSession.inbox} title="Inbox">
     <${EmptyState}
       icon="check"
-      title=${reviewSession.undoStack.length ? "All reviewed" : "Nothing waits for review"}
+      title=${changes.undoStack.length ? "All reviewed" : "Nothing waits for review"}
     >
       ${
         size > 0 &&
@@ -54,13 +59,16 @@ export const DisputesPage = () =>
  * @param {{queue: TaskQueue, title: string, children: View}} props
  */
 function QueuePage({ queue, title, children }) {
+  useRerenderOn(changes);
   useRerenderOn(reviewSession);
-  useRerenderOn(window, "hashchange");
   useTitle(queue.size ? `${title} (${formatNumber(queue.size)})` : title);
   // A phone shows the list or the card. A wide screen shows both, whatever this says.
-  // It is in the URL, so that the phone's Back returns to the list.
-  const isCardOpen = currentRoute().query.get("show") === "card";
+  const { isCardOpen, setCardOpen } = useQueueAddress(queue);
   const root = useRef(/** @type {HTMLElement | null} */ (null));
+  // A dialog keeps the cards that it was opened on, whatever the list does meanwhile.
+  const [dialog, setDialog] = useState(/** @type {View} */ (null));
+  /** @type {ShowDialog} */
+  const showDialog = (render) => setDialog(render(() => setDialog(null)));
   const { current, selectedTasks } = queue;
   /** @type {(selector: string) => HTMLElement | null | undefined} */
   const findElement = (selector) => root.current?.querySelector(selector);
@@ -81,7 +89,7 @@ function QueuePage({ queue, title, children }) {
   // Left on a button of the bar, the focus would make Space decide instead of select.
   useLayoutEffect(() => {
     if (!findElement("select:focus[data-using-keyboard]")) focusCurrent();
-  }, [current?.key, queue.groupFilter, isCardOpen, reviewSession.changeCount]);
+  }, [current?.key, queue.groupFilter, isCardOpen, changes.count]);
   useEffect(() => {
     const isFocusLost = document.activeElement === document.body;
     if (isFocusLost && !findElement(".scroll:hover, .rows:hover")) focusCurrent();
@@ -90,7 +98,7 @@ function QueuePage({ queue, title, children }) {
   /** Opens the card if a phone is showing the list, and returns whether it had to. */
   function revealCard() {
     const isHidden = !isDisplayed(findElement(".scroll"));
-    if (isHidden) navigate(queue.page, { show: "card" });
+    if (isHidden) setCardOpen(true);
     return isHidden;
   }
 
@@ -118,6 +126,9 @@ function QueuePage({ queue, title, children }) {
 
   const tasksInView = selectedTasks.length > 0 ? selectedTasks : queue.tasksFromCurrent(1);
   const Pane = tasksInView.some(isDocument) ? DocumentPane : DetailPane;
+  const isOnlyRestLeft =
+    queue === reviewSession.inbox && current && !queue.groups.has(NEEDED_GROUP.key);
+  const emptyView = changes.unsavedCount > 0 ? html`<${StillSaving} />` : children;
   const retry = () => reviewSession.refresh();
   if (!reviewSession.isLoaded) {
     return html`<${LoadingOrError} error=${reviewSession.error} onRetry=${retry} />`;
@@ -132,7 +143,9 @@ function QueuePage({ queue, title, children }) {
         <span class="muted">${queue.size > 0 && `${formatNumber(queue.size)} waiting`}</span>
         <${UndoButton} />
         ${queue.groups.size > 1 && html`<${GroupFilter} queue=${queue} />`}
+        <${SelectAll} queue=${queue} />
       </header>
+      ${isOnlyRestLeft && html`<p class="rest-note">${ONLY_REST_LEFT}</p>`}
       ${
         reviewSession.error &&
         html`<p class="load-error" role="alert">
@@ -140,39 +153,32 @@ function QueuePage({ queue, title, children }) {
           <button class="small" onClick=${retry}>Try again</button>
         </p>`
       }
-      ${current ? html`<${TaskRows} queue=${queue} onOpen=${openTask} />` : children}
-      ${
-        selectedTasks.length > 0 &&
-        html`<div class="selection-bar">
-          <span>${selectedTasks.length} selected</span>
-          <button class="small" onClick=${() => clearSelection(queue)}>
-            Clear <kbd aria-hidden="true">Esc</kbd>
-          </button>
-          <button class="primary phone-only" onClick=${revealCard}>Review them</button>
-        </div>`
-      }
+      ${current ? html`<${TaskRows} queue=${queue} onOpen=${openTask} />` : emptyView}
+      ${selectedTasks.length > 0 && html`<${SelectionBar} queue=${queue} onReview=${revealCard} />`}
     </div>
     ${
       current &&
       html`<div class="detail">
-        <${PhoneCardHeader} queue=${queue} title=${title} />
-        <${Pane} queue=${queue} current=${current} revealCard=${revealCard} />
+        <${PhoneCardHeader} queue=${queue} title=${title} onBack=${() => setCardOpen(false)} />
+        ${isOnlyRestLeft && html`<p class="rest-note phone-only">${ONLY_REST_LEFT}</p>`}
+        <${Pane} queue=${queue} current=${current} revealCard=${revealCard} showDialog=${showDialog} />
       </div>`
     }
+    ${dialog}
   </div>`;
 }
+
+/** Stands in for an empty list while decisions are unsaved, since a refused one comes back. */
+const StillSaving = () =>
+  html`<${EmptyState} icon="history" title="Not saved yet">
+    <p>Keep this tab open until the ledger has answered. What it refuses comes back here.</p>
+  <//>`;
 
 /**
  * Returns whether an element is there and not hidden by `display: none`.
  * @param {HTMLElement | null | undefined} element
  */
 const isDisplayed = (element) => Boolean(element?.offsetParent);
-
-/**
- * Deselects all of a queue's tasks.
- * @param {TaskQueue} queue
- */
-const clearSelection = (queue) => reviewSession.update(() => queue.selectedKeys.clear());
 
 /**
  * Returns the shortcuts that move and select in a queue. Those that decide are in `choices.js`.
@@ -194,7 +200,7 @@ function queueShortcuts(queue, current) {
       if (isSelectable(current)) reviewSession.update(() => queue.toggleSelected(current.key));
     },
     "*": () => reviewSession.update(() => queue.toggleGroup(current.group.key)),
-    Escape: () => clearSelection(queue),
+    Escape: () => reviewSession.update(() => queue.selectOnly([])),
     // A document has no page, and its card binds this key.
     ...(!isDocument(current) && { o: () => navigate(`entry/${current.entries.at(-1)}`) }),
   };
@@ -206,8 +212,8 @@ function UndoButton() {
     class="quiet"
     aria-label="Undo"
     title="Undo (u)"
-    disabled=${reviewSession.undoStack.length === 0}
-    onClick=${() => reviewSession.undo()}
+    disabled=${changes.undoStack.length === 0}
+    onClick=${() => changes.undo()}
   >
     <${Icon} name="undo" />
   </button>`;
@@ -215,12 +221,12 @@ function UndoButton() {
 
 /**
  * The bar above the card on a phone, where the list is hidden.
- * @param {{queue: TaskQueue, title: string}} props
+ * @param {{queue: TaskQueue, title: string, onBack: () => void}} props
  */
-function PhoneCardHeader({ queue, title }) {
+function PhoneCardHeader({ queue, title, onBack }) {
   return html`<header class="phone-only">
     <h1 class="visually-hidden">${title}</h1>
-    <button class="quiet" onClick=${() => location.replace(pageUrl(queue.page))}>
+    <button class="quiet" onClick=${onBack}>
       <${Icon} name="back" /> ${title}
     </button>
     <span class="muted">${formatNumber(queue.size)} waiting</span>

@@ -26,12 +26,13 @@ export const hasAnchorsToShow = (entry) =>
   Boolean(codeAnchors(entry).length || entry.suggested_anchors?.length);
 
 /**
- * Lists an entry's anchors and the suggested ones, with buttons that remove or add them.
- * @param {{entry: Api["Candidate"], onChange: OnAnchorChange, hasShortcut?: boolean}} props
+ * Lists an entry's anchors and the suggested ones, with buttons that remove or add them
+ * if there is an `onChange`.
+ * @param {{entry: Api["Candidate"], onChange?: OnAnchorChange, hasShortcut?: boolean}} props
  */
 export function AnchorList({ entry, onChange, hasShortcut = false }) {
   const anchors = codeAnchors(entry);
-  const suggested = entry.suggested_anchors ?? [];
+  const suggested = onChange ? (entry.suggested_anchors ?? []) : [];
   const isLive = ["pending", "promoted"].includes(entry.status);
   return html`<ul class="anchors">
     ${anchors.map(
@@ -42,6 +43,7 @@ export function AnchorList({ entry, onChange, hasShortcut = false }) {
           ${commit && html`<span>at ${commit.slice(0, 7)}</span>`}
           ${
             isLive &&
+            onChange &&
             html`<button class="small" onClick=${() => onChange("unanchor", name)}>
               Remove<span class="visually-hidden"> ${name}</span>
             </button>`
@@ -53,7 +55,7 @@ export function AnchorList({ entry, onChange, hasShortcut = false }) {
         html`<li key=${`suggested ${name}`} class="meta">
           <span>It names</span>
           <bdi class="pointer">${name}</bdi>
-          <button class="small" onClick=${() => onChange("anchor", name)}>
+          <button class="small" onClick=${() => onChange?.("anchor", name)}>
             Anchor<span class="visually-hidden"> to ${name}</span>
             ${hasShortcut && index === 0 && html`<kbd aria-hidden="true">c</kbd>`}
           </button>

@@ -2,7 +2,7 @@
 
 import { Badge, Callout, TimeAgo } from "../common/components.js";
 import { Diff } from "../common/diff.js";
-import { EntryLink, KindLabel, ProposerName } from "../common/entry-labels.js";
+import { EntryLink, EntryState, KindLabel, ProposerName } from "../common/entry-labels.js";
 import {
   capitalise,
   formatCount,
@@ -43,6 +43,16 @@ const changedFiles = (entry) =>
     : [];
 
 /**
+ * Shows the state of a card's entry as one badge. The card itself has the reasons.
+ * @param {{card: Api["Card"]}} props
+ */
+export function CardState({ card: { entry, doubts = [] } }) {
+  // Only a checkout can tell that code has changed, so that is not among the ledger's doubts.
+  const changes = (entry.anchors ?? []).flatMap((anchor) => anchor.stale_reason ?? []);
+  return html`<${EntryState} entry=${{ ...entry, doubts: [...doubts, ...changes] }} isBrief />`;
+}
+
+/**
  * Shows a badge for each thing about an entry that needs attention.
  * @param {{card: Api["Card"], twinCount?: number}} props
  */
@@ -50,6 +60,7 @@ export function EntryBadges({ card, twinCount = 0 }) {
   const { entry } = card;
   const isPending = entry.status === "pending";
   return [
+    !isPending && html`<${CardState} card=${card} />`,
     entry.quarantined && html`<${Badge} tone="bad">Quarantined<//>`,
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
     isPending && blockingConflicts(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
@@ -61,7 +72,7 @@ export function EntryBadges({ card, twinCount = 0 }) {
       html`<${Badge} tone="warn">Code changed<//>`,
     changedFiles(entry).length > 0 && html`<${Badge} tone="warn">File changed<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
-    entry.expired && html`<${Badge} tone="warn">Expired<//>`,
+    isPending && entry.expired && html`<${Badge} tone="warn">Expired<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
     twinCount > 0 && html`<${Badge} tone="info">+${formatCount(twinCount, "duplicate")}<//>`,
     entry.advice &&
@@ -270,6 +281,7 @@ export function EntryWarnings({ entry }) {
 
 /**
  * Lists an entry's sources, each with its quote in context if there is one.
+ * A source that came with the text from which it was corrected or split may say something else.
  * @param {{card: Api["Card"]}} props
  */
 export function SourceList({ card: { entry, quotes } }) {
@@ -281,7 +293,12 @@ export function SourceList({ card: { entry, quotes } }) {
       const pointer = quote?.text.includes(source.quote_or_pointer ?? "")
         ? null
         : source.quote_or_pointer;
-      return html`<li key=${source.id}>
+      const isInherited = source.evidence_type === "derived";
+      return html`<li key=${source.id} class=${isInherited ? "inherited" : ""}>
+        ${
+          isInherited &&
+          html`<p class="reason">From the earlier text that this was made from. It may not support this wording.</p>`
+        }
         ${
           quote &&
           html`<blockquote class="text" dir="auto">

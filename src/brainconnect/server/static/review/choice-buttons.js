@@ -35,18 +35,17 @@ export function useChoices(choices, tasks, revealCard) {
 }
 
 /**
- * Shows a button for each choice that has a label.
+ * Shows a button for each choice that has a label and will work.
  * @param {{choices: Choice[], onChoose: OnChoose}} props
  */
 export function ChoiceButtons({ choices, onChoose }) {
-  const labelled = choices.filter(({ label }) => label);
+  const labelled = choices.filter(({ label, refusal }) => label && !refusal);
   return html`<div class="actions" role="group" aria-label="Decide">
     ${labelled.map(
-      ({ key, label, tone, refusal }) =>
+      ({ key, label, tone }) =>
         html`<button
           key=${key}
           class=${tone}
-          aria-disabled=${Boolean(refusal)}
           aria-keyshortcuts=${key}
           onClick=${(/** @type {MouseEvent} */ event) => onChoose(key, event)}
         >

@@ -10,15 +10,35 @@ import {
 } from "./decisions.js";
 import {
   blockingConflicts,
+  findPromotionObstacle,
   NUMBER_KEY_COUNT,
   nearestFacts,
   suspectedConflicts,
 } from "./neighbours.js";
+import { describeReadOnly, mayChange } from "./permissions.js";
+import { rejectBoth } from "./reject-both.js";
 import { reviewSession } from "./session.js";
 
-/** @typedef {(dialog: "edit" | "reason") => void} OpenDialog */
+/** @typedef {(dialog: "edit" | "reason" | "split") => void} OpenDialog */
 
-const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at the command line.";
+const CONTRADICTION = {
+  settle: resolveContradiction,
+  labels: {
+    first: "Keep the first",
+    second: "Keep the second",
+    rejectFirst: "Reject the first",
+    both: "Keep both",
+  },
+};
+const RIVALS = {
+  settle: settleRivals,
+  labels: {
+    first: "Older stays",
+    second: "Newer replaces older",
+    rejectFirst: "Reject the older",
+    both: "Both hold",
+  },
+};
 
 /**
  * Returns the choices for the current task or for the selection.
@@ -31,100 +51,89 @@ export function choicesFor(items, isSelection, openDialog) {
   const { type } = items[0].task;
   if (isSelection && type === "recheck") return selectedRecheckChoices(items, openDialog);
   if (isSelection) return selectedProposalChoices(items, openDialog);
-  if (type === "contradiction") return contradictionChoices(items);
-  if (type === "rivals") return rivalChoices(items);
+  if (type === "contradiction" || type === "rivals") return pairChoices(items);
   if (type === "recheck") return recheckChoices(items[0], openDialog);
   return proposalChoices(items[0], openDialog);
 }
 
 /**
- * Returns the choices for one proposal. A quarantined one cannot be promoted in any way.
+ * Returns the choices for one proposal.
  * @param {TaskCard} item
  * @param {OpenDialog} openDialog
  * @returns {Choice[]}
  */
 function proposalChoices(item, openDialog) {
-  const refusal = item.card.entry.quarantined ? QUARANTINED : undefined;
   const hasConflicts = blockingConflicts(item.card).length > 0;
   const numberedFacts = nearestFacts(item.card).slice(0, NUMBER_KEY_COUNT);
+  const cannotSplit = item.card.parts?.length ? undefined : "It has no parts to split it into.";
   return [
-    ...(hasConflicts ? conflictChoices(item, refusal) : promoteChoices(item, refusal)),
-    ...numberedFacts.map(({ id }, index) => ({
-      key: `${index + 1}`,
-      refusal,
-      run: () => promote(item, [id]),
-    })),
+    ...(hasConflicts ? conflictChoices(item) : promoteChoices(item)),
+    ...numberedFacts.map(({ id }, index) => ({ key: `${index + 1}`, ...promotion(item, [id]) })),
     ...rejectAndArchiveChoices([item], openDialog),
     anchorChoice(item),
     { key: "e", label: "Edit", run: () => openDialog("edit") },
+    { key: "s", refusal: cannotSplit, run: () => openDialog("split") },
   ];
 }
 
 /**
  * Returns the ways to promote a proposal that conflicts with facts: replace them, or keep both.
  * @param {TaskCard} item
- * @param {string | undefined} refusal
  * @returns {Choice[]}
  */
-function conflictChoices(item, refusal) {
+function conflictChoices(item) {
   const conflictIds = blockingConflicts(item.card).map(({ id }) => id);
   const label = conflictIds.length > 1 ? `Replace ${conflictIds.length} old` : "Replace old";
+  const whichWay = "It conflicts with a fact: replace that (x), or keep both (b).";
   return [
-    { key: "x", label, tone: "primary", refusal, run: () => promote(item, conflictIds) },
-    { key: "b", label: "Keep both", refusal, run: () => promote(item, []) },
-    {
-      key: "p",
-      refusal: refusal ?? "It conflicts with a fact: replace that (x), or keep both (b).",
-    },
+    { key: "x", label, tone: "primary", ...promotion(item, conflictIds) },
+    { key: "b", label: "Keep both", ...promotion(item, []) },
+    { key: "p", refusal: findPromotionObstacle(item.card) ?? whichWay },
   ];
 }
 
 /**
  * Returns the ways to promote a proposal that has no certain conflict, but may resemble a fact.
  * @param {TaskCard} item
- * @param {string | undefined} refusal
  * @returns {Choice[]}
  */
-function promoteChoices(item, refusal) {
+function promoteChoices(item) {
   const { duplicates, replaces } = item.card.entry;
-  const run = () => promote(item, []);
+  const plain = promotion(item, []);
   /** @type {Choice} */
   const promoteChoice = {
     key: "p",
     label: replaces ? "Promote update" : "Promote",
     tone: "primary",
-    refusal,
-    run,
+    ...plain,
   };
   const suspectedIds = suspectedConflicts(item.card).map(({ id }) => id);
   if (suspectedIds.length > 0) {
     const keepBoth = () =>
       sendDecision([item], (card) => ({ ...promotionVerdict(card, []), keeps: suspectedIds }));
     // Of several, a number picks the one to replace, since the judge may be wrong about the rest.
-    const which = suspectedIds.length > 1 ? "Press the number of the fact to replace." : undefined;
+    const replacement =
+      suspectedIds.length > 1
+        ? { refusal: plain.refusal ?? "Press the number of the fact to replace." }
+        : promotion(item, suspectedIds);
     return [
       promoteChoice,
-      {
-        key: "x",
-        label: "Replace old",
-        refusal: refusal ?? which,
-        run: () => promote(item, suspectedIds),
-      },
-      { key: "b", label: "Keep both", refusal, run: keepBoth },
+      { key: "x", label: "Replace old", ...replacement },
+      { key: "b", label: "Keep both", refusal: plain.refusal, run: keepBoth },
     ];
   }
   if (duplicates.length > 0) {
     return [
       promoteChoice,
-      { key: "b", refusal, run },
-      { key: "x", label: "Replace old", refusal, run: () => promote(item, [duplicates[0].id]) },
+      { key: "b", ...plain },
+      { key: "x", label: "Replace old", ...promotion(item, [duplicates[0].id]) },
     ];
   }
   const nothingToReplace = "No fact conflicts. To replace a related one, press its number.";
   return [
     promoteChoice,
     { key: "b", refusal: "It conflicts with nothing; promote it with p." },
-    { key: "x", refusal: replaces ? refusal : nothingToReplace, run },
+    { key: "x", ...(replaces ? plain : { refusal: nothingToReplace }) },
   ];
 }
 
@@ -135,43 +144,42 @@ function promoteChoices(item, refusal) {
  * @returns {Choice[]}
  */
 function recheckChoices(item, openDialog) {
-  return [
-    { key: "p", label: "Still holds", tone: "primary", run: () => sendAction([item], "confirm") },
-    ...rejectAndArchiveChoices([item], openDialog),
-    anchorChoice(item),
-    { key: "e", label: "Correct", run: () => openDialog("edit") },
-  ];
+  return refuseIfReadOnly(
+    [item],
+    [
+      { key: "p", label: "Still holds", tone: "primary", run: () => sendAction([item], "confirm") },
+      ...rejectAndArchiveChoices([item], openDialog),
+      anchorChoice(item),
+      { key: "e", label: "Correct", run: () => openDialog("edit") },
+    ],
+  );
 }
 
 /**
- * Returns the choices for a contradiction, given its two sides.
+ * Returns the choices for the two sides of a contradiction, or for two rivals, the older first.
  * @param {Required<TaskCard>[]} sides
  * @returns {Choice[]}
  */
-function contradictionChoices(sides) {
-  const { task } = sides[0];
-  const [firstId, secondId] = task.entries;
+function pairChoices(sides) {
+  const [first, second] = sides;
+  const { task } = first;
+  const { labels, settle } = task.type === "rivals" ? RIVALS : CONTRADICTION;
   const seals = sides.map(({ card }) => card.seal);
+  const keep = (/** @type {number | undefined} */ id) => () => settle(task, seals, id);
+  // To supersede the first can change the second too, which may not be the reviewer's to change.
+  const keepSecond = mayChange(second.card)
+    ? { label: labels.second, run: keep(task.entries[1]) }
+    : { label: labels.rejectFirst, run: () => sendAction([first], "reject") };
+  const isEitherOwn = sides.some(({ card }) => mayChange(card));
   return [
-    { key: "1", label: "Keep the first", run: () => resolveContradiction(task, seals, firstId) },
-    { key: "2", label: "Keep the second", run: () => resolveContradiction(task, seals, secondId) },
-    { key: "b", label: "Keep both", run: () => resolveContradiction(task, seals, undefined) },
-  ];
-}
-
-/**
- * Returns the choices for two rivals, the older first.
- * @param {Required<TaskCard>[]} sides
- * @returns {Choice[]}
- */
-function rivalChoices(sides) {
-  const { task } = sides[0];
-  const [olderId, newerId] = task.entries;
-  const seals = sides.map(({ card }) => card.seal);
-  return [
-    { key: "1", label: "Older stays", run: () => settleRivals(task, seals, olderId) },
-    { key: "2", label: "Newer replaces older", run: () => settleRivals(task, seals, newerId) },
-    { key: "b", label: "Both hold", run: () => settleRivals(task, seals, undefined) },
+    ...refuseIfReadOnly([second], [{ key: "1", label: labels.first, run: keep(task.entries[0]) }]),
+    ...refuseIfReadOnly([first], [{ key: "2", ...keepSecond }]),
+    ...refuseIfReadOnly(isEitherOwn ? [] : sides, [
+      { key: "b", label: labels.both, run: keep(undefined) },
+    ]),
+    ...refuseIfReadOnly(sides, [
+      { key: "r", label: "Both are wrong", tone: "danger", run: () => rejectBoth(sides) },
+    ]),
   ];
 }
 
@@ -183,15 +191,15 @@ function rivalChoices(sides) {
  */
 function selectedRecheckChoices(items, openDialog) {
   const label = `${items.length} still hold`;
-  return [
+  return refuseIfReadOnly(items, [
     { key: "p", label, tone: "primary", run: () => sendAction(items, "confirm") },
     ...rejectAndArchiveChoices(items, openDialog),
-  ];
+  ]);
 }
 
 /**
  * Returns the choices for a selection of proposals.
- * Promoting leaves out any that is quarantined, or conflicts with a fact or another selected one.
+ * Promoting leaves out any that cannot be promoted, or conflicts with a fact or another selected one.
  * @param {Required<TaskCard>[]} items
  * @param {OpenDialog} openDialog
  * @returns {Choice[]}
@@ -200,7 +208,7 @@ function selectedProposalChoices(items, openDialog) {
   const selectedIds = new Set(items.map(({ task }) => task.id));
   const promotable = items.filter(
     ({ card }) =>
-      !card.entry.quarantined &&
+      !findPromotionObstacle(card) &&
       blockingConflicts(card).length === 0 &&
       !card.opponents.some(({ id }) => selectedIds.has(id)),
   );
@@ -211,14 +219,14 @@ function selectedProposalChoices(items, openDialog) {
   }
   const refusal = promotable.length
     ? undefined
-    : "Each of these conflicts or is quarantined; decide on them one by one.";
+    : "Each of these conflicts or cannot be promoted; decide on them one by one.";
   const count =
     promotable.length < items.length ? `${promotable.length} of ${items.length}` : items.length;
   const oneAtATime = "That is for one entry at a time; Esc clears the selection.";
   return [
     { key: "p", label: `Promote ${count}`, tone: "primary", refusal, run },
     ...rejectAndArchiveChoices(items, openDialog),
-    ...["x", "b", "e"].map((key) => ({ key, refusal: oneAtATime })),
+    ...["x", "b", "e", "s"].map((key) => ({ key, refusal: oneAtATime })),
   ];
 }
 
@@ -231,7 +239,7 @@ function selectedProposalChoices(items, openDialog) {
 function rejectAndArchiveChoices(items, openDialog) {
   return [
     { key: "r", label: "Reject", tone: "danger", run: () => sendAction(items, "reject") },
-    { key: "R", run: () => openDialog("reason") },
+    { key: "R", label: "Reject with a reason", run: () => openDialog("reason") },
     { key: "a", label: "Archive", run: () => sendAction(items, "archive") },
   ];
 }
@@ -248,10 +256,22 @@ function anchorChoice(item) {
 }
 
 /**
- * Promotes one proposal, in place of these facts.
+ * Returns the part of a choice that promotes a proposal in place of these facts, or refuses to.
  * @param {TaskCard} item
  * @param {string[]} replacedIds
  */
-function promote(item, replacedIds) {
-  return sendDecision([item], (card) => promotionVerdict(card, replacedIds));
+const promotion = (item, replacedIds) => ({
+  refusal: findPromotionObstacle(item.card, replacedIds),
+  run: () => sendDecision([item], (card) => promotionVerdict(card, replacedIds)),
+});
+
+/**
+ * Returns choices that change these facts, all refused if the reviewer may not change one of them.
+ * @param {TaskCard[]} facts
+ * @param {Choice[]} choices
+ * @returns {Choice[]}
+ */
+function refuseIfReadOnly(facts, choices) {
+  const scope = facts.find(({ card }) => !mayChange(card))?.card.entry.scope;
+  return scope ? choices.map(({ key }) => ({ key, refusal: describeReadOnly(scope) })) : choices;
 }

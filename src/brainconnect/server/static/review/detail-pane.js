@@ -1,14 +1,13 @@
 // The right-hand side of a queue's page: the current task or the selection, and its choices.
 
-import { Callout, LedgerMessage, LoadingOrError } from "../common/components.js";
-import { Diff } from "../common/diff.js";
+import { Callout, LoadingOrError } from "../common/components.js";
 import { ProposerName, SourcePointers } from "../common/entry-labels.js";
 import { formatCount } from "../common/format.js";
 import { html } from "../common/html.js";
 import { useShortcuts } from "../common/shortcuts.js";
-import { useState } from "../vendor/libraries.js";
 import { AnchorList, hasAnchorsToShow } from "./anchors.js";
 import {
+  CardState,
   EntryBadges,
   EntryByline,
   EntryFields,
@@ -17,12 +16,16 @@ import {
   LongTextWarning,
   SourceList,
 } from "./card.js";
-import { ChoiceButtons, useChoices } from "./choice-buttons.js";
+import { CardFrame } from "./card-frame.js";
+import { useChoices } from "./choice-buttons.js";
 import { choicesFor } from "./choices.js";
 import { changeAnchor, sendAction } from "./decisions.js";
 import { EditDialog, ReasonDialog } from "./dialogs.js";
 import { FoldedDuplicates, NearestFacts, OpposingProposals } from "./neighbours.js";
+import { ContradictionSides, RivalSides } from "./pair-card.js";
+import { mayAlter, mayChange, ReadOnlyNote } from "./permissions.js";
 import { reviewSession } from "./session.js";
+import { SplitDialog } from "./split-dialog.js";
 
 /** @typedef {import("./task-queue.js").TaskQueue} TaskQueue */
 /** @typedef {Required<TaskCard>} Item */
@@ -30,66 +33,54 @@ import { reviewSession } from "./session.js";
 /**
  * Shows the cards that a decision is about, and binds the buttons and keys that make it.
  * `revealCard` brings the card into view, and returns whether it had to.
- * @param {{queue: TaskQueue, current: Task, revealCard: () => boolean}} props
+ * @param {{queue: TaskQueue, current: Task, revealCard: () => boolean,
+ *   showDialog: ShowDialog}} props
  */
-export function DetailPane({ queue, current, revealCard }) {
+export function DetailPane({ queue, current, revealCard, showDialog }) {
   const isSelection = queue.selectedKeys.size > 0;
   const tasks = isSelection ? queue.selectedTasks : [current];
-  // A dialog keeps the cards that it was opened on, whatever the list does meanwhile.
-  const [dialog, setDialog] = useState(/** @type {{name: string, items: Item[]} | null} */ (null));
   const items = pairWithCards(tasks);
-  const choices = items ? choicesFor(items, isSelection, (name) => setDialog({ name, items })) : [];
+  const choices = items
+    ? choicesFor(items, isSelection, (name) =>
+        showDialog((onClose) => renderDialog(name, items, onClose)),
+      )
+    : [];
   const choose = useChoices(choices, tasks, revealCard);
 
-  const closeDialog = () => reviewSession.update(() => setDialog(null));
   const retry = () => reviewSession.refresh();
   const isCurrentLeftOut = isSelection && !queue.selectedKeys.has(current.key);
   const leftOutCard = isCurrentLeftOut && reviewSession.cardCache.get(current.entries[0]);
-  const heldReason = !isSelection && reviewSession.heldReasons.get(current.key);
   const PairBody = current.type === "rivals" ? RivalSides : ContradictionSides;
   const TaskBody = current.entries.length === 2 ? PairBody : SingleEntry;
   const Body = isSelection ? SelectedEntries : TaskBody;
   return html`
-    <div
-      class="scroll"
-      tabindex="0"
-      role="region"
-      aria-label="Card"
-      key=${isSelection ? "selection" : current.key}
-    >
-      <article class="card">
-        ${
-          heldReason &&
-          html`<${Callout} tone="warn" title="Your decision was not taken">
-            <${LedgerMessage} text=${heldReason} />
-          <//>`
-        }
-        ${
-          leftOutCard &&
-          html`<${Callout} tone="plain" title="Not selected. Space adds it.">
-            <p class="text" dir="auto">${leftOutCard.entry.text}</p>
-          <//>`
-        }
-        ${
-          items
-            ? html`<${Body} items=${items} onChoose=${choose} />`
-            : html`<${LoadingOrError} error=${reviewSession.error} onRetry=${retry} />`
-        }
-      </article>
-    </div>
-    <${ChoiceButtons} choices=${choices} onChoose=${choose} />
-    ${
-      dialog?.name === "edit" &&
-      html`<${EditDialog} item=${dialog.items[0]} onClose=${closeDialog} />`
-    }
-    ${
-      dialog?.name === "reason" &&
-      html`<${ReasonDialog}
-        onReject=${(/** @type {string} */ reason) => sendAction(dialog.items, "reject", reason)}
-        onClose=${closeDialog}
-      />`
-    }
+    <${CardFrame} queue=${queue} choices=${choices} onChoose=${choose}>
+      ${
+        leftOutCard &&
+        html`<${Callout} tone="plain" title="Not selected. Space adds it.">
+          <p class="text" dir="auto">${leftOutCard.entry.text}</p>
+        <//>`
+      }
+      ${
+        items
+          ? html`<${Body} items=${items} onChoose=${choose} />`
+          : html`<${LoadingOrError} error=${reviewSession.error} onRetry=${retry} />`
+      }
+    <//>
   `;
+}
+
+/**
+ * Renders the dialog that a choice opens about these cards.
+ * @param {"edit" | "reason" | "split"} name
+ * @param {Item[]} items
+ * @param {() => void} onClose
+ */
+function renderDialog(name, items, onClose) {
+  if (name === "edit") return html`<${EditDialog} item=${items[0]} onClose=${onClose} />`;
+  if (name === "split") return html`<${SplitDialog} item=${items[0]} onClose=${onClose} />`;
+  const reject = (/** @type {string} */ reason) => sendAction(items, "reject", reason);
+  return html`<${ReasonDialog} onReject=${reject} onClose=${onClose} />`;
 }
 
 /**
@@ -121,15 +112,18 @@ function SingleEntry({ items: [{ task, card }], onChoose }) {
   /** @type {import("./anchors.js").OnAnchorChange} */
   const onAnchorChange = (action, name) => changeAnchor({ task, card }, action, name);
   return html`
+    ${task.type === "recheck" && html`<${RecheckState} card=${card} />`}
     <${EntryByline} card=${card} />
     <${EntryText} text=${card.entry.text} />
+    <${PermissionNote} card=${card} />
+    ${card.parts && html`<${SplitOffer} count=${card.parts.length} onChoose=${onChoose} />`}
     <${EntryFields} entry=${card.entry} showAnchors=${false} />
     <${EntryWarnings} entry=${card.entry} />
     ${
       hasAnchorsToShow(card.entry) &&
       html`<section>
         <h2>Code</h2>
-        <${AnchorList} entry=${card.entry} onChange=${onAnchorChange} hasShortcut />
+        <${AnchorList} entry=${card.entry} onChange=${mayAlter(card) && onAnchorChange} hasShortcut />
       </section>`
     }
     <section>
@@ -150,92 +144,42 @@ function SingleEntry({ items: [{ task, card }], onChoose }) {
 }
 
 /**
- * Shows the two entries of a contradiction side by side, with what keeping each would do.
- * @param {{items: Item[]}} props
+ * Says that a note seems to hold several facts, with the button that splits it.
+ * @param {{count: number, onChoose: OnChoose}} props
  */
-function ContradictionSides({ items }) {
-  const [first, second] = items.map(({ card }) => card.entry);
-  const reason = second.conflicts.find(({ id }) => id === first.promoted_claim)?.reason;
-  const advice = items[1].card.rulings[first.promoted_claim ?? ""];
-  const secondBeganEarlier =
-    first.valid_from && second.valid_from && second.valid_from < first.valid_from;
-  const effectOnSecond = secondBeganEarlier
-    ? "supersedes the second, which stays in history"
-    : "rejects the second";
-  const sides = [
-    { title: "First", side: "before", outcome: `Keeping it ${effectOnSecond}.` },
-    {
-      title: "Second",
-      side: "after",
-      outcome: "Keeping it supersedes the first, which stays in history.",
-    },
-  ];
-  return html`
-    <p class="meta">Contradiction ${items[0].task.id}</p>
-    <p class="text statement" dir="auto">${reason ?? "These two facts disagree."}</p>
-    <p class="muted">Agents are given neither until you settle it.</p>
-    ${
-      advice &&
-      html`<${Callout} tone="info" title="Recommendation">
-        <p class="text" dir="auto">${advice}</p>
-      <//>`
-    }
-    ${
-      first.scope !== second.scope &&
-      html`<${Callout} tone="warn">
-        Dropping the global one drops it everywhere. For a local exception, keep both.
-      <//>`
-    }
-    <div class="sides">
-      ${items.map(({ card }, index) => {
-        const { title, side, outcome } = sides[index];
-        return html`<section class="box" key=${card.entry.id}>
-          <h2>${title}</h2>
-          <${Diff} before=${first.text} after=${second.text} side=${side} />
-          <${EntryByline} card=${card} />
-          <${EntryFields} entry=${card.entry} />
-          <${EntryWarnings} entry=${card.entry} />
-          <h3>Sources</h3>
-          <${SourceList} card=${card} />
-          <p class="reason">Promoted by <bdi>${card.entry.reviewed_by}</bdi>. ${outcome}</p>
-        </section>`;
-      })}
-    </div>
-  `;
+const SplitOffer = ({ count, onChoose }) =>
+  html`<p class="meta">
+    <span>It seems to hold ${count} facts.</span>
+    <button class="small" onClick=${(/** @type {MouseEvent} */ event) => onChoose("s", event)}>
+      Split <kbd aria-hidden="true">s</kbd>
+    </button>
+  </p>`;
+
+/**
+ * Shows the state of a fact that is to be checked again, and whether agents are given it meanwhile.
+ * @param {{card: Api["Card"]}} props
+ */
+function RecheckState({ card }) {
+  let meaning = "Agents are still given it.";
+  if (card.entry.expired) meaning = "Agents are no longer given it.";
+  if (!card.entry.trusted) meaning = "Agents are not given it until its contradiction is settled.";
+  return html`<p class="meta"><${CardState} card=${card} /> <span>${meaning}</span></p>`;
 }
 
 /**
- * Shows two rivals side by side, the older first.
- * @param {{items: Item[]}} props
+ * Says which choices the reviewer's token leaves them, if it does not allow all.
+ * @param {{card: Api["Card"]}} props
  */
-function RivalSides({ items }) {
-  const [older, newer] = items.map(({ card }) => card.entry);
-  const conflict = newer.conflicts.find(({ id }) => id === older.promoted_claim);
-  return html`
-    <p class="text statement">${newer.promoted_claim} may replace ${older.promoted_claim}.</p>
-    ${conflict?.reason && html`<p class="reason" dir="auto">${conflict.reason}</p>`}
-    <p class="muted">Until you settle it, an agent that is given the older gets the newer too.</p>
-    ${
-      older.scope !== newer.scope &&
-      html`<${Callout} tone="warn">
-        Their scopes differ. If one is an exception to the other, both hold.
-      <//>`
-    }
-    <div class="sides">
-      ${items.map(
-        ({ card }, index) =>
-          html`<section class="box" key=${card.entry.id}>
-            <h2>${index === 0 ? "Older" : "Newer"}</h2>
-            <p class="text" dir="auto">${card.entry.text}</p>
-            <${EntryByline} card=${card} />
-            <${EntryFields} entry=${card.entry} />
-            <${EntryWarnings} entry=${card.entry} />
-            <h3>Sources</h3>
-            <${SourceList} card=${card} />
-          </section>`,
-      )}
-    </div>
-  `;
+function PermissionNote({ card }) {
+  const { scope, status } = card.entry;
+  if (!mayChange(card)) {
+    return html`<${ReadOnlyNote} scope=${scope}>
+      ${status === "pending" && "To promote this, edit it into a scope of your own."}
+    <//>`;
+  }
+  const fact =
+    status === "pending" && card.entry.conflicts.find((each) => !mayChange(card, each.scope));
+  return fact && html`<${ReadOnlyNote} scope=${fact.scope}>So you cannot replace ${fact.id}.<//>`;
 }
 
 /**
@@ -255,6 +199,7 @@ const SelectedEntries = ({ items }) => html`
           )}
           <${EntryFields} entry=${card.entry} />
           <${EntryWarnings} entry=${card.entry} />
+          <${PermissionNote} card=${card} />
           <p class="meta">
             <${EntryBadges} card=${card} twinCount=${task.twins.length} />
             <bdi class="scope">${card.entry.scope}</bdi>

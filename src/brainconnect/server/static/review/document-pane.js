@@ -1,16 +1,18 @@
 // The right-hand side of the inbox for a document, or for a selection of them, with its choices.
 
 import { callOperation } from "../common/api.js";
-import { Callout, LedgerMessage, LoadingOrError } from "../common/components.js";
+import { Callout, LoadingOrError } from "../common/components.js";
 import { formatCount, formatNumber } from "../common/format.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
-import { useShortcuts } from "../common/shortcuts.js";
 import { useEffect, useState } from "../vendor/libraries.js";
-import { ChoiceButtons, useChoices } from "./choice-buttons.js";
+import { CardFrame } from "./card-frame.js";
+import { useChoices } from "./choice-buttons.js";
 import { decideDocuments } from "./decisions.js";
 import { ReasonDialog } from "./dialogs.js";
 import { DocumentBadges, DocumentContent, DocumentName, folderOf } from "./document-card.js";
+import { describeReadOnly, ReadOnlyNote } from "./permissions.js";
+import { SelectButtons } from "./selection.js";
 import { reviewSession } from "./session.js";
 import { isDocument } from "./tasks.js";
 
@@ -22,72 +24,57 @@ const MAX_UNFOLDED_CHANGES = 10;
 
 /**
  * Shows the documents that a decision is about, and binds the buttons and keys that make it.
- * @param {{queue: TaskQueue, current: Task, revealCard: () => boolean}} props
+ * @param {{queue: TaskQueue, current: Task, revealCard: () => boolean,
+ *   showDialog: ShowDialog}} props
  */
-export function DocumentPane({ queue, current, revealCard }) {
+export function DocumentPane({ queue, current, revealCard, showDialog }) {
   const isSelection = queue.selectedKeys.size > 0;
   const inView = isSelection ? queue.selectedTasks : [current];
   const tasks = inView.filter(isDocument);
   const isMixed = tasks.length < inView.length;
+  const readOnly = tasks.find(({ document }) => document.read_only);
   const { card, ...loading } = useDocumentCard(isSelection ? undefined : current.document);
   const [isSaving, setSaving] = useState(false);
-  // The dialog keeps the documents that it was opened on, whatever the list does meanwhile.
-  const [toReject, setToReject] = useState(/** @type {DocumentTask[] | null} */ (null));
 
-  /** @type {(decided: DocumentTask[], action: Action, note?: string) => Promise<void>} */
-  async function decide(decided, action, note) {
+  /** @type {(action: Action, note?: string) => Promise<boolean>} */
+  async function decide(action, note) {
     setSaving(true);
-    await decideDocuments(decided, action, note);
+    const wasTaken = await decideDocuments(tasks, action, note);
     setSaving(false);
+    return wasTaken;
   }
+  const reject = (/** @type {string} */ reason) => decide("reject", reason);
+  const askForReason = () =>
+    showDialog((onClose) => html`<${ReasonDialog} onReject=${reject} onClose=${onClose} />`);
   const mayDecide = !isSaving && !isMixed && (isSelection || card);
   /** @type {Choice[]} */
   const choices = [
-    ...decisionChoices(tasks, isSelection, (action) => decide(tasks, action)),
-    { key: "R", run: () => setToReject(tasks) },
+    ...decisionChoices(tasks, isSelection, decide, askForReason),
     ...(isSelection ? [] : [openChoice(tasks[0])]),
   ];
   const choose = useChoices(mayDecide ? choices : [], tasks, revealCard);
 
-  const heldReason = !isSelection && reviewSession.heldReasons.get(current.key);
   return html`
-    <div
-      class="scroll"
-      tabindex="0"
-      role="region"
-      aria-label="Card"
-      key=${isSelection ? "selection" : current.key}
+    <${CardFrame}
+      queue=${queue}
+      choices=${mayDecide ? choices : []}
+      onChoose=${choose}
+      isSaving=${isSaving}
     >
-      <article class="card">
-        ${
-          heldReason &&
-          html`<${Callout} tone="warn" title="Look again">
-            <${LedgerMessage} text=${heldReason} />
-          <//>`
-        }
-        ${
-          isMixed &&
-          html`<${Callout} tone="warn" title="Both documents and single entries are selected">
-            Decide on them separately. Esc clears the selection.
-          <//>`
-        }
-        ${isSelection && html`<${SelectedDocuments} tasks=${tasks} />`}
-        ${!isSelection && html`<${DocumentHeader} queue=${queue} task=${current} card=${card} />`}
-        ${!isSelection && html`<${LoadedContent} card=${card} ...${loading} />`}
-      </article>
-    </div>
-    ${
-      isSaving
-        ? html`<p class="actions muted saving" role="status">Saving…</p>`
-        : html`<${ChoiceButtons} choices=${mayDecide ? choices : []} onChoose=${choose} />`
-    }
-    ${
-      toReject &&
-      html`<${ReasonDialog}
-        onReject=${(/** @type {string} */ reason) => decide(toReject, "reject", reason)}
-        onClose=${() => reviewSession.update(() => setToReject(null))}
-      />`
-    }
+      ${
+        isMixed &&
+        html`<${Callout} tone="warn" title="Both documents and single entries are selected">
+          Decide on them separately. Esc clears the selection.
+        <//>`
+      }
+      ${!isSelection && html`<${DocumentHeader} queue=${queue} task=${current} card=${card} />`}
+      ${readOnly && html`<${ReadOnlyNote} scope=${readOnly.document.scope} />`}
+      ${
+        isSelection
+          ? html`<${SelectedDocuments} tasks=${tasks} />`
+          : html`<${LoadedContent} card=${card} ...${loading} />`
+      }
+    <//>
   `;
 }
 
@@ -123,25 +110,43 @@ const LoadedContent = ({ card, error, retry }) =>
  * @param {DocumentTask[]} tasks
  * @param {boolean} isSelection
  * @param {(action: Action) => void} decide
+ * @param {() => void} askForReason
  * @returns {Choice[]}
  */
-function decisionChoices(tasks, isSelection, decide) {
+function decisionChoices(tasks, isSelection, decide, askForReason) {
   const { is_change: isChange, passages } = tasks[0].document;
   let labels = [isChange ? "Promote the change" : "Promote whole", "Reject", "Archive"];
   if (isSelection) labels[0] = `Promote ${formatNumber(tasks.length)}`;
   // With no new text, to reject and to archive are the same.
   else if (passages.length === 0) labels = ["Retire the text", "Keep it trusted"];
   const forOneEntry = "That is for one entry; `o` opens a document to decide by passage.";
-  return [
-    { key: "p", label: labels[0], tone: "primary", run: () => decide("promote") },
+  const readOnly = tasks.map(({ document }) => document).filter((document) => document.read_only);
+  // Turning a change down vouches for the trusted text that it would remove.
+  const [cannotPromote, cannotTurnDown] = [
+    readOnly[0],
+    readOnly.find(({ removed }) => removed.length > 0),
+  ].map((document) => document && describeReadOnly(document.scope));
+  /** @type {Choice[]} */
+  const turnDownChoices = [
     {
       key: "r",
       label: labels[1],
       tone: labels[2] ? "danger" : undefined,
       run: () => decide("reject"),
     },
+    { key: "R", label: labels[2] && "Reject with a reason", run: askForReason },
     { key: "a", label: labels[2], run: () => decide("archive") },
-    ...["x", "b", "e"].map((key) => ({ key, refusal: forOneEntry })),
+  ];
+  return [
+    {
+      key: "p",
+      label: labels[0],
+      tone: "primary",
+      refusal: cannotPromote,
+      run: () => decide("promote"),
+    },
+    ...turnDownChoices.map((choice) => ({ ...choice, refusal: cannotTurnDown })),
+    ...["x", "b", "e", "s"].map((key) => ({ key, refusal: forOneEntry })),
   ];
 }
 
@@ -163,32 +168,15 @@ function openChoice({ key, document: { passages } }) {
 }
 
 /**
- * Shows a document's name and origin, with buttons that select its folder or all documents.
+ * Shows a document's name and origin, with a button that selects its folder.
  * @param {{queue: TaskQueue, task: DocumentTask, card?: Api["DocumentCard"]}} props
  */
 function DocumentHeader({ queue, task: { document }, card }) {
   const folder = folderOf(document.name);
-  const all = queue.tasks.filter(isDocument);
-  const inFolder = all.filter(
-    ({ document: { scope, name } }) => scope === document.scope && name.startsWith(folder),
-  );
-  const selections = [
-    {
-      key: "f",
-      tasks: inFolder,
-      label: `Select the ${inFolder.length} in ${folder || document.scope}`,
-    },
-    { key: "F", tasks: all, label: `Select all ${formatNumber(all.length)} documents` },
-  ];
-  const select = (/** @type {Task[]} */ tasks) =>
-    reviewSession.update(() => {
-      queue.selectedKeys = new Set(tasks.map(({ key }) => key));
-    });
-  useShortcuts(Object.fromEntries(selections.map(({ key, tasks }) => [key, () => select(tasks)])));
-  // A button is left out if it would select this document alone, or the same as the next button.
-  const offered = selections.filter(
-    ({ tasks }, index) => tasks.length > 1 && tasks.length !== selections[index + 1]?.tasks.length,
-  );
+  const inFolder = queue.tasks
+    .filter(isDocument)
+    .filter(({ document: { scope, name } }) => scope === document.scope && name.startsWith(folder));
+  const label = `Select the ${inFolder.length} in ${folder || document.scope}`;
   return html`
     <h2 class="statement document-name"><${DocumentName} name=${document.name} /></h2>
     <p class="meta">
@@ -196,17 +184,7 @@ function DocumentHeader({ queue, task: { document }, card }) {
       <bdi class="scope">${document.scope}</bdi>
       ${card && html`<span>from <bdi class="strong">${card.reported_by.join(", ")}</bdi></span>`}
     </p>
-    ${
-      offered.length > 0 &&
-      html`<p class="meta select-documents">
-        ${offered.map(
-          ({ key, tasks, label }) =>
-            html`<button key=${key} class="small" onClick=${() => select(tasks)}>
-              <bdi>${label}</bdi> <kbd aria-hidden="true">${key}</kbd>
-            </button>`,
-        )}
-      </p>`
-    }
+    <${SelectButtons} queue=${queue} offers=${[{ key: "f", label, tasks: inFolder }]} />
   `;
 }
 

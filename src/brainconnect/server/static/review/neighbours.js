@@ -2,13 +2,15 @@
 
 import { Badge } from "../common/components.js";
 import { Diff } from "../common/diff.js";
-import { EntryLink, ProposerName } from "../common/entry-labels.js";
+import { EntryLink, EntryState, ProposerName } from "../common/entry-labels.js";
 import { formatCount } from "../common/format.js";
 import { html } from "../common/html.js";
+import { describeReadOnly, mayChange } from "./permissions.js";
 import { reviewSession } from "./session.js";
 
 // The keys 1 to 9 each replace one of the nearest facts.
 export const NUMBER_KEY_COUNT = 9;
+const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at the command line.";
 
 /**
  * Returns the facts that conflict with a proposal for certain, unless promoting it retires them.
@@ -47,6 +49,20 @@ export const nearestFacts = ({ entry }) => [
 ];
 
 /**
+ * Returns why the reviewer cannot promote a proposal in place of these facts, if they cannot.
+ * @param {Api["Card"]} card
+ * @param {string[]} replacedIds
+ */
+export function findPromotionObstacle(card, replacedIds = []) {
+  if (card.entry.quarantined) return QUARANTINED;
+  const replaced = nearestFacts(card).filter(
+    (fact) => fact.retired_by || replacedIds.includes(fact.id),
+  );
+  const readOnly = [card.entry, ...replaced].find(({ scope }) => !mayChange(card, scope));
+  return readOnly && describeReadOnly(readOnly.scope);
+}
+
+/**
  * Lists the facts nearest to an entry, each with a diff and a button that replaces it.
  * @param {{card: Api["Card"], onChoose: OnChoose}} props
  */
@@ -58,13 +74,15 @@ export function NearestFacts({ card, onChoose }) {
     ${facts.map((fact, index) => {
       const { tone, label } = describeRelation(entry, fact);
       const mayReplace =
-        entry.status === "pending" && !entry.quarantined && index < NUMBER_KEY_COUNT;
+        entry.status === "pending" &&
+        index < NUMBER_KEY_COUNT &&
+        !findPromotionObstacle(card, [fact.id]);
       return html`<li key=${fact.id} class="box ${tone}">
         <div class="meta">
           <${Badge} tone=${tone}>${label}<//>
           <${EntryLink} to=${fact.id} />
           ${fact.scope !== entry.scope && html`<bdi class="scope">${fact.scope}</bdi>`}
-          ${!fact.trusted && html`<span>disputed</span>`}
+          ${!fact.trusted && html`<${EntryState} entry=${{ status: "promoted", trusted: false }} />`}
           ${
             mayReplace &&
             html`<button

@@ -5,7 +5,7 @@ import { isDocument, isSelectable } from "./tasks.js";
 const ROWS_PER_PAGE = 20;
 export const ROWS_BEFORE_CURRENT = 100;
 // Each selected entry is fetched and shown, so that a decision is about what was seen.
-const MAX_SELECTED_IN_GROUP = 100;
+export const MAX_ENTRIES_AT_ONCE = 100;
 
 /** The tasks of the inbox or of the disputes. Change it inside `reviewSession.update`. */
 export class TaskQueue {
@@ -49,6 +49,11 @@ export class TaskQueue {
     return this.tasks.filter((task) => this.selectedKeys.has(task.key));
   }
 
+  /** The tasks that can be selected, but for documents and their passages. */
+  get singleEntries() {
+    return this.tasks.filter((task) => isSelectable(task) && !isDocument(task) && !task.isNested);
+  }
+
   /**
    * Returns the current task and those after it, `count` in all.
    * @param {number} count
@@ -66,6 +71,7 @@ export class TaskQueue {
     const keysFromCurrent = this.tasks.slice(this.#currentIndex).map((task) => task.key);
     const counted = waiting.filter((task) => !task.isNested);
     this.size = counted.length;
+    const earlierGroups = [...this.groups.keys()];
     this.groups = countGroups(counted);
     // A filter ends when its group has no task left.
     const finishedGroup = this.groups.has(this.groupFilter) ? "" : this.groupFilter;
@@ -83,7 +89,8 @@ export class TaskQueue {
     if (nextIndex !== undefined) {
       this.#setCurrent(nextIndex);
     } else if (finishedGroup) {
-      this.#setCurrent(this.tasks.findIndex((task) => task.group.key > finishedGroup));
+      const laterGroups = new Set(earlierGroups.slice(earlierGroups.indexOf(finishedGroup)));
+      this.#setCurrent(this.tasks.findIndex((task) => laterGroups.has(task.group.key)));
     } else {
       const wasEmpty = keysFromCurrent.length === 0;
       this.#setCurrent(wasEmpty ? 0 : this.tasks.length - 1);
@@ -150,13 +157,22 @@ export class TaskQueue {
   }
 
   /**
-   * Returns the tasks that selecting a whole group selects.
+   * Returns the tasks that selecting a whole group selects. One decision cannot be about both
+   * entries and documents, so of a group that has both, they are the entries.
    * @param {string} groupKey
    */
   selectableTasks(groupKey) {
-    const tasks = this.tasks.filter((task) => task.group.key === groupKey && isSelectable(task));
-    if (tasks.some(isDocument)) return tasks.filter(isDocument);
-    return tasks.slice(0, MAX_SELECTED_IN_GROUP);
+    const isInGroup = (/** @type {Task} */ task) => task.group.key === groupKey;
+    const entries = this.singleEntries.filter(isInGroup).slice(0, MAX_ENTRIES_AT_ONCE);
+    return entries.length > 0 ? entries : this.tasks.filter(isDocument).filter(isInGroup);
+  }
+
+  /**
+   * Selects these tasks and no others.
+   * @param {Task[]} tasks
+   */
+  selectOnly(tasks) {
+    this.selectedKeys = new Set(tasks.map(({ key }) => key));
   }
 
   /**

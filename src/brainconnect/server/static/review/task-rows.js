@@ -5,10 +5,11 @@ import { formatNumber, truncate } from "../common/format.js";
 import { html } from "../common/html.js";
 import { useEffect, useRef } from "../vendor/libraries.js";
 import { EntryBadges } from "./card.js";
+import { NeedReason } from "./card-frame.js";
 import { DocumentBadges, DocumentName } from "./document-card.js";
 import { reviewSession } from "./session.js";
 import { ROWS_BEFORE_CURRENT } from "./task-queue.js";
-import { isSelectable } from "./tasks.js";
+import { isNeeded, isSelectable, NEEDED_GROUP } from "./tasks.js";
 
 /** @typedef {import("./task-queue.js").TaskQueue} TaskQueue */
 /** @typedef {(task: Task, event: MouseEvent) => void} OnOpen */
@@ -49,6 +50,11 @@ export function TaskRows({ queue, onOpen }) {
                 html`<${TaskRow} key=${task.key} queue=${queue} task=${task} onOpen=${onOpen} />`,
             )}
           </ul>
+          ${
+            groupKey === NEEDED_GROUP.key &&
+            tasksByGroup.size > 1 &&
+            html`<p class="rest-note">No agent has needed the rest yet. It can wait.</p>`
+          }
         </div>`,
     )}
     ${
@@ -95,7 +101,7 @@ const withoutTitle = (text) => text.replace(/^.{1,150}? > (?=.*: )/, "");
  */
 function TaskRow({ queue, task, onOpen }) {
   const cards = task.entries.map((id) => reviewSession.cardCache.get(id));
-  const scope = cards[0]?.entry.scope;
+  const scope = task.document?.scope ?? cards[0]?.entry.scope;
   const isCurrent = task.key === queue.current?.key;
   const isSelected = queue.selectedKeys.has(task.key);
   // The keys move between rows, so Tab stops at one of them only.
@@ -132,15 +138,18 @@ function TaskRow({ queue, task, onOpen }) {
             </span>`
           : html`<span class="row-text waiting">Loading…</span>`,
       )}
+      <${NeedReason} task=${task} />
       <span class="flags">
         ${task.document && html`<${DocumentBadges} document=${task.document} />`}
         ${reviewSession.heldReasons.has(task.key) && html`<${Badge} tone="warn">Look again<//>`}
         ${
           task.type === "proposal" &&
           scope &&
+          !isNeeded(task) &&
           scope !== task.group.title &&
           html`<${Badge} tone="info">Moved to ${scope}<//>`
         }
+        ${isNeeded(task) && !task.isNested && html`<bdi class="scope">${scope}</bdi>`}
         ${cards[0] && html`<${EntryBadges} card=${cards[0]} twinCount=${task.twins.length} />`}
       </span>
     </button>

@@ -6,7 +6,8 @@ const CONTRADICTION_GROUP = {
   detail: "out of recall until settled",
 };
 const RIVALS_GROUP = { key: "rivals", title: "Rivals", detail: "recalled together until settled" };
-const RECHECK_GROUP = { key: "rechecks", title: "To re-check", detail: "still recalled" };
+const RECHECK_GROUP = { key: "rechecks", title: "To re-check", detail: "may no longer hold" };
+export const NEEDED_GROUP = { key: "needed", title: "Needed", detail: "the most needed first" };
 
 /**
  * Returns the key that identifies a task among those of every type.
@@ -29,6 +30,12 @@ export const isSelectable = (task) => task.type !== "contradiction" && task.type
 export const isDocument = (task) => task.type === "document";
 
 /**
+ * Returns whether a task is among those that come first because they were needed.
+ * @param {Task} task
+ */
+export const isNeeded = (task) => task.group === NEEDED_GROUP;
+
+/**
  * Returns a task with no twins folded into it.
  * @type {(type: Task["type"], id: number, group: TaskGroup, entries?: number[]) => Task}
  */
@@ -42,27 +49,38 @@ const createTask = (type, id, group, entries = [id]) => ({
 });
 
 /**
- * Returns a task for each proposal, sorted by group and then by id.
+ * Returns a task for each proposal, sorted by group and then by id. The needed ones are one group.
  * An edit changes an entry's id, author or scope, but must not take the reviewer elsewhere, so an
  * edited entry is grouped and sorted as its original was.
  * @param {Api["Inbox"]} inbox
  * @param {Map<number, Task>} originalTasks For each edited entry, the task whose place it keeps.
  */
 export function proposalTasks(inbox, originalTasks) {
+  const needRanks = new Map(inbox.needed?.map((id, rank) => [id, rank]));
   const proposals = inbox.groups.flatMap(({ scope, source, author, entries }) => {
     const detail = `${source} · ${author}`;
     const group = { key: [scope, source, author].join("\n"), title: scope, detail };
-    return entries.map((id) => ({ id, position: originalTasks.get(id) ?? { id, group } }));
+    return entries.map((id) => {
+      const needRank = needRanks.get(id);
+      const own = { id, needRank, group: needRank === undefined ? group : NEEDED_GROUP };
+      return { id, position: originalTasks.get(id) ?? own };
+    });
   });
-  proposals.sort(({ position: a }, { position: b }) => {
-    if (a.group.key === b.group.key) return a.id - b.id;
-    return a.group.key < b.group.key ? -1 : 1;
-  });
-  return proposals.map(({ id, position }) => createTask("proposal", id, position.group));
+  proposals.sort(({ position: a }, { position: b }) => compareGroups(a, b) || a.id - b.id);
+  return proposals.map(({ id, position: { group, needRank } }) => ({
+    ...createTask("proposal", id, group),
+    needRank,
+  }));
 }
 
 /**
- * Returns a task for each waiting document, in one group for each scope.
+ * Compares two tasks by the keys of their groups, for sorting.
+ * @type {(a: {group: TaskGroup}, b: {group: TaskGroup}) => number}
+ */
+const compareGroups = ({ group: a }, { group: b }) => Number(a.key > b.key) - Number(a.key < b.key);
+
+/**
+ * Returns a task for each waiting document, in one group for each scope unless it is needed.
  * A document's id changes with its text, so the key is made from its name: the reviewer's place and
  * selection then outlast a change. Checkouts that differ can bring several versions of one name.
  * @param {Api["WaitingDocument"][]} documents
@@ -72,8 +90,8 @@ export function documentTasks(documents) {
   const versionsByName = Map.groupBy(documents, ({ scope, name }) => `${scope}\n${name}`);
   return [...versionsByName].flatMap(([name, versions]) =>
     versions.map((document, index) => {
-      // The line end sorts these groups before those of the proposals.
-      const group = { key: `\n${document.scope}`, title: document.scope, detail: "documents" };
+      const { scope, need } = document;
+      const group = need ? NEEDED_GROUP : { key: scope, title: scope, detail: "documents" };
       const key = taskKey("document", `${name}\n${index}`);
       return { ...createTask("document", 0, group, []), key, document };
     }),
@@ -81,7 +99,8 @@ export function documentTasks(documents) {
 }
 
 /**
- * Returns the inbox's tasks by group. A document stands in for its passages, unless it is the
+ * Returns the inbox's tasks as `brainconnect review` orders them: the needed ones, then the other
+ * documents, then the other proposals. A document stands in for its passages, unless it is the
  * opened one: then they follow it, in the file's order.
  * @param {DocumentTask[]} documents
  * @param {Task[]} proposals
@@ -89,18 +108,34 @@ export function documentTasks(documents) {
  */
 export function inboxTasks(documents, proposals, openedKey) {
   const passageIds = new Set(documents.flatMap(({ document }) => document.passages));
-  const pendingIds = new Set(proposals.map(({ id }) => id));
+  const needRanks = new Map(proposals.map(({ id, needRank }) => [id, needRank]));
   /** @type {(task: DocumentTask) => Task[]} */
   const passageTasks = ({ document, group }) =>
     document.passages
-      .filter((id) => pendingIds.has(id))
+      .filter((id) => needRanks.has(id))
       .map((id) => ({ ...createTask("proposal", id, group), isNested: true }));
   const tasks = [
-    ...documents.flatMap((task) => (task.key === openedKey ? [task, ...passageTasks(task)] : task)),
+    ...documents
+      .map((task) => ({ ...task, needRank: rankDocument(task.document, needRanks) }))
+      .sort(compareGroups),
     ...proposals.filter(({ id }) => !passageIds.has(id)),
   ];
-  const tasksByGroup = Map.groupBy(tasks, (task) => task.group.key);
-  return [...tasksByGroup.keys()].sort().flatMap((key) => tasksByGroup.get(key) ?? []);
+  const needed = tasks.filter(isNeeded).sort((a, b) => (a.needRank ?? 0) - (b.needRank ?? 0));
+  return [...needed, ...tasks.filter((task) => !isNeeded(task))].flatMap((task) =>
+    isDocument(task) && task.key === openedKey ? [task, ...passageTasks(task)] : task,
+  );
+}
+
+/**
+ * Returns a document's place among what is needed: that of its most needed passage, or the very
+ * first if it takes trusted text back.
+ * @param {Api["WaitingDocument"]} document
+ * @param {Map<number, number | undefined>} needRanks
+ */
+function rankDocument({ removed, passages, held }, needRanks) {
+  if (removed.length > 0) return -1;
+  const ranks = [...passages, ...held].flatMap((id) => needRanks.get(id) ?? []);
+  return ranks.reduce((best, rank) => Math.min(best, rank), Number.MAX_SAFE_INTEGER);
 }
 
 /**
