@@ -4,6 +4,7 @@ import { callOperation } from "../common/api.js";
 import { changes, nameFact } from "../common/changes.js";
 import { Badge, Callout, LoadingOrError, submitHandler } from "../common/components.js";
 import { Diff } from "../common/diff.js";
+import { EntryState } from "../common/entry-labels.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { EntryFields, EntryText, EntryWarnings } from "../review/card.js";
@@ -54,7 +55,7 @@ export function ProposalReview({ session, id, onTakenBack, onDone }) {
   return html`<form onSubmit=${submitHandler(trust)}>
     <${EntryText} text=${entry.text} />
     <p class="meta">
-      <${Badge} tone="plain">${isPending ? "Not trusted yet" : entry.status}<//>
+      <${EntryState} entry=${entry} isBrief />
       <bdi class="scope">${entry.scope}</bdi>
     </p>
     <${EntryFields} entry=${entry} />
@@ -70,7 +71,7 @@ export function ProposalReview({ session, id, onTakenBack, onDone }) {
       (fact) => html`<${Rival} key=${fact.id} session=${session} entry=${entry} fact=${fact} />`,
     )}
     <${Problem} text=${problem} />
-    <footer>
+    <footer class="sticky">
       ${
         isPending &&
         onTakenBack &&
