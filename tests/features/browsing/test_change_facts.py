@@ -1,9 +1,18 @@
 """Retagging, moving, archiving and restoring many facts as one decision."""
 
 import pytest
-from support import SIXTY, THIRTY, recalled, store
+from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, recalled, sql, store
+from support.mirrors import create_remote, fact_files, open_other_ledger
 
-from brainconnect import FactFilter, Forbidden, InvalidRequest, NotFound, StateConflict
+from brainconnect import (
+    FactFilter,
+    Forbidden,
+    InvalidRequest,
+    NotFound,
+    SafetyRefused,
+    StateConflict,
+)
+from brainconnect.core.ledger.history_check import find_history_problems
 from brainconnect.core.model import limits
 
 LUNCH = "Lunch is served on the roof."
@@ -105,3 +114,34 @@ def test_a_teams_reviewer_changes_only_what_the_token_covers(brain, token_for):
         ann.change_facts(rival, "restore")
     with pytest.raises(Forbidden, match="does not cover repo:web"):
         ann.change_facts(own, "move", scope="repo:web")
+
+
+@DIRECTLY
+def test_a_fact_that_the_scan_now_stops_is_neither_shown_nor_restored(brain):
+    fact = store(brain, LUNCH)
+    brain.archive(fact)
+    sql(f"UPDATE entries SET text = '{INJECTION}'")
+
+    assert (brain.browse().facts, brain.browse().withheld) == ((), 1)
+    with pytest.raises(SafetyRefused, match="stays archived"):
+        brain.change_facts(fact, "restore")
+
+
+@SQLITE
+def test_a_restore_reaches_the_mirror_and_an_export_with_a_sound_history(brain, home):
+    fact = store(brain, LUNCH)
+    brain.sync_init(create_remote())
+    brain.archive(fact)
+    brain.sync()
+    assert not fact_files(home / "mirror/curated")
+
+    brain.change_facts(fact, "restore")
+    assert brain.sync().ok
+    assert list(fact_files(home / "mirror/curated")) == [LUNCH]
+    brain.export("all.jsonl")
+    with open_other_ledger("other") as other:
+        other.import_path("all.jsonl", promote=True)
+        assert recalled(other, "lunch") == [LUNCH]
+        for ledger in (brain, other):
+            with ledger.ledger.store.read() as tx:
+                assert list(find_history_problems(tx)) == []

@@ -53,9 +53,9 @@ class Matches:
         sql = f"WITH browsed AS ({find_statement('browsed')}) {find_statement(statement)}"
         return self._tx.select(sql, self._selection, **self._values, **values)
 
-    def count(self) -> int:
-        """Return how many entries match."""
-        return int(self.rows("browsed_count")[0][0])
+    def count_by_status(self) -> dict[Status, int]:
+        """Return how many entries of each status match."""
+        return dict(self.rows("browsed_statuses"))
 
     def list_ids(self, sort: str, limit: int, offset: int = 0) -> list[int]:
         """Return some of the matching ids, in the order that one of `SORTS` names."""

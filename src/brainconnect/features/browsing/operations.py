@@ -46,7 +46,8 @@ def browse(
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
         matches = Matches(tx, session.actor, where or FactFilter())
-        total = matches.count()
+        counts = matches.count_by_status()
+        total = sum(counts.values())
         pages = max(1, math.ceil(total / limit))
         page = min(page, pages)
         ids = matches.list_ids(sort, limit, (page - 1) * limit)
@@ -56,6 +57,7 @@ def browse(
     return FactPage(
         facts=facts,
         total=total,
+        statuses=tuple(counts),
         page=page,
         pages=pages,
         withheld=len(ids) - len(facts),
@@ -135,7 +137,7 @@ def _choose_refs(
         _require_batch_size(len(chosen))
         return {parse_entry_id(ref): ref for ref in chosen}
     matches = Matches(tx, session.actor, chosen)
-    count = matches.count()
+    count = sum(matches.count_by_status().values())
     if expected not in (None, count):
         raise StateConflict(
             f"The filter now picks {count:,}, not {expected:,}, so nothing changed; look at the "

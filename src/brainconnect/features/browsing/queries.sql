@@ -3,7 +3,8 @@
 -- An archived entry that was never promoted is a proposal, which only reviewers get, or else a
 -- piece of conversation, which is no fact.
 -- name: browsed
-SELECT e.id, e.scope, e.kind, e.author, e.tags, coalesce(e.occurred_at, e.recorded_at) AS at
+SELECT e.id, e.scope, e.status, e.kind, e.author, e.tags,
+    coalesce(e.occurred_at, e.recorded_at) AS at
 FROM entries e
 WHERE {selection} AND NOT (e.id IN :without_ids)
   AND (e.status <> 'archived' OR e.verified_seq > 0 OR e.kind IN :proposal_kinds)
@@ -13,8 +14,8 @@ WHERE {selection} AND NOT (e.id IN :without_ids)
     WHERE c.reviewed = 1 AND coalesce(nullif(s.title, ''), s.origin) = :source
   ));
 
--- name: browsed_count
-SELECT count(*) FROM browsed;
+-- name: browsed_statuses
+SELECT status, count(*) FROM browsed GROUP BY 1 ORDER BY 1;
 
 -- name: browsed_newest
 SELECT id FROM browsed ORDER BY at DESC, id DESC LIMIT :limit OFFSET :offset;

@@ -53,6 +53,8 @@ class FactPage:
 
     facts: tuple[BrowsedFact, ...]
     total: int
+    # The statuses among all of those.
+    statuses: tuple[Status, ...]
     # From 1. It is the last page, if a later one was asked for.
     page: int
     pages: int

@@ -1,0 +1,43 @@
+// Shows the brief that an agent's conversation in a repository would start with.
+
+import { callOperation } from "../common/api.js";
+import { changes } from "../common/changes.js";
+import { Dialog, LoadingOrError, SelectField } from "../common/components.js";
+import { useLoad } from "../common/hooks.js";
+import { html } from "../common/html.js";
+
+// The ledger logs what a client of this name is shown, but does not count it as use.
+const LISTING_CLIENT = "listed:ui";
+
+/**
+ * Shows the brief of one scope as an agent gets it, and a menu of the other scopes.
+ * @param {{scope: string, onScope: (scope: string) => void, onClose: () => void}} props
+ */
+export function BriefDialog({ scope, onScope, onClose }) {
+  const scopes = useLoad(() => callOperation("scopes"), []).value;
+  const brief = useLoad(
+    () => callOperation("briefing", { scopes: [scope], client: LISTING_CLIENT }),
+    [scope, changes.count],
+  );
+
+  function renderBrief() {
+    if (!brief.value || brief.isLoading)
+      return html`<${LoadingOrError} error=${brief.error} onRetry=${brief.retry} />`;
+    if (!brief.value.text) return html`<p>An agent would be told nothing there.</p>`;
+    return html`<pre class="brief" dir="auto" tabindex="0">${brief.value.text}</pre>`;
+  }
+
+  return html`<${Dialog} title="What an agent is told at the start" onClose=${onClose}>
+    <${SelectField}
+      label="Working in"
+      value=${scope}
+      options=${["global", ...Object.keys(scopes ?? {})]}
+      onChange=${onScope}
+    />
+    ${renderBrief()}
+    <p class="muted">
+      This is the brief for your own agents, at the default length. A real one leaves out the
+      instruction files that the agent has read itself. Looking does not count as use.
+    </p>
+  <//>`;
+}
