@@ -119,7 +119,7 @@ def build_items(
                 status=entry.status,
                 confidence=entry.confidence,
                 scope=Scope.of(entry.scope),
-                validity=_describe_validity(entry, now),
+                validity=describe_validity(entry, now),
                 trusted=visible.trusted,
                 source_id=f"source_{citations[0].source_id}" if citations else None,
                 score=round(visible.ranked.score, 4),
@@ -203,7 +203,8 @@ def _explain_score(ranked: Ranked) -> dict[str, float]:
     }
 
 
-def _describe_validity(entry: Entry, now: str) -> Literal["current", "expired", "upcoming"]:
+def describe_validity(entry: Entry, now: str) -> Literal["current", "expired", "upcoming"]:
+    """Return where `now` lies in relation to the period for which an entry holds."""
     if entry.valid_at(now):
         return "current"
     return "expired" if entry.ended_by(now) else "upcoming"

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 
-from brainconnect.core.ledger import access, entry_lists, visibility
+from brainconnect.core.ledger import access, entry_lists, recall, visibility
 from brainconnect.core.model import limits, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
@@ -37,7 +37,7 @@ def describe_facts(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[Brows
             author=entry.author,
             sources=tuple(dict.fromkeys(each.title or each.origin for each in visible.citations)),
             at=listed.at,
-            validity=_describe_validity(entry),
+            validity=recall.describe_validity(entry, times.now()),
             times_recalled=listed.times_recalled,
             may_change=_may_change(actor, entry),
             superseded_by=successor.ref if successor and actor.sees(successor.scope) else None,
@@ -68,13 +68,6 @@ def _keep_commonest(counts: Mapping[str, int]) -> dict[str, int]:
     """Return the commonest values in alphabetical order, without any that holds a secret."""
     names = sorted(dict(Counter(counts).most_common(limits.RESULTS)), key=str.casefold)
     return {name: counts[name] for name in names if mask_secrets(name) == name}
-
-
-def _describe_validity(entry: Entry) -> str:
-    now = times.now()
-    if entry.valid_at(now):
-        return "current"
-    return "expired" if entry.ended_by(now) else "upcoming"
 
 
 def _may_change(actor: Actor, entry: Entry) -> bool:
