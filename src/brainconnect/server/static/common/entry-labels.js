@@ -88,8 +88,8 @@ export const ProposerName = ({ who }) =>
 export function RecalledItemMeta({ item, session }) {
   const scope = formatScope(item.scope);
   return html`<p class="meta">
-    <${EntryState} entry=${item} />
     <${EntryLink} to=${item.id} />
+    <${EntryState} entry=${item} />
     <${KindLabel} kind=${item.kind} />
     <bdi class="scope">${scope}</bdi>
     ${scope === `user:${session.name}` && html`<span>for your own agents</span>`}

@@ -23,7 +23,7 @@ const EVENT_LABELS = {
 
 /**
  * Lists an entry's versions, newest first, with the words marked that each changed.
- * @param {{versions: (Api["ClaimDetail"] | Api["Item"])[], current: string}} props
+ * @param {{versions: Api["Item"][], current: string}} props
  */
 export function VersionTimeline({ versions, current }) {
   if (versions.length < 2)
@@ -38,7 +38,7 @@ export function VersionTimeline({ versions, current }) {
             : html`<${EntryLink} to=${version.id} />`
         }
         <${EntryState} isBrief entry=${version} />
-        <span>${formatValidity(version) || describeAge(version)}</span>
+        <span>${formatValidity(version) || formatDay(`${version.date}T00:00:00Z`)}</span>
       </p>
       <${Diff}
         before=${versions[index - 1]?.text ?? version.text}
@@ -50,15 +50,6 @@ export function VersionTimeline({ versions, current }) {
   return html`<ol class="timeline">
     ${rows.reverse()}
   </ol>`;
-}
-
-/**
- * Says when a version was written.
- * @param {Api["ClaimDetail"] | Api["Item"]} version
- */
-function describeAge(version) {
-  if ("created_at" in version) return html`proposed <${TimeAgo} at=${version.created_at} />`;
-  return version.date && formatDay(`${version.date}T00:00:00Z`);
 }
 
 /**

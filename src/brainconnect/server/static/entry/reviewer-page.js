@@ -42,7 +42,6 @@ export function ReviewerEntryPage({ reference: ref }) {
       Promise.all([
         callOperation("cards", { refs: ref }),
         callOperation("claim", { ref }),
-        callOperation("versions", { ref }),
         fetchFact(ref),
       ]),
     [ref, changes.count, waitingDocument?.seal],
@@ -51,7 +50,7 @@ export function ReviewerEntryPage({ reference: ref }) {
   useScrollPlace(Boolean(loaded.value));
   if (!loaded.value)
     return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
-  const [[card], claim, versions, fact] = loaded.value;
+  const [[card], claim, fact] = loaded.value;
   const mayChange = fact?.may_change ?? true;
   const openContradictions = (claim.contradictions ?? []).filter(
     (contradiction) => contradiction.status === "open",
@@ -88,10 +87,13 @@ export function ReviewerEntryPage({ reference: ref }) {
             <${AnchorList} entry=${card.entry} onChange=${onAnchorChange} />
           </section>`
         }
-        <section class="panel">
-          <h2>Versions</h2>
-          <${VersionTimeline} versions=${versions} current=${claim.id} />
-        </section>
+        ${
+          fact &&
+          html`<section class="panel">
+            <h2>Versions</h2>
+            <${VersionTimeline} versions=${fact.versions} current=${claim.id} />
+          </section>`
+        }
         <section class="panel">
           <h2>Recalled by</h2>
           <${ReaderTable} readers=${claim.recalled ?? []} />

@@ -164,7 +164,7 @@ function Legend({ subgraph }) {
   );
   return html`<p class="meta legend">
     ${[...kinds].map((kind) => html`<${KindLabel} key=${kind} kind=${kind} />`)}
-    <span class="kind legend-untrusted">not in force</span>
+    <span class="kind legend-untrusted">not relied on</span>
     ${["mentions", "supersedes", "contradicts", ...trustLevels].map(
       (name) => html`<span class="legend-line ${name}">${LINE_LABELS[name] ?? name}</span>`,
     )}
