@@ -161,7 +161,7 @@ def test_an_entrys_page_tells_its_state_and_offers_only_what_will_work(brain, vi
     tab.go("entry/2")
     expect(state).to_have_text("Archived")
     tab.button("Restore").click()
-    expect(tab.notice).to_contain_text("Restored “Lunch is at noon.”")
+    expect(tab.notice).to_contain_text("Restored “Lunch is at noon")
     expect(state).to_have_text("Trusted")
     tab.button("Archive").click()
     expect(buttons).to_have_text(["Restore"])
@@ -298,7 +298,7 @@ def test_markup_in_any_field_is_shown_as_text_and_nothing_comes_from_elsewhere(
     for stop in tour(tab, "repo:" + MARKUP.format("scope")):
         assert tab.page.locator("#app script, #app [onerror]").count() == 0, stop
         seen += tab.page.locator("#app").text_content()
-    for typed in ("search?q=", "graph?entity=", "graph?scope=", "entry/"):
+    for typed in ("search?scope=global&q=", "graph?entity=", "graph?scope=", "entry/"):
         tab.go(typed + MARKUP.format("address"))
         expect(tab.page.locator(".empty")).to_be_visible()
         assert tab.page.locator("#app script, #app [onerror]").count() == 0

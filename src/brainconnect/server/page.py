@@ -33,7 +33,7 @@ _VIEWER_CALLS = ("graph", "scopes")
 # The only operations that a browser's login may call.
 _PAGE_CALLS = (
     *_VIEWER_CALLS,
-    *("inbox", "cards", "decide", "resolve", "undo", "recall", "claim", "versions", "overview"),
+    *("inbox", "cards", "decide", "resolve", "undo", "recall", "claim", "overview"),
     *("waiting_documents", "document_card", "decide_documents", "settle"),
     *("browse", "browse_filters", "change_facts", "briefing", "fact", "split"),
     *("preview_fact", "add_fact", "add_document", "history", "history_turns"),

@@ -91,9 +91,9 @@ function Pager({ start, page, graph }) {
   if (page === 1 && !graph.next_offset) return null;
   /** @type {(label: string, to: number) => View} */
   const link = (label, to) =>
-    html`<a class="button small" href=${pageUrl("graph", { ...start, page: String(to) })}>${label}</a>`;
+    html`<a class="button" href=${pageUrl("graph", { ...start, page: String(to) })}>${label}</a>`;
   return html`<div class="graph-pager">
-    <span class="muted">Page ${page}${graph.next_offset ? ": there is more" : ", the last"}</span>
+    <span class="muted">Page ${page}${!graph.next_offset && ", the last"}</span>
     ${page > 1 && link("Previous", page - 1)} ${graph.next_offset && link("Next", page + 1)}
   </div>`;
 }

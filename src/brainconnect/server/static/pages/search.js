@@ -64,7 +64,7 @@ export function SearchPage({ session }) {
 
   const scopes = useLoad(() => callOperation("scopes"), []);
   const knownScopes = [
-    ...new Set(["global", session.scope, ...session.scopes, ...Object.keys(scopes.value ?? {})]),
+    ...new Set(["global", ...session.scopes, ...Object.keys(scopes.value ?? {})]),
   ];
   // Recall adds the reader's own scope. An admin searches somebody else's only by choosing it.
   const allScopes = knownScopes.filter(
