@@ -170,7 +170,7 @@ def test_an_entrys_page_tells_its_state_and_offers_only_what_will_work(brain, vi
 def test_a_reader_opens_a_result_and_comes_back_and_a_revoked_token_is_logged_out(brain, visit):
     store(brain, THIRTY, scopes="repo:a", source_ref="a.py:1")
     tab = visit("inbox", role="readonly")
-    expect(tab.page.locator("nav a")).to_have_text(["Facts", "Search", "Graph", "History"])
+    expect(tab.page.locator("nav a")).to_have_text(["Facts", "Search", "Graph"])
     tab.page.get_by_role("link", name="Search").click()
     tab.page.get_by_label("Question").press_sequentially("timeout", delay=200)
     expect(tab.page).to_have_url(re.compile("q=timeout$"))
