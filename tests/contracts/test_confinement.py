@@ -229,6 +229,7 @@ def test_no_read_shows_anything_of_another_scope(
         "inbox": reviewer.inbox(),
         "cards": reviewer.cards(visible),
         "versions": [reviewer.versions(number) for number in visible],
+        "fact": [reviewer.fact(number) for number in visible],
         "overview": reviewer.overview(),
         "scopes": reviewer.scopes(),
         "list_scopes": reviewer.list_scopes(),
