@@ -156,6 +156,19 @@ def test_a_link_to_a_card_that_was_decided_says_so(brain, visit):
     expect(tab.card).to_contain_text(KEYS)
 
 
+@pytest.mark.thorough
+def test_a_dialog_stays_when_the_last_card_is_decided_elsewhere(brain, visit):
+    brain.capture(LUNCH)
+    tab = visit()
+    tab.button("Edit").click()
+    text = tab.page.get_by_label("Text", exact=True)
+    text.fill(KEYS)
+    brain.reject(1)
+    tab.poll()
+    expect(tab.rows).to_have_count(0)
+    expect(text).to_have_value(KEYS)
+
+
 def test_a_reason_for_rejecting_can_be_given_by_touch(brain, visit):
     brain.capture(LUNCH)
     tab = visit(**PHONE)

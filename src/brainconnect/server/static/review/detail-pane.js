@@ -161,7 +161,7 @@ const SplitOffer = ({ count, onChoose }) =>
  */
 function RecheckState({ card }) {
   let meaning = "Agents are still given it.";
-  if (card.entry.expired) meaning = "Agents are no longer given it.";
+  if (card.entry.expired || card.entry.quarantined) meaning = "Agents are no longer given it.";
   if (!card.entry.trusted) meaning = "Agents are not given it until its contradiction is settled.";
   return html`<p class="meta"><${CardState} card=${card} /> <span>${meaning}</span></p>`;
 }
