@@ -214,7 +214,7 @@ def test_the_link_logs_one_browser_in_and_leaves_the_address(brain, home, new_ta
         first, second = new_tab(), new_tab()
         first.page.goto(link)
         expect(first.card).to_contain_text(THIRTY)
-        assert first.page.url.endswith("/ui/#/inbox")
+        assert first.page.url.endswith("/ui/#/inbox?card=proposal-1")
         assert first.page.evaluate("document.cookie") == ""
         second.page.goto(link)
         expect(second.page.get_by_role("alert")).to_contain_text("has been used")
