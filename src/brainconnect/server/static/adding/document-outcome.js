@@ -33,7 +33,7 @@ export function DocumentOutcome({ session, added, onClose }) {
     return html`
       ${!document && html`<${Remarks} report=${report} />`}
       <h3>Passage ${step + 1} of ${held.length} that need a decision of their own</h3>
-      <${ProposalReview} key=${step} session=${session} id=${held[step]} onDone=${next} />
+      <${ProposalReview} key=${step} id=${held[step]} onDone=${next} />
     `;
   }
   const isWaiting = added.waiting + report.outdated > 0;

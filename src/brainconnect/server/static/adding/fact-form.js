@@ -55,7 +55,6 @@ export function FactForm({ session, scope, onProposedChange, onClose }) {
       return html`<${Receipt} receipt=${receipt} onAnother=${addAnother} onClose=${onClose} />`;
     }
     return html`<${ProposalReview}
-      session=${session}
       id=${parseEntryId(receipt.candidate_id)}
       onTakenBack=${receipt.repeat ? undefined : () => returnToForm(typed)}
       onDone=${onClose}

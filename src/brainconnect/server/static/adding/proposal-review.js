@@ -9,14 +9,15 @@ import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { EntryFields, EntryText, EntryWarnings } from "../review/card.js";
 import { nearestFacts } from "../review/neighbours.js";
+import { mayChange } from "../review/permissions.js";
 import { Problem, useSaving } from "./saving.js";
 
 /**
  * Shows a proposal's card. The decision carries the card's seal, so it is refused if there is more
  * to see by then. With `onTakenBack`, it also offers to archive the proposal and write it again.
- * @param {{session: Session, id: number, onTakenBack?: () => void, onDone: () => void}} props
+ * @param {{id: number, onTakenBack?: () => void, onDone: () => void}} props
  */
-export function ProposalReview({ session, id, onTakenBack, onDone }) {
+export function ProposalReview({ id, onTakenBack, onDone }) {
   const loaded = useLoad(() => callOperation("cards", { refs: [id] }), [id]);
   const { isSaving, problem, save } = useSaving();
   const card = loaded.value?.[0];
@@ -67,9 +68,7 @@ export function ProposalReview({ session, id, onTakenBack, onDone }) {
       <//>`
     }
     ${facts.length === 0 && html`<p class="muted">Nothing trusted is close to this.</p>`}
-    ${facts.map(
-      (fact) => html`<${Rival} key=${fact.id} session=${session} entry=${entry} fact=${fact} />`,
-    )}
+    ${facts.map((fact) => html`<${Rival} key=${fact.id} card=${card} fact=${fact} />`)}
     <${Problem} text=${problem} />
     <footer class="sticky">
       ${
@@ -107,14 +106,13 @@ function describeRival(entry, fact) {
 
 /**
  * Shows a trusted fact near a proposal, with the choice to replace it. A conflict has no default.
- * @param {{session: Session, entry: Api["Candidate"], fact: Api["Neighbour"]}} props
+ * @param {{card: Api["Card"], fact: Api["Neighbour"]}} props
  */
-function Rival({ session, entry, fact }) {
+function Rival({ card, fact }) {
+  const { entry } = card;
   const { tone, label } = describeRival(entry, fact);
   const hasChoice = entry.status === "pending" && !entry.quarantined && !fact.retired_by;
-  // A token that is limited to some scopes reads global facts, and cannot change them.
-  const mayReplace =
-    fact.scope !== "global" || session.scopes.length === 0 || session.scopes.includes("global");
+  const mayReplace = mayChange(card, fact.scope);
   const isConflict = entry.conflicts.includes(fact);
   return html`<div class="box rival" role="group" aria-label=${`${label}: ${fact.id}`}>
     <p class="meta">
