@@ -50,7 +50,11 @@ def resolve_command(text: str | None, note: str | None, as_json: bool, **options
     if text and note:
         raise click.UsageError("Give the reason once: as an argument or with --reason.")
     print_result(resolve(open_session(), note=note or text, **options), as_json, cards.show_dispute)
-    if not (as_json or options["keep"] or options["keep_neither"]):
+    if as_json or options["keep"]:
+        return
+    if options["keep_neither"]:
+        say("Both entries are rejected.")
+    else:
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 
 

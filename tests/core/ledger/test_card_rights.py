@@ -61,3 +61,10 @@ def test_neither_side_is_rejected_by_one_who_may_change_only_one(brain, token_fo
     with pytest.raises(Forbidden):
         token_for("ann", "reviewer", "repo:a").resolve(1, keep_neither=True)
     assert (statuses(brain), len(brain.contradictions())) == (["promoted"] * 2, 1)
+
+
+def test_the_command_says_that_it_has_rejected_both(brain, cli):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    assert "Both entries are rejected." in cli("contradiction", "resolve", "1", "--keep-neither")
+    assert statuses(brain) == ["rejected"] * 2
