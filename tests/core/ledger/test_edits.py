@@ -44,6 +44,15 @@ def test_an_edit_into_a_conflict_is_held_until_it_is_answered(brain, way, answer
     assert edit_card(brain, ref, **fields).entries[0].held_by == ("claim_1",)
 
 
+def test_a_team_can_keep_its_edit_beside_a_global_fact(brain, token_for):
+    store(brain, THIRTY)
+    ref = store(brain, LUNCH, scopes="repo:a")
+    team = token_for("ann", "reviewer", "repo:a")
+    assert edit_card(team, ref, text=SIXTY).entries[0].held_by == ("claim_1",)
+    edit_card(team, ref, text=SIXTY, keeps="claim_1")
+    assert sorted(recalled(brain, "timeout", scopes="repo:a")) == [THIRTY, SIXTY]
+
+
 def test_a_correction_does_not_conflict_with_the_wording_that_it_replaces(brain):
     [edited] = edit_card(brain, store(brain, THIRTY), text=SIXTY).entries
     assert (edited.text, edited.trusted) == (SIXTY, True)

@@ -60,8 +60,8 @@ class Changes extends EventTarget {
   delayReason = "";
   /** @type {Undoable[]} */
   undoStack = [];
-  /** @type {(taskKey?: string) => unknown} Brings an undone task into view, before the notice. */
-  showUndone = () => {};
+  /** @type {(taskKey?: string) => Promise<void>} Brings an undone task into view, before the notice. */
+  showUndone = async () => {};
 
   /** @type {Map<Request, Promise<any>>} The changes that have had no answer, oldest first. */
   #unsaved = new Map();

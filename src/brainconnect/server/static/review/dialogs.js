@@ -12,6 +12,7 @@ import { SavingStatus } from "../common/saving-status.js";
 import { ScopeField } from "../common/scope-field.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { saveEdit } from "./decisions.js";
+import { mayChange } from "./permissions.js";
 import { reviewSession } from "./session.js";
 
 /**
@@ -246,9 +247,12 @@ function RivalsQuestion({ rivals, onAnswer }) {
           </p>`,
       )}
       <div class="buttons">
-        <button type="button" onClick=${() => onAnswer({ supersedes: ids })}>
-          ${isSingle ? "Save, and replace it" : "Save, and replace them"}
-        </button>
+        ${
+          rivals.every((card) => mayChange(card)) &&
+          html`<button type="button" onClick=${() => onAnswer({ supersedes: ids })}>
+            ${isSingle ? "Save, and replace it" : "Save, and replace them"}
+          </button>`
+        }
         <button type="button" onClick=${() => onAnswer({ keeps: ids })}>
           ${isSingle ? "Save, and keep both" : "Save, and keep all"}
         </button>

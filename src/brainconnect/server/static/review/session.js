@@ -65,18 +65,6 @@ class ReviewSession extends EventTarget {
   /** The task whose card last changed by itself, and until when it takes no decision. */
   #changedCard = { key: "", until: 0 };
 
-  get changeCount() {
-    return changes.count;
-  }
-
-  get undoStack() {
-    return changes.undoStack;
-  }
-
-  undo() {
-    changes.undo();
-  }
-
   /** The queue whose page is open, if one is. */
   get queueInView() {
     const pageInView = currentRoute().page || "inbox";
