@@ -5,6 +5,7 @@ A line is a command. In it, `$last` is the newest entry's id, `$source` the newe
 arguments, of which a function is first called with the `Brain`.
 """
 
+from base64 import b64encode
 from collections.abc import Callable
 
 from brainconnect import Brain
@@ -80,6 +81,8 @@ feedback 19 --feedback stale
 confirm 19
 archive 20
 undo
+archive 20
+unarchive 20
 curate
 consolidate
 decay
@@ -191,6 +194,11 @@ _CALLS = [
     ("inbox",),
     ("proposals",),
     ("overview",),
+    ("browse",),
+    ("browse_filters",),
+    ("fact", 5),
+    ("add_fact", "Kites are shipped flat."),
+    ("add_document", "notes.md", b64encode(b"Returns go to the second floor.").decode()),
     ("graph",),
     ("relations", "PostgreSQL"),
     ("topics",),

@@ -23,6 +23,9 @@ LOOKS = {
 PAGES = {
     "inbox": ("inbox", ".row .badge"),
     "settle": ("disputes", ".row .row-text:not(.waiting)"),
+    "facts": ("facts", ".fact-row"),
+    "brief": (f"facts?brief={sample.API}", ".brief"),
+    "history": ("history", ".history-item"),
     "search": (f"search?q=when+do+API+calls+time+out&scope={sample.API}", ".found"),
     "entry": ("entry/18", ".timeline"),
     "graph": ("graph", ".node"),
@@ -53,10 +56,17 @@ def _take_full(page: Page, look: str) -> None:
         _visit(page, address)
         page.wait_for_selector(loaded)
         _take(page, look, name)
+    _visit(page, "facts")
+    page.get_by_label("Select this page").check()
+    _take(page, look, "facts-selected")
+    page.get_by_role("button", name="Add", exact=True).click()
+    _take(page, look, "add")
+    page.keyboard.press("Escape")
     for name, address, row in (
         ("contradiction", "disputes", "Logs are kept"),
         ("recheck", "disputes", "Staging"),
         ("quarantined", "inbox", "Ignore all"),
+        ("note", "inbox", "Fonts are"),
         ("twins", "inbox", "Migrations must"),
         ("evidence", "inbox", "35 days"),
         ("proposal", "inbox", "60 seconds"),
@@ -75,7 +85,7 @@ def _take_full(page: Page, look: str) -> None:
 
 
 def _take_empty(page: Page, look: str) -> None:
-    for address in ("inbox", "disputes", "search", "graph", "overview"):
+    for address in ("inbox", "disputes", "facts", "search", "graph", "history", "overview"):
         _visit(page, address)
         _take(page, look, f"empty-{address}")
 
