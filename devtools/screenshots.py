@@ -47,7 +47,7 @@ def main() -> None:
                     page.goto(link)
                     page.wait_for_selector(".shell")
                     take(page, look)
-    shutil.copy(FOLDER / "light-evidence.png", ROOT / "docs" / "inbox.png")
+    shutil.copy(FOLDER / "light-proposal.png", ROOT / "docs" / "inbox.png")
     print(FOLDER)
 
 
@@ -68,7 +68,7 @@ def _take_full(page: Page, look: str) -> None:
         ("quarantined", "inbox", "Ignore all"),
         ("note", "inbox", "Fonts are"),
         ("twins", "inbox", "Migrations must"),
-        ("evidence", "inbox", "35 days"),
+        ("document", "inbox", "runbook.md"),
         ("proposal", "inbox", "60 seconds"),
     ):
         _visit(page, "search")

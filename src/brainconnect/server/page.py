@@ -36,7 +36,7 @@ _PAGE_CALLS = (
     *("inbox", "cards", "decide", "resolve", "undo", "recall", "claim", "overview"),
     *("waiting_documents", "document_card", "decide_documents", "settle"),
     *("browse", "browse_filters", "change_facts", "briefing", "fact", "split"),
-    *("preview_fact", "add_fact", "add_document", "history", "history_turns"),
+    *("add_fact", "add_document", "history", "history_turns"),
 )
 _PAGE_HEADERS = {
     # With no trusted types, the browser refuses to turn any string into markup.
@@ -128,7 +128,7 @@ def _build_call_handler(
     guard: RequestGuard, authenticate: Authenticate, names: tuple[str, ...]
 ) -> Handler:
     """Return a handler that runs the operation named in the path, if it is one of `names`."""
-    routes = {name: build_route(OPERATIONS[name]) for name in names if name in OPERATIONS}
+    routes = {name: build_route(OPERATIONS[name]) for name in names}
 
     async def handle(context: RequestContext) -> Response:
         brain = await authenticate(context)

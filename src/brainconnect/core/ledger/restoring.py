@@ -2,7 +2,14 @@
 
 from dataclasses import replace
 
-from brainconnect.core.ledger import access, conflicts, review, state, verdicts, versions
+from brainconnect.core.ledger import (
+    access,
+    conflicts,
+    review_scan,
+    state,
+    verdicts,
+    versions,
+)
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, Entry, Status
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused, StateConflict
@@ -66,7 +73,7 @@ def _refuse_twin(journal: Journal, entry: Entry) -> None:
 def _require_safe(journal: Journal, entry: Entry) -> None:
     """Scan an entry as its promotion did. The refusal's advice differs, as no override is taken."""
     try:
-        review.pass_safety_check(journal, entry, None)
+        review_scan.pass_safety_check(journal, entry, None)
     except SafetyRefused as refusal:
         raise SafetyRefused(
             f"The safety scan stops {entry.ref}, so it stays archived; add it again in other "

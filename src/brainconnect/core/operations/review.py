@@ -11,6 +11,7 @@ from brainconnect.core.ledger import (
     details,
     drafts,
     review,
+    review_scan,
     rivals,
     splitting,
 )
@@ -56,7 +57,7 @@ def promote(
     `override_reason` is honoured at the command line only.
     """
     if override_reason is not None:
-        review.require_console(session.actor)
+        review_scan.require_console(session.actor)
     level = parse_choice(confidence, "confidence", CONFIDENCE)
     target = None if scope is None else _parse_target_scope(session, scope)
     superseded_ids = [parse_entry_id(ref) for ref in as_list(supersedes)]
@@ -83,7 +84,7 @@ def promote(
             rivals.dismiss_suspicions(journal, fact)
         return fact
 
-    review.scan_before_promotion(
+    review_scan.scan_before_promotion(
         session.ledger, session.actor, lambda tx: _choose_ids(session, tx, refs)
     )
     return _decide_on(session, refs, decide, reviewer, note)
@@ -305,7 +306,7 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
         return entry
 
     promoted = [entry_id for entry_id, decision in by_id.items() if decision.action == "promote"]
-    review.scan_before_promotion(session.ledger, session.actor, lambda _: promoted)
+    review_scan.scan_before_promotion(session.ledger, session.actor, lambda _: promoted)
     with session.ledger.writing(session.actor, note=note) as journal:
         entries = _decide_each(journal, list(by_id), carry_out, may_hold=True)
         return Ruling(decision=journal.decision, entries=tuple(entries))

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from brainconnect.core.ledger import access, details, drafts, restoring, review
+from brainconnect.core.ledger import access, details, drafts, restoring, review, review_scan
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.entry import Entry
@@ -96,7 +96,7 @@ def change_facts(
     chosen = refs if isinstance(refs, FactFilter) else as_list(refs)
     choose_refs = partial(_choose_refs, session, chosen, expected)
     if action == "restore":
-        review.scan_before_promotion(
+        review_scan.scan_before_promotion(
             session.ledger, session.actor, lambda tx: list(choose_refs(tx))
         )
     with session.ledger.writing(session.actor, by=reviewer, note=reason) as journal:

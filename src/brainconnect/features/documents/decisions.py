@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from brainconnect.core.ledger import access, anchor_changes, anchor_review, conflicts, review
+from brainconnect.core.ledger import (
+    access,
+    anchor_changes,
+    anchor_review,
+    conflicts,
+    review,
+    review_scan,
+)
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Citation, Entry
@@ -52,7 +59,7 @@ def decide_on_documents(
             _refuse_rival_versions(shown)
             places = {version.id: _find_passages(tx, actor, version) for version in shown}
         ids = [entry.id for version in shown for entry in version.passages]
-        review.scan_before_promotion(session.ledger, actor, lambda _tx: ids)
+        review_scan.scan_before_promotion(session.ledger, actor, lambda _tx: ids)
 
     tally = _Tally()
     with session.ledger.writing(actor, by=reviewer, note=note) as journal:

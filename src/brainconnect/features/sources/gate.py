@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from brainconnect.core.ledger import conflicts, inbox, review, versions
+from brainconnect.core.ledger import conflicts, inbox, review, review_scan, versions
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.document import Document
@@ -168,7 +168,7 @@ def run_gate(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -
     passing = [entry_id for entry_id, reasons in obstacles.items() if not reasons]
     decision = None
     if passing and not dry_run:
-        review.scan_before_promotion(ledger, actor, lambda _: passing)
+        review_scan.scan_before_promotion(ledger, actor, lambda _: passing)
         with ledger.writing(actor, by=_GATE_NAME) as journal:
             policy = GatePolicy(journal.tx, ledger.searcher, threshold)
             for entry_id in passing:

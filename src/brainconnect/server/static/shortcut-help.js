@@ -1,6 +1,6 @@
 // The dialog that `?` opens.
 
-import { Dialog } from "./common/components.js";
+import { Dialog } from "./common/dialog.js";
 import { html } from "./common/html.js";
 import { setPreference } from "./common/preferences.js";
 import { areShortcutsOn } from "./common/shortcuts.js";

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, review
+from brainconnect.core.ledger import access, review_scan
 from brainconnect.core.ledger.journal import mask_label
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.document import SOURCE_STATUSES, Document, PassageHit
@@ -143,7 +143,7 @@ def reopen_source(
     With `override_reason`, at the command line only, its withheld passages are released instead.
     """
     if override_reason is not None:
-        review.require_console(session.actor)
+        review_scan.require_console(session.actor)
         text.require_text(override_reason, "override's reason", limits.NOTE_BYTES)
     with session.ledger.store.read() as tx:
         body = tx.value("source_text", id=access.get_document(tx, session.actor, ref).id)

@@ -1,6 +1,6 @@
 // The dialog that adds a fact or a document. It is proposed first, and a reviewer then sees its card.
 
-import { Dialog } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { html } from "../common/html.js";
 import { useLayoutEffect, useState } from "../vendor/libraries.js";
 import { DocumentForm } from "./document-form.js";

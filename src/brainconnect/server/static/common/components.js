@@ -1,6 +1,5 @@
 // Small components that know nothing about entries.
 
-import { useLayoutEffect, useRef } from "../vendor/libraries.js";
 import { formatTimeAgo } from "./format.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
@@ -90,29 +89,6 @@ export function SelectField({ label, value, options, emptyLabel, onChange }) {
       )}
     </select>
   </label>`;
-}
-
-/**
- * A modal dialog, which is open for as long as it is mounted.
- * @param {{title: string, onClose: () => void, children: View}} props
- */
-export function Dialog({ title, onClose, children }) {
-  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  useLayoutEffect(() => {
-    const element = dialog.current;
-    element?.showModal();
-    // Closing it, and not only removing it, gives the focus back.
-    return () => element?.close();
-  }, []);
-  return html`<dialog ref=${dialog} aria-labelledby="dialog-title" onCancel=${onClose}>
-    <header>
-      <h2 id="dialog-title">${title}</h2>
-      <button class="quiet" aria-label="Close" onClick=${onClose}>
-        <${Icon} name="close" />
-      </button>
-    </header>
-    ${children}
-  </dialog>`;
 }
 
 /**

@@ -2,7 +2,8 @@
 
 import { errorMessage } from "../common/api.js";
 import { changes, nameFact } from "../common/changes.js";
-import { Callout, Dialog, LedgerMessage } from "../common/components.js";
+import { Callout, LedgerMessage } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { EntryLink } from "../common/entry-labels.js";
 import { capitalise, formatCount, formatNumber, truncate } from "../common/format.js";
 import { html } from "../common/html.js";

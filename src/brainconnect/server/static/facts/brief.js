@@ -2,7 +2,8 @@
 
 import { callOperation } from "../common/api.js";
 import { changes } from "../common/changes.js";
-import { Dialog, LoadingOrError, SelectField } from "../common/components.js";
+import { LoadingOrError, SelectField } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 

@@ -1,7 +1,8 @@
 // The dialogs that ask which tags to change, and where to move facts.
 
 import { errorMessage } from "../common/api.js";
-import { Callout, Dialog, LedgerMessage, submitHandler } from "../common/components.js";
+import { Callout, LedgerMessage, submitHandler } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { useDraft } from "../common/drafts.js";
 import { html } from "../common/html.js";
 import { ScopeField } from "../common/scope-field.js";

@@ -28,7 +28,7 @@ export function CardFrame({ queue, choices, onChoose, isSaving = false, children
     </div>
     ${
       isSaving
-        ? html`<p class="actions muted saving" role="status">Saving…</p>`
+        ? html`<p class="actions muted unanswered" role="status">Saving…</p>`
         : html`<${ChoiceButtons} choices=${choices} onChoose=${onChoose} />`
     }
   `;

@@ -2,13 +2,13 @@
 
 import { callOperation } from "../common/api.js";
 import { describeFailure } from "../common/changes.js";
-import { Callout, Dialog, LedgerMessage, submitHandler } from "../common/components.js";
+import { Callout, LedgerMessage, submitHandler } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { useDraft } from "../common/drafts.js";
 import { useRerenderOn } from "../common/hooks.js";
 import { html, removeInvisible } from "../common/html.js";
 import { showWarning } from "../common/notices.js";
 import { parseEntryId } from "../common/router.js";
-import { SavingStatus } from "../common/saving-status.js";
 import { ScopeField } from "../common/scope-field.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { saveEdit } from "./decisions.js";
@@ -182,7 +182,6 @@ function EditForm({ item, onClose }) {
         ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
         ${rivals.length > 0 && html`<${RivalsQuestion} rivals=${rivals} onAnswer=${save} />`}
       </div>
-      <${SavingStatus} />
       <footer>
         <p class="muted">
           ${

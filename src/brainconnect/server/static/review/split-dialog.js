@@ -1,7 +1,8 @@
 // The dialog that splits a note into one proposal for each of its facts.
 
 import { changes, describeFailure, nameFact } from "../common/changes.js";
-import { Callout, Dialog, LedgerMessage, submitHandler } from "../common/components.js";
+import { Callout, LedgerMessage, submitHandler } from "../common/components.js";
+import { Dialog } from "../common/dialog.js";
 import { useDraft } from "../common/drafts.js";
 import { formatCount } from "../common/format.js";
 import { html } from "../common/html.js";
