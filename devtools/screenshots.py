@@ -42,7 +42,7 @@ def main() -> None:
         Brain(empty, db=empty / "ledger.db").close()
         for look, options in LOOKS.items():
             for home, take in ((full, _take_full), (empty, _take_empty)):
-                with browser.local_page(home) as link:
+                with browser.local_page(home, BRAINCONNECT_JUDGE="off") as link:
                     page = chromium.new_context(device_scale_factor=1.5, **options).new_page()
                     page.goto(link)
                     page.wait_for_selector(".shell")

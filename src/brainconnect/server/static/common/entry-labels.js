@@ -5,6 +5,9 @@ import { capitalise, formatScope, formatValidity } from "./format.js";
 import { html } from "./html.js";
 import { entryUrl } from "./router.js";
 
+// These doubts name another entry without speaking against their own.
+const POINTER = /^(see also the newer|may replace) /;
+
 /**
  * Shows an entry's kind after a dot in that kind's colour.
  * @param {{kind: string}} props
@@ -27,7 +30,7 @@ export function describeState({ status, trusted, doubts, expired, validity }) {
   if (!trusted) return { label: "Disputed", tone: "bad" };
   if (expired || validity === "expired") return { label: "Expired", tone: "plain" };
   if (validity === "upcoming") return { label: "Not yet valid", tone: "info" };
-  if (doubts?.length) return { label: "Doubted", tone: "warn" };
+  if (doubts?.some((doubt) => !POINTER.test(doubt))) return { label: "Doubted", tone: "warn" };
   return { label: "Trusted", tone: "good" };
 }
 

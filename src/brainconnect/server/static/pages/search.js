@@ -78,7 +78,7 @@ export function SearchPage({ session }) {
       kinds: form.kind || null,
       profile: form.profile,
       as_of: form.as_of && !isToday(form.as_of) ? startOfDay(form.as_of) : null,
-      limit: session.limit,
+      at_most: session.limit,
       explain: true,
       ...withoutCountingUse(session),
     });
