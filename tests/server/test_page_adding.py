@@ -85,6 +85,18 @@ def test_anyone_elses_fact_and_file_wait_and_a_reader_has_no_button(brain, visit
     expect(dialog).to_contain_text("2 passages proposed")
     assert (len(brain.queue()), brain.claims()) == (3, [])
 
+    brain.capture(THIRTY)
+    dialog.get_by_role("link", name="See your waiting proposals").click()
+    expect(dialog).to_have_count(0)
+    states = tab.page.locator(".fact-row .entry-state")
+    expect(states).to_have_text(["Pending"] * 3)
+    tab.page.reload()
+    propose_fact(tab, SIXTY).get_by_role("link", name="See your waiting proposals").click()
+    expect(dialog).to_have_count(0)
+    expect(states).to_have_text(["Pending"] * 4)
+    tab.page.get_by_role("link", name=LUNCH).click()
+    expect(tab.page.locator(".statement")).to_have_text(LUNCH)
+
     reader = visit("facts", name="cy", role="readonly")
     expect(reader.page.get_by_role("heading", name="Facts", exact=True)).to_be_visible()
     expect(reader.button("Add")).to_have_count(0)

@@ -1,7 +1,7 @@
 """Paging through facts with no query."""
 
 import pytest
-from support import SIXTY, THIRTY, store, write
+from support import INJECTION, SIXTY, THIRTY, store, write
 
 from brainconnect import FactFilter, Forbidden, InvalidRequest
 
@@ -34,6 +34,24 @@ def test_each_state_picks_its_own_facts(brain, agent):
     assert agent.browse().total == 7
     with pytest.raises(InvalidRequest, match="state"):
         agent.browse(FactFilter(state="pending"))
+
+
+def test_waiting_picks_only_the_callers_own_proposals(brain, token_for):
+    bob, reviewer = token_for("bob", "agent"), token_for("cy", "reviewer")
+    bob.capture(LUNCH)
+    bob.capture("We talked about the weather.", kind="episode")
+    bob.capture(INJECTION)
+    brain.promote(bob.capture(THIRTY).candidate_id)
+    reviewer.capture(MAKE)
+
+    for caller, own, withheld in ((bob, LUNCH, 1), (reviewer, MAKE, 0)):
+        page = caller.browse(FactFilter(state="waiting"))
+        rows = [(fact.text, fact.status, fact.trusted, fact.may_change) for fact in page.facts]
+        assert rows == [(own, "pending", False, False)]
+        assert (page.total, page.withheld) == (1 + withheld, withheld)
+        assert texts(caller) == [THIRTY]
+    assert texts(bob, state="waiting", kind="episode") == []
+    assert texts(reviewer, state="waiting", author="bob") == []
 
 
 def test_each_offered_filter_picks_as_many_as_it_says(brain, token_for):

@@ -15,20 +15,23 @@ from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.browsing.records import FactFilter
 
 SORTS = ("newest", "oldest", "most_used", "least_used")
+_DEFAULT_STATUSES: tuple[Status, ...] = ("promoted", "superseded", "archived")
 _STATUS_OF_STATE: dict[str, Status] = {
     "trusted": "promoted",
     "doubted": "promoted",
     "superseded": "superseded",
     "expired": "promoted",
     "archived": "archived",
+    "waiting": "pending",
 }
 
 
 def select_browsable(actor: Actor) -> Selection:
-    """Select the reviewed and archived entries in all of the caller's scopes."""
+    """Select the reviewed and archived entries in the caller's scopes, and their own proposals."""
     return Selection(
-        statuses=("promoted", "superseded", "archived"),
+        statuses=(*_DEFAULT_STATUSES, "pending"),
         scopes=actor.visible_scopes,
+        pending_author=actor.name,
         conversations_of=actor.conversation_authors,
     )
 
@@ -65,6 +68,12 @@ class Matches:
         self._selection = replace(self._selection, statuses=(_STATUS_OF_STATE[state],))
         if state == "expired":
             self._values["ended_by"] = times.now()
+        elif state == "waiting":
+            # A conversation is pending too, but waits for nobody.
+            kinds = self._selection.kinds or STATEMENT_KINDS
+            statements = tuple(kind for kind in kinds if kind in STATEMENT_KINDS)
+            # A quarantined proposal is never shown, but its author is told that it is held back.
+            self._selection = replace(self._selection, kinds=statements, with_quarantined=True)
         elif state in ("trusted", "doubted"):
             self._selection = replace(self._selection, valid_at=times.now())
             doubted_ids = self._find_doubted_ids(actor)
@@ -84,7 +93,7 @@ class Matches:
 
 def _narrow(actor: Actor, where: FactFilter) -> Selection:
     """Return the selection for those parts of a filter that a `Selection` has fields for."""
-    selection = select_browsable(actor)
+    selection = replace(select_browsable(actor), statuses=_DEFAULT_STATUSES)
     if where.scope:
         selection = replace(selection, scopes=(actor.require_scope(parse_scope(where.scope)),))
     if where.kind:

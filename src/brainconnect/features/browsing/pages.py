@@ -71,4 +71,7 @@ def _keep_commonest(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 def _may_change(actor: Actor, entry: Entry) -> bool:
-    return actor.may("review") and (not entry.verified_seq or actor.may_change(entry.scope))
+    """Return whether the entry can be selected for a change. A proposal is decided on its card."""
+    if entry.status == "pending" or not actor.may("review"):
+        return False
+    return not entry.verified_seq or actor.may_change(entry.scope)

@@ -19,7 +19,8 @@ class FactFilter:
     # The title of a file or a document, or else how the entry came in, such as `cli`.
     source: str | None = None
     author: str | None = None
-    # trusted, doubted (which takes in disputed), superseded, expired or archived.
+    # trusted, doubted (which takes in disputed), superseded, expired or archived. Or waiting, which
+    # picks the caller's own proposals instead.
     state: str | None = None
 
 

@@ -1,11 +1,11 @@
 // The form for a file that is picked or dropped. The server works out its encoding.
 
 import { changes } from "../common/changes.js";
-import { submitHandler } from "../common/components.js";
+import { Problem, submitHandler } from "../common/components.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
 import { ScopeField } from "../common/scope-field.js";
-import { Problem, useSaving } from "./saving.js";
+import { useSaving } from "./saving.js";
 
 // The server's own limit. A far larger file would not fit in a request, or in this tab's memory.
 const MAX_BYTES = 500_000;

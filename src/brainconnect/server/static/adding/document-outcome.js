@@ -2,7 +2,7 @@
 
 import { callOperation } from "../common/api.js";
 import { changes } from "../common/changes.js";
-import { Callout, LedgerMessage, LoadingOrError } from "../common/components.js";
+import { Callout, LedgerMessage, LoadingOrError, Problem } from "../common/components.js";
 import { formatCount } from "../common/format.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
@@ -10,7 +10,8 @@ import { pageUrl } from "../common/router.js";
 import { DocumentBadges, DocumentContent, DocumentName } from "../review/document-card.js";
 import { useState } from "../vendor/libraries.js";
 import { ProposalReview } from "./proposal-review.js";
-import { Problem, useSaving } from "./saving.js";
+import { useSaving } from "./saving.js";
+import { WaitingLink } from "./waiting-link.js";
 
 const MAX_REMARKS = 10;
 
@@ -52,6 +53,7 @@ export function DocumentOutcome({ session, added, onClose }) {
     <${Remarks} report=${report} />
     <footer>
       ${isWaiting && session.reviews && html`<a href=${pageUrl("inbox")}>Review it in the inbox</a>`}
+      ${added.waiting > 0 && !session.reviews && html`<${WaitingLink} onClose=${onClose} />`}
       <div class="buttons"><button class="primary" onClick=${onClose}>Done</button></div>
     </footer>
   `;

@@ -1,14 +1,21 @@
 // The form for a new fact, and what its author is shown once it is proposed.
 
 import { changes, nameFact } from "../common/changes.js";
-import { Callout, LedgerMessage, SelectField, submitHandler } from "../common/components.js";
+import {
+  Callout,
+  LedgerMessage,
+  Problem,
+  SelectField,
+  submitHandler,
+} from "../common/components.js";
 import { useDraft } from "../common/drafts.js";
 import { html } from "../common/html.js";
 import { entryUrl, parseEntryId } from "../common/router.js";
 import { ScopeField } from "../common/scope-field.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { ProposalReview } from "./proposal-review.js";
-import { Problem, useSaving } from "./saving.js";
+import { useSaving } from "./saving.js";
+import { WaitingLink } from "./waiting-link.js";
 
 const CONVERSATION_KINDS = ["episode", "session"];
 
@@ -140,7 +147,8 @@ function Receipt({ receipt, onAnother, onClose }) {
         </div>`,
     )}
     <footer>
-      ${status !== "rejected" && html`<a href=${entryUrl(ref)}>See how it stands</a>`}
+      ${isWaiting && html`<${WaitingLink} onClose=${onClose} />`}
+      ${!isWaiting && status !== "rejected" && html`<a href=${entryUrl(ref)}>See how it stands</a>`}
       <div class="buttons">
         <button onClick=${onAnother}>Add another</button>
         <button class="primary" onClick=${onClose}>Done</button>

@@ -2,15 +2,15 @@
 
 import { callOperation } from "../common/api.js";
 import { changes, nameFact } from "../common/changes.js";
-import { Badge, Callout, LoadingOrError, submitHandler } from "../common/components.js";
+import { Badge, Callout, LoadingOrError, Problem, submitHandler } from "../common/components.js";
 import { Diff } from "../common/diff.js";
 import { EntryState } from "../common/entry-labels.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { EntryFields, EntryText, EntryWarnings } from "../review/card.js";
-import { nearestFacts } from "../review/neighbours.js";
+import { describeRelation, nearestFacts } from "../review/neighbours.js";
 import { mayChange } from "../review/permissions.js";
-import { Problem, useSaving } from "./saving.js";
+import { useSaving } from "./saving.js";
 
 /**
  * Shows a proposal's card. The decision carries the card's seal, so it is refused if there is more
@@ -91,26 +91,12 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
 }
 
 /**
- * Returns the tone and label of the badge that says how a fact relates to a proposal.
- * @param {Api["Candidate"]} entry
- * @param {Api["Neighbour"]} fact
- */
-function describeRival(entry, fact) {
-  if (fact.retired_by) return { tone: "info", label: "Will be replaced" };
-  if (entry.duplicates.includes(fact)) return { tone: "warn", label: "Already known" };
-  if (entry.related.includes(fact)) return { tone: "plain", label: "Related" };
-  return fact.suspected
-    ? { tone: "warn", label: "May conflict" }
-    : { tone: "bad", label: "Conflicts" };
-}
-
-/**
  * Shows a trusted fact near a proposal, with the choice to replace it. A conflict has no default.
  * @param {{card: Api["Card"], fact: Api["Neighbour"]}} props
  */
 function Rival({ card, fact }) {
   const { entry } = card;
-  const { tone, label } = describeRival(entry, fact);
+  const { tone, label } = describeRelation(entry, fact);
   const hasChoice = entry.status === "pending" && !entry.quarantined && !fact.retired_by;
   const mayReplace = mayChange(card, fact.scope);
   const isConflict = entry.conflicts.includes(fact);
@@ -121,6 +107,7 @@ function Rival({ card, fact }) {
       ${fact.scope !== entry.scope && html`<bdi class="scope">${fact.scope}</bdi>`}
     </p>
     <${Diff} before=${fact.text} after=${entry.text} side="before" />
+    ${fact.retired_by && html`<p class="reason">Trusting the proposal replaces it.</p>`}
     ${mayReplace && fact.scope_warning && html`<p class="reason">${fact.scope_warning}</p>`}
     ${
       hasChoice &&

@@ -1,8 +1,6 @@
 // What the steps of adding share: whether one is being saved, and why it was refused.
 
 import { errorMessage } from "../common/api.js";
-import { Callout, LedgerMessage } from "../common/components.js";
-import { html } from "../common/html.js";
 import { useState } from "../vendor/libraries.js";
 
 /** Returns `save`, which runs a step, with whether that is under way and the error that it threw. */
@@ -17,12 +15,3 @@ export function useSaving() {
   }
   return { ...state, save, clearProblem: () => setState({ ...state, problem: "" }) };
 }
-
-/**
- * Shows a refusal, if there is one.
- * @param {{text: string}} props
- */
-export const Problem = ({ text }) =>
-  html`<div role="alert">
-    ${text && html`<${Callout} tone="bad"><${LedgerMessage} text=${text} /><//>`}
-  </div>`;

@@ -103,3 +103,12 @@ export function submitHandler(onSubmit) {
     onSubmit(Object.fromEntries([...fields].map(([name, value]) => [name, String(value)])));
   };
 }
+
+/**
+ * Shows a refusal, if there is one.
+ * @param {{text: string}} props
+ */
+export const Problem = ({ text }) =>
+  html`<div role="alert">
+    ${text && html`<${Callout} tone="bad"><${LedgerMessage} text=${text} /><//>`}
+  </div>`;

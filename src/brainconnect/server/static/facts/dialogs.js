@@ -1,7 +1,7 @@
 // The dialogs that ask which tags to change, and where to move facts.
 
 import { errorMessage } from "../common/api.js";
-import { Callout, LedgerMessage, submitHandler } from "../common/components.js";
+import { Problem, submitHandler } from "../common/components.js";
 import { Dialog } from "../common/dialog.js";
 import { useDraft } from "../common/drafts.js";
 import { html } from "../common/html.js";
@@ -73,9 +73,7 @@ function ActionDialog({ title, hint, isReady, onSave, onClose, children }) {
   return html`<${Dialog} title=${title} onClose=${onClose}>
     <form ref=${form} onSubmit=${submitHandler(save)}>
       ${children}
-      <div role="alert">
-        ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
-      </div>
+      <${Problem} text=${problem} />
       <footer>
         <p class="muted">${hint}</p>
         <button class="primary" disabled=${!isReady}>Save</button>

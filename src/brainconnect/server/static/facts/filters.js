@@ -7,7 +7,7 @@ import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 
 export const NO_FILTER = { scope: "", state: "", kind: "", tag: "", source: "", author: "" };
-const STATES = ["trusted", "doubted", "superseded", "expired", "archived"];
+const STATES = ["trusted", "doubted", "superseded", "expired", "archived", "waiting"];
 const SORTS = ["newest", "oldest", "most used", "least used"];
 
 /**

@@ -39,15 +39,20 @@ export function FactsPage({ session }) {
   /** @param {Partial<typeof address>} values */
   const narrow = (values) => setAddress({ ...values, page: "1" });
   const isFiltered = Object.values(where).some(Boolean);
+  const isWaiting = where.state === "waiting";
+  const maySelect = session.reviews && !isWaiting;
+  const noun = isWaiting ? "proposal" : "fact";
 
   function renderListing() {
     if (!listing) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
-    if (!listing.total) return html`<${NoFacts} isFiltered=${isFiltered} />`;
+    if (!listing.total) return html`<${NoFacts} isFiltered=${isFiltered} isWaiting=${isWaiting} />`;
     return html`<section class="facts" aria-label="Facts" aria-busy=${loaded.isLoading}
       inert=${!isCurrent}>
       <header>
-        ${session.reviews && html`<${SelectPage} listing=${listing} selection=${selection} />`}
-        <p class="muted" role="status">${formatCount(listing.total, "fact")}</p>
+        ${maySelect && html`<${SelectPage} listing=${listing} selection=${selection} />`}
+        <p class="muted" role="status">
+          ${formatCount(listing.total, noun)}${isWaiting && " of yours, waiting for a reviewer"}
+        </p>
       </header>
       <ul>
         ${listing.facts.map(
@@ -55,7 +60,7 @@ export function FactsPage({ session }) {
             html`<${FactRow}
               key=${fact.id}
               fact=${fact}
-              selection=${session.reviews ? selection : undefined}
+              selection=${maySelect ? selection : undefined}
               onFilter=${narrow}
             />`,
         )}
@@ -63,7 +68,7 @@ export function FactsPage({ session }) {
       ${
         listing.withheld > 0 &&
         html`<${Callout} tone="warn">
-          The safety scan holds back ${formatCount(listing.withheld, "fact")} of this page.
+          The safety scan holds back ${formatCount(listing.withheld, noun)} of this page.
         <//>`
       }
       <${Pager} listing=${listing} onGo=${(/** @type {number} */ to) => setAddress({ page: `${to}` })} />
@@ -96,12 +101,18 @@ export function FactsPage({ session }) {
 
 /**
  * Says that there is nothing to list, and why.
- * @param {{isFiltered: boolean}} props
+ * @param {{isFiltered: boolean, isWaiting: boolean}} props
  */
-const NoFacts = ({ isFiltered }) =>
-  html`<${EmptyState} icon="facts" title=${isFiltered ? "No fact matches" : "No facts yet"}>
+function NoFacts({ isFiltered, isWaiting }) {
+  if (isWaiting) {
+    return html`<${EmptyState} icon="facts" title="No waiting proposal matches">
+      <p>Your own proposals are listed here until a reviewer decides on them.</p>
+    <//>`;
+  }
+  return html`<${EmptyState} icon="facts" title=${isFiltered ? "No fact matches" : "No facts yet"}>
     <p>A proposal is listed here once a reviewer has promoted it.</p>
   <//>`;
+}
 
 /**
  * The buttons that turn the pages, if there are several.

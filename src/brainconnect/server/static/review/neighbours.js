@@ -113,7 +113,7 @@ export function NearestFacts({ card, onChoose }) {
  * @param {Api["Candidate"]} entry
  * @param {Api["Candidate"]["conflicts"][number]} fact
  */
-function describeRelation(entry, fact) {
+export function describeRelation(entry, fact) {
   if (fact.retired_by === "key") return { tone: "info", label: "Same key" };
   if (fact.retired_by) return { tone: "info", label: "Earlier version" };
   if (fact.suspected) return { tone: "warn", label: "May conflict" };

@@ -1,7 +1,7 @@
 // The dialog that splits a note into one proposal for each of its facts.
 
 import { changes, describeFailure, nameFact } from "../common/changes.js";
-import { Callout, LedgerMessage, submitHandler } from "../common/components.js";
+import { Problem, submitHandler } from "../common/components.js";
 import { Dialog } from "../common/dialog.js";
 import { useDraft } from "../common/drafts.js";
 import { formatCount } from "../common/format.js";
@@ -53,9 +53,7 @@ export function SplitDialog({ item: { task, card }, onClose }) {
           </button>`
         }
       </p>
-      <div role="alert">
-        ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
-      </div>
+      <${Problem} text=${problem} />
       <footer>
         <p class="muted">
           ${
