@@ -2,11 +2,13 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import chain
 
 import pytest
 from playwright.sync_api import expect
-from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, require, store, write
+from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, require, sql, store, write
 from support.servers import eventually
+from support.session_logs import keep_conversation
 
 from brainconnect import File
 from devtools import browser as browsers
@@ -163,8 +165,24 @@ def test_an_entrys_page_tells_its_state_and_offers_only_what_will_work(brain, vi
     tab.button("Restore").click()
     expect(tab.notice).to_contain_text("Restored “Lunch is at noon")
     expect(state).to_have_text("Trusted")
+    expect(tab.page.locator(".timeline")).to_contain_text("Restored from the archive")
     tab.button("Archive").click()
     expect(buttons).to_have_text(["Restore"])
+
+    store(brain, "Zanzibar is an island.")
+    store(brain, "Malta is an island.", scopes="repo:ours")
+    brain.archive(brain.capture(INJECTION).candidate_id)
+    # As if the scan had learned of a new pattern since they were promoted.
+    sql(f"UPDATE entries SET text = text || ' {INJECTION}' WHERE text LIKE '%island.'")
+    for ref, offered in (
+        ("claim_3", []),
+        ("claim_4", ["Edit", "Archive"]),
+        ("candidate_5", ["Restore"]),
+    ):
+        tab.go(f"entry/{ref[-1]}")
+        expect(tab.page.get_by_role("heading", level=1)).to_have_text(ref)
+        expect(tab.page.get_by_role("heading", name="Versions")).to_have_count(0)
+        expect(buttons).to_have_text(offered)
 
 
 def test_a_reader_opens_a_result_and_comes_back_and_a_revoked_token_is_logged_out(brain, visit):
@@ -289,16 +307,67 @@ def tour(tab, scope="global"):
         yield address
 
 
+def tour_facts_and_adding(tab, scope):
+    """Stops on the Facts page, the brief, and each step of adding a fact and a document."""
+    dialog = tab.page.get_by_role("dialog")
+    tab.go(f"facts?scope={scope}")
+    expect(tab.page.locator(".fact-row").first).to_contain_text(MARKUP.format("tag"))
+    yield "facts"
+    tab.button("Agent's brief").click()
+    expect(dialog.locator(".brief")).to_contain_text("<script>")
+    yield "brief"
+    tab.press("Escape")
+
+    tab.button("Add").click()
+    dialog.get_by_label("Text").fill(f"The Redis port is 82. `{MARKUP.format('typed')}`")
+    tab.button("Propose").click()
+    expect(dialog.locator(".rival").first).to_contain_text("<script>")
+    yield "added fact"
+    tab.button("Leave as a proposal").click()
+    tab.button("Add").click()
+    tab.button("Document").click()
+    content = f"Lunch is at noon, says `{MARKUP.format('passage')}`.".encode()
+    file = {"name": "<img src=x onerror=alert(3)>.md", "mimeType": "text/plain", "buffer": content}
+    dialog.get_by_label("File", exact=True).set_input_files(file)
+    tab.button("Propose").click()
+    expect(dialog).to_contain_text(MARKUP.format("passage"))
+    yield "added document"
+    tab.button("Leave as a proposal").click()
+    tab.go("facts?state=waiting")
+    expect(tab.page.locator(".fact-row").first).to_contain_text(MARKUP.format("passage"))
+    yield "waiting"
+
+
+def tour_history(tab):
+    """Stops on the timeline, and in its first conversation."""
+    tab.go("history")
+    expect(tab.page.locator(".history-item")).to_be_visible()
+    yield "history"
+    tab.page.locator(".history-item").click()
+    expect(tab.page.locator(".turn")).to_have_count(2)
+    yield "conversation"
+
+
 def test_markup_in_any_field_is_shown_as_text_and_nothing_comes_from_elsewhere(
-    brain, server, visit
+    brain, server, new_tab
 ):
-    fields, tab = hostile_ledger(brain), visit()
+    fields, token = hostile_ledger(brain), brain.create_token("ann", "reviewer").token
+    with server.brain(token) as ann:
+        turns = (MARKUP.format("prompt"), MARKUP.format("reply"))
+        keep_conversation(ann, "one", "2025-05-01", *turns, scope="repo:" + MARKUP.format("repo"))
+    fields |= {"prompt", "reply", "repo", "typed", "passage"}
+    tab = new_tab()
+    tab.page.goto(f"{server.url}/ui/")
+    tab.page.get_by_label("Token").fill(token)
+    tab.press("Enter")
+    expect(tab.page.locator(".shell")).to_be_visible()
     tab.page.on("dialog", lambda dialog: tab.problems.append(dialog.message))
-    seen = ""
-    for stop in tour(tab, "repo:" + MARKUP.format("scope")):
+    seen, scope = "", "repo:" + MARKUP.format("scope")
+    for stop in chain(tour(tab, scope), tour_facts_and_adding(tab, scope), tour_history(tab)):
         assert tab.page.locator("#app script, #app [onerror]").count() == 0, stop
         seen += tab.page.locator("#app").text_content()
-    for typed in ("search?scope=global&q=", "graph?entity=", "graph?scope=", "entry/"):
+    queries = ("search?scope=global&q=", "graph?entity=", "graph?scope=", "facts?tag=")
+    for typed in (*queries, "history?scope=repo:", "entry/"):
         tab.go(typed + MARKUP.format("address"))
         expect(tab.page.locator(".empty")).to_be_visible()
         assert tab.page.locator("#app script, #app [onerror]").count() == 0

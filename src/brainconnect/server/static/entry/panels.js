@@ -12,6 +12,7 @@ const MAX_EVENTS = 200;
 const EVENT_LABELS = {
   repeated: "proposed again",
   retracted: "taken back by its author",
+  unarchived: "restored from the archive",
   reanchored: "tied to the new code",
   unanchored: "an anchor was removed",
   undone: "a decision was undone",

@@ -12,6 +12,7 @@ import { AnchorList, hasAnchorsToShow } from "../review/anchors.js";
 import { EntryByline, EntryFields, EntryText, EntryWarnings, SourceList } from "../review/card.js";
 import { changeAnchor, sendAction } from "../review/decisions.js";
 import { EditDialog } from "../review/dialogs.js";
+import { mayAlter } from "../review/permissions.js";
 import { reviewSession } from "../review/session.js";
 import { useState } from "../vendor/libraries.js";
 import { Contradictions, EntryHeader } from "./header.js";
@@ -51,7 +52,8 @@ export function ReviewerEntryPage({ reference: ref }) {
   if (!loaded.value)
     return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
   const [[card], claim, fact] = loaded.value;
-  const mayChange = fact?.may_change ?? true;
+  // Of a withheld entry there is only the card. Scopes limit nothing on what was never promoted.
+  const mayChange = fact?.may_change ?? (claim.id.startsWith("candidate_") || mayAlter(card));
   const openContradictions = (claim.contradictions ?? []).filter(
     (contradiction) => contradiction.status === "open",
   );
