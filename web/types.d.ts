@@ -23,6 +23,8 @@ declare global {
     kinds: string[];
     profiles: string[];
     limit: number;
+    /** The most tokens in an agent's brief, if the page runs beside the hooks' configuration. */
+    start_budget: number | null;
   }
 
   /** What the shell passes to every page. `id` and `query` come from the URL. */

@@ -1,9 +1,11 @@
 """The Facts page in the browser."""
 
+import pytest
 from playwright.sync_api import expect
-from support import DIRECTLY, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
+from support import DIRECTLY, SIXTY, SQLITE, THIRTY, recalled, store, write, write_rows
 
 from brainconnect import FactFilter
+from devtools import browser as browsers
 
 LUNCH = "Lunch is served on the roof."
 
@@ -112,3 +114,19 @@ def test_a_teams_reviewer_sees_the_brief_which_is_no_use_and_cannot_select_globa
     tab.go("facts?sort=most_used")
     expect(texts(tab)).to_have_text([LUNCH, THIRTY])
     assert [fact.times_recalled for fact in brain.browse().facts] == [0, 0]
+
+
+@SQLITE
+@pytest.mark.parametrize("budget", [200, pytest.param(0, marks=pytest.mark.thorough)])
+def test_the_brief_in_ones_own_page_keeps_to_the_configured_budget(brain, home, new_tab, budget):
+    store_many(brain, 60)
+    expected = brain.briefing(budget=budget).text if budget else "An agent would be told nothing"
+    assert expected and expected != brain.briefing().text
+    write(home / "config.toml", f"[hooks]\nstart_budget = {budget}\n")
+    with browsers.local_page(home) as link:
+        tab = new_tab()
+        tab.page.goto(link)
+        tab.page.get_by_role("link", name="Facts", exact=True).click()
+        tab.button("Agent's brief").click()
+        expect(tab.page.get_by_role("dialog")).to_contain_text(expected)
+        expect(tab.page.get_by_role("dialog")).to_contain_text(f"start_budget of {budget} tokens")

@@ -157,6 +157,10 @@ async def _describe_session(
             "kinds": list(KINDS),
             "profiles": list(PROFILES),
             "limit": recall_k,
+            # Hooks read the configuration on the person's own machine, which a server cannot know.
+            "start_budget": brain.settings.hooks.start_budget
+            if context.actor.at_own_page
+            else None,
         }
     )
 

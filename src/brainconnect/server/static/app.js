@@ -1,7 +1,7 @@
 // The entry point: logs in, then renders the shell, or the login page if that fails.
 
 import { errorMessage, fetchSession, logIn, loginKind } from "./common/api.js";
-import { Callout, LedgerMessage, submitHandler } from "./common/components.js";
+import { Callout, Problem, submitHandler } from "./common/components.js";
 import { useTitle } from "./common/hooks.js";
 import { html } from "./common/html.js";
 import { Brand } from "./common/icons.js";
@@ -60,9 +60,7 @@ function LoginPage({ problem }) {
   return html`<main class="login">
     <${Brand} />
     <h1>${loginKind === "link" ? "Open your login link" : "Log in"}</h1>
-    <div role="alert">
-      ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
-    </div>
+    <${Problem} text=${problem} />
     ${
       loginKind === "link" &&
       html`<p>

@@ -4,6 +4,7 @@ import { callOperation } from "../common/api.js";
 import { changes } from "../common/changes.js";
 import { LoadingOrError, SelectField } from "../common/components.js";
 import { Dialog } from "../common/dialog.js";
+import { formatCount } from "../common/format.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 
@@ -12,14 +13,20 @@ const LISTING_CLIENT = "listed:ui";
 
 /**
  * Shows the brief of one scope as an agent gets it, and a menu of the other scopes.
- * @param {{scope: string, onScope: (scope: string) => void, onClose: () => void}} props
+ * @param {{scope: string, budget: Session["start_budget"], onScope: (scope: string) => void,
+ *   onClose: () => void}} props
  */
-export function BriefDialog({ scope, onScope, onClose }) {
+export function BriefDialog({ scope, budget, onScope, onClose }) {
   const scopes = useLoad(() => callOperation("scopes"), []).value;
-  const brief = useLoad(
-    () => callOperation("briefing", { scopes: [scope], client: LISTING_CLIENT }),
-    [scope, changes.count],
-  );
+  const brief = useLoad(async () => {
+    if (budget === 0) return { text: "" };
+    const request = { scopes: [scope], budget: budget ?? undefined, client: LISTING_CLIENT };
+    return callOperation("briefing", request);
+  }, [scope, budget, changes.count]);
+  const length =
+    budget === null
+      ? "the default length, since a server cannot read your start_budget"
+      : `your start_budget of ${formatCount(budget, "token")}`;
 
   function renderBrief() {
     if (!brief.value || brief.isLoading)
@@ -37,7 +44,7 @@ export function BriefDialog({ scope, onScope, onClose }) {
     />
     ${renderBrief()}
     <p class="muted">
-      This is the brief for your own agents, at the default length. A real one leaves out the
+      This is the brief for your own agents, at ${length}. A real one leaves out the
       instruction files that the agent has read itself. Looking does not count as use.
     </p>
   <//>`;

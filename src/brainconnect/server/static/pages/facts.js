@@ -92,6 +92,7 @@ export function FactsPage({ session }) {
       brief &&
       html`<${BriefDialog}
         scope=${brief}
+        budget=${session.start_budget}
         onScope=${(/** @type {string} */ scope) => setAddress({ brief: scope }, { replace: true })}
         onClose=${() => setAddress({ brief: "" }, { replace: true })}
       />`
