@@ -28,7 +28,8 @@ def test_the_demo_runs_the_loop_and_leaves_the_users_ledger_alone(downloaded_mod
     before, after = shown.split("The person decides")
     assert "conflicts with claim_7" in before
     assert "QUARANTINED" in before
-    assert (SIXTY in after, THIRTY in after) == (True, False)
+    _, recalled = after.split("Recall answers")
+    assert (SIXTY in recalled, THIRTY in recalled) == (True, False)
     assert after.index("0003-queue") < after.index("0002-queue")
     assert not (home / "ledger.db").exists()
 

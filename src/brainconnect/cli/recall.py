@@ -8,12 +8,11 @@ import click
 from brainconnect.core.config import locations
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Item, Pack
-from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import recall
 from brainconnect.core.operations.search import answer, brief
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.card_lines import format_source
-from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.command import command, open_session
 from brainconnect.core.terminal.options import (
     choice_option,
     kinds_option,
@@ -115,14 +114,12 @@ def brief_command(as_json: bool, **options: Any) -> None:
 
 
 def _explain_empty_recall(session: Session, options: dict[str, Any]) -> None:
-    """Say where a recall looked, and whether proposals are waiting."""
+    """Say where a recall looked. Its own warnings tell of the proposals that match."""
     scopes = options["scopes"] or session.default_scopes
     where = ", ".join(dict.fromkeys((*scopes, "global")))
     if options["all_projects"]:
         where += " or any project"
-    waiting = status(session).ledger["candidates_pending"]
-    hint = f" Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
-    say(f"Nothing trusted matches in {where}.{hint}")
+    say(f"Nothing trusted matches in {where}.")
 
 
 def _show_answer(result: Answer) -> None:
