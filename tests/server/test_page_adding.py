@@ -118,10 +118,23 @@ def test_a_document_is_trusted_whole_then_its_conflict_and_again_is_a_change(bra
 
     tab.page.evaluate(DROP, f"{SIXTY}\n\n{make_rules(YARN, TESTS)}")
     tab.button("Propose").click()
+    dialog.get_by_label("A new version of it").check()
+    tab.button("Propose").click()
     expect(dialog.locator(".document-diff > ins")).to_contain_text(YARN)
+    expect(dialog).to_contain_text("The old text stays trusted until you decide")
+    expect(dialog.locator("footer")).to_have_css("position", "sticky")
     tab.button("Trust the change").click()
     expect(dialog).to_have_count(0)
     assert trusted_texts(brain) == {SIXTY, YARN, TESTS}
+
+    tab.page.evaluate(DROP, make_rules(LUNCH))
+    tab.button("Propose").click()
+    dialog.get_by_label("Another file").check()
+    dialog.get_by_label("Another name for it").fill("office.md")
+    tab.button("Propose").click()
+    tab.button("Trust the document").click()
+    expect(tab.notice).to_contain_text("Trusted office.md (1 new passage).")
+    assert trusted_texts(brain) == {SIXTY, YARN, TESTS, LUNCH}
 
 
 @pytest.mark.thorough
@@ -147,3 +160,52 @@ def test_a_scoped_reviewer_is_not_offered_to_replace_a_global_fact(brain, visit)
     tab.button("Trust it").click()
     expect(dialog).to_have_count(0)
     assert {claim.text for claim in brain.claims() if claim.trusted} == {THIRTY, SIXTY}
+
+    tab.go("facts?scope=global")
+    tab.page.reload()
+    expect(propose_fact(tab, LUNCH)).to_contain_text("whose token lists global")
+    expect(tab.button("Trust it")).to_have_count(0)
+    tab.button("Leave as a proposal").click()
+    tab.page.evaluate(DROP, make_rules(PNPM))
+    tab.button("Propose").click()
+    expect(dialog).to_contain_text("whose token lists global")
+    expect(tab.button("Trust the document")).to_have_count(0)
+
+
+@pytest.mark.thorough
+def test_typing_outlasts_a_slow_proposal_and_undo_does_not_reach_past_it(brain, visit):
+    owner = "The billing team answers questions about the request timeout on Mondays."
+    store(brain, THIRTY)
+    tab = visit("facts")
+    tab.page.on("dialog", lambda leaving: leaving.accept())
+    dialog = propose_fact(tab, owner)
+    expect(dialog.locator(".rival")).to_contain_text("Related")
+    expect(dialog.get_by_label("Replace it")).to_have_count(0)
+    tab.button("Leave as a proposal").click()
+    tab.go("inbox")
+    expect(tab.card).to_contain_text("Related")
+    expect(tab.card.get_by_role("button", name="Replace")).to_have_count(0)
+    tab.decide(owner, "p", "Promoted")
+    tab.go("facts")
+
+    held = []
+    tab.page.route("**/v1/add_fact", lambda route: held.append(route))
+    with tab.page.expect_request("**/v1/add_fact"):
+        propose_fact(tab, LUNCH)
+    tab.press("Escape")
+    open_dialog(tab).get_by_label("Text").fill(PNPM)
+    held[0].continue_()
+    expect(tab.notice).to_contain_text("Proposed")
+    tab.press("Escape")
+    expect(dialog).to_have_count(0)
+    tab.press("u")
+    expect(tab.notice).to_contain_text(f"cannot take back the proposal of “{LUNCH[:12]}")
+    assert trusted_texts(brain) == {THIRTY, owner}
+
+    expect(open_dialog(tab).get_by_label("Text")).to_have_value(PNPM)
+    with tab.page.expect_request("**/v1/add_fact"):
+        tab.button("Propose").click()
+    tab.page.reload()
+    tab.page.unroute("**/v1/add_fact")
+    expect(tab.notice).to_contain_text(f"Proposed “{PNPM[:12]}")
+    expect(open_dialog(tab).get_by_label("Text")).to_have_value("")

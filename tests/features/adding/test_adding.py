@@ -5,7 +5,7 @@ from support import INJECTION, SIXTY, THIRTY, store
 from support.documents import LUNCH, PNPM, TESTS, YARN, make_rules
 from support.servers import ServerThread
 
-from brainconnect import Decision, File, Forbidden, InvalidRequest, SealedDocument
+from brainconnect import Decision, File, Forbidden, InvalidRequest, SealedDocument, StateConflict
 
 API = "repo:acme/api"
 
@@ -62,10 +62,27 @@ def test_the_same_file_again_is_a_change_but_in_another_scope_is_another_file(br
     assert (again.document, again.report.added, again.report.unchanged) == (None, 0, 2)
     assert not upload(brain, "notes.md", make_rules(LUNCH)).document.is_change
 
-    changed = upload(brain, "notes.md", make_rules(YARN, TESTS), scope=API)
+    changed = upload(brain, "notes.md", make_rules(YARN, TESTS), scope=API, new_version=True)
     assert changed.document.is_change
+    [anchor] = brain.candidate(changed.document.removed[0]).anchors
+    assert (anchor.stale_reason, anchor.has_new_version) == (None, True)
     trust(brain, changed)
     assert {claim.text.rpartition(": ")[2] for claim in brain.claims()} == {YARN, TESTS}
+
+
+@pytest.mark.parametrize(("action", "kept"), [("promote", {LUNCH}), ("reject", {PNPM, TESTS})])
+def test_a_file_changes_anothers_of_its_name_only_if_it_says_so(brain, action, kept):
+    trust(brain, upload(brain, "notes.md", make_rules(PNPM, TESTS)))
+    with ServerThread() as server, server.brain(brain.create_token("bob", "agent").token) as bob:
+        assert upload(bob, "notes.md", make_rules(PNPM, TESTS)).report.added == 0
+        with pytest.raises(StateConflict, match=r"has a different notes\.md"):
+            upload(bob, "notes.md", make_rules(LUNCH))
+        assert (brain.queue(), brain.waiting_documents()) == ([], [])
+        assert upload(bob, "notes.md", make_rules(LUNCH), new_version=True).report.outdated == 2
+    [change] = brain.waiting_documents()
+    brain.decide_documents(SealedDocument(id=change.id, seal=change.seal), action)
+    assert {claim.text.rpartition(": ")[2] for claim in brain.claims()} == kept
+    assert brain.waiting_documents() == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

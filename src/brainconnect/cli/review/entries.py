@@ -296,7 +296,7 @@ def _format_prompt(sealed: Card, pager: Pager) -> str:
 def _needs_decision(card: Candidate) -> bool:
     """Return whether an entry still waits. Someone may have decided it since the queue was read."""
     if card.status == "promoted":
-        return bool(card.complaints) or any(detail.stale_reason for detail in card.anchors)
+        return bool(card.complaints) or any(detail.reported_by for detail in card.anchors)
     return card.status == "pending"
 
 

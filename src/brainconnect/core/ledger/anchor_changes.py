@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from brainconnect.core.ledger import anchors
+from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import (
@@ -22,6 +23,7 @@ from brainconnect.core.model.anchors import (
     Sighting,
     describe_staleness,
 )
+from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 
@@ -128,14 +130,15 @@ def describe_anchors(
     stored_anchors = anchors.read_anchors(tx, [entry_id], actor, with_code=with_diffs)[entry_id]
     changes = read_latest_changes(tx, stored_anchors, with_code=with_diffs)
     return tuple(
-        _describe_anchor(stored.anchor, changes.get(stored.id), with_diffs)
+        _describe_anchor(tx, stored, changes.get(stored.id), with_diffs)
         for stored in stored_anchors
     )
 
 
 def _describe_anchor(
-    anchor: Anchor, change: CheckoutReport | None, with_diff: bool
+    tx: Transaction, stored: Anchored, change: CheckoutReport | None, with_diff: bool
 ) -> AnchorDetail:
+    anchor = stored.anchor
     detail = AnchorDetail(
         name=anchor.name,
         repository=anchor.repository,
@@ -145,6 +148,8 @@ def _describe_anchor(
     )
     if change is None:
         return detail
+    if _is_in_given_file(tx, stored):
+        return replace(detail, has_new_version=True, reported_by=change.reporter)
     return replace(
         detail,
         stale_reason=describe_staleness([(anchor.name, change.state)]),
@@ -152,6 +157,15 @@ def _describe_anchor(
         diff=_make_diff(anchor, change.found) if with_diff and not anchor.is_passage else None,
         gone=change.state == "gone" and not anchor.is_passage,
     )
+
+
+def _is_in_given_file(tx: Transaction, stored: Anchored) -> bool:
+    """Return whether an anchor is to a file that was handed over, and is in no repository."""
+    anchor = stored.anchor
+    if not anchor.is_passage or anchor.repository != GLOBAL:
+        return False
+    locations = (each.location for each in tx.citations([stored.entry_id])[stored.entry_id])
+    return any(each.startswith(GIVEN_PREFIX) and each.endswith(anchor.path) for each in locations)
 
 
 def _list_lost_words(old: Anchor, new: Anchor) -> str:

@@ -104,6 +104,9 @@ class AnchorDetail:
     is_passage: bool = optional(False)
     # Nobody asked for it: the entry's text names this code.
     is_default: bool = optional(False)
+    # `reported_by` handed over a version of the file without it. No checkout has that, so the entry
+    # is not stale.
+    has_new_version: bool = optional(False)
 
 
 def describe_new_anchors(names: Sequence[str], *, by_default: bool) -> str:

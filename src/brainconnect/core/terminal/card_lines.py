@@ -89,6 +89,8 @@ def format_anchors(
         if anchor.is_default:
             tie = "anchored by default to"
         yield from _note(join_parts(f"{tie} {anchor.name}", anchor.commit[:7]))
+        if anchor.has_new_version:
+            yield from _note(f"{anchor.reported_by} added a version without it, which waits")
         if not anchor.stale_reason:
             continue
         yield from _warn(f"stale: {anchor.stale_reason}, in the checkout of {anchor.reported_by}")

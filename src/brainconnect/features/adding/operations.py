@@ -38,13 +38,19 @@ def add_fact(
 
 @operation("propose", "upkeep")
 def add_document(
-    session: Session, name: str, content: str, *, scope: str | Scope | None = None
+    session: Session,
+    name: str,
+    content: str,
+    *,
+    scope: str | Scope | None = None,
+    new_version: bool = False,
 ) -> AddedDocument:
     """Propose a Markdown or text file, as `import` reads it. `content` is its bytes in base64.
 
-    Adding the same name to the same scope again is a change to your earlier file. A reviewer
-    trusts it with `decide_documents`, and may also add a table or another product's file.
+    If the scope has a different file of that name, trusted or your own, it is refused unless it is
+    a `new_version` of that. A reviewer trusts it with `decide_documents`, and may also add a table
+    or another product's file.
     """
     from brainconnect.features.adding.uploads import import_upload  # Slow to load: Markdown.
 
-    return import_upload(session, name, content, scope)
+    return import_upload(session, name, content, scope, new_version=new_version)

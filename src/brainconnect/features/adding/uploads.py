@@ -4,11 +4,12 @@ import base64
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from brainconnect.core.ledger import drafts, feedback
+from brainconnect.core.ledger import anchor_changes, drafts, feedback
+from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS
-from brainconnect.core.model.errors import Forbidden, InvalidRequest
+from brainconnect.core.model.errors import Forbidden, InvalidRequest, StateConflict
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.text import require_text
@@ -19,6 +20,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.core.system.files import DecodedText, decode_text
 from brainconnect.features.adding.records import AddedDocument
 from brainconnect.features.documents.waiting import describe_waiting, list_waiting_versions
+from brainconnect.features.importing.changes import is_live
 from brainconnect.features.importing.documents import File, ImportDocument, is_readable_name
 from brainconnect.features.importing.files import read_given_files
 from brainconnect.features.importing.import_run import import_documents
@@ -28,7 +30,7 @@ from brainconnect.features.importing.reports import mask_remark
 
 
 def import_upload(
-    session: Session, name: str, content: str, scope: str | Scope | None
+    session: Session, name: str, content: str, scope: str | Scope | None, *, new_version: bool
 ) -> AddedDocument:
     """Propose the passages of a file that was sent in base64. Nothing becomes trusted."""
     actor = session.actor
@@ -42,6 +44,16 @@ def import_upload(
         raise InvalidRequest(f"{name}: {document.problems[0].message}")
     location = mask_secrets(document.location)
     version = describe_version(document.file, location) if document.file else None
+    if version:
+        with session.ledger.store.read() as tx:
+            location = _find_trusted_upload(tx, target, name) or location
+            version = describe_version(document.file or file, location)
+            if version and not new_version and _differs_from_ledger(tx, actor, version):
+                raise StateConflict(
+                    f"{target} has a different {name} already, so nothing was stored; add this "
+                    "as a new version of it, or under another name."
+                )
+        document = replace(document, location=location)
     if not actor.may("review"):
         _require_may_propose(session, document, version)
 
@@ -80,6 +92,27 @@ def _decode(name: str, content: str) -> DecodedText:
             "use `brainconnect import`."
         )
     return decode_text(data, name)
+
+
+def _find_trusted_upload(tx: Transaction, scope: str, name: str) -> str | None:
+    """Return the location of a scope's trusted upload of this name, whoever added it."""
+    for (location,) in tx.rows("trusted_files_in_scope", scope=scope):
+        is_upload = location.startswith(GIVEN_PREFIX) and location.endswith(f":{scope}/{name}")
+        if is_upload and not location.startswith(f"{GIVEN_PREFIX}repo:"):
+            return str(location)
+    return None
+
+
+def _differs_from_ledger(tx: Transaction, actor: Actor, version: FileVersion) -> bool:
+    """Return whether a file has pending or trusted passages, and was last added with other text."""
+    members = read_members(tx, actor, version)
+    anchored = [each.anchored for each in members if each.anchored and is_live(each.entry)]
+    reports = anchor_changes.read_reports(tx, anchored)
+    for stored in anchored:
+        seen = [each.found for each in reports[stored.id] if each.checkout == version.checkout]
+        if [stored.anchor, *seen][-1].file_hash != version.anchor.file_hash:
+            return True
+    return False
 
 
 def _require_may_propose(

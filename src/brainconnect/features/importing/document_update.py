@@ -121,7 +121,7 @@ class DocumentUpdate:
             else:
                 waiting += 1
         if waiting:
-            writer.add_note(None, "It has changed, and what it has lost waits in `review`.")
+            writer.add_note(None, "Its old text stays trusted until the change is reviewed.")
         elif writer.promote:
             mark_version_trusted(journal.tx, self.version, present)
 

@@ -27,6 +27,12 @@ SELECT scope, anchor, version, entry_id FROM imported
 WHERE location IN :locations AND substr(anchor, 1, length(CAST(:prefix AS TEXT))) = :prefix
 ORDER BY entry_id;
 
+-- The files that have a trusted entry in a scope, the one with the oldest first.
+-- name: trusted_files_in_scope
+SELECT i.location FROM imported i JOIN entries e ON e.id = i.entry_id
+WHERE i.scope = :scope AND e.scope = :scope AND e.status = 'promoted'
+GROUP BY i.location ORDER BY min(e.id), i.location;
+
 -- name: files_with_entry
 SELECT DISTINCT location FROM imported WHERE entry_id = :entry_id;
 

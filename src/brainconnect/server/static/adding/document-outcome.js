@@ -8,6 +8,7 @@ import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { pageUrl } from "../common/router.js";
 import { DocumentBadges, DocumentContent, DocumentName } from "../review/document-card.js";
+import { ReadOnlyNote } from "../review/permissions.js";
 import { useState } from "../vendor/libraries.js";
 import { ProposalReview } from "./proposal-review.js";
 import { useSaving } from "./saving.js";
@@ -69,11 +70,19 @@ function DocumentReview({ document: { id }, onTrusted, onClose, children }) {
   const { isSaving, problem, save } = useSaving();
   const card = loaded.value;
   if (!card) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
-  const { name, seal, scope, is_change: isChange } = card.document;
+  const { name, seal, scope, is_change: isChange, read_only: isReadOnly } = card.document;
 
   /** @param {Api["DocumentRuling"]} ruling */
-  const describe = ({ decided, held = [] }) =>
-    [`Trusted ${name} (${formatCount(decided, "new passage")}).`, ...held].join(" ");
+  function describe({ decided, retired, held = [] }) {
+    const counts = [
+      decided > 0 && formatCount(decided, "new passage"),
+      retired > 0 && `${retired} retired`,
+    ].filter(Boolean);
+    const isProblem = counts.length === 0 && held.length > 0;
+    const detail = counts.length > 0 ? ` (${counts.join(", ")})` : "";
+    const outcome = isProblem ? `Nothing of ${name} was trusted.` : `Trusted ${name}${detail}.`;
+    return { text: [outcome, ...new Set(held)].join(" "), isProblem };
+  }
   async function trust() {
     try {
       const documents = [{ id, seal }];
@@ -91,25 +100,30 @@ function DocumentReview({ document: { id }, onTrusted, onClose, children }) {
       <${DocumentBadges} document=${card.document} />
       <bdi class="scope">${scope}</bdi>
     </p>
+    ${isReadOnly && html`<${ReadOnlyNote} scope=${scope}>It waits for one.<//>`}
     ${children}
     ${
       card.held.length > 0 &&
       html`<${Callout} tone="warn" title=${`${formatCount(card.held.length, "passage")} pulled out`}>
-        What conflicts with a fact, or is quarantined, is left out here. You decide on it next.
+        What conflicts with a fact, or is quarantined, is left out here.
+        ${!isReadOnly && " You decide on it next."}
       <//>`
     }
     <${DocumentContent} card=${{ ...card, held: [] }} />
     <${Problem} text=${problem} />
-    <footer>
+    <footer class="sticky">
       <div class="buttons">
         <button onClick=${onClose}>Leave as a proposal</button>
-        <button
-          class="primary"
-          disabled=${isSaving || loaded.isLoading}
-          onClick=${() => save(trust)}
-        >
-          ${isChange ? "Trust the change" : "Trust the document"}
-        </button>
+        ${
+          !isReadOnly &&
+          html`<button
+            class="primary"
+            disabled=${isSaving || loaded.isLoading}
+            onClick=${() => save(trust)}
+          >
+            ${isChange ? "Trust the change" : "Trust the document"}
+          </button>`
+        }
       </div>
     </footer>
   `;

@@ -9,6 +9,7 @@ import {
   submitHandler,
 } from "../common/components.js";
 import { useDraft } from "../common/drafts.js";
+import { useRerenderOn } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { entryUrl, parseEntryId } from "../common/router.js";
 import { ScopeField } from "../common/scope-field.js";
@@ -29,7 +30,10 @@ const CONVERSATION_KINDS = ["episode", "session"];
  */
 export function FactForm({ session, scope, onProposedChange, onClose }) {
   const initial = { text: "", scope, kind: "fact", tags: "" };
-  const [draft, setDraft, discardDraft] = useDraft(`new fact in ${scope}`, initial);
+  const key = `new fact in ${scope}`;
+  const [draft, setDraft] = useDraft(key, initial);
+  // A fact that was sent before this form opened may be saved, which discards its draft.
+  useRerenderOn(changes);
   const [proposed, setProposed] = useState(/** @type {Proposed | null} */ (null));
   const { isSaving, problem, save } = useSaving();
   const textarea = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
@@ -39,29 +43,38 @@ export function FactForm({ session, scope, onProposedChange, onClose }) {
   }, [proposed]);
 
   async function propose() {
+    const name = nameFact(draft.text);
     // The server splits the typed line into tags.
     const receipt = await changes.send(
       "add_fact",
       { ...draft, tags: [draft.tags] },
-      { describe: ({ repeat }) => (repeat ? "" : `Proposed ${nameFact(draft.text)}.`) },
+      {
+        describe: ({ repeat }) => (repeat ? "" : `Proposed ${name}.`),
+        proposal: { name, draft: { key, value: draft } },
+      },
     );
-    discardDraft();
     setProposed({ receipt, typed: draft });
   }
 
+  const hasTypedMore = Boolean(proposed && draft.text && draft.text !== proposed.typed.text);
   /** @param {Draft} next */
   function returnToForm(next) {
-    setDraft(next);
+    if (!hasTypedMore) setDraft(next);
     setProposed(null);
   }
 
   if (proposed) {
     const { receipt, typed } = proposed;
+    const note =
+      hasTypedMore &&
+      html`<${Callout} tone="warn">
+        What you typed after Propose is not part of this. It is kept for the next time you add a fact.
+      <//>`;
     if (!session.reviews || receipt.status !== "pending") {
       const addAnother = () => returnToForm({ ...typed, text: "" });
-      return html`<${Receipt} receipt=${receipt} onAnother=${addAnother} onClose=${onClose} />`;
+      return html`${note}<${Receipt} receipt=${receipt} onAnother=${addAnother} onClose=${onClose} />`;
     }
-    return html`<${ProposalReview}
+    return html`${note}<${ProposalReview}
       id=${parseEntryId(receipt.candidate_id)}
       onTakenBack=${receipt.repeat ? undefined : () => returnToForm(typed)}
       onDone=${onClose}
@@ -114,7 +127,7 @@ export function FactForm({ session, scope, onProposedChange, onClose }) {
       <p class="muted">
         ${
           session.reviews
-            ? "Next you see the facts nearest to it, and can trust it."
+            ? "Next you see the facts nearest to it."
             : "Agents get it once a reviewer has trusted it."
         }
       </p>

@@ -8,7 +8,12 @@ import { EntryState } from "../common/entry-labels.js";
 import { useLoad } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { EntryFields, EntryText, EntryWarnings } from "../review/card.js";
-import { describeRelation, nearestFacts } from "../review/neighbours.js";
+import {
+  describeRelation,
+  findPromotionObstacle,
+  isRival,
+  nearestFacts,
+} from "../review/neighbours.js";
 import { mayChange } from "../review/permissions.js";
 import { useSaving } from "./saving.js";
 
@@ -52,6 +57,7 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
     );
 
   const isPending = entry.status === "pending";
+  const obstacle = findPromotionObstacle(card);
   const isBusy = isSaving || loaded.isLoading;
   return html`<form onSubmit=${submitHandler(trust)}>
     <${EntryText} text=${entry.text} />
@@ -61,6 +67,7 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
     </p>
     <${EntryFields} entry=${entry} />
     <${EntryWarnings} entry=${entry} />
+    ${isPending && obstacle && !entry.quarantined && html`<${Callout} tone="plain">${obstacle}<//>`}
     ${
       card.opponents.length > 0 &&
       html`<${Callout} tone="warn" title="Other proposals disagree">
@@ -82,7 +89,7 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
         </button>
         ${
           isPending &&
-          !entry.quarantined &&
+          !obstacle &&
           html`<button class="primary" disabled=${isBusy}>Trust it</button>`
         }
       </div>
@@ -91,14 +98,15 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
 }
 
 /**
- * Shows a trusted fact near a proposal, with the choice to replace it. A conflict has no default.
+ * Shows a trusted fact near a proposal, and offers to replace a rival. A conflict has no default.
  * @param {{card: Api["Card"], fact: Api["Neighbour"]}} props
  */
 function Rival({ card, fact }) {
   const { entry } = card;
   const { tone, label } = describeRelation(entry, fact);
-  const hasChoice = entry.status === "pending" && !entry.quarantined && !fact.retired_by;
-  const mayReplace = mayChange(card, fact.scope);
+  const isOpen = entry.status === "pending" && !findPromotionObstacle(card) && isRival(entry, fact);
+  const hasChoice = isOpen && !fact.retired_by;
+  const mayReplace = isOpen && mayChange(card, fact.scope);
   const isConflict = entry.conflicts.includes(fact);
   return html`<div class="box rival" role="group" aria-label=${`${label}: ${fact.id}`}>
     <p class="meta">

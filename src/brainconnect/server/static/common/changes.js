@@ -3,6 +3,7 @@
 // So it lands once, and the answer to a repeat is the reply that was lost.
 
 import { ApiError, callOperation, errorMessage } from "./api.js";
+import { discardSavedDraft } from "./drafts.js";
 import { truncate } from "./format.js";
 import { showNotice, showWarning } from "./notices.js";
 import { ignoreSecondClick } from "./second-click.js";
@@ -10,15 +11,17 @@ import { readStored, writeStored } from "./tab-storage.js";
 
 /**
  * @typedef {import("./notices.js").Notice} Notice
- * @typedef {{operation: string, args: any, key: string, size: number}} Request
+ * @typedef {{name: string, draft?: {key: string, value: unknown}}} Proposal
+ * @typedef {{operation: string, args: any, key: string, size: number, proposal?: Proposal}} Request
  * @typedef {{decision: number, summary: string, taskKey?: string}} Undoable
  */
 
 /**
  * `describe` gives the notice, `size` is how many things the change decides, and `taskKeyOf` names
- * the review task to go back to after an undo.
+ * the review task to go back to after an undo. `proposal` names what is only proposed, and the
+ * draft to discard once it is. Unlike the functions, it outlasts a reload.
  * @template R
- * @typedef {{describe: (result: R) => string | Notice, size?: number,
+ * @typedef {{describe: (result: R) => string | Notice, size?: number, proposal?: Proposal,
  *   taskKeyOf?: (result: R) => string | undefined}} SendOptions
  */
 
@@ -28,6 +31,8 @@ const IMPORT_MILLISECONDS = 300_000;
 // The last pause repeats.
 const PAUSES_MILLISECONDS = [300, 1000, 2000, 5000, 10_000];
 const UNDO_DEPTH = 200;
+// Stands for a proposal on the undo stack, so that Undo does not reach past it unasked.
+const NO_DECISION = 0;
 const NAME_LENGTH = 48;
 
 /**
@@ -82,8 +87,11 @@ class Changes extends EventTarget {
   resume() {
     this.undoStack = readStored("undo") ?? [];
     for (const request of readStored("unsaved") ?? []) {
-      this.#enqueue(request, { describe: () => "Saved what you did before the reload." }).catch(
-        (error) => showWarning(`What you did before the reload failed. ${errorMessage(error)}`),
+      const name = request.proposal?.name;
+      const saved = name ? `Proposed ${name}.` : "Saved what you did before the reload.";
+      const failed = name ? `${name} was not proposed.` : "What you did before the reload failed.";
+      this.#enqueue(request, { describe: () => saved }).catch((error) =>
+        showWarning(`${failed} ${errorMessage(error)}`),
       );
     }
     this.#publish();
@@ -106,7 +114,8 @@ class Changes extends EventTarget {
       if (isSame(request)) return answer;
     }
     const key = (isSame(this.#abandoned) && this.#abandoned?.key) || newKey();
-    return this.#enqueue({ operation, args, key, size: options.size ?? 1 }, options);
+    const { size = 1, proposal } = options;
+    return this.#enqueue({ operation, args, key, size, proposal }, options);
   }
 
   /**
@@ -130,7 +139,10 @@ class Changes extends EventTarget {
       this.#undoing.add(unanswered);
       const result = await this.#unsaved.get(unanswered)?.catch(() => null);
       this.#undoing.delete(unanswered);
-      this.#lastUndo = this.#undoDecision(result?.decision);
+      if (result && unanswered.proposal) this.#refuseToUndoProposal(unanswered.proposal.name);
+      else this.#lastUndo = this.#undoDecision(result?.decision);
+    } else if (saved?.decision === NO_DECISION) {
+      this.#refuseToUndoProposal(saved.summary);
     } else if (saved) {
       this.#lastUndo = this.#undoDecision(saved.decision);
     } else {
@@ -153,6 +165,21 @@ class Changes extends EventTarget {
     this.#stopper.abort();
     this.#stopper = new AbortController();
     this.#endPause();
+  }
+
+  /**
+   * Says that a proposal cannot be undone, and offers the latest decision instead.
+   * @param {string} name
+   */
+  #refuseToUndoProposal(name) {
+    const text = `Undo cannot take back the proposal of ${name}; reject it in the inbox.`;
+    const earlier = this.undoStack.findLast(({ decision }) => decision !== NO_DECISION);
+    if (!earlier) return showWarning(text);
+    showNotice({
+      text: `${text} Before that: ${earlier.summary}`,
+      isProblem: true,
+      action: { label: "Undo that", run: () => this.undo(earlier.decision) },
+    });
   }
 
   /**
@@ -184,7 +211,7 @@ class Changes extends EventTarget {
     const answer = Promise.allSettled(this.#unsaved.values())
       .then(() => this.#sendUntilAnswered(request, signal))
       .then((result) => {
-        this.#report(result, options);
+        this.#report(request, result, options);
         return result;
       })
       .finally(() => this.#finish(request, signal));
@@ -220,10 +247,11 @@ class Changes extends EventTarget {
 
   /**
    * Shows a saved change's notice, and keeps its decision for undo.
+   * @param {Request} request
    * @param {any} result
    * @param {SendOptions<any>} options
    */
-  #report(result, { describe, taskKeyOf }) {
+  #report({ proposal }, result, { describe, taskKeyOf }) {
     const described = describe(result);
     const notice = typeof described === "string" ? { text: described } : described;
     const { decision } = result;
@@ -231,6 +259,10 @@ class Changes extends EventTarget {
       const undoable = { decision, summary: notice.text, taskKey: taskKeyOf?.(result) };
       this.undoStack = [...this.undoStack, undoable].slice(-UNDO_DEPTH);
       notice.action = { label: "Undo", run: () => this.undo(decision) };
+    }
+    if (proposal?.draft) discardSavedDraft(proposal.draft);
+    if (proposal && notice.text) {
+      this.undoStack = [...this.undoStack, { decision: NO_DECISION, summary: proposal.name }];
     }
     if (notice.text) showNotice(notice);
   }

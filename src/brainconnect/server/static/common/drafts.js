@@ -4,6 +4,15 @@ import { useState } from "../vendor/libraries.js";
 import { readStored, writeStored } from "./tab-storage.js";
 
 /**
+ * Discards a draft that has been saved, unless more was typed in the meantime.
+ * @param {{key: string, value: unknown}} saved
+ */
+export function discardSavedDraft({ key, value }) {
+  const name = `draft ${key}`;
+  if (JSON.stringify(readStored(name)) === JSON.stringify(value)) writeStored(name, undefined);
+}
+
+/**
  * Like `useState`, for a JSON value that outlasts its component. Returns the value, its setter,
  * and a function that discards the draft, to be called once it is saved.
  * @template T

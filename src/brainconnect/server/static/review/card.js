@@ -247,6 +247,16 @@ export function EntryWarnings({ entry }) {
           ${entry.status === "promoted" && " Agents there get it with a warning."}
         <//>`,
     ),
+    entry.status === "promoted" &&
+      passageFiles(entry)
+        .filter((file) => file.has_new_version)
+        .map(
+          (file) =>
+            html`<${Callout} tone="info" title="A new version of its file waits for review">
+              <bdi>${file.reported_by}</bdi> added a version of <bdi>${file.name}</bdi> that does not
+              say this. It stays trusted until a reviewer decides.
+            <//>`,
+        ),
     entry.expired &&
       html`<${Callout} tone="warn" title="Expired">
         Its validity has ended, so recall leaves it out.

@@ -77,7 +77,7 @@ function DocumentNotes({ card }) {
     hasRemoved &&
       !card.is_gone &&
       html`<p class="reason">
-        The old text is marked stale until you decide. If you turn the change down, it stays trusted.
+        The old text stays trusted until you decide, and also if you turn the change down.
       </p>`,
     card.retired &&
       html`<${Callout} tone="warn">

@@ -49,6 +49,13 @@ export const nearestFacts = ({ entry }) => [
 ];
 
 /**
+ * Returns whether an entry may be meant to replace a fact, which is then more than related to it.
+ * @param {Api["Candidate"]} entry
+ * @param {Api["Neighbour"]} fact
+ */
+export const isRival = (entry, fact) => Boolean(fact.is_rival) || !entry.related.includes(fact);
+
+/**
  * Returns why the reviewer cannot promote a proposal in place of these facts, if they cannot.
  * @param {Api["Card"]} card
  * @param {string[]} replacedIds
@@ -63,7 +70,7 @@ export function findPromotionObstacle(card, replacedIds = []) {
 }
 
 /**
- * Lists the facts nearest to an entry, each with a diff and a button that replaces it.
+ * Lists the facts nearest to an entry, each with a diff. A rival has a button that replaces it.
  * @param {{card: Api["Card"], onChoose: OnChoose}} props
  */
 export function NearestFacts({ card, onChoose }) {
@@ -75,6 +82,7 @@ export function NearestFacts({ card, onChoose }) {
       const { tone, label } = describeRelation(entry, fact);
       const mayReplace =
         entry.status === "pending" &&
+        isRival(entry, fact) &&
         index < NUMBER_KEY_COUNT &&
         !findPromotionObstacle(card, [fact.id]);
       return html`<li key=${fact.id} class="box ${tone}">
@@ -98,6 +106,7 @@ export function NearestFacts({ card, onChoose }) {
         ${fact.reason && !fact.retired_by && html`<p class="reason" dir="auto">${fact.reason}</p>`}
         ${
           fact.scope_warning &&
+          isRival(entry, fact) &&
           !fact.retired_by &&
           html`<p class="reason">
             ${fact.scope_warning}${tone === "bad" && " For an exception, keep both."}
