@@ -175,7 +175,7 @@ def test_exposure_lists_who_was_given_a_fact_and_when(brain, clock):
     ]
     assert given == [
         ("bob", "python", 1, "02T13", "02T13"),
-        ("cy", "cursor", 1, "02T13", "02T13"),
+        ("cy", "listed:cursor", 1, "02T13", "02T13"),
         ("ann", "codex", 2, "01T12", "01T13"),
     ]
     assert len(brain.exposure(claim, since="2025-06-02")) == 2

@@ -71,12 +71,32 @@ def test_all_that_match_are_retagged_and_archived_and_one_undo_takes_that_back(b
     expect(archived).to_have_count(0)
     assert brain.browse(FactFilter(tag="stock", state="archived")).total == 0
 
+    brain.archive("claim_61")
+    tab.page.reload()
+    held = []
+    tab.page.route("**/v1/change_facts", lambda route: held.append(route), times=1)
+    for ref in ("claim_61", "claim_60"):
+        tab.page.get_by_label(f"Select {ref}").check()
+    with tab.page.expect_request("**/v1/change_facts"):
+        tab.button("Archive 1").click()
+    tab.page.get_by_label("Select claim_59").check()
+    assert held[0].request.post_data_json["refs"] == ["claim_60"]
+    held[0].continue_()
+    expect(archived).to_have_count(2)
+    expect(tab.page.locator(".fact-actions")).to_contain_text("1 selected")
+    expect(tab.page.get_by_label("Select claim_59")).to_be_checked()
+    tab.button("Select all 60").click()
+    tab.button("Archive 58").click()
+    expect(tab.notice).to_contain_text("Archived 58 facts.")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+
 
 @SQLITE
 def test_a_restore_tells_what_it_left_and_what_it_contradicts_and_a_move_settles_it(brain, visit):
     brain.archive([store(brain, LUNCH), store(brain, THIRTY, scopes="repo:a")])
     store(brain, LUNCH)
     store(brain, SIXTY, scopes="repo:a")
+    store(brain, "Builds use make.", scopes="repo:acme/api")
     tab = visit("facts?state=archived")
 
     tab.page.get_by_label("Select this page").check()
@@ -89,6 +109,8 @@ def test_a_restore_tells_what_it_left_and_what_it_contradicts_and_a_move_settles
     expect(texts(tab)).to_have_text([SIXTY, THIRTY])
     tab.page.get_by_label("Select claim_2").check()
     tab.button("Move").click()
+    tab.page.get_by_label("To the scope").fill("repo:acme/apl")
+    expect(tab.page.get_by_role("dialog")).to_contain_text("Did you mean repo:acme/api?")
     tab.page.get_by_label("To the scope").fill("user:bob")
     tab.button("Save").click()
     expect(tab.page.get_by_role("dialog")).to_contain_text("user:bob is private")

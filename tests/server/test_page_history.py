@@ -55,5 +55,6 @@ def test_even_an_admin_sees_nobody_elses_history_and_is_told_how_to_get_some(bra
     keep_conversation(brain, "a", "2025-05-20", "Fix the login loop.", "Done.")
     tab = visit("history", role="admin")
     expect(tab.page.locator(".empty")).to_contain_text("brainconnect ingest-sessions")
+    expect(tab.page.locator(".empty")).to_contain_text("let brainconnect setup")
     tab.go("history?open=candidate_1")
     expect(tab.page.locator(".empty")).to_contain_text("no conversation or hand-off of yours")

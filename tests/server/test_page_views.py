@@ -81,8 +81,19 @@ def test_an_entrys_page_and_the_overview(brain, visit):
     tab.button("Save").click()
     expect(tab.page.get_by_role("heading", level=1)).to_have_text("claim_5")
     assert recalled(brain, "timeout", limit=1) == ["The API timeout is 90 seconds."]
+    tab.page.reload()
+    expect(tab.page.get_by_role("heading", level=1)).to_have_text("claim_5")
+    tab.button("Undo the last change").click()
+    expect(tab.page.get_by_role("heading", level=1)).to_have_text("claim_2")
+    expect(tab.button("Undo the last change")).to_be_disabled()
+    tab.go("entry/5")
+    expect(tab.button("Restore")).to_be_visible()
+    tab.go("entry/1")
+    expect(tab.page.locator(".title .entry-state")).to_contain_text("Superseded")
+    expect(tab.page.locator("main")).not_to_contain_text("(expired)")
     tab.go("entry/99")
     expect(tab.page.get_by_role("alert")).to_contain_text("There is no entry 99")
+    expect(tab.button("Try again")).to_have_count(0)
 
 
 def test_the_viewer_draws_a_neighbourhood_and_a_click_reads_and_expands(brain, server, new_tab):
@@ -104,6 +115,12 @@ def test_the_viewer_draws_a_neighbourhood_and_a_click_reads_and_expands(brain, s
     expect(tab.page.locator(".reader")).to_contain_text("Restores from Glacier take hours.")
     tab.go("inbox")
     expect(tab.page.get_by_role("heading", level=1)).to_have_text("Graph")
+
+    guide = write("guide.md", "# Guide\n\n## Deploys: how\n\nWe ship on Tuesdays.\n")
+    brain.import_path(guide, promote=True)
+    tab.go("graph?entry=4")
+    expect(tab.page.locator(".reader .lead")).to_contain_text("how: We ship on Tuesdays.")
+    expect(tab.page.locator(".node[data-kind=fact] text").first).to_contain_text("We ship")
 
 
 def test_the_viewer_draws_code_with_facts_and_a_docstring_stays_text(brain, server, new_tab):
@@ -189,6 +206,8 @@ def test_a_reader_opens_a_result_and_comes_back_and_a_revoked_token_is_logged_ou
     store(brain, THIRTY, scopes="repo:a", source_ref="a.py:1")
     tab = visit("inbox", role="readonly")
     expect(tab.page.locator("nav a")).to_have_text(["Facts", "Search", "Graph"])
+    expect(tab.notice).to_contain_text("Your role cannot open that link, so this is Facts")
+    expect(tab.page).to_have_url(re.compile("#/facts$"))
     tab.page.get_by_role("link", name="Search").click()
     tab.page.get_by_label("Question").press_sequentially("timeout", delay=200)
     expect(tab.page).to_have_url(re.compile("q=timeout$"))

@@ -2,8 +2,10 @@
 
 import pytest
 from support import INJECTION, SIXTY, THIRTY, store, write
+from support.rivals import NEW, OLD, store_rivals
 
 from brainconnect import FactFilter, Forbidden, InvalidRequest
+from brainconnect.core.model.selection import LISTING_CLIENT
 
 LUNCH = "Lunch is served on the roof."
 MAKE = "Builds use make."
@@ -34,6 +36,34 @@ def test_each_state_picks_its_own_facts(brain, agent):
     assert agent.browse().total == 7
     with pytest.raises(InvalidRequest, match="state"):
         agent.browse(FactFilter(state="pending"))
+
+
+def test_a_fact_that_only_points_to_another_is_trusted(brain):
+    store_rivals(brain)
+
+    [newer] = brain.browse(FactFilter(state="trusted")).facts
+    assert newer.text == NEW and newer.doubts[0].startswith("may replace")
+    assert texts(brain, state="doubted") == [OLD]
+
+
+def test_what_was_taken_back_or_undone_is_not_listed_as_archived(brain, token_for):
+    brain.edit(store(brain, THIRTY), text=SIXTY)
+    brain.undo()
+    brain.archive(brain.add_fact("We ship on Tuesdays.").candidate_id)
+    brain.archive(token_for("bob", "agent").add_fact(LUNCH).candidate_id)
+    brain.archive(brain.capture(MAKE).candidate_id)
+
+    assert texts(brain, state="archived") == [MAKE, LUNCH]
+    assert brain.browse().statuses == {"archived": 2, "promoted": 1}
+
+
+def test_being_told_of_a_fact_in_a_receipt_or_a_report_is_not_use(brain):
+    store(brain, THIRTY)
+    assert brain.capture(SIXTY).conflicts
+    brain.recall("timeout", client=LISTING_CLIENT)
+
+    assert {one.client for one in brain.exposure(1)} == {"listed:python", LISTING_CLIENT}
+    assert brain.browse().facts[0].times_recalled == 0
 
 
 def test_waiting_picks_only_the_callers_own_proposals(brain, token_for):

@@ -15,6 +15,9 @@ from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.serialization import to_json
 
+# The note with which an undo archives what the decision had made.
+DISCARD_NOTES = {made: f"{made} undone" for made in ("consolidation", "edit", "split")}
+
 
 def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[Entry]:
     """Undo a decision, and return the affected entries that the caller may access.
@@ -120,7 +123,9 @@ def _revert_entry(journal: Journal, event: Event) -> None:
     if event.action == "consolidated" and entry.status != "erased":
         if entry.status != "pending":
             raise _later_decision_error(journal, entry)
-        state.change(journal, entry, "archived", note="consolidation undone", status="archived")
+        state.change(
+            journal, entry, "archived", note=DISCARD_NOTES["consolidation"], status="archived"
+        )
 
 
 def _withdraw_successor(journal: Journal, edit: Event) -> None:
@@ -129,7 +134,7 @@ def _withdraw_successor(journal: Journal, edit: Event) -> None:
     if successor.status == "promoted" and successor.verified_seq > edit.seq:
         raise _later_decision_error(journal, successor)
     if successor.status == "pending":
-        state.change(journal, successor, "archived", note="edit undone", status="archived")
+        state.change(journal, successor, "archived", note=DISCARD_NOTES["edit"], status="archived")
 
 
 def _withdraw_part(journal: Journal, event: Event) -> None:
@@ -137,7 +142,7 @@ def _withdraw_part(journal: Journal, event: Event) -> None:
     assert event.entry_id is not None
     part = journal.tx.entry(event.entry_id)
     if part.status == "pending":
-        state.change(journal, part, "archived", note="split undone", status="archived")
+        state.change(journal, part, "archived", note=DISCARD_NOTES["split"], status="archived")
     elif part.status != "erased":
         raise _later_decision_error(journal, part)
 

@@ -16,6 +16,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.results import Captured, FeedbackReceipt
 from brainconnect.core.model.scope import derive_project_name
+from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
@@ -240,8 +241,9 @@ def propose_draft(
             most_pending=session.most_pending,
             wish=wish,
         )
+        # Being told of a fact in a receipt is no use of it.
         session.audit_log.record_recall(
-            [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
+            map(refs.parse_entry_id, related_refs), session.actor.name, LISTED_PREFIX + client
         )
         return add_nearest_facts(session, receipt)
 

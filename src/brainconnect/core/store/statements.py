@@ -17,7 +17,7 @@ from typing import get_origin
 
 from brainconnect.core.model.anchors import PASSAGE_PREFIX
 from brainconnect.core.model.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
-from brainconnect.core.model.selection import LISTED_PREFIX
+from brainconnect.core.model.selection import LISTED_PREFIX, LISTING_CLIENT
 from brainconnect.core.model.tags import RULE_TAG
 from brainconnect.core.store.conditions import WITHDRAWN_IDS, within_scopes_sql
 
@@ -140,7 +140,8 @@ _FRAGMENTS = {
     # The rows of the recall log that count as use.
     "{uses}": (
         "(SELECT * FROM recalls "
-        f"WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}')"
+        f"WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}' "
+        f"AND client <> '{LISTING_CLIENT}')"
     ),
     "{withdrawn}": WITHDRAWN_IDS,
     # The feedback `f` says that `e` is stale or wrong, and no person has confirmed it since.

@@ -1,13 +1,16 @@
 """Finds the ids of the entries that a `FactFilter` picks. It shows none: `visibility` does that."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.ledger.doubts import find_doubts
+from brainconnect.core.ledger.undo import DISCARD_NOTES
 from brainconnect.core.model import text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Status
+from brainconnect.core.model.rivals import is_only_a_pointer
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.statements import find_statement
@@ -45,6 +48,7 @@ class Matches:
         self._values: dict[str, Any] = {
             "source": text.parse_label(where.source, "source"),
             "proposal_kinds": STATEMENT_KINDS if actor.may("review") else (),
+            "discard_notes": tuple(DISCARD_NOTES.values()),
             "without_ids": (),
             "ended_by": None,
         }
@@ -56,9 +60,15 @@ class Matches:
         sql = f"WITH browsed AS ({find_statement('browsed')}) {find_statement(statement)}"
         return self._tx.select(sql, self._selection, **self._values, **values)
 
-    def count_by_status(self) -> dict[Status, int]:
+    def count_by_status(self) -> dict[str, int]:
         """Return how many entries of each status match."""
         return dict(self.rows("browsed_statuses"))
+
+    def keep_statuses(self, statuses: Container[str]) -> int:
+        """Drop the matches that have any other status, and return how many are left."""
+        kept = tuple(status for status in self._selection.statuses if status in statuses)
+        self._selection = replace(self._selection, statuses=kept)
+        return sum(self.count_by_status().values()) if kept else 0
 
     def list_ids(self, sort: str, limit: int, offset: int = 0) -> list[int]:
         """Return some of the matching ids, in the order that one of `SORTS` names."""
@@ -83,12 +93,13 @@ class Matches:
                 self._selection = replace(self._selection, only_ids=doubted_ids)
 
     def _find_doubted_ids(self, actor: Actor) -> tuple[int, ...]:
-        """Return the selected entries that are disputed, or that a page would show with a doubt."""
+        """Return the selected entries that are disputed, or that a page would show as doubted."""
         tx = self._tx
         suspected = {row[0] for row in (*tx.rows("maybe_doubted"), *tx.rows("maybe_disputed"))}
         entries = tx.admitted_entries(suspected, self._selection)
         doubts = find_doubts(tx, list(entries.values()), select_browsable(actor))
-        return tuple({*doubts, *find_open_contradictions(tx, list(entries))})
+        doubted = [key for key, each in doubts.items() if not all(map(is_only_a_pointer, each))]
+        return tuple({*doubted, *find_open_contradictions(tx, list(entries))})
 
 
 def _narrow(actor: Actor, where: FactFilter) -> Selection:

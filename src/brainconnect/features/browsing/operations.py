@@ -22,7 +22,13 @@ from brainconnect.features.browsing.matching import SORTS, Matches
 from brainconnect.features.browsing.pages import describe_facts, list_choices
 from brainconnect.features.browsing.records import FactFilter, FactPage, FilterChoices
 
-_ACTIONS = ("retag", "move", "archive", "restore")
+# Each action, with the statuses that it takes from what a filter picks.
+_ACTIONS = {
+    "retag": ("pending", "promoted"),
+    "move": ("pending", "promoted"),
+    "archive": review.ARCHIVABLE,
+    "restore": ("archived",),
+}
 
 
 @operation("read", "reads", mark_stale_in("facts"))
@@ -57,7 +63,7 @@ def browse(
     return FactPage(
         facts=facts,
         total=total,
-        statuses=tuple(counts),
+        statuses=counts,
         page=page,
         pages=pages,
         withheld=len(ids) - len(facts),
@@ -88,13 +94,14 @@ def change_facts(
     """Retag, move, archive or restore entries, named or picked by a filter, in one step for `undo`.
 
     An entry that is refused is left and marked `held`; if all are, the first refusal is raised.
-    With `expected`, nothing changes unless the filter still picks that many. A restored entry gets
-    its earlier status back, and a fact passes the checks of a promotion again.
+    With `expected`, nothing changes unless the filter still picks that many. Of those, it takes the
+    ones whose status fits the action. A restored entry gets its earlier status back, and a fact
+    passes the checks of a promotion again.
     """
     action = text.parse_choice(action, "action", _ACTIONS)
     decide = _choose_decision(session, action, as_list(add_tags), as_list(remove_tags), scope)
     chosen = refs if isinstance(refs, FactFilter) else as_list(refs)
-    choose_refs = partial(_choose_refs, session, chosen, expected)
+    choose_refs = partial(_choose_refs, session, chosen, action, expected)
     if action == "restore":
         review_scan.scan_before_promotion(
             session.ledger, session.actor, lambda tx: list(choose_refs(tx))
@@ -130,7 +137,11 @@ def _retag(journal: Journal, entry: Entry, *, added: tuple[str, ...], removed: l
 
 
 def _choose_refs(
-    session: Session, chosen: list[Ref] | FactFilter, expected: int | None, tx: Transaction
+    session: Session,
+    chosen: list[Ref] | FactFilter,
+    action: str,
+    expected: int | None,
+    tx: Transaction,
 ) -> dict[int, Ref | None]:
     """Return the ids to change, each with the reference that named it, if one did."""
     if not isinstance(chosen, FactFilter):
@@ -143,6 +154,9 @@ def _choose_refs(
             f"The filter now picks {count:,}, not {expected:,}, so nothing changed; look at the "
             "list again."
         )
+    count = matches.keep_statuses(_ACTIONS[action])
+    if not count:
+        raise InvalidRequest(f"The filter picks no entry to {action}; look at the list again.")
     _require_batch_size(count)
     return dict.fromkeys(matches.list_ids("oldest", count))
 

@@ -2,12 +2,21 @@
 
 -- An archived entry that was never promoted is a proposal, which only reviewers get, or else a
 -- piece of conversation, which is no fact.
+-- An archived proposal is left out if an undo discarded it, or if whoever typed it in the page took
+-- it back. The name alone does not tell: on one's own machine, the agents write under it too.
 -- name: browsed
 SELECT e.id, e.scope, e.status, e.kind, e.author, e.tags,
     coalesce(e.occurred_at, e.recorded_at) AS at
 FROM entries e
 WHERE {selection} AND NOT (e.id IN :without_ids)
-  AND (e.status <> 'archived' OR e.verified_seq > 0 OR e.kind IN :proposal_kinds)
+  AND (e.status <> 'archived' OR e.verified_seq > 0 OR (e.kind IN :proposal_kinds AND NOT EXISTS (
+    SELECT 1 FROM events v LEFT JOIN notes n ON n.seq = v.seq
+    WHERE v.seq = (SELECT max(seq) FROM events WHERE entry_id = e.id AND action = 'archived')
+      AND (n.note IN :discard_notes OR (v.actor = e.author AND EXISTS (
+        SELECT 1 FROM citations c JOIN sources s ON s.id = c.source_id
+        WHERE c.entry_id = e.id AND s.origin = 'session/ui'
+      )))
+  )))
   AND (CAST(:ended_by AS TEXT) IS NULL OR e.valid_until <= :ended_by)
   AND (CAST(:source AS TEXT) IS NULL OR e.id IN (
     SELECT c.entry_id FROM sources s JOIN citations c ON c.source_id = s.id

@@ -54,8 +54,8 @@ class FactPage:
 
     facts: tuple[BrowsedFact, ...]
     total: int
-    # The statuses among all of those.
-    statuses: tuple[Status, ...]
+    # How many of those have each status.
+    statuses: Mapping[str, int]
     # From 1. It is the last page, if a later one was asked for.
     page: int
     pages: int

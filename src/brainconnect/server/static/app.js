@@ -38,6 +38,9 @@ async function startApp(token) {
     location.reload();
   } else {
     hasHadSession = true;
+    // A login link leads to the inbox, which only a reviewer has.
+    if (token && loginKind === "link" && !session.reviews)
+      history.replaceState(null, "", "#/facts");
     renderApp(html`<${Shell} session=${session} />`);
   }
 }

@@ -72,6 +72,12 @@ export function Shell({ session }) {
   useLayoutEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
   }, [pageName, id]);
+  useLayoutEffect(() => {
+    if (!page || page === pageName) return;
+    const reason = Object.hasOwn(PAGES, page) ? "Your role cannot open" : "There is no page at";
+    showWarning(`${reason} that link, so this is ${PAGES[pageName].label} instead.`);
+    location.replace(pageUrl(pageName));
+  }, [page]);
 
   /** @type {import("./common/shortcuts.js").Bindings} */
   const shortcuts = { "/": () => navigate("search"), "?": openHelp };
@@ -117,7 +123,7 @@ function Navigation({ names, current }) {
 }
 
 /**
- * Shows who is logged in, with buttons for the theme, help and logging out.
+ * Shows who is logged in, with buttons for undo, the theme, help and logging out.
  * @param {{session: Session, onHelp: () => void}} props
  */
 function Toolbar({ session, onHelp }) {
@@ -126,6 +132,7 @@ function Toolbar({ session, onHelp }) {
       <bdi class="strong">${session.name}</bdi>
       <span>${roleLabel(session)}</span>
     </p>
+    ${session.reviews && html`<${UndoButton} />`}
     <${IconButton} icon="theme" label="Switch between light and dark" onClick=${toggleTheme} />
     ${
       loginKind !== "viewer" &&
@@ -135,12 +142,23 @@ function Toolbar({ session, onHelp }) {
   </div>`;
 }
 
+/** Undoes this tab's last change, on any page and after a reload. */
+function UndoButton() {
+  useRerenderOn(changes);
+  return html`<${IconButton}
+    icon="undo"
+    label="Undo the last change"
+    disabled=${changes.undoStack.length === 0}
+    onClick=${() => changes.undo()}
+  />`;
+}
+
 /**
  * A toolbar button that shows only an icon.
- * @param {{icon: string, label: string, onClick: () => void}} props
+ * @param {{icon: string, label: string, disabled?: boolean, onClick: () => void}} props
  */
-const IconButton = ({ icon, label, onClick }) =>
-  html`<button class="quiet ${icon}" aria-label=${label} title=${label} onClick=${onClick}>
+const IconButton = ({ icon, label, ...button }) =>
+  html`<button class="quiet ${icon}" aria-label=${label} title=${label} ...${button}>
     <${Icon} name=${icon} />
   </button>`;
 

@@ -44,6 +44,12 @@ export class ApiError extends Error {
 export const errorMessage = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
+ * Returns whether an error says "forbidden" or "not found", which trying again will not mend.
+ * @param {unknown} error
+ */
+export const isRefusal = (error) => error instanceof ApiError && [403, 404].includes(error.status);
+
+/**
  * Posts JSON and returns the reply, or throws an `ApiError`.
  * When the login has ended, it also fires "loggedout" on the window.
  * @param {string} path

@@ -51,14 +51,15 @@ export const EmptyState = ({ icon, title, children }) =>
   </div>`;
 
 /**
- * Stands in for content that has not loaded: "Loading…", or the error and a retry button.
- * @param {{error?: string, onRetry: () => void}} props
+ * Stands in for content that has not loaded: "Loading…", or the error and, unless it is a
+ * refusal, a retry button.
+ * @param {{error?: string, isRefused?: boolean, onRetry: () => void}} props
  */
-export function LoadingOrError({ error, onRetry }) {
+export function LoadingOrError({ error, isRefused, onRetry }) {
   if (!error) return html`<p class="loading" role="status">Loading…</p>`;
   return html`<${EmptyState} icon="warning" title="That could not be shown">
     <p role="alert"><${LedgerMessage} text=${error} /></p>
-    <button onClick=${onRetry}>Try again</button>
+    ${!isRefused && html`<button onClick=${onRetry}>Try again</button>`}
   <//>`;
 }
 

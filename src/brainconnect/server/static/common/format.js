@@ -82,10 +82,11 @@ function formatValidityBound(timestamp) {
 
 /**
  * Formats when an entry is valid, as in "from 1 Jan 2026 until 1 Feb 2026 (expired)".
- * @param {{valid_from?: string | null, valid_until?: string | null}} entry
+ * @param {{valid_from?: string | null, valid_until?: string | null, status?: string}} entry
  */
-export function formatValidity({ valid_from: from, valid_until: until }) {
-  const isExpired = until && Date.parse(until) <= Date.now();
+export function formatValidity({ valid_from: from, valid_until: until, status }) {
+  // A superseded entry ended because it was replaced.
+  const isExpired = status !== "superseded" && until && Date.parse(until) <= Date.now();
   return [
     from && `from ${formatValidityBound(from)}`,
     until && `until ${formatValidityBound(until)}`,

@@ -1,7 +1,7 @@
 // Preact hooks that tie a component to what changes outside it.
 
 import { useEffect, useLayoutEffect, useReducer, useState } from "../vendor/libraries.js";
-import { errorMessage } from "./api.js";
+import { errorMessage, isRefusal } from "./api.js";
 
 /**
  * Renders the calling component again whenever `target` fires this event.
@@ -18,23 +18,25 @@ export function useRerenderOn(target, event = "change") {
 /**
  * Calls `load` whenever `inputs` change, after `delay` milliseconds, and returns how that stands.
  * The last value stays while the next one loads, and a late reply never replaces a newer one.
+ * `isRefused` says that the error is one which trying again will not mend.
  * @template T
  * @param {() => Promise<T>} load
  * @param {unknown[]} inputs
- * @returns {{value?: T, error?: string, isLoading: boolean, retry: () => void}}
+ * @returns {{value?: T, error?: string, isRefused?: boolean, isLoading: boolean,
+ *   retry: () => void}}
  */
 export function useLoad(load, inputs, delay = 0) {
   const [attempt, setAttempt] = useState(0);
   const requestKey = JSON.stringify([attempt, inputs]);
   const [result, setResult] = useState(
-    /** @type {{value?: T, error?: string, requestKey?: string}} */ ({}),
+    /** @type {{value?: T, error?: string, isRefused?: boolean, requestKey?: string}} */ ({}),
   );
   useLayoutEffect(() => {
     let isLatest = true;
     const timer = setTimeout(async () => {
       const outcome = await load().then(
         (value) => ({ value }),
-        (error) => ({ error: errorMessage(error) }),
+        (error) => ({ error: errorMessage(error), isRefused: isRefusal(error) }),
       );
       if (isLatest) setResult({ ...outcome, requestKey });
     }, delay);
@@ -46,6 +48,7 @@ export function useLoad(load, inputs, delay = 0) {
   return {
     value: result.value,
     error: result.error,
+    isRefused: result.isRefused,
     isLoading: result.requestKey !== requestKey,
     retry: () => setAttempt(attempt + 1),
   };

@@ -5,7 +5,8 @@ import { callOperation } from "./api.js";
 import { useLoad } from "./hooks.js";
 import { html } from "./html.js";
 
-// Shorter names differ by a letter on purpose, as "api" and "app" do.
+// Shorter names differ by a letter on purpose, as "api" and "app" do. An owner counts as part of
+// the name, so "acme/apl" is long enough.
 const SHORTEST_MISSPELT_NAME = 5;
 
 /**
@@ -39,11 +40,13 @@ function isOneSlipApart(first, second) {
 function findNearMiss(typed, known) {
   const name = bareName(typed);
   if (!name || known.includes(typed)) return undefined;
+  const path = typed.slice(typed.indexOf(":") + 1);
   const mayBeMisspelt = name.length >= SHORTEST_MISSPELT_NAME;
   return (
     known.find((scope) => scope.toLowerCase() === typed.toLowerCase()) ??
     known.find((scope) => bareName(scope) === name) ??
-    known.find((scope) => mayBeMisspelt && isOneSlipApart(bareName(scope), name))
+    known.find((scope) => mayBeMisspelt && isOneSlipApart(bareName(scope), name)) ??
+    known.find((scope) => path.length >= SHORTEST_MISSPELT_NAME && isOneSlipApart(scope, typed))
   );
 }
 

@@ -20,7 +20,7 @@ export function ReaderEntryPage({ reference: ref }) {
   useTitle(loaded.value?.entry.id ?? "Entry");
   useScrollPlace(Boolean(loaded.value));
   if (!loaded.value)
-    return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+    return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
   const { entry, versions, contradicts } = loaded.value;
   const validity = formatValidity(entry);
   return html`<div class="page">

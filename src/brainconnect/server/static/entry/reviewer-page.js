@@ -6,7 +6,7 @@ import { LoadingOrError } from "../common/components.js";
 import { useLoad, useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { showWarning } from "../common/notices.js";
-import { navigate, parseEntryId } from "../common/router.js";
+import { entryUrl, navigate, parseEntryId } from "../common/router.js";
 import { useScrollPlace } from "../common/scroll-place.js";
 import { AnchorList, hasAnchorsToShow } from "../review/anchors.js";
 import { EntryByline, EntryFields, EntryText, EntryWarnings, SourceList } from "../review/card.js";
@@ -14,7 +14,7 @@ import { changeAnchor, sendAction } from "../review/decisions.js";
 import { EditDialog } from "../review/dialogs.js";
 import { mayAlter } from "../review/permissions.js";
 import { reviewSession } from "../review/session.js";
-import { useState } from "../vendor/libraries.js";
+import { useLayoutEffect, useState } from "../vendor/libraries.js";
 import { Contradictions, EntryHeader } from "./header.js";
 import { FeedbackCounts, HistoryTimeline, ReaderTable, VersionTimeline } from "./panels.js";
 
@@ -27,6 +27,21 @@ function fetchFact(ref) {
     if (error instanceof ApiError && error.status === 404) return null;
     throw error;
   });
+}
+
+/**
+ * Leaves a version that an undo discards while its page is open, for the one that stands again.
+ * @param {Api["ClaimDetail"] | undefined} claim
+ * @param {Api["Item"][]} versions
+ */
+function useStandingVersion(claim, versions = []) {
+  const [countOnArrival] = useState(changes.count);
+  useLayoutEffect(() => {
+    const isDiscarded = claim?.history?.at(-1)?.note === "edit undone";
+    const standing = versions.findLast((version) => version.status !== "archived");
+    if (isDiscarded && standing && changes.count > countOnArrival)
+      location.replace(entryUrl(standing.id));
+  }, [claim]);
 }
 
 /**
@@ -48,9 +63,10 @@ export function ReviewerEntryPage({ reference: ref }) {
     [ref, changes.count, waitingDocument?.seal],
   );
   useTitle(loaded.value?.[1].id ?? "Entry");
+  useStandingVersion(loaded.value?.[1], loaded.value?.[2]?.versions);
   useScrollPlace(Boolean(loaded.value));
   if (!loaded.value)
-    return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+    return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
   const [[card], claim, fact] = loaded.value;
   // Of a withheld entry there is only the card. Scopes limit nothing on what was never promoted.
   const mayChange = fact?.may_change ?? (claim.id.startsWith("candidate_") || mayAlter(card));

@@ -45,15 +45,25 @@ function describeChange(action, { entries }) {
 }
 
 /**
- * Returns the actions that can change at least one of the selected facts.
+ * Returns how many of the selected facts an action can change, and the arguments that name them.
+ * @param {string} action
  * @param {import("./selection.js").Selection} selection
  * @param {Api["FactPage"]} listing
  */
-function listActions(selection, listing) {
-  const statuses = selection.isAll ? listing.statuses : selection.facts.map((fact) => fact.status);
-  return Object.keys(ACTIONS).filter((action) =>
-    statuses.some((status) => ACTIONS[action].statuses.includes(status)),
-  );
+function findTargets(action, selection, listing) {
+  const { statuses } = ACTIONS[action];
+  if (selection.isAll) {
+    const count = Object.entries(listing.statuses)
+      .filter(([status]) => statuses.includes(status))
+      .reduce((sum, [, each]) => sum + each, 0);
+    return { count, chosen: { refs: selection.where, expected: listing.total } };
+  }
+  const refs = selection.facts
+    // A status may have changed since the tick.
+    .map((fact) => listing.facts.find(({ id }) => id === fact.id) ?? fact)
+    .filter((fact) => statuses.includes(fact.status))
+    .map((fact) => fact.id);
+  return { count: refs.length, chosen: { refs } };
 }
 
 /**
@@ -67,16 +77,14 @@ export function ActionBar({ listing, selection }) {
 
   /** @type {(action: string, values?: object) => Promise<void>} */
   async function send(action, values = {}) {
-    const chosen = selection.isAll
-      ? { refs: selection.where, expected: size }
-      : { refs: selection.facts.map((fact) => fact.id) };
+    const { count, chosen } = findTargets(action, selection, listing);
     const ruling = await changes.send(
       "change_facts",
       { ...chosen, action, ...values },
-      { size, describe: (result) => describeChange(action, result) },
+      { size: count, describe: (result) => describeChange(action, result) },
     );
-    selection.clear();
-    setDialog("");
+    selection.release();
+    setDialog((open) => (open === action ? "" : open));
     setHeld(ruling.entries.filter((entry) => entry.held));
   }
 
@@ -86,10 +94,18 @@ export function ActionBar({ listing, selection }) {
     else send(action).catch((error) => showWarning(errorMessage(error)));
   }
 
+  /** @param {string} action */
+  function renderButton(action) {
+    const { count } = findTargets(action, selection, listing);
+    if (!count) return null;
+    const label = capitalise(action) + (count < size ? ` ${formatNumber(count)}` : "");
+    return html`<button key=${action} onClick=${() => choose(action)}>${label}</button>`;
+  }
+
   if (held.length) return html`<${HeldDialog} entries=${held} onClose=${() => setHeld([])} />`;
   if (!size) return null;
   const dialogProps = {
-    count: formatCount(size, "fact"),
+    count: dialog && formatCount(findTargets(dialog, selection, listing).count, "fact"),
     onSend: send,
     onClose: () => setDialog(""),
   };
@@ -99,12 +115,7 @@ export function ActionBar({ listing, selection }) {
       <${SelectAll} listing=${listing} selection=${selection} size=${size} />
       <button class="small" onClick=${selection.clear}>Select none</button>
     </p>
-    <div class="buttons">
-      ${listActions(selection, listing).map(
-        (action) =>
-          html`<button key=${action} onClick=${() => choose(action)}>${capitalise(action)}</button>`,
-      )}
-    </div>
+    <div class="buttons">${Object.keys(ACTIONS).map(renderButton)}</div>
     ${dialog === "retag" && html`<${RetagDialog} ...${dialogProps} />`}
     ${dialog === "move" && html`<${MoveDialog} ...${dialogProps} />`}
   </div>`;

@@ -30,7 +30,7 @@ export function BriefDialog({ scope, budget, onScope, onClose }) {
 
   function renderBrief() {
     if (!brief.value || brief.isLoading)
-      return html`<${LoadingOrError} error=${brief.error} onRetry=${brief.retry} />`;
+      return html`<${LoadingOrError} error=${brief.error} isRefused=${brief.isRefused} onRetry=${brief.retry} />`;
     if (!brief.value.text) return html`<p>An agent would be told nothing there.</p>`;
     return html`<pre class="brief" dir="auto" tabindex="0">${brief.value.text}</pre>`;
   }

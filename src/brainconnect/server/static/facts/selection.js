@@ -30,6 +30,12 @@ export function useSelection(where) {
     },
     selectAll: () => setChosen("all"),
     clear: () => setChosen([]),
+    /** Unselects what this render has selected, and keeps whatever has been ticked since. */
+    release: () =>
+      setChosen((now) => {
+        if (now === "all") return isAll ? [] : now;
+        return now.filter((fact) => !facts.includes(fact));
+      }),
   };
 }
 

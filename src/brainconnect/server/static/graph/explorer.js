@@ -50,7 +50,7 @@ export function GraphExplorer({ initialGraph, initialKey, session, scope, pager,
       </button>
       ${
         node.entry
-          ? html`<p class="text lead" dir="auto">${node.label}</p>
+          ? html`<p class="text lead" dir="auto">${node.entry.text}</p>
               <${RecalledItemMeta} item=${node.entry} session=${session} />`
           : html`<h2 class="statement" dir="auto">${node.label}</h2>`
       }
@@ -101,7 +101,7 @@ export function GraphExplorer({ initialGraph, initialKey, session, scope, pager,
         walk.error &&
         html`<${Callout} tone="warn">
           <p role="alert">${walk.error}</p>
-          <button class="small" onClick=${walk.retry}>Try again</button>
+          ${!walk.isRefused && html`<button class="small" onClick=${walk.retry}>Try again</button>`}
         <//>`
       }
       ${node ? renderSelectedNode(node) : renderAllNodes()}

@@ -101,7 +101,16 @@ const conceptNode = (concept) => ({
  * Returns the node for an entry.
  * @type {(entry: Api["Item"]) => GraphNode}
  */
-const entryNode = (entry) => ({ key: entry.id, label: entry.text, kind: entry.kind, entry });
+const entryNode = (entry) => ({ key: entry.id, label: ownWords(entry), kind: entry.kind, entry });
+
+/**
+ * Returns an entry's text without the headings that it shares with its document's other passages.
+ * @param {Api["Item"]} entry
+ */
+function ownWords({ text, sources = [] }) {
+  const heading = sources.find(({ title }) => title && text.startsWith(`${title}: `))?.title;
+  return heading ? text.slice(`${heading}: `.length) : text;
+}
 
 /**
  * Returns the links of a reply's entries and the edges of its concepts, as edges between node keys.

@@ -1,6 +1,6 @@
 // The user's walk through the graph, which is kept in the URL. What is drawn follows from it.
 
-import { errorMessage } from "../common/api.js";
+import { errorMessage, isRefusal } from "../common/api.js";
 import { useLoad } from "../common/hooks.js";
 import { useAddress } from "../common/router.js";
 import { useState } from "../vendor/libraries.js";
@@ -57,6 +57,7 @@ export function useWalk(initialGraph, initialKey, fetchGraph) {
     return {
       subgraph: graphs.reduce((merged, graph) => merged.merge(graph), initialSubgraph),
       error: last?.status === "rejected" ? errorMessage(last.reason) : undefined,
+      isRefused: last?.status === "rejected" && isRefusal(last.reason),
     };
   }, [steps]);
   const subgraph = loaded.value?.subgraph ?? initialSubgraph;
@@ -77,6 +78,7 @@ export function useWalk(initialGraph, initialKey, fetchGraph) {
   return {
     isLoading: loaded.isLoading,
     error: loaded.value?.error,
+    isRefused: loaded.value?.isRefused,
     retry: loaded.retry,
     subgraph,
     select,

@@ -17,7 +17,7 @@ const SPEAKER = /^(User|Assistant|Tool): /;
  * @param {{id: string, urlWith: (changes: {open: string}) => string}} props
  */
 export function Conversation({ id, urlWith }) {
-  const { value, error, retry } = useLoad(
+  const { value, error, isRefused, retry } = useLoad(
     () => callOperation("history_turns", { ref: id, around: TURNS_ON_EACH_SIDE, whole: true }),
     [id],
   );
@@ -38,7 +38,7 @@ export function Conversation({ id, urlWith }) {
       <a class="button" href=${urlWith({ open: "" })}><${Icon} name="back" />History</a>
       <h1>${isHandOff ? "Hand-off" : "Conversation"}</h1>
     </header>
-    ${!value && html`<${LoadingOrError} error=${error} onRetry=${retry} />`}
+    ${!value && html`<${LoadingOrError} error=${error} isRefused=${isRefused} onRetry=${retry} />`}
     ${linkToMore(earlier, "earlier turn", turns[0])}
     ${groupByDay(turns).map(
       ([day, ofDay]) =>

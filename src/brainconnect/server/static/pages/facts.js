@@ -44,7 +44,8 @@ export function FactsPage({ session }) {
   const noun = isWaiting ? "proposal" : "fact";
 
   function renderListing() {
-    if (!listing) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+    if (!listing)
+      return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
     if (!listing.total) return html`<${NoFacts} isFiltered=${isFiltered} isWaiting=${isWaiting} />`;
     return html`<section class="facts" aria-label="Facts" aria-busy=${loaded.isLoading}
       inert=${!isCurrent}>

@@ -41,7 +41,8 @@ export function GraphPage({ session }) {
   function renderGraph() {
     if (loaded.isLoading) return html`<${LoadingOrError} />`;
     const graph = loaded.value;
-    if (!graph) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+    if (!graph)
+      return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
     if (!graph.entries.length && !graph.concepts)
       return html`<${EmptyGraph} entity=${entity} isFirstPage=${page === 1} />`;
     return html`<${GraphExplorer}

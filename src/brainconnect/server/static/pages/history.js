@@ -77,7 +77,7 @@ export function HistoryPage() {
       found
         ? html`<${Timeline} found=${found} urlWith=${urlWith} />
             <${Pages} page=${page} found=${found} isSearch=${Boolean(q)} urlWith=${urlWith} />`
-        : html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`
+        : html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`
     }
   </div>`;
 }
@@ -99,7 +99,7 @@ function Timeline({ found, urlWith }) {
   if (!found.scopes) {
     return html`<${EmptyState} icon="history" title="No history yet">
       <p>
-        Your conversations with Claude Code and Codex come here once you let
+        Your conversations with Claude Code and Codex come here once you let${" "}
         <code>brainconnect setup</code> keep them. <code>brainconnect ingest-sessions</code> reads
         the earlier ones. You see only what was sent under your own name.
       </p>

@@ -30,7 +30,8 @@ export function OverviewPage() {
   );
   const figures = loaded.value;
   useScrollPlace(Boolean(figures));
-  if (!figures) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  if (!figures)
+    return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
   const hasTrustedFacts = Boolean(figures.trusted.at(-1)?.trusted);
 
   return html`<div class="page wide" aria-busy=${figures.trusted.length !== days}>

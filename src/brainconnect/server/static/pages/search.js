@@ -113,8 +113,8 @@ export function SearchPage({ session }) {
       <//>`;
     }
     if (pack) return html`<${SearchResults} pack=${pack} session=${session} scope=${form.scope} />`;
-    const { error, retry } = scopes.error ? scopes : results;
-    return html`<${LoadingOrError} error=${error} onRetry=${retry} />`;
+    const { error, isRefused, retry } = scopes.error ? scopes : results;
+    return html`<${LoadingOrError} error=${error} isRefused=${isRefused} onRetry=${retry} />`;
   }
 
   return html`<div class="page">
@@ -202,7 +202,7 @@ function NamedEntry({ reference, session }) {
     [reference],
   );
   if (!loaded.value)
-    return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+    return html`<${LoadingOrError} error=${loaded.error} isRefused=${loaded.isRefused} onRetry=${loaded.retry} />`;
   const { entry } = loaded.value;
   return html`<div class="box found named">
     <p class="text" dir="auto">${entry.text}</p>
