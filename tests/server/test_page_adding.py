@@ -1,5 +1,7 @@
 """Adding a fact or a document in the browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support import SIXTY, SQLITE, THIRTY, store
@@ -123,6 +125,10 @@ def test_a_document_is_trusted_whole_then_its_conflict_and_again_is_a_change(bra
     expect(dialog.locator(".document-diff > ins")).to_contain_text(YARN)
     expect(dialog).to_contain_text("The old text stays trusted until you decide")
     expect(dialog.locator("footer")).to_have_css("position", "sticky")
+    [old] = brain.waiting_documents()[0].removed
+    other = visit(f"entry/{old}", name="bob")
+    expect(other.page.locator("main")).to_contain_text("It stays trusted until a reviewer decides")
+    expect(other.page.locator("main")).not_to_contain_text(re.compile("stale|checkout", re.I))
     tab.button("Trust the change").click()
     expect(dialog).to_have_count(0)
     assert trusted_texts(brain) == {SIXTY, YARN, TESTS}
