@@ -69,7 +69,10 @@ function DocumentReview({ document: { id }, onTrusted, onClose, children }) {
   const loaded = useLoad(() => callOperation("document_card", { document: id }), [id]);
   const { isSaving, problem, save } = useSaving();
   const card = loaded.value;
-  if (!card) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  if (!card) {
+    const { error, isRefused, retry } = loaded;
+    return html`<${LoadingOrError} error=${error} isRefused=${isRefused} onRetry=${retry} />`;
+  }
   const { name, seal, scope, is_change: isChange, read_only: isReadOnly } = card.document;
 
   /** @param {Api["DocumentRuling"]} ruling */

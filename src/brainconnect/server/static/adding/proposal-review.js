@@ -26,7 +26,10 @@ export function ProposalReview({ id, onTakenBack, onDone }) {
   const loaded = useLoad(() => callOperation("cards", { refs: [id] }), [id]);
   const { isSaving, problem, save } = useSaving();
   const card = loaded.value?.[0];
-  if (!card) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  if (!card) {
+    const { error, isRefused, retry } = loaded;
+    return html`<${LoadingOrError} error=${error} isRefused=${isRefused} onRetry=${retry} />`;
+  }
   const { entry, seal } = card;
   const facts = nearestFacts(card);
 
