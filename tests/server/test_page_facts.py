@@ -2,7 +2,16 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import DIRECTLY, SIXTY, SQLITE, THIRTY, recalled, store, write, write_rows
+from support import (
+    ANY_DATABASE,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    recalled,
+    store,
+    write,
+    write_rows,
+)
 
 from brainconnect import FactFilter
 from devtools import browser as browsers
@@ -47,7 +56,7 @@ def test_a_reader_filters_and_pages_and_back_keeps_the_place(brain, visit):
     expect(texts(tab).first).to_have_text(LUNCH)
 
 
-@DIRECTLY
+@ANY_DATABASE
 def test_all_that_match_are_retagged_and_archived_and_one_undo_takes_that_back(brain, visit):
     store(brain, LUNCH)
     store_many(brain, 60)

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import DIRECTLY, SIXTY, SQLITE, THIRTY, recalled, store
+from support import ANY_DATABASE, SIXTY, SQLITE, THIRTY, recalled, store
 from support.servers import ServeCommand
 from support.tls_proxy import tls_proxy
 
@@ -56,7 +56,7 @@ def work_for_a_day(tab, brain):
     assert recalled(brain, "lunch") == [LUNCH]
 
 
-@DIRECTLY
+@ANY_DATABASE
 def test_two_workers_behind_a_tls_proxy(brain, new_tab, tmp_path):
     with ServeCommand("--workers", "2") as server, tls_proxy(server.url, tmp_path) as url:
         tab = new_tab(ignore_https_errors=True)

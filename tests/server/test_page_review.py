@@ -1,5 +1,6 @@
 """Reviewing in the browser."""
 
+import pytest
 from playwright.sync_api import expect
 from support import (
     DIRECTLY,
@@ -60,6 +61,7 @@ def test_every_decision_by_keyboard_and_back_again_with_no_reload(brain, visit):
     assert [one.resource_type for one in tab.requests].count("document") == 1
 
 
+@pytest.mark.thorough
 def test_a_hundred_decisions_in_a_row_each_land_on_the_card_that_was_shown(brain, visit):
     texts = [f"Room r{number} holds kit{number}." for number in range(100)]
     for text in texts:
@@ -140,7 +142,12 @@ def test_a_selection_is_shown_whole_decided_at_once_and_undone_at_once(brain, vi
     tab.decide(SIXTY, "u", "Undone")
     assert statuses(brain) == before
 
-    tab.press(" ", "j", "J", "R")
+    tab.press(" ", "j", "J")
+    # The cards that came back are fetched again, and take no decision until they are shown.
+    expect(tab.card.locator(".loading")).to_have_count(0)
+    expect(tab.card).to_contain_text(LUNCH)
+    tab.wait_until_keys_work()
+    tab.press("R")
     tab.page.get_by_label("Reason", exact=True).fill("Noise.")
     tab.press("Enter")
     expect(tab.notice).to_contain_text("Rejected 3 entries")
@@ -257,6 +264,7 @@ def test_a_suspected_proposal_is_promoted_and_its_pair_is_then_settled(brain, vi
     expect(tab.page.get_by_text("Nothing to settle")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_a_long_queue_loads_only_what_is_in_view_and_can_be_walked_both_ways(brain, visit):
     rows = "\n".join(f"Room r{number} holds kit{number}." for number in range(400))
     brain.import_files(File(name="rooms.csv", text=f"text\n{rows}"))

@@ -418,7 +418,10 @@ def test_invisible_characters_are_spelled_out_and_emoji_are_left_alone(brain, vi
 
 @pytest.mark.parametrize(
     "look",
-    [{}, {"color_scheme": "dark", "viewport": {"width": 320, "height": 640}}],
+    [
+        pytest.param({}, marks=pytest.mark.thorough),
+        {"color_scheme": "dark", "viewport": {"width": 320, "height": 640}},
+    ],
     ids=["light desk", "dark phone"],
 )
 def test_every_view_passes_axe_and_fits_its_width(brain, visit, look):

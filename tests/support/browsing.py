@@ -98,6 +98,8 @@ class Tab:
         """Reads the card as a person would, presses a key and sees the outcome."""
         expect(self.card).to_contain_text(text)
         self.press(key)
+        # Until then the notice is the last one, which may have the same words.
+        expect(self.page.locator(".saving")).to_have_count(0)
         expect(self.notice).to_contain_text(told)
 
     def poll(self):

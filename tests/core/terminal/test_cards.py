@@ -134,7 +134,7 @@ def test_rivals_have_rows_of_their_own_and_promoting_one_leaves_the_other(brain,
         brain.capture(text)
     tab = visit()
     expect(tab.rows).to_have_text(texts)
-    tab.decide("Other proposals disagree", "p", "Promoted claim_1.")
+    tab.decide("Other proposals disagree", "p", "Promoted claim_1")
     assert brain.claim(2).status == "pending"
 
 

@@ -1,6 +1,6 @@
 """Whoever is given a skill is told of the doubts about its facts, which withhold nothing."""
 
-from support import HERE_AND_REMOTE, SQLITE, store, write
+from support import ANY_DATABASE, SQLITE, store, write
 from support.hooks import hook_context
 from support.repositories import create_checkout
 from support.rivals import NEW, store_rivals, suspect
@@ -9,7 +9,7 @@ from support.skills import OURS, THEIRS, approve, create_release_skill
 DOUBT = f"may be outdated by claim_2 (2025-03-10): “{NEW}”"
 
 
-@HERE_AND_REMOTE
+@ANY_DATABASE
 def test_each_step_tells_of_a_newer_rival(brain, cli):
     store_rivals(brain)
     steps = ("new linting --claim 1", "approve linting", "install linting", "show linting", "list")

@@ -14,7 +14,7 @@ from support import INJECTION, files_holding, recalled, store, write, write_rows
 from brainconnect import Brain
 from brainconnect.core import config
 from brainconnect.core.config.template import render_template
-from brainconnect.core.ledger import review
+from brainconnect.core.ledger import review, review_scan
 from brainconnect.core.model.errors import BackendError, SafetyRefused
 from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.safety.screen import mask_secrets, screen_source
@@ -235,7 +235,7 @@ def test_entries_inspected_ahead_are_not_scanned_again_under_the_lock(stand_in):
     runs = stand_in("gitleaks")
 
     def promote_both():
-        review.scan_before_promotion(brain.ledger, brain.actor, lambda tx: [1, 2])
+        review_scan.scan_before_promotion(brain.ledger, brain.actor, lambda tx: [1, 2])
         with brain.ledger.writing(brain.actor) as journal:
             return [review.promote(journal, journal.tx.entry(n)).status for n in (1, 2)]
 

@@ -38,13 +38,13 @@ def test_the_page_shows_the_diff_and_the_same_keys_work(brain, visit):
     change_client(new="timeout='<b>60</b>'")
     assert recall_stale_reason(brain)
     tab = visit()
-    tab.decide("src/client.py::connect_to", "c", "Anchored candidate_2.")
+    tab.decide("src/client.py::connect_to", "c", "Anchored candidate_2")
     expect(tab.card.get_by_role("button", name="Remove")).to_be_visible()
-    tab.decide(NAMING, "p", "Promoted claim_2.")
+    tab.decide(NAMING, "p", "Promoted claim_2")
     assert [one.name for one in brain.claim(2).anchors] == ["src/client.py::connect_to"]
     tab.press("g", "t")
     expect(tab.card.locator(".added")).to_contain_text("timeout='<b>60</b>'")
-    tab.decide(FACT, "p", "Confirmed claim_1.")
+    tab.decide(FACT, "p", "Confirmed claim_1")
     assert recall_stale_reason(brain) is None
 
 
