@@ -187,6 +187,7 @@ def test_typing_is_kept_until_it_is_saved_and_no_longer(brain, visit):
     brain.promote(1)
     tab.poll()
     expect(tab.rows).to_have_count(0)
+    expect(tab.page).not_to_have_url(re.compile("card="))
     tab.button("Save").click()
     expect(tab.page.get_by_role("dialog")).to_contain_text("and is promoted")
     tab.button("Save").click()

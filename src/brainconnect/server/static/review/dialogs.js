@@ -8,7 +8,7 @@ import { useDraft } from "../common/drafts.js";
 import { useRerenderOn } from "../common/hooks.js";
 import { html, removeInvisible } from "../common/html.js";
 import { showWarning } from "../common/notices.js";
-import { parseEntryId } from "../common/router.js";
+import { currentRoute, parseEntryId } from "../common/router.js";
 import { ScopeField } from "../common/scope-field.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { saveEdit } from "./decisions.js";
@@ -59,7 +59,7 @@ export function EditDialog(props) {
   return null;
 }
 
-/** Draws the dialog that `EditDialog` opened, until it is closed or the address changes. */
+/** Draws the dialog that `EditDialog` opened, until it is closed or its page is left. */
 export function OpenEditDialog() {
   useRerenderOn(editEvents);
   const edit = openEdit;
@@ -70,7 +70,12 @@ export function OpenEditDialog() {
     edit.onClose(editedId);
   }
   useLayoutEffect(() => {
-    const leave = () => close();
+    // A queue rewrites its own address when its card goes, which is no reason to close.
+    const opened = currentRoute();
+    function leave() {
+      const { page, id } = currentRoute();
+      if (page !== opened.page || id !== opened.id) close();
+    }
     addEventListener("hashchange", leave);
     return () => removeEventListener("hashchange", leave);
   }, [edit]);
