@@ -1,6 +1,7 @@
 """Recall quality, import rate and warm latency on one suite, beside the baselines."""
 
 import asyncio
+import json
 import statistics
 import sys
 import time
@@ -34,6 +35,7 @@ def measure(
     *,
     with_mem0: bool,
     ranking_only: bool = False,
+    model: str | None = None,
     postgres_url: str | None = None,
 ) -> tuple[list[dict], dict | None]:
     """A row for each system, and how well a weak match tells the unanswerable questions."""
@@ -65,6 +67,8 @@ def measure(
         return our_row(name, partial(_recall_ids, brain), **imported)
 
     database = scratch / "ledger.db"
+    if model:
+        (scratch / "config.toml").write_text(f"[embed]\nmodel = {json.dumps(model)}\n")
     with Brain(scratch, db=database, scope="global") as brain:
         rows = [ours("BrainConnect, Python", brain)]
         weakness = _weakness(questions, [_recall(brain, question, K) for question in questions])

@@ -19,6 +19,7 @@ def main() -> None:
         action="store_true",
         help="Measure only our ranking and its two parts, which embeds each suite once.",
     )
+    parser.add_argument("--model", help="With --ranking-only, the embedding model to measure.")
     parser.add_argument("--part", choices=PARTS, default="all", help="Which questions to ask.")
     parser.add_argument("--category", help="Ask only the questions of this category.")
     parser.add_argument(
@@ -28,6 +29,8 @@ def main() -> None:
         "--chart", type=Path, help="Draw the first suite's results to this SVG file."
     )
     arguments = parser.parse_args()
+    if arguments.model and not arguments.ranking_only:
+        parser.error("--model needs --ranking-only, since the baselines have the default model")
     verdicts, answers, reply_sizes = [], [], []
     folders = arguments.suites or [suite.folder for suite in default_suites()]
     for number, folder in enumerate(folders):
@@ -49,6 +52,7 @@ def main() -> None:
                     Path(scratch),
                     with_mem0=not arguments.without_mem0,
                     ranking_only=arguments.ranking_only,
+                    model=arguments.model,
                     postgres_url=url,
                 )
                 print(f"## {suite.folder.name}\n")
