@@ -48,6 +48,7 @@ from brainconnect.features.skills import operations as skills_operations
 from brainconnect.features.sources.operations import add as sources_add
 from brainconnect.features.sources.operations import extract as sources_extract
 from brainconnect.features.transcripts import operations as transcripts_operations
+from brainconnect.features.users import operations as users_operations
 from brainconnect.features.wiki import operations as wiki_operations
 from brainconnect.features.wishes import operations as wishes_operations
 
@@ -317,6 +318,8 @@ class Brain(Session):
     ingest_sessions = transcripts_operations.ingest_sessions
     follow_session = transcripts_operations.follow_session
     add_turns = transcripts_operations.add_turns
+
+    add_messages = users_operations.add_messages
 
     render = wiki_operations.render
     digest = wiki_operations.digest

@@ -65,6 +65,7 @@ ALLOWED = {
     "librarian": READING | WRITING | ADVISING,
     "reviewer": LISTED - ADMINISTERING,
     "admin": LISTED,
+    "application": {"whoami", "scopes_in_use"},
 }
 # An operation that is not listed is held to its own declaration.
 ALLOWED = {
@@ -83,6 +84,7 @@ def some_arguments(name):
         "files": [],
         "decisions": [],
         "turns": [],
+        "messages": [],
         "outlines": [],
         "sightings": [],
         "documents": [],
@@ -108,7 +110,7 @@ def some_arguments(name):
 
 def test_every_public_method_is_a_declared_operation():
     methods = {name for name, _ in inspect.getmembers(Brain, inspect.isfunction) if name[0] != "_"}
-    assert methods - set(OPERATIONS) == {"close", "warm_up"}
+    assert methods - set(OPERATIONS) == {"close", "warm_up", "for_user"}
     assert set(ALLOWED) == set(ROLES)
 
 

@@ -16,7 +16,8 @@ from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.access import LaunchToken, Status
 from brainconnect.core.model.actor import ROLES, Actor
 from brainconnect.core.model.errors import BackendError, Busy, Forbidden, Unauthenticated
-from brainconnect.core.model.scope import GLOBAL, is_personal, parse_scope
+from brainconnect.core.model.scope import GLOBAL, parse_scope
+from brainconnect.core.operations.session import act_in_scopes
 from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror.operations import has_mirror, run_sync
@@ -147,10 +148,8 @@ class TokenAuth:
         brain = copy.copy(self._brain)
         lines = scope.split("\n")[: limits.LABELS] if scope else []
         scopes = tuple(parse_scope(line) for line in lines)
-        brain.given_scopes = scopes or self._default_scopes
-        if scopes and is_personal(brain.default_scope):
-            actor = actor.as_user(brain.default_scope)
         brain.actor = actor
+        act_in_scopes(brain, scopes or self._default_scopes)
         brain.idempotency_key = text.parse_label(idempotency_key, "idempotency key")
         brain.most_pending = self._settings.server.max_pending
         brain.on_call = on_call

@@ -43,6 +43,9 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_o
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
 @kinds_option
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with one of these tags.")
+@click.option("--since", metavar="WHEN", help="Only from this date on, or as in 7d.")
+@click.option("--until", metavar="WHEN", help="Only up to this date, which is included.")
 @click.option("--limit", type=int, help="How many to return. Default: the relevant, up to 8.")
 @click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Cut the answer to this size.")

@@ -13,7 +13,7 @@ from brainconnect.core.model.entry import STATUSES, Contradiction, Entry
 from brainconnect.core.model.errors import Forbidden, NotFound
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.reports import ScopesInUse
-from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, is_personal
+from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, covers_all_people, is_personal
 from brainconnect.core.model.selection import Selection, is_others_conversation, is_owned_by
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction, missing_entry_error
@@ -42,7 +42,7 @@ def select_all_visible(actor: Actor) -> Selection:
     """Select every entry except those in scopes and conversations that the caller may not see."""
     return Selection(
         statuses=STATUSES,
-        scopes=actor.visible_scopes,
+        scopes=actor.allowed_scopes,
         conversations_of=actor.conversation_authors,
         with_withdrawn=True,
         with_quarantined=True,
@@ -117,7 +117,8 @@ def scope_parameters(scopes: tuple[str, ...] | None) -> dict[str, object]:
     """Return the parameters that `{within COLUMN}` needs in an SQL statement. None is any scope."""
     named = scopes or ()
     return {
-        "everywhere": int(scopes is None),
+        "everywhere": int(covers_all_people(scopes)),
+        "app_users": int(scopes is None),
         "all_shared": int(ALL_SHARED in named),
         "scopes": named,
     }
@@ -151,12 +152,22 @@ def require_visible_scope(actor: Actor, entry: Entry) -> None:
         raise Forbidden("This touches an entry in a scope that is out of your reach; ask an admin.")
 
 
+def require_own_scope(actor: Actor, scope: str | None) -> None:
+    """Raise Forbidden if an application's user would write anywhere but in their own scope."""
+    if actor.is_app_user and scope != actor.own_scope:
+        raise Forbidden(
+            "The view of a user writes only to that user's own memory; name no other scope, "
+            "and no shared entry."
+        )
+
+
 def require_may_change(actor: Actor, *states: Entry) -> None:
     """Raise Forbidden unless the caller's token covers each of these states of an entry.
 
     Pass the entry both as it is and as it will be.
     """
     for entry in states:
+        require_own_scope(actor, entry.scope)
         require_visible_scope(actor, entry)
         if entry.status in ("promoted", "superseded") and not actor.may_change(entry.scope):
             raise _needs_global_error(actor)

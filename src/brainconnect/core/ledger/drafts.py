@@ -10,7 +10,7 @@ from brainconnect.core.model.entry import INHERITED_FIELDS, KINDS, LABEL_FIELDS,
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.repeats import make_fingerprint
-from brainconnect.core.model.scope import Scope, parse_scope
+from brainconnect.core.model.scope import Scope, parse_scope, split_app_user_scope
 from brainconnect.core.model.serialization import record
 from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.search.terms import index_terms
@@ -139,6 +139,9 @@ def parse_storable_scope(value: str | Scope) -> str:
     A scope is shown as it is and stays in the history, so it cannot be masked like other text.
     """
     scope = parse_scope(value)
+    if split_app_user_scope(scope):
+        # Its digest can look like a key.
+        return scope
     screen = Screen("memory_promotion")
     screen.field(Scope.of(scope).scope_id)
     if screen.is_unsafe:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Container, Sequence
 from typing import Any, Literal, NamedTuple
 
-from brainconnect.core.ledger import conflicts, feedback, sources, verdicts
+from brainconnect.core.ledger import access, conflicts, feedback, sources, verdicts
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
@@ -105,7 +105,7 @@ def propose(
     """
     tx = journal.tx
     for scope in draft.fields["proposed_scopes"]:
-        journal.actor.require_scope(scope)
+        access.require_own_scope(journal.actor, journal.actor.require_scope(scope))
     entry = Entry(
         **draft.fields,
         id=tx.value("next_entry_id"),
@@ -194,6 +194,8 @@ def _find_repeated_entry(
         kinds=STATEMENT_KINDS if is_statement else (new.kind,),
         external_id=None if is_statement else new.external_id,
     )
+    if journal.actor.is_app_user:
+        same_text = [old for old in same_text if old.scope == new.scope]
     repeats = [
         old for old in same_text if old.id not in besides and _is_repeat_of(new, old, journal.now)
     ]

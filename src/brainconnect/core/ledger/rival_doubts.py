@@ -13,7 +13,7 @@ from brainconnect.core.ledger.verdicts import Suspicion
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.rivals import MAY_REPLACE, OUTDATED_BY, SEE_NEWER, format_pointer
-from brainconnect.core.model.scope import is_personal
+from brainconnect.core.model.scope import covers_all_people, is_personal
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.search.excerpts import pick_excerpt
@@ -117,7 +117,7 @@ class _RivalFinder:
             return False
         # With no scopes there is no one reader, as in the wiki, so a personal fact stays apart.
         is_private = is_personal(other.scope) and other.scope != entry.scope
-        return not (is_private and self._selection.scopes is None)
+        return not (is_private and covers_all_people(self._selection.scopes))
 
     def _came_later(self, entry: Entry) -> bool:
         """Return whether an entry was stated after the time that the reader is asking about."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from brainconnect.core.ledger import access
 from brainconnect.core.ledger.journal import Journal
@@ -51,6 +52,9 @@ def record_own_words(journal: Journal, origin: str, content: str) -> int:
     """
     digest = hash_content(content)
     visible = access.select_all_visible(journal.actor)
+    # The sources of an application's user are theirs alone, so that they can be erased with them.
+    own = (journal.actor.own_scope,) if journal.actor.is_app_user else journal.actor.visible_scopes
+    visible = replace(visible, scopes=own)
     known_id: int | None = journal.tx.value("find_own_source", visible, hash=digest, origin=origin)
     return known_id or add_source(
         journal, digest=digest, origin=origin, location="", title=None, content=content

@@ -3,21 +3,25 @@
 An actor comes from how the program was launched or from a token, never from a request's fields.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, get_args
 
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.model.scope import (
+    ALL_PEOPLE,
     ALL_SHARED,
+    APP_USER_PREFIX,
     GLOBAL,
     PERSONAL_PREFIX,
     is_in_scopes,
     is_personal,
+    split_app_user_scope,
 )
 from brainconnect.core.model.serialization import positional_record
 
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
-Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
+Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly", "application"]
 # The names under which MCP's tools are offered: our own, or another product's.
 Toolset = Literal["brainconnect", "full", "open-brain", "know", "brane"]
 TOOLSETS: tuple[Toolset, ...] = get_args(Toolset)
@@ -29,6 +33,14 @@ ROLES: dict[Role, frozenset[Permission]] = {
     "agent": frozenset({"connect", "read", "propose"}),
     "contributor": frozenset({"connect", "propose"}),
     "readonly": frozenset({"connect", "read"}),
+    # It can do nothing under its own name, and only act for its users.
+    "application": frozenset({"connect"}),
+}
+# What a role becomes when it acts for an application's user. The others stay as they are.
+_ROLES_FOR_APP_USER: dict[Role, Role] = {
+    "admin": "reviewer",
+    "application": "reviewer",
+    "librarian": "agent",
 }
 # No token can be a librarian's: that role reads everyone's proposals, which on a server only
 # reviewers may do.
@@ -72,6 +84,21 @@ class Actor:
     aliases: tuple[str, ...] = ()
     # Set by `as_user`. Whatever the role, such a caller cannot see another person's scope.
     is_one_user: bool = False
+    # Set by `as_app_user`: the name of the token or the person that acts for this user.
+    acted_for_by: str | None = None
+    # An application reviews only while this is set, and then sees nothing but its user's scope.
+    # Otherwise it is an agent. So it never has a reviewer's view of a shared scope.
+    is_reviewing_user: bool = False
+
+    @property
+    def is_app_user(self) -> bool:
+        """Whether this is an application's user, who can change nothing outside their scope."""
+        return self.acted_for_by is not None
+
+    @property
+    def logged_name(self) -> str:
+        """The name for the logs of calls and recalls, which never name an application's user."""
+        return self.acted_for_by or self.name
 
     @property
     def own_scope(self) -> str:
@@ -85,11 +112,21 @@ class Actor:
         return is_admin and self.may("review") and not self.is_one_user
 
     @property
-    def visible_scopes(self) -> tuple[str, ...] | None:
-        """The only scopes of which this caller may learn anything, or None for all."""
+    def visible_scopes(self) -> tuple[str, ...]:
+        """The scopes that this caller's lists, queues and counts cover when they name none.
+
+        For an admin they leave out applications' users, who would crowd out the team's own work.
+        """
+        if self.is_reviewing_user:
+            return (self.own_scope,)
         if self.scopes:
             return (*self.scopes, GLOBAL, self.own_scope)
-        return None if self.sees_everyone else (ALL_SHARED, self.own_scope)
+        return (ALL_SHARED, ALL_PEOPLE if self.sees_everyone else self.own_scope)
+
+    @property
+    def allowed_scopes(self) -> tuple[str, ...] | None:
+        """The only scopes of which this caller may learn anything, or None for all."""
+        return None if self.sees_everyone else self.visible_scopes
 
     @property
     def conversation_authors(self) -> tuple[str, ...] | None:
@@ -98,7 +135,7 @@ class Actor:
 
     def sees(self, scope: str) -> bool:
         """Return whether the caller may read entries in this scope."""
-        return is_in_scopes(scope, self.visible_scopes)
+        return is_in_scopes(scope, self.allowed_scopes)
 
     def may_change(self, scope: str) -> bool:
         """Return whether this scope is one whose trusted entries the caller may change.
@@ -106,6 +143,8 @@ class Actor:
         Everyone recalls `global`, so a token that lists scopes can change it only if it lists
         `global` too. The role is checked separately, by `may`.
         """
+        if self.is_app_user:
+            return scope == self.own_scope
         if self.scopes:
             return scope in (*self.scopes, self.own_scope)
         return self.sees(scope)
@@ -134,14 +173,56 @@ class Actor:
             is_one_user=True,
         )
 
+    def as_app_user(self, scope: str, shared_scopes: Iterable[str] = ()) -> "Actor":
+        """Return this caller, acting for the application's user who has this scope.
+
+        Besides that scope, the user reads `global`, `shared_scopes` and those that the token
+        lists. With an application's token, a scope that names no application means that one.
+        """
+        app, digest = split_app_user_scope(scope) or ("", "")
+        if not digest or self.is_one_user:
+            raise self._scope_error(scope)
+        if self.is_remote and self.role != "admin":
+            own_app = self.person or self.name
+            if self.role != "application" or app not in ("", own_app):
+                raise Forbidden(
+                    "This token may not act for that user; an admin makes one for each application "
+                    "with `brainconnect token create NAME --for-users`."
+                )
+            scope = f"{APP_USER_PREFIX}{own_app}/{digest}"
+        readable = [*map(self.require_scope, shared_scopes), *self.scopes]
+        name = scope.removeprefix(PERSONAL_PREFIX)
+        return replace(
+            self,
+            name=name,
+            role=_ROLES_FOR_APP_USER.get(self.role, self.role),
+            ceiling=_ROLES_FOR_APP_USER.get(self.ceiling, self.ceiling),
+            scopes=(scope, *dict.fromkeys(each for each in readable if not is_personal(each))),
+            person=None,
+            aliases=(),
+            at_console=False,
+            at_own_page=False,
+            is_one_user=True,
+            acted_for_by=self.name,
+        )
+
     def may(self, permission: Permission) -> bool:
         """Return whether both the caller's role and their ceiling give this permission."""
+        if self.is_app_user and not self.is_reviewing_user and permission in ("advise", "review"):
+            return False
         return permission in ROLES[self.role] and permission in ROLES[self.ceiling]
 
     def require(self, permission: Permission, operation: str) -> None:
         """Raise `Forbidden`, with advice on what to do, unless the caller has this permission."""
         if self.may(permission):
             return
+        if self.is_app_user and permission in ROLES[self.role] & ROLES[self.ceiling]:
+            raise Forbidden(f"The view of a user may not call {operation}; use the Brain itself.")
+        if self.role == "application":
+            raise Forbidden(
+                f"The application role may not call {operation} under its own name; "
+                "call it for a user, on `brain.for_user(ID)`."
+            )
         if permission in ROLES[self.role]:
             raise Forbidden(f"The {self.ceiling} role may not call {operation}; {_LOCAL_ADVICE}.")
         if self.is_remote:
@@ -152,13 +233,18 @@ class Actor:
 
     def require_scope(self, scope: str) -> str:
         """Return the scope, or raise `Forbidden` if the caller may not see it."""
+        # A client does not know its token's name, and so leaves that out of its user's scope.
+        if self.is_app_user and scope == f"{APP_USER_PREFIX}/{self.name.rpartition('/')[2]}":
+            return self.own_scope
         if not self.sees(scope):
             raise self._scope_error(scope)
         return scope
 
     def _scope_error(self, scope: str) -> Forbidden:
+        if self.is_app_user:
+            return Forbidden(f"{scope} is out of this user's reach; name no scope.")
         if self.scopes:
-            allowed = ", ".join(dict.fromkeys(self.visible_scopes or ()))
+            allowed = ", ".join(dict.fromkeys(self.visible_scopes))
             return Forbidden(
                 f"This token does not cover {scope}; name one of {allowed}, or ask an admin for it."
             )

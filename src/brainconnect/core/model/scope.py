@@ -5,14 +5,21 @@ The ledger stores a scope as that text.
 
 import re
 
+from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.serialization import positional_record
-from brainconnect.core.model.text import parse_label, quote_start
+from brainconnect.core.model.text import parse_label, quote_start, sha256
 
 GLOBAL = "global"
 PERSONAL_PREFIX = "user:"
 # In a list of scopes, this stands for every scope that is not personal. No entry can have it.
 ALL_SHARED = "*"
+# Beside `ALL_SHARED`, this adds every personal scope except those of applications' users.
+ALL_PEOPLE = "*people"
+# The scope of an application's user is this, the application's name, a slash and a digest of the
+# user's ID. No token's name has either sign, so it is never a team member's.
+APP_USER_PREFIX = PERSONAL_PREFIX + "~"
+_APP_USER_SCOPE = re.compile(rf"{APP_USER_PREFIX}(?P<app>[\w.@-]*)/(?P<digest>[0-9a-f]{{32}})")
 SCOPE_TYPES = (
     "user",
     "project",
@@ -53,7 +60,46 @@ def is_personal(scope: str) -> bool:
 
 def is_in_scopes(scope: str, scopes: tuple[str, ...] | None) -> bool:
     """Return whether a list of scopes covers this one. None covers them all."""
-    return scopes is None or scope in scopes or (ALL_SHARED in scopes and not is_personal(scope))
+    if scopes is None or scope in scopes:
+        return True
+    if ALL_PEOPLE in scopes:
+        return not scope.startswith(APP_USER_PREFIX)
+    return ALL_SHARED in scopes and not is_personal(scope)
+
+
+def covers_all_people(scopes: tuple[str, ...] | None) -> bool:
+    """Return whether a list of scopes covers the shared ones and every team member's own."""
+    return scopes is None or ALL_PEOPLE in scopes
+
+
+def make_app_user_scope(app: str, user_id: object) -> str:
+    """Return the scope of an application's user, or refuse an ID that is empty or too long.
+
+    The ID counts exactly as it is written. Only its digest is kept, since scopes and authors stay
+    in the history for good.
+    """
+    if not isinstance(user_id, str):
+        raise InvalidRequest(
+            f"The user's ID must be text, not {type(user_id).__name__}; convert it with str()."
+        )
+    if not user_id.strip():
+        raise InvalidRequest("The user's ID is empty; give the one that your application uses.")
+    try:
+        size = len(user_id.encode())
+    except UnicodeEncodeError:
+        raise InvalidRequest("The user's ID is not valid Unicode; decode it as UTF-8.") from None
+    if size > limits.LABEL_BYTES:
+        raise InvalidRequest(
+            f"The user's ID is {size:,} bytes, over the limit of "
+            f"{limits.format_size(limits.LABEL_BYTES)}; give a shorter one."
+        )
+    return f"{APP_USER_PREFIX}{app}/{sha256(user_id)[:32]}"
+
+
+def split_app_user_scope(scope: str) -> tuple[str, str] | None:
+    """Return the application's name and the user's digest, or None for any other scope."""
+    match = _APP_USER_SCOPE.fullmatch(scope)
+    return (match["app"], match["digest"]) if match else None
 
 
 def parse_scope(value: str | Scope) -> str:

@@ -24,6 +24,8 @@ class Selection:
     kinds: tuple[str, ...] | None = None
     # Any one of these, as a tag or as the entry's kind.
     tags: tuple[str, ...] | None = None
+    # The same again, for a caller's own filter beside that of a profile.
+    asked_tags: tuple[str, ...] | None = None
     # Pending entries have no reviewed confidence, so this does not apply to them.
     confidences: tuple[Confidence, ...] | None = None
     valid_at: str | None = None
@@ -64,7 +66,8 @@ class Selection:
             entry.status in self.statuses
             and self.covers(entry.scope)
             and (self.kinds is None or entry.kind in self.kinds)
-            and (self.tags is None or not {entry.kind, *entry.tags}.isdisjoint(self.tags))
+            and _has_any_tag(entry, self.tags)
+            and _has_any_tag(entry, self.asked_tags)
             and (self.confidences is None or is_pending or entry.confidence in self.confidences)
             and (
                 self.valid_at is None
@@ -119,6 +122,10 @@ def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> boo
 def find_owner(scope: str, author: str) -> str:
     """Return whose an entry is: its author's, or NAME's if it is in the scope `user:NAME`."""
     return scope.removeprefix(PERSONAL_PREFIX) if is_personal(scope) else author
+
+
+def _has_any_tag(entry: Entry, tags: tuple[str, ...] | None) -> bool:
+    return tags is None or not {entry.kind, *entry.tags}.isdisjoint(tags)
 
 
 def _searchable_text(entry: Entry) -> str:

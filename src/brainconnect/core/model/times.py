@@ -98,6 +98,20 @@ def assume_local_zone(value: When) -> When:
     return value
 
 
+def extend_to_end_of_day(value: When) -> When:
+    """Return a bare date as its last second, so that a range until that day includes it."""
+    written = str(value).strip()
+    return f"{written}T23:59:59" if re.fullmatch(r"\d{4}-\d\d-\d\d", written) else value
+
+
+def parse_included_end(value: When | None, what: str) -> str | None:
+    """Return the first timestamp after a range that includes this date or time."""
+    end = parse_relative(value and extend_to_end_of_day(value), what, direction=-1)
+    if end is None or end >= RESTORED_END:
+        return None
+    return to_timestamp(datetime.fromisoformat(end) + timedelta(seconds=1))
+
+
 def format_moment(moment: str) -> str:
     """Format a timestamp for a person, as a bare date if it is midnight in their zone."""
     local = _local_time(moment)

@@ -50,5 +50,5 @@ def add_nearest_facts(session: Session, receipt: Captured) -> Captured:
     # Being asked about a fact is no use of it.
     client = LISTED_PREFIX + receipt.origin.removeprefix("session/")
     shown_ids = [parse_entry_id(fact.id) for fact in receipt.nearest]
-    session.audit_log.record_recall(shown_ids, session.actor.name, client)
+    session.audit_log.record_recall(shown_ids, session.actor.logged_name, client)
     return receipt

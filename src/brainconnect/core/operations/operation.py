@@ -13,7 +13,7 @@ from brainconnect.core.model.actor import Permission
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json
-from brainconnect.core.operations import judge_process
+from brainconnect.core.operations import app_users, judge_process
 from brainconnect.core.operations.declaration import Effect, Operation, register
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.inspection import using_engines
@@ -54,6 +54,10 @@ def operation(
             arguments = declared.name_arguments(args, kwargs)
             given_names = _names_for_audit_log(declared, arguments)
             try:
+                wrapper = at_client
+                if session.actor.is_app_user:
+                    session = app_users.confine(session, declared)
+                    wrapper = at_client if declared.name in app_users.WRAPPED else None
                 session.actor.require(permission, declared.name)
                 declared.check_call(args, kwargs)
                 call_next = partial(_dispatch, declared, session)
@@ -61,8 +65,8 @@ def operation(
                     if session.actor.is_remote:
                         # This process is the server, and the client has done its part.
                         result = call_next(arguments)
-                    elif at_client:
-                        result = at_client(session, _in_local_zone(arguments), call_next)
+                    elif wrapper:
+                        result = wrapper(session, _in_local_zone(arguments), call_next)
                     else:
                         result = call_next(_in_local_zone(arguments))
                 outcome = "ok"
@@ -117,6 +121,8 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
 
 def _in_local_zone(arguments: Arguments) -> Arguments:
     """Read the dates that name no zone in the caller's own, which a server does not know."""
+    if arguments.get("until") is not None:
+        arguments = arguments | {"until": times.extend_to_end_of_day(arguments["until"])}
     typed = (name for name in _TIME_ARGUMENTS if arguments.get(name) is not None)
     return arguments | {name: times.assume_local_zone(arguments[name]) for name in typed}
 

@@ -114,7 +114,8 @@ def _select_readable(session: Session, proposals: Selection) -> Selection:
 
 
 def _record_needs(session: Session, ids: list[int], cause: Cause | None) -> None:
-    if cause:
+    # Needs order the team's review queue, on which an application's users have no say.
+    if cause and not session.actor.is_app_user:
         session.audit_log.record_needs(ids[:_MOST_NEEDED], cause, session.actor.name)
 
 

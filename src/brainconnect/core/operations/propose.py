@@ -148,6 +148,8 @@ def feedback(
             source_id = access.get_source_id(journal.tx, session.actor, ref)
         else:
             entry = access.get_entry(journal.tx, session.actor, ref)
+        # A report on a shared fact would be shown to every other user.
+        access.require_own_scope(session.actor, entry.scope if entry else None)
         record_feedback(
             journal,
             verdict,
@@ -243,7 +245,9 @@ def propose_draft(
         )
         # Being told of a fact in a receipt is no use of it.
         session.audit_log.record_recall(
-            map(refs.parse_entry_id, related_refs), session.actor.name, LISTED_PREFIX + client
+            map(refs.parse_entry_id, related_refs),
+            session.actor.logged_name,
+            LISTED_PREFIX + client,
         )
         return add_nearest_facts(session, receipt)
 

@@ -18,11 +18,13 @@ from brainconnect.core.ledger.recall import build_items as build_plain_items
 from brainconnect.core.ledger.visibility import StopRule, VisibleEntry, find_visible
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import KINDS
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.refs import parse_full_ref
 from brainconnect.core.model.results import Item, Pack
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import LISTED_PREFIX, Selection
+from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
@@ -59,6 +61,9 @@ def recall(
     all_projects: bool = False,
     profile: str | None = None,
     kinds: Many[str] | None = None,
+    tags: Many[str] | None = None,
+    since: times.When | None = None,
+    until: times.When | None = None,
     limit: int | None = None,
     at_most: int = 8,
     as_of: times.When | None = None,
@@ -77,6 +82,8 @@ def recall(
     such as "claim_7", gives that entry. With `file`, they are its rules and those anchored to it or
     naming it, and a query only orders them. `for_model` is for MCP: a `budget` measures the short
     form of the reply, and with none, long entries are cut to the part that answers.
+    Any one of `tags` admits an entry. `since` and `until` go by when it was said, or else recorded,
+    and both are included; each is a date, a time, or as in `7d`.
     `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
     each item the parts of its score. `client` names you in the recall log, and `preview`, for
     reviewers, keeps the call out of it.
@@ -96,6 +103,7 @@ def recall(
         include_pending=include_pending,
         include_superseded=include_superseded,
     )
+    selection = _add_filters(selection, tags, since, until)
 
     # What is only listed, as while a person types, does not make a proposal needed either.
     is_looking = preview or client.startswith(LISTED_PREFIX)
@@ -117,6 +125,19 @@ def recall(
         pack = fit_pack(pack, budget, for_model=for_model)
     log_recall(item.id for item in pack.items)
     return pack
+
+
+def _add_filters(
+    selection: Selection, tags: Many[str] | None, since: times.When | None, until: times.When | None
+) -> Selection:
+    """Narrow a selection to the tags and the dates that a caller asked for."""
+    asked_tags = parse_tag_filter(as_list(tags))
+    require_count(len(asked_tags) or 1, "number of tags", limits.LABELS)
+    start = times.parse_relative(since, "start", direction=-1)
+    end = times.parse_included_end(until, "end")
+    if start and end and end <= start:
+        raise InvalidRequest("`until` is before `since`; swap them.")
+    return replace(selection, asked_tags=asked_tags or None, dated_from=start, dated_until=end)
 
 
 def recall_by_query(

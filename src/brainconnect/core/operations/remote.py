@@ -1,5 +1,6 @@
 """Calls operations on a server, and tries again where that cannot do a write twice."""
 
+import copy
 import secrets
 import ssl
 import time
@@ -36,7 +37,8 @@ class Remote:
 
     def __init__(self, settings: RemoteSettings, role: Role, user_scope: str | None) -> None:
         """With `user_scope`, every call is made as that one user."""
-        self._user_scope = user_scope
+        # The scope of that user and any that they also read, one to a line.
+        self.user_scopes = user_scope
         url = _parse_server_url(settings)
         self.url = str(url).rstrip("/")
         headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
@@ -52,6 +54,12 @@ class Remote:
             headers=headers,
             trust_env=not is_loopback(url.host) or url.scheme == "https",
         )
+
+    def as_user(self, scopes: str) -> "Remote":
+        """Return this same connection, making every call as the user whose scope comes first."""
+        remote = copy.copy(self)
+        remote.user_scopes = scopes
+        return remote
 
     def call(
         self,
@@ -82,7 +90,7 @@ class Remote:
         key: str | None = None,
     ) -> R:
         """Send a request, and try again after each pause while the failure may pass."""
-        scopes = self._user_scope or default_scopes
+        scopes = self.user_scopes or default_scopes
         headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = key or secrets.token_hex(16)

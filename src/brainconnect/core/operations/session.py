@@ -1,5 +1,6 @@
 """`Session`: a ledger, or a connection to its server, opened for one caller."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -12,9 +13,19 @@ from brainconnect.core.config.settings import Settings
 from brainconnect.core.ledger.audit_log import AuditLog
 from brainconnect.core.ledger.indexes import refresh_terms
 from brainconnect.core.ledger.journal import Ledger, mask_label
+from brainconnect.core.ledger.tokens import check_name
 from brainconnect.core.model.actor import ROLES, Actor, Role
+from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.model.refs import Ref, parse_entry_id
-from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
+from brainconnect.core.model.scope import (
+    GLOBAL,
+    Scope,
+    is_personal,
+    make_app_user_scope,
+    parse_named_scope,
+    parse_scope,
+    split_app_user_scope,
+)
 from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations import judge_process, workspace
 from brainconnect.core.operations.arguments import Scopes, as_list
@@ -54,6 +65,8 @@ class Session:
     on_call: Callable[[str, str, float], None] | None = None
     # Why search last fell back to keywords, so that a caller is told once.
     fallback_told: str | None = None
+    # Set on a view from `for_user`, which borrows all that is open.
+    is_view = False
 
     def __init__(
         self,
@@ -79,12 +92,32 @@ class Session:
             self.remote = Remote(remote, self.actor.role, user_scope)
             return
         if user_scope:
-            self.actor = self.actor.as_user(user_scope)
+            act_in_scopes(self, (user_scope,))
         store = open_store(self.settings.database)
         model = EmbeddingModel(self.settings.embed)
         self.ledger = Ledger(store, Searcher(store, model, Reembedding(self.settings)))
         refresh_terms(self.ledger)
         self.audit_log = AuditLog(store, self.settings.audit)
+
+    def for_user(self, user_id: str, *, app: str | None = None) -> Self:
+        """Return a view that holds one user's memory, for an application that has many users.
+
+        It shares this one's ledger, model and connection, so making one costs next to nothing.
+        Any text is an ID, and is taken exactly as written. With `app`, the name of an
+        application's token, an admin reaches that application's user.
+        """
+        if self.actor.is_one_user or (self.remote and self.remote.user_scopes):
+            raise Forbidden(
+                "This already acts as one user, and cannot become another; call for_user on a "
+                "Brain that has no `user:` scope."
+            )
+        scope = make_app_user_scope("" if app is None else check_name(app), user_id)
+        view = copy.copy(self)
+        view.is_view = True
+        act_in_scopes(view, (scope, *self.given_scopes))
+        if self.remote:
+            view.remote = self.remote.as_user("\n".join((scope, *self.given_scopes)))
+        return view
 
     def warm_up(self, *, download: bool = False) -> None:
         """Start loading the embedding model in the background, wake the judge, and return."""
@@ -94,7 +127,9 @@ class Session:
         judge_process.wake(self.ledger, self.settings, download=download)
 
     def close(self) -> None:
-        """Write out the audit log, and close the ledger or the connection."""
+        """Write out the audit log, and close the ledger or the connection. A view has neither."""
+        if self.is_view:
+            return
         if self.remote:
             self.remote.close()
         else:
@@ -138,9 +173,22 @@ class Session:
     def _audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
         """Write an operation's audit line, with the names of its arguments but not their values."""
         if not self.remote:
-            self.audit_log.record_call(self.actor, name, given, outcome, seconds)
+            caller = self.actor
+            if caller.is_app_user:
+                caller = replace(caller, name=caller.logged_name)
+            self.audit_log.record_call(caller, name, given, outcome, seconds)
         if self.on_call:
             self.on_call(name, outcome, seconds)
+
+
+def act_in_scopes(session: Session, scopes: tuple[str, ...]) -> None:
+    """Set a new session's default scopes. If the first is personal, it acts as that user."""
+    first, *others = session.given_scopes = scopes
+    if split_app_user_scope(first):
+        session.actor = session.actor.as_app_user(first, others)
+        session.given_scopes = session.actor.scopes
+    elif is_personal(first):
+        session.actor = session.actor.as_user(first)
 
 
 def parse_given_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
@@ -168,7 +216,7 @@ def make_recall_logger(
     name = (mask_label(client, "client") or "")[:40]
 
     def log_recall(refs: Iterable[Ref]) -> None:
-        session.audit_log.record_recall(map(parse_entry_id, refs), session.actor.name, name)
+        session.audit_log.record_recall(map(parse_entry_id, refs), session.actor.logged_name, name)
 
     return log_recall
 

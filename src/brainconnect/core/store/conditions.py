@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from brainconnect.core.model.entry import STATEMENT_KINDS, THREAD_PREFIX
-from brainconnect.core.model.scope import ALL_SHARED, PERSONAL_PREFIX
+from brainconnect.core.model.scope import ALL_PEOPLE, ALL_SHARED, APP_USER_PREFIX, PERSONAL_PREFIX
 from brainconnect.core.model.selection import Selection
 
 # The ids of retracted proposals, except those with a repeat `r` that meets a condition. `t` is the
@@ -47,18 +47,22 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
     """Return `Selection.admits` as a condition on `entries e`, with its parameters."""
     conditions = ["e.status IN :statuses"]
     parameters = dict(vars(selection))
-    if selection.scopes is not None and ALL_SHARED in selection.scopes:
+    if selection.scopes is not None and ALL_PEOPLE in selection.scopes:
+        conditions.append(_is_teams_sql("e.scope"))
+    elif selection.scopes is not None and ALL_SHARED in selection.scopes:
         conditions.append(f"(e.scope IN :scopes OR {_is_shared_sql('e.scope')})")
     elif selection.scopes is not None:
         conditions.append("e.scope IN :scopes")
     if selection.kinds is not None:
         conditions.append("e.kind IN :kinds")
-    if selection.tags is not None:
+    for name in ("tags", "asked_tags"):
+        if parameters[name] is None:
+            continue
         # Tags are stored as a JSON list, so a tag in its quotes matches only a whole one.
-        tests = ["e.kind IN :tags"]
-        for number, tag in enumerate(selection.tags):
-            tests.append(f"replace(e.tags, :tag_{number}, '') <> e.tags")
-            parameters[f"tag_{number}"] = json.dumps(tag)
+        tests = [f"e.kind IN :{name}"]
+        for number, tag in enumerate(parameters[name]):
+            tests.append(f"replace(e.tags, :{name}_{number}, '') <> e.tags")
+            parameters[f"{name}_{number}"] = json.dumps(tag)
         conditions.append(f"({' OR '.join(tests)})")
     if selection.confidences is not None:
         conditions.append("(e.status = 'pending' OR e.confidence IN :confidences)")
@@ -88,8 +92,14 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
 
 def within_scopes_sql(column: str) -> str:
     """Return the condition that a column's scope is one that `access.scope_parameters` allows."""
-    is_shared = _is_shared_sql(column)
-    return f"(:everywhere = 1 OR {column} IN :scopes OR (:all_shared = 1 AND {is_shared}))"
+    return (
+        f"(:app_users = 1 OR (:everywhere = 1 AND {_is_teams_sql(column)}) "
+        f"OR {column} IN :scopes OR (:all_shared = 1 AND {_is_shared_sql(column)}))"
+    )
+
+
+def _is_teams_sql(column: str) -> str:
+    return f"substr({column}, 1, {len(APP_USER_PREFIX)}) <> '{APP_USER_PREFIX}'"
 
 
 def _is_shared_sql(column: str) -> str:

@@ -32,7 +32,8 @@ def create_token(
     """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
 
     With a `toolset`, MCP offers it that set of tools. With a `person`, it shares that
-    person's `user:` scope, and its conversations are theirs.
+    person's `user:` scope, and its conversations are theirs. The role `application` can only act
+    for its own users, with `for_user`.
     """
     name = token_store.check_name(name)
     token_role = text.parse_choice(role, "role", TOKEN_ROLES)

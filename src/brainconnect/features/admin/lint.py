@@ -22,7 +22,7 @@ def find_clashes(ledger: Ledger, actor: Actor, home: Path, progress: Progress) -
     In a large ledger, an entry that was found clear is not compared again until it changes.
     """
     # The bookmark is about the whole ledger, so it is not for a caller who sees a part.
-    sees_all = actor.visible_scopes is None
+    sees_all = actor.sees_everyone
     with ledger.store.read() as tx:
         seq, head = read_chain_head(tx)
         wanted_ids = find_ids_to_compare(tx, home) if sees_all else None

@@ -36,7 +36,7 @@ def export(
         )
     file_format = parse_choice(format, "format", _FORMATS)
     named_scopes = parse_given_scopes(session, scopes)
-    exported_scopes = named_scopes or session.actor.visible_scopes
+    exported_scopes = named_scopes or session.actor.allowed_scopes
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
     if path is None and (file_format == "okf" or not isinstance(to, io.IOBase)):
         raise InvalidRequest(f"Name a {'folder' if file_format == 'okf' else 'file'} to export to.")

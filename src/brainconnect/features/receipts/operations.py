@@ -60,7 +60,7 @@ def _build_report(
     now = times.now()
     # The period is in whole days, since the recall log has a row for each.
     first_day = times.days_ago(days - 1)[:10]
-    scopes = named_scopes or actor.visible_scopes or _list_scopes_without_other_people(tx, actor)
+    scopes = named_scopes or actor.allowed_scopes or _list_scopes_without_other_people(tx, actor)
     finder = ReceiptFinder(tx, actor, scopes, f"{first_day}T00:00:00Z")
     current = Selection(statuses=("promoted",), scopes=scopes, valid_at=now)
     findings_by_kind: dict[ReceiptKind, Iterable[ReceiptFinding]] = {

@@ -58,10 +58,12 @@ def token() -> None:
     "create",
     "brainconnect token create alice --role reviewer\n"
     "brainconnect token create alice-agent --role agent --for alice\n"
-    "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d",
+    "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d\n"
+    "brainconnect token create shop --for-users",
 )
 @click.argument("name")
-@choice_option("--role", words=TOKEN_ROLES, required=True, help="What it may do.")
+@choice_option("--role", words=TOKEN_ROLES, help="What it may do.")
+@click.option("--for-users", is_flag=True, help="For an application: the same as that role.")
 @scope_option(
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )
@@ -69,9 +71,15 @@ def token() -> None:
 @_expires_option
 @_toolset_option
 @_url_option
-def create_command(url: str, as_json: bool, **options: Any) -> None:
+def create_command(
+    role: str | None, for_users: bool, url: str, as_json: bool, **options: Any
+) -> None:
     """Make a token, and print a card to paste into a client. It is shown only this once."""
-    _print_new_token(create_token(open_session(), **options), url, as_json)
+    if for_users and role in (None, "application"):
+        role = "application"
+    elif for_users or role is None:
+        raise click.UsageError("Give either --role, such as --role agent, or --for-users.")
+    _print_new_token(create_token(open_session(), role=role, **options), url, as_json)
 
 
 @command("list", "brainconnect token list")
@@ -156,6 +164,9 @@ def _print_connect_card(new: Token, url: str, connect: dict[str, Any]) -> None:
         "The command line and Python",
         f"export BRAINCONNECT_URL={url} BRAINCONNECT_TOKEN={new.token}",
     )
+    if new.role == "application":
+        _print_snippet("Then, for each of its users", "Brain().for_user(ID)")
+        return
     _print_snippet(
         "Claude Code", f"claude mcp add --transport http brainconnect {url}/mcp --header {header}"
     )

@@ -1,0 +1,1 @@
+"""The users of an application: adding their messages, and exporting or erasing one whole."""
