@@ -139,6 +139,7 @@ def test_a_rule_that_has_changed_in_its_file_is_marked(brain, trust, root):
         ("vscode", "included gemini cursor"),
         ("copilot", "rules cursor"),
         ("gemini", "agents claude included rules copilot cursor"),
+        ("opencode", "claude included gemini rules copilot cursor"),
         ("unknown", "agents claude included gemini rules copilot cursor"),
     ],
 )
@@ -312,7 +313,8 @@ PATCH = """*** Begin Patch
 def test_each_file_of_an_edit_gets_its_rules(trust, tool, tool_input):
     for folder in ("models", "web", "other"):
         trust(f"{folder}/AGENTS.md", sections(folder))
-    told = hook_context("pre-tool-use", "--client", "codex", tool_name=tool, tool_input=tool_input)
+    client = "codex" if tool in ("apply_patch", "Bash") else "vscode"
+    told = hook_context("pre-tool-use", "--client", client, tool_name=tool, tool_input=tool_input)
     assert words_in(told) == ["models", "web"]
 
 

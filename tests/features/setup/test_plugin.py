@@ -20,8 +20,8 @@ from support.servers import ServerThread
 from brainconnect import __version__
 from brainconnect.cli.main import brainconnect
 from brainconnect.features.hooks import guard
+from brainconnect.features.hooks.clients import load_client
 from brainconnect.features.hooks.invocations import find_invocations
-from brainconnect.features.setup import clients
 from brainconnect.mcp.prompts import PROMPTS
 from brainconnect.mcp.tools import build_tools
 from brainconnect.mcp.tools.code import build_learn_tool
@@ -76,15 +76,15 @@ def test_the_manifests_agree_with_the_package():
         assert (front["name"], "Use " in front["description"]) == (name, True)
 
 
-def test_the_hooks_are_those_that_setup_writes(tmp_path):
+def test_the_hooks_are_those_that_setup_writes():
     hooks = manifest("hooks/hooks.json")["hooks"]
     runs = {
         event: next(find_invocations(group["hooks"][0]["command"]))
         for event, [group] in hooks.items()
     }
-    layout = clients.find_layout("claude-code", "user", tmp_path)
-    assert {event: arguments[1] for event, arguments in runs.items()} == layout.events
-    assert hooks["PreToolUse"][0]["matcher"] == layout.watched_tools
+    shape = load_client("claude-code").hooks
+    assert {event: arguments[1] for event, arguments in runs.items()} == shape.events
+    assert hooks["PreToolUse"][0]["matcher"] == "|".join(shape.matchers["pre-tool-use"])
     for arguments in runs.values():
         parse(arguments)
 

@@ -18,13 +18,14 @@ from support.servers import ServerThread
 
 from brainconnect import BackendError, BrainError, InvalidRequest, StateConflict
 from brainconnect.cli.main import brainconnect
+from brainconnect.features.hooks.clients import load_clients
 from brainconnect.features.setup import jsonc, toml
 from brainconnect.features.setup.client_setup import ClientSetup
-from brainconnect.features.setup.clients import CLIENTS, find_layout
+from brainconnect.features.setup.clients import find_layout
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and a shell")
 
-EACH = [(client, reach) for client, (_, reaches) in CLIENTS.items() for reach in reaches]
+EACH = [(client.name, reach) for client in load_clients() for reach in client.scopes]
 THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit.sh"}]}
 COMMENTED = """\
 // Mine.
@@ -50,7 +51,7 @@ theme = "dark"
 
 @pytest.fixture(autouse=True)
 def project(home, tmp_path, monkeypatch):
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA"):
+    for name in ("COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
@@ -108,12 +109,15 @@ def test_it_is_safe_to_repeat_and_removal_leaves_nothing(client, reach, tmp_path
     [
         ("vscode", COMMENTED),
         ("codex", CODEX),
+        ("copilot-cli", COMMENTED.replace("servers", "mcpServers")),
+        ("gemini-cli", '// Mine.\n{\n  /* Dark. */\n  "ui": {"theme": "Dracula"}\n}\n'),
+        ("opencode", COMMENTED.replace("servers", "mcp")),
         ("claude-code", json.dumps({"mcpServers": {"é": {"n": 1.50}}, "x": []}, indent=4)),
     ],
 )
 def test_the_rest_of_a_file_stays_byte_for_byte(client, text, saved):
     path = write(files(client).servers, saved(text))
-    changed, _ = add(client).files
+    changed = add(client).files[0]
     assert Path(changed.backup).read_bytes() == saved(text).encode()
     merged = path.read_bytes().decode()
     assert "brainconnect" in merged
@@ -204,7 +208,8 @@ def test_a_new_ledger_replaces_the_old_and_their_own_additions_stay(monkeypatch,
     assert (entry["env"]["BRAINCONNECT_HOME"], entry["env"]["BRAINCONNECT_DB"]) == (moved, database)
     [hook] = read(files("cursor").hooks)["hooks"]["sessionStart"]
     printing = hook["command"].replace(entry["command"], "printf '%s\\n'")
-    assert subprocess.check_output(printing, shell=True, text=True).splitlines()[-1] == moved
+    words = subprocess.check_output(printing, shell=True, text=True).splitlines()
+    assert words[words.index("--home") + 1] == moved and f"BRAINCONNECT_DB={database}" in words
 
 
 def test_a_server_of_our_name_that_is_not_ours_is_left_alone():
@@ -294,19 +299,22 @@ def test_no_clients_file_holds_a_token_and_a_wrong_one_changes_nothing(brain, ho
                 add("codex", url=server.url)
         assert holding("") == []
         monkeypatch.setenv("BRAINCONNECT_TOKEN", token := brain.create_token("bot", "agent").token)
-        for client in ("claude-code", "codex", "vscode"):
+        for client in ("claude-code", "codex", "vscode", "opencode", "gemini-cli"):
             add(client, "project", server.url)
         assert holding(token) == []
         assert '"${BRAINCONNECT_TOKEN}"' in Path(".mcp.json").read_text()
         assert '"${env:BRAINCONNECT_TOKEN}"' in Path(".vscode/mcp.json").read_text()
+        assert '"{env:BRAINCONNECT_TOKEN}"' in Path("opencode.json").read_text()
         assert 'env_vars = ["BRAINCONNECT_TOKEN"]' in Path(".codex/config.toml").read_text()
 
         done = add("codex", url=f"{server.url}/mcp/")
         [kept] = holding(token)
         assert (kept.parent, stat.S_IMODE(kept.stat().st_mode)) == (home / "clients", 0o600)
         hook = done.files[1].entries["hooks"]["Stop"]
-        printing = hook.replace(done.files[0].entries["server"][0], "printenv BRAINCONNECT_TOKEN #")
-        assert subprocess.check_output(printing, shell=True, text=True, env={}).strip() == token
+        assert hook.endswith(f" --token-file {kept}")
+        store(brain, THIRTY)
+        start = done.files[1].entries["hooks"]["SessionStart"]
+        assert THIRTY in subprocess.check_output(start, shell=True, text=True, env={}, input="{}")
         monkeypatch.delenv("BRAINCONNECT_TOKEN")
         assert {file.action for file in add("codex", url=server.url).files} == {"unchanged"}
         assert {file.action for file in add("codex").files} == {"unchanged"}

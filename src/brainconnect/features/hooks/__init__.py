@@ -9,5 +9,7 @@
 - `spool.py` queues the conversation's log to be read in the background.
 - `statusline.py` shows how many proposals are waiting.
 
+`clients/` describes each client: its files, its events, and the shapes that it sends and reads.
+
 Each event is a new process that the person waits for, so these modules import little.
 """

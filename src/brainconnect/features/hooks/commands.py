@@ -4,8 +4,8 @@ They are here for `--help` and `--json`. When a client runs them, `cli/launch.py
 `events.main`, and does not load Click.
 """
 
-import os
 import sys
+from typing import Any
 
 import click
 
@@ -17,12 +17,19 @@ from brainconnect.features.hooks.ledger_status import has_ledger
 from brainconnect.features.hooks.operations import glance
 from brainconnect.features.hooks.records import Glance
 
+_SINGLE_OPTIONS = ("url", "token-file", "db-file")
 _url_option = click.option("--url", metavar="URL", help="A server. Default: $BRAINCONNECT_URL.")
+_token_option = click.option("--token-file", metavar="FILE", help="Read BRAINCONNECT_TOKEN here.")
+_db_option = click.option("--db-file", metavar="FILE", help="Read BRAINCONNECT_DB here.")
+_env_option = click.option("--env", metavar="NAME=VALUE", multiple=True, help="Set a variable.")
 
 
 @command("hook", 'echo \'{"prompt": "Ship it today?"}\' | brainconnect hook user-prompt-submit')
 @click.argument("event", type=click.Choice(events.EVENTS))
 @_url_option
+@_token_option
+@_db_option
+@_env_option
 @click.option("--client", metavar="NAME", help="Who is calling. Default: claude-code.")
 def hook_command(**_options: object) -> None:
     """Answer a coding agent's hook, which `setup` installs.
@@ -34,12 +41,16 @@ def hook_command(**_options: object) -> None:
 
 @command("statusline", "brainconnect statusline")
 @_url_option
-def statusline_command(url: str | None, as_json: bool) -> None:
+@_token_option
+@_db_option
+@_env_option
+def statusline_command(as_json: bool, **options: Any) -> None:
     """Print the statusline: projects and waiting proposals."""
     if not as_json:
         events.main(sys.argv[1:])  # It does not return.
-    if url:
-        os.environ["BRAINCONNECT_URL"] = url
+    given = [(f"--{name}", options[name.replace("-", "_")]) for name in _SINGLE_OPTIONS]
+    given += [("--env", assignment) for assignment in options["env"]]
+    events.export_options([(name, value) for name, value in given if value])
     server = config.load_remote(None, None, None, False)
     if server or has_ledger(config.load(get_chosen_home(), None).database):
         counts = glance(open_session())

@@ -16,6 +16,7 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.system.invocation import get_folder
 from brainconnect.features.hooks import ledger_status
+from brainconnect.features.hooks.clients import load_client
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.edited_files import find_edited_files
 from brainconnect.features.hooks.loaded_files import find_loaded_files
@@ -99,8 +100,9 @@ def send_context(
             reminder = asker.ask_about_edits(budget)
 
         text = reminder.text or introduction
-        if is_start and client == "claude-code":
+        if is_start and load_client(client).loads_skills:
             text += _describe_outdated_skills()
+        conversation.renew_claim()
         send(text)
         conversation.record_given_ids(reminder.ids)
 
@@ -184,7 +186,7 @@ class _Asker:
         deadline = time.monotonic() + _SECONDS_FOR_MORE_FILES
         texts = []
         ids: list[int] = []
-        for file in find_edited_files(self._payload):
+        for file in find_edited_files(self._payload, load_client(self._client)):
             # A new file's folder may be new too, and need not be in the conversation's repository.
             folder = next(parent for parent in file.parents if parent.is_dir())
             session.working_folder = session.default_folder = folder
@@ -206,9 +208,7 @@ class _Asker:
         return Reminder(text="\n".join(filter(None, texts)), ids=tuple(ids))
 
     def _list_loaded_files(self, edited: Path | None, attached: list[Path]) -> list[str]:
-        # Cursor also runs the hooks that were installed for Claude Code.
-        client = "cursor" if "cursor_version" in self._payload else self._client
-        files = find_loaded_files(client, self._folder, edited, attached)
+        files = find_loaded_files(load_client(self._client), self._folder, edited, attached)
         if self._session.remote:
             # A server has no need to know this machine's folders.
             files = [file for file in files if not Path(file).is_absolute()]

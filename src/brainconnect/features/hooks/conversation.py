@@ -69,6 +69,11 @@ class Conversation:
                 marker.write_bytes(owner)
         return True
 
+    def renew_claim(self) -> None:
+        """Keep the event taken for a while yet: some clients start one hook when another ends."""
+        with suppress(OSError):
+            os.utime(self._make_path(self._payload).with_suffix(".event"))
+
     def claim_error(self, signature: str) -> bool:
         """Return True only the first time that the conversation meets an error."""
         if not self._ids_file:

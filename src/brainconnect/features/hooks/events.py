@@ -11,9 +11,12 @@ import json
 import os
 import sys
 import threading
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from brainconnect.core.model.errors import BackendError, BrainError
+
+if TYPE_CHECKING:
+    from brainconnect.features.hooks.clients.description import Client
 
 EVENTS = (
     "session-start",
@@ -30,6 +33,9 @@ _TIMEOUT_SECONDS = {"session-start": 4.0, "user-prompt-submit": 4.0, "session-en
 _DEFAULT_TIMEOUT_SECONDS = 3.0
 # Once the answer is printed, all that is left is to record which entries were given.
 _CLEANUP_SECONDS = 0.6
+# The options that stand for a variable: by giving its value, or a file that holds it.
+VALUE_OPTIONS = {"--home": "BRAINCONNECT_HOME", "--url": "BRAINCONNECT_URL"}
+FILE_OPTIONS = {"--token-file": "BRAINCONNECT_TOKEN", "--db-file": "BRAINCONNECT_DB"}
 
 # The JSON object that the client sends on standard input.
 Payload = dict[str, Any]
@@ -42,13 +48,17 @@ def main(arguments: list[str]) -> NoReturn:
     too_slow = BackendError("The ledger did not answer in time; see `brainconnect doctor`.")
     watchdog = _exit_after(_TIMEOUT_SECONDS.get(event, _DEFAULT_TIMEOUT_SECONDS), event, too_slow)
     try:
-        _export_ledger_options(options)
         if words == ["statusline"]:
+            export_options(options)
             from brainconnect.features.hooks.statusline import format_statusline
 
             _write_line(format_statusline())
         elif event in EVENTS:
-            _handle_event(event, _read_payload(), options.get("client", "claude-code"), watchdog)
+            client, payload = _read_call(dict(options).get("--client"))
+            # The guard needs no ledger, so it works even if a secret's file is gone.
+            if not (event == "pre-tool-use" and _guard_tool_call(payload, client)):
+                export_options(options)
+                _handle_event(event, client, payload, watchdog)
         else:
             print(f"error: Name one of the events {', '.join(EVENTS)}.", file=sys.stderr)
     except BaseException as error:  # noqa: BLE001
@@ -56,13 +66,13 @@ def main(arguments: list[str]) -> NoReturn:
     _exit(event, None)
 
 
-def _handle_event(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
+def _handle_event(
+    event: str, client: "Client", payload: Payload, watchdog: threading.Timer
+) -> None:
     if event in ("pre-tool-use", "post-tool-use"):
-        from brainconnect.features.hooks.edited_files import find_edited_files, is_editing_tool
+        from brainconnect.features.hooks.edited_files import find_edited_files
 
-        if event == "pre-tool-use" and not is_editing_tool(payload) and _guard_tool_call(payload):
-            return
-        if find_edited_files(payload):
+        if find_edited_files(payload, client):
             _add_context(event, payload, client, watchdog)
         elif event == "post-tool-use":
             _recall_error(event, payload, client)
@@ -78,20 +88,24 @@ def _handle_event(event: str, payload: Payload, client: str, watchdog: threading
         _add_context(event, payload, client, watchdog)
 
 
-def _guard_tool_call(payload: Payload) -> bool:
+def _guard_tool_call(payload: Payload, client: "Client") -> bool:
     """Print the reply that stops a tool call, if it needs one, and return whether it did."""
+    if payload.get("tool_name") in client.tools.editing:
+        return False
     from brainconnect.features.hooks import guard
 
-    if decision := guard.check_tool_call(payload):
-        _write_line(json.dumps(decision))
-    return bool(decision)
+    if reason := guard.check_tool_call(payload, client.tools.reviewing):
+        _write_line(json.dumps(client.hooks.guard_reply(reason)))
+    return bool(reason)
 
 
-def _recall_error(event: str, payload: Payload, client: str) -> None:
+def _recall_error(event: str, payload: Payload, client: "Client") -> None:
+    if payload.get("tool_name") not in client.tools.shell:
+        return
     from brainconnect.features.hooks.failures import describe_earlier_error
 
     if text := describe_earlier_error(payload):
-        _write_line(json.dumps(_make_context_reply(event, client, text)))
+        _write_line(json.dumps(client.hooks.context_reply(event, text)))
 
 
 def _spool_transcript(payload: Payload) -> None:
@@ -100,21 +114,21 @@ def _spool_transcript(payload: Payload) -> None:
     spool.enqueue_if_capturing(payload.get("transcript_path"), payload["cwd"])
 
 
-def _add_context(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
+def _add_context(event: str, payload: Payload, client: "Client", watchdog: threading.Timer) -> None:
     def send(text: str, notice: str = "") -> None:
         # The answer is ready, so running out of time from here on is not an error.
         watchdog.cancel()
         _exit_after(_CLEANUP_SECONDS, event, None)
         if text:
             for_person = {"systemMessage": notice} if notice else {}
-            _write_line(json.dumps(_make_context_reply(event, client, text) | for_person))
+            _write_line(json.dumps(client.hooks.context_reply(event, text) | for_person))
 
-    if event == "user-prompt-submit" and (reply := _ask_server(event, payload, client)):
+    if event == "user-prompt-submit" and (reply := _ask_server(event, payload, client.name)):
         send(reply["text"])
         return
     from brainconnect.features.hooks import context
 
-    context.send_context(event, payload, client, send)
+    context.send_context(event, payload, client.name, send)
 
 
 def _ask_server(event: str, payload: Payload, client: str) -> Payload | None:
@@ -125,50 +139,61 @@ def _ask_server(event: str, payload: Payload, client: str) -> Payload | None:
     return channel.ask(invocation.locate_home(None), request)
 
 
-def _make_context_reply(event: str, client: str, text: str) -> Payload:
-    """Wrap the text in the JSON that this client expects."""
-    if client == "cursor":
-        return {"additional_context": text}
-    event_name = event.title().replace("-", "")
-    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
-
-
-def _parse_arguments(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+def _parse_arguments(arguments: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
     """Return the words, of which there is at least one, and the options that we know."""
     words = []
-    options = {}
+    options = []
     remaining = iter(arguments)
     for argument in remaining:
         name, equals, value = argument.partition("=")
-        if name in ("--home", "--url", "--client"):
-            options[name.removeprefix("--")] = value if equals else next(remaining, "")
+        if name in ("--client", "--env", *VALUE_OPTIONS, *FILE_OPTIONS):
+            options.append((name, value if equals else next(remaining, "")))
         elif not argument.startswith("-"):
             words.append(argument)
     return words or [""], options
 
 
-def _export_ledger_options(options: dict[str, str]) -> None:
+def export_options(options: list[tuple[str, str]]) -> None:
     """Put the ledger's location in the environment, so that a background worker inherits it."""
     plugin_url = os.environ.get("CLAUDE_PLUGIN_OPTION_URL")
     # The plugin's token is for the plugin's URL, so the two are used together or not at all.
-    if plugin_url and not options.get("url"):
+    if plugin_url and not dict(options).get("--url"):
         os.environ["BRAINCONNECT_URL"] = plugin_url
         os.environ["BRAINCONNECT_TOKEN"] = os.environ.get("CLAUDE_PLUGIN_OPTION_TOKEN", "")
-    if home := options.get("home"):
-        os.environ["BRAINCONNECT_HOME"] = home
-    if url := options.get("url"):
-        os.environ["BRAINCONNECT_URL"] = url
+    for option, value in options:
+        if option == "--env":
+            name, _, assigned = value.partition("=")
+            os.environ[name] = assigned
+        elif option in VALUE_OPTIONS and value:
+            os.environ[VALUE_OPTIONS[option]] = value
+        elif option in FILE_OPTIONS:
+            os.environ[FILE_OPTIONS[option]] = read_secret(value)
 
 
-def _read_payload() -> Payload:
-    """Read the client's JSON. The result always has a `cwd`, which not every client sends."""
+def read_secret(file: str) -> str:
+    """Return the secret that `setup` saved. Without it, another ledger might be used."""
+    try:
+        with open(file, encoding="utf-8-sig") as opened:  # noqa: PTH123
+            secret = opened.read().strip()
+    except (OSError, ValueError):
+        secret = ""
+    if not secret:
+        raise BackendError(f"{file} is empty or cannot be read; run `brainconnect setup` again.")
+    return secret
+
+
+def _read_call(client_name: str | None) -> tuple["Client", Payload]:
+    """Return who is calling, and its JSON. That always has a `cwd`, which not all clients send."""
+    from brainconnect.features.hooks.clients import identify_caller
+
     payload: Payload = {}
     if sys.stdin is not None and not sys.stdin.isatty():
         content = sys.stdin.buffer.read()
         if content.strip():
             payload = dict(json.loads(content.decode("utf-8-sig", "replace")))
-    [first_root, *_] = payload.get("workspace_roots") or [None]
-    return payload | {"cwd": payload.get("cwd") or first_root or "."}
+    client = identify_caller(client_name or "claude-code", payload)
+    payload = client.hooks.read_payload(payload)
+    return client, payload | {"cwd": payload.get("cwd") or "."}
 
 
 def _write_line(text: str) -> None:

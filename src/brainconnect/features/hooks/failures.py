@@ -12,7 +12,6 @@ from typing import Any
 
 from brainconnect.features.history.error_lines import find_error_lines, make_signature
 
-_SHELL_TOOLS = ("Bash", "PowerShell", "Shell")
 # A command that only shows files. An error in its output is not its own.
 _READS_FILES = re.compile(
     r"\s*(?:cat|sed|rg|grep|head|tail|nl|git (?:show|log|diff|grep)|brainconnect)\b[^&;\n]*$"
@@ -40,7 +39,7 @@ def describe_earlier_error(payload: dict[str, Any]) -> str:
 
 
 def _find_errors(payload: dict[str, Any]) -> list[str]:
-    if payload.get("tool_name") not in _SHELL_TOOLS or payload.get("is_interrupt"):
+    if payload.get("is_interrupt"):
         return []
     if "error" in payload:
         return find_error_lines(str(payload["error"]), is_failure=True)

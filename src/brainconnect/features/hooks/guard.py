@@ -54,32 +54,20 @@ _COMMANDS_WITH_DRY_RUN = ("gate", "import", "setup")
 _FLAGS = ("--json", "--promote", "--remove")
 
 
-def check_tool_call(payload: dict[str, Any]) -> dict[str, Any] | None:
-    """Return the reply that stops a tool call, or None to leave it to the client's own rules."""
+def check_tool_call(payload: dict[str, Any], reviewer_tools: tuple[str, ...] = ()) -> str | None:
+    """Return why a tool call needs the person, or None to leave it to the client's own rules.
+
+    `reviewer_tools` has the client's names for our MCP tools that decide.
+    """
     tool_input = payload.get("tool_input", payload)
     script = tool_input.get("command") if isinstance(tool_input, dict) else None
-    if not isinstance(script, str):
+    if payload.get("tool_name") in reviewer_tools:
+        action = payload["tool_name"]
+    else:
+        action = _find_reviewer_command(script) if isinstance(script, str) else None
+    if action is None:
         return None
-    command = _find_reviewer_command(script)
-    if command is None:
-        return None
-
-    reason = f"`{command}` can change what the memory trusts or holds, which a person decides."
-    # Cursor has an event and a reply of its own.
-    if payload.get("hook_event_name") == "beforeShellExecution":
-        return {"permission": "ask", "user_message": reason, "agent_message": reason}
-    decision = "ask"
-    # Codex, known by its `turn_id`, cannot ask: it would report an error and run the command.
-    if "turn_id" in payload:
-        decision = "deny"
-        reason += " Ask them to run it."
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision,
-            "permissionDecisionReason": reason,
-        }
-    }
+    return f"`{action}` can change what the memory trusts or holds, which a person decides."
 
 
 def _find_reviewer_command(script: str) -> str | None:

@@ -7,6 +7,7 @@ from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.scope import is_personal
 from brainconnect.core.operations.session import Session
+from brainconnect.features.hooks.clients import load_client
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 from brainconnect.features.hooks.reminder_builder import to_safe_line
 from brainconnect.features.wishes.detection import Wish
@@ -53,7 +54,7 @@ def remember(session: Session, wishes: Sequence[Wish], client: str) -> Remembere
         for_agent.append(f"- {proposed.id} ({proposed.status}): {to_safe_line(proposed.text)}")
         if proposed.status == "pending":
             ids.append(parse_entry_id(proposed.id))
-    if client != "claude-code":
+    if not load_client(client).hooks.shows_notices:
         for_agent.append(_PASS_IT_ON)
     # A server takes no answer from a form.
     if ids and not session.remote:

@@ -13,9 +13,12 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
+from brainconnect.features.hooks.clients import load_client
+from brainconnect.features.hooks.clients.description import ConfigScope
 from brainconnect.features.setup import entries
 from brainconnect.features.setup.client_file import ClientFile, Table, write_client_file
-from brainconnect.features.setup.clients import ConfigScope, find_layout
+from brainconnect.features.setup.clients import find_layout, open_file
+from brainconnect.features.setup.command_line import join_command
 from brainconnect.features.setup.launch import (
     DATABASE,
     LEDGER_VARIABLES,
@@ -24,6 +27,7 @@ from brainconnect.features.setup.launch import (
     make_pinned_launch,
     make_portable_launch,
 )
+from brainconnect.features.setup.plugin_file import PluginFile
 from brainconnect.features.setup.records import FileChange, RoundTrip, SetUp
 
 
@@ -32,6 +36,7 @@ class ClientSetup:
 
     def __init__(self, client: str, scope: ConfigScope, home: str | None = None) -> None:
         self._client = client
+        self._description = load_client(client)
         self._scope = scope
         # What `--home` gave, if anything.
         self._named_home = home
@@ -43,14 +48,11 @@ class ClientSetup:
         self._home = config.load(home, None).home
         self._servers_file = self._open(layout.servers)
         self._hooks_file = self._open(layout.hooks) if layout.hooks else None
+        if layout.hooks == layout.servers:
+            self._hooks_file = self._servers_file
         # Claude Code's settings in the scopes around this one. They are only read.
         self._wider_settings = [self._open(path) for path in layout.settings[:-1]]
         self._notes: list[str] = []
-
-    @property
-    def can_capture(self) -> bool:
-        """Whether the client has the hook that keeps conversations."""
-        return "stop" in self._layout.events.values()
 
     def choose_server(self, url: str | None) -> RemoteSettings | None:
         """Return the server to use, if any. Its address and token default to those of last time."""
@@ -106,12 +108,10 @@ class ClientSetup:
         from brainconnect.features.setup.round_trip import run_round_trip
 
         launch = make_portable_launch(self._named_home, remote)
-        if self._has_plugin():
-            entry = entries.make_server_entry(
-                self._layout, replace(launch, program=(PROGRAM_NAME,))
-            )
-        else:
-            entry = self._get_server_entry(self._open(self._layout.servers))
+        entry = self._read_server(self._open(self._layout.servers))
+        if entry is None:
+            plugins_launch = replace(launch, program=(PROGRAM_NAME,))
+            entry = entries.make_server_entry(self._description.server, plugins_launch)
         try:
             return run_round_trip(entry, self._project, launch.secrets)
         except BackendError as failure:
@@ -124,7 +124,7 @@ class ClientSetup:
         self._remove_server_and_hooks()
         if self._hooks_file and entries.is_our_command(self._hooks_file.get("statusLine")):
             self._hooks_file.remove("statusLine")
-        if self._get_server_entry(self._servers_file):
+        if self._servers_file.get(*self._layout.servers_keys, PROGRAM_NAME):
             self._notes.append(
                 f"The server named {PROGRAM_NAME} is not one that setup writes, so it stays."
             )
@@ -141,7 +141,7 @@ class ClientSetup:
     @property
     def _files(self) -> list[ClientFile]:
         """The files that may be changed."""
-        return [file for file in (self._servers_file, self._hooks_file) if file]
+        return [file for file in dict.fromkeys((self._servers_file, self._hooks_file)) if file]
 
     @property
     def _settings_files(self) -> list[ClientFile]:
@@ -156,10 +156,10 @@ class ClientSetup:
         return self._home / "clients" / name
 
     def _open(self, path: Path) -> ClientFile:
-        return ClientFile(path, has_comments=self._layout.has_comments)
+        return open_file(path, self._layout)
 
-    def _get_server_entry(self, file: ClientFile) -> Any:
-        return file.get(*self._layout.servers_keys, PROGRAM_NAME)
+    def _read_server(self, file: ClientFile) -> Table | None:
+        return entries.read_server(file, self._layout, self._description.server)
 
     def _get_setting(self, *keys: str) -> Any:
         """Return one of Claude Code's settings, from the narrowest file that has it."""
@@ -171,17 +171,12 @@ class ClientSetup:
 
     def _has_plugin(self) -> bool:
         """Return whether our Claude Code plugin is enabled, from any marketplace."""
-        names: set[str] = set()
-        for file in self._settings_files:
-            plugins = file.get("enabledPlugins")
-            if isinstance(plugins, dict):
-                names.update(name for name in plugins if name.startswith(f"{PROGRAM_NAME}@"))
+        names = {name for file in self._settings_files for name in entries.list_plugins(file)}
         return any(self._get_setting("enabledPlugins", name) for name in names)
 
     def _read_earlier_variables(self) -> dict[str, str]:
         """Return the variables by which an earlier setup named its ledger."""
-        entry = self._get_server_entry(self._servers_file)
-        if entries.is_our_server(entry):
+        if entry := self._read_server(self._servers_file):
             in_secret_file = {DATABASE: ""} if "--db-file" in entry["args"] else {}
             return in_secret_file | dict(entry.get("env") or {})
         # With the plugin there is no entry, and only our statusline tells.
@@ -189,7 +184,7 @@ class ClientSetup:
         if not entries.is_our_command(statusline):
             return {}
         match = re.search(r" --url (\S+)", statusline["command"])
-        return {"BRAINCONNECT_URL": match[1].strip("'")} if match else {}
+        return {"BRAINCONNECT_URL": re.sub("['\"]", "", match[1])} if match else {}
 
     def _refuse_another_ledger(self, earlier: dict[str, str]) -> None:
         """Refuse if this shell lacks a variable that named the ledger last time.
@@ -205,15 +200,20 @@ class ClientSetup:
                 )
 
     def _put_server_and_hooks(self, launch: Launch) -> None:
-        entry = entries.make_server_entry(self._layout, launch)
-        entries.put_server(self._servers_file, self._layout, entry)
-        if self._hooks_file:
-            entries.put_hooks(self._hooks_file, self._layout, launch, self._client)
+        entries.put_server(self._servers_file, self._layout, self._description.server, launch)
+        if isinstance(self._hooks_file, PluginFile):
+            self._hooks_file.put(launch.hook_words("hook", "--client", self._client))
+        elif self._hooks_file:
+            entries.put_hooks(self._hooks_file, self._layout, self._description, launch)
 
     def _remove_server_and_hooks(self) -> None:
-        entries.remove_server(self._servers_file, self._layout)
-        if self._hooks_file:
-            entries.remove_hooks(self._hooks_file, self._layout)
+        """Take out ours. Another server or plugin that has our name stays."""
+        if self._read_server(self._servers_file):
+            self._servers_file.remove(*self._layout.servers_keys, PROGRAM_NAME)
+        if isinstance(self._hooks_file, PluginFile) and self._hooks_file.command:
+            self._hooks_file.data.clear()
+        elif self._hooks_file:
+            entries.remove_hooks(self._hooks_file, self._description.hooks)
 
     def _put_statusline(self, launch: Launch) -> None:
         """Set Claude Code's statusline, unless the person has one of their own."""
@@ -221,7 +221,7 @@ class ClientSetup:
             return
         statusline = self._get_setting("statusLine")
         if statusline is None or entries.is_our_command(statusline):
-            ours = {"type": "command", "command": launch.shell_command("statusline")}
+            ours = {"type": "command", "command": join_command(launch.hook_words("statusline"))}
             self._hooks_file.ensure_table("statusLine").update(ours)
         else:
             self._notes.append(f"Your statusline stays; `{PROGRAM_NAME} statusline` prints ours.")
@@ -315,9 +315,10 @@ class ClientSetup:
     def _list_ours(self, file: ClientFile) -> Table:
         """Return the commands of ours that a file has, for the report."""
         ours: Table = {}
-        server = self._get_server_entry(file)
-        if file is self._servers_file and entries.is_our_server(server):
+        if file is self._servers_file and (server := self._read_server(file)):
             ours["server"] = [server["command"], *server["args"]]
+        if isinstance(file, PluginFile) and file.command:
+            ours["plugin"] = file.command
         if hooks := entries.find_our_hooks(file):
             ours["hooks"] = hooks
         statusline = file.get("statusLine")

@@ -1,7 +1,6 @@
 """How a client, with its own PATH and environment, starts this program on the same ledger."""
 
 import os
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -12,15 +11,16 @@ import brainconnect
 from brainconnect.core import config
 from brainconnect.core.config.locations import find_database_in_environment
 from brainconnect.core.config.settings import RemoteSettings
+from brainconnect.features.hooks.events import FILE_OPTIONS, VALUE_OPTIONS
 
 PROGRAM_NAME = "brainconnect"
 # The two variables that may hold a secret.
 TOKEN = "BRAINCONNECT_TOKEN"
 DATABASE = "BRAINCONNECT_DB"
-# The option of `mcp serve` that reads each secret from a file.
-_SECRET_OPTIONS = {TOKEN: "--token-file", DATABASE: "--db-file"}
-# The variables that a hook takes as options.
-_HOOK_OPTIONS = {"BRAINCONNECT_HOME": "--home", "BRAINCONNECT_URL": "--url"}
+# The option that reads each secret from a file.
+_SECRET_OPTIONS = {variable: option for option, variable in FILE_OPTIONS.items()}
+# The variables for which a hook has an option of their own.
+_HOOK_OPTIONS = {variable: option for option, variable in VALUE_OPTIONS.items()}
 # Every variable that says which ledger to use.
 LEDGER_VARIABLES = (*_HOOK_OPTIONS, *_SECRET_OPTIONS, "BRAINCONNECT_ALLOW_HTTP")
 
@@ -38,25 +38,27 @@ class Launch:
 
     def server_arguments(self) -> list[str]:
         """Return the arguments, after the executable, that start the MCP server."""
-        arguments = [*self.program[1:], "mcp", "serve"]
-        if self.secret_file:
-            for name in self.secrets:
-                arguments += [_SECRET_OPTIONS[name], str(self.secret_file)]
-        return arguments
+        return [*self.program[1:], "mcp", "serve", *self._secret_arguments()]
 
-    def shell_command(self, *arguments: str) -> str:
-        """Return a line for the shell that runs a hook or the statusline."""
+    def hook_words(self, *arguments: str) -> list[str]:
+        """Return the program and the arguments that run a hook or the statusline."""
         words = [Path(self.program[0]).as_posix(), *self.program[1:], *arguments]
-        assignments = []
         for name, value in self.environment.items():
-            if name in _HOOK_OPTIONS:
+            if name == "PYTHONPATH":
+                # Python needs it before our code runs.
+                words = ["env", f"{name}={value}", *words]
+            elif name in _HOOK_OPTIONS:
                 words += [_HOOK_OPTIONS[name], value]
             else:
-                assignments.append(f"{name}={shlex.quote(value)}")
-        if self.secret_file:
-            read_secret = f'"$(cat {shlex.quote(str(self.secret_file))})"'
-            assignments += [f"{name}={read_secret}" for name in self.secrets]
-        return " ".join([*assignments, shlex.join(words)])
+                words += ["--env", f"{name}={value}"]
+        return words + self._secret_arguments()
+
+    def _secret_arguments(self) -> list[str]:
+        if not self.secret_file:
+            return []
+        return [
+            word for name in self.secrets for word in (_SECRET_OPTIONS[name], str(self.secret_file))
+        ]
 
 
 def make_portable_launch(home: str | None, remote: RemoteSettings | None) -> Launch:

@@ -15,8 +15,8 @@ from brainconnect.features.setup.records import RoundTrip
 
 _TOOL = "brain_recall"
 _TIMEOUT_SECONDS = 60
-# A variable in an entry, as `${NAME}` or `${env:NAME}`.
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
+# A variable in an entry, as `${NAME}`, `${env:NAME}` or `{env:NAME}`.
+_VARIABLE = re.compile(r"(?:\$?\{env:|\$\{)(\w+)\}")
 
 
 def run_round_trip(entry: Table, project: Path, exported: dict[str, str]) -> RoundTrip:

@@ -1,11 +1,14 @@
 """The `doctor` command."""
 
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 
+from brainconnect.core.model.errors import BrainError
+from brainconnect.core.model.reports import Check
 from brainconnect.core.terminal.command import command, open_session
 from brainconnect.core.terminal.output import print_result, say
 from brainconnect.features.admin.operations.doctor import doctor
-from brainconnect.features.admin.records import Diagnosis
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -14,14 +17,26 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 def doctor_command(as_json: bool) -> None:
     """Check that the installation and the ledger are sound.
 
-    It checks the config, the database, the hash chain, the indexes and the embedding model.
+    It checks the config, the database, the hash chain, the indexes, the embedding model, and each
+    client that `setup` has connected.
     """
-    diagnosis = doctor(open_session())
-    print_result(diagnosis, as_json, _show_diagnosis)
+    from brainconnect.features.setup.checks import check_clients  # Slow to load: tomlkit.
+
+    clients = check_clients()
+    try:
+        diagnosis = doctor(open_session())
+    except BrainError:
+        # A team's server lets only its admin check it, but these are about this machine.
+        if not as_json:
+            _show_checks(clients)
+        raise
+    is_ok = diagnosis.ok and all(check.status != "failed" for check in clients)
+    diagnosis = replace(diagnosis, ok=is_ok, checks=(*diagnosis.checks, *clients))
+    print_result(diagnosis, as_json, lambda result: _show_checks(result.checks))
     if not diagnosis.ok:
         sys.exit(1)
 
 
-def _show_diagnosis(diagnosis: Diagnosis) -> None:
-    for check in diagnosis.checks:
+def _show_checks(checks: Iterable[Check]) -> None:
+    for check in checks:
         say(f"{check.status:<8}{check.name:<12}{check.message}", fg=_COLOURS[check.status])

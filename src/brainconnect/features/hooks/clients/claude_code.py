@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brainconnect.features.hooks.clients.description import (
     CONFIG_SCOPES,
+    SUCCEED,
     USUAL_EVENTS,
     Client,
     ConfigScope,
@@ -40,7 +41,15 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         servers_keys = ("projects", _find_main_checkout(project).as_posix(), "mcpServers")
         settings.append(project / ".claude" / "settings.json")
         settings.append(project / ".claude" / "settings.local.json")
-    return Layout(servers, servers_keys, settings[-1], tuple(settings), next_step=next_step)
+    return Layout(
+        servers=servers,
+        servers_keys=servers_keys,
+        hooks=settings[-1],
+        settings=tuple(settings),
+        is_read_by_copilot=scope != "user",
+        command_ending=SUCCEED if scope == "project" else "",
+        next_step=next_step,
+    )
 
 
 def _find_main_checkout(project: Path) -> Path:

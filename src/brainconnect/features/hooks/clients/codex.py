@@ -32,6 +32,7 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         servers=folder / "config.toml",
         servers_keys=("mcp_servers",),
         hooks=folder / "hooks.json",
+        command_ending="" if scope == "user" else " || exit 0",
         next_step=f"{first_steps} and trust the hooks under /hooks: it runs none until you do.",
     )
 
@@ -60,6 +61,7 @@ CLIENT = Client(
         # It has no event for a failure alone.
         events=USUAL_EVENTS | {"PostToolUse": "post-tool-use"},
         matchers={"pre-tool-use": ("Bash", *_TOOLS.editing), "post-tool-use": _TOOLS.shell},
+        short_timeouts={"session-end": 3},
         # It cannot ask: it would report an error and run the command.
         guard_reply=lambda reason: make_guard_reply(reason + ASK_THEM, "deny"),
     ),

@@ -5,6 +5,7 @@ from pathlib import Path
 from brainconnect.core.system.invocation import get_environment
 from brainconnect.features.hooks.clients.description import (
     REVIEWER_TOOLS,
+    SUCCEED,
     USUAL_EVENTS,
     Client,
     ConfigScope,
@@ -35,6 +36,8 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         # VS Code's file is beside it, so that either client can be disconnected alone.
         hooks=folder / "hooks" / "brainconnect-copilot-cli.json",
         has_comments=True,
+        is_read_by_copilot=True,
+        command_ending="" if is_personal else SUCCEED,
         next_step="Start Copilot CLI."
         if is_personal
         else "Start Copilot CLI, and trust the folder.",
@@ -59,7 +62,6 @@ CLIENT = Client(
         has_groups=False,
         file_fields={"version": 1},
         also_run_by=("vscode",),
-        fails_closed=True,
         context_reply=_make_context_reply,
     ),
     tools=_TOOLS,

@@ -23,6 +23,8 @@ USUAL_EVENTS = {
 }
 # Our MCP tools that decide, which `mcp serve --review` offers.
 REVIEWER_TOOLS = ("brain_promote", "brain_reject")
+# Ends a command with success, in both a POSIX shell and PowerShell.
+SUCCEED = "; exit 0"
 # Follows the guard's reason, in a client that cannot ask.
 ASK_THEM = " Ask them to run it."
 
@@ -51,6 +53,10 @@ class Layout(NamedTuple):
     settings: tuple[Path, ...] = ()
     # Whether the client reads JSON with comments.
     has_comments: bool = False
+    # Follows each command, where a program that cannot answer would otherwise block the client.
+    command_ending: str = ""
+    # Whether Copilot CLI reads the hooks. It refuses a tool call whose hook cannot start.
+    is_read_by_copilot: bool = False
     next_step: str = ""
 
 
@@ -78,12 +84,12 @@ class HookFormat(NamedTuple):
     has_groups: bool = True
     # How many of the timeout's units make a second.
     units_per_second: int = 1
+    # The events that it allows less than the usual time, with their seconds.
+    short_timeouts: Mapping[str, int] = {}
     # What the file needs at its top level.
     file_fields: Mapping[str, Any] = {}
     # The clients that read this client's hooks too.
     also_run_by: tuple[str, ...] = ()
-    # Whether a tool call is refused when its hook cannot start.
-    fails_closed: bool = False
     # Gives a payload the fields that Claude Code's has.
     read_payload: Callable[[Payload], Payload] = dict
     context_reply: Callable[[str, str], Payload] = make_context_reply
@@ -122,7 +128,7 @@ class Client(NamedTuple):
 
     name: str
     title: str
-    # It counts as installed if this is on the PATH, or if its folder has files of its own.
+    # It counts as installed if this is on the PATH or it has logs; with none, by its folder.
     program: str = ""
     # Its own folder, for this person on this machine.
     find_folder: Callable[[], Path] = Path

@@ -5,6 +5,7 @@ from pathlib import Path
 from brainconnect.features.hooks.clients.description import (
     ASK_THEM,
     REVIEWER_TOOLS,
+    SUCCEED,
     Client,
     ConfigScope,
     HookFormat,
@@ -42,6 +43,8 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         servers=settings,
         hooks=settings,
         has_comments=True,
+        # It drops every prompt once a hook's program is missing. It runs only Bash or PowerShell.
+        command_ending=SUCCEED,
         next_step="Start Gemini CLI, and trust the folder: elsewhere it starts no server.",
     )
 
