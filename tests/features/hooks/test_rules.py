@@ -46,7 +46,8 @@ def trust(brain, root):
 
 def start(client, **payload):
     reply = run_hook("session-start", "--client", client, **payload)
-    return reply.get("additional_context") or reply["hookSpecificOutput"]["additionalContext"]
+    flat = reply.get("additional_context") or reply.get("context")
+    return flat or reply["hookSpecificOutput"]["additionalContext"]
 
 
 def edit(path, client="other", tool="Edit", **payload):

@@ -19,7 +19,7 @@ def find_edited_files(payload: dict[str, Any], client: Client) -> list[Path]:
     tool_input = payload.get("tool_input")
     fields = tool_input if isinstance(tool_input, dict) else {"patch": tool_input}
     folder = Path(payload["cwd"])
-    if payload.get("tool_name") not in client.tools.editing:
+    if not client.tools.is_editing(payload.get("tool_name")):
         shell_patch = _SHELL_PATCH.match(str(fields.get("command")))
         if not shell_patch:
             return []

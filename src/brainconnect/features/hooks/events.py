@@ -90,7 +90,7 @@ def _handle_event(
 
 def _guard_tool_call(payload: Payload, client: "Client") -> bool:
     """Print the reply that stops a tool call, if it needs one, and return whether it did."""
-    if payload.get("tool_name") in client.tools.editing:
+    if client.tools.is_editing(payload.get("tool_name")):
         return False
     from brainconnect.features.hooks import guard
 

@@ -106,6 +106,10 @@ class Tools(NamedTuple):
     # Those of `REVIEWER_TOOLS`, if the guard watches them.
     reviewing: tuple[str, ...] = ()
 
+    def is_editing(self, name: object) -> bool:
+        """Return whether a tool edits files. The usual names count too, as clients adopt them."""
+        return name in self.editing or name in Tools().editing
+
 
 class Instructions(NamedTuple):
     """The instruction files that a client loads by itself. Each is a glob from some folder."""
