@@ -8,7 +8,16 @@ from typing import Literal, get_args
 
 Speaker = Literal["user", "assistant", "tool"]
 # The program that held the conversation. The last two are the chat sites, by their exports.
-Harness = Literal["application", "claude-code", "codex", "chatgpt", "claude"]
+Harness = Literal[
+    "application",
+    "claude-code",
+    "codex",
+    "gemini-cli",
+    "copilot-cli",
+    "opencode",
+    "chatgpt",
+    "claude",
+]
 
 EDITED = "Edited "
 FAILED = "Failed with "

@@ -30,10 +30,11 @@ from brainconnect.features.transcripts.records import SessionsRead
 @scope_option("--scope", help="For every log. Default: the repository that it was recorded in.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 def ingest_sessions_command(as_json: bool, **options: Any) -> None:
-    """Propose facts from Claude Code and Codex logs.
+    """Propose facts from your coding agents' logs.
 
-    The turns are kept as episodes, and what is durable in them is proposed. PATH is a log, a
-    folder of them, or an export of ChatGPT or Claude; without it, this repository's logs are read.
+    It reads those of Claude Code, Codex, Copilot CLI, Gemini CLI and OpenCode. The turns are kept
+    as episodes, and what is durable in them is proposed. PATH is a log, a folder of them, or an
+    export of ChatGPT or Claude; without it, this repository's logs are read.
     Each turn is stored once, however often it is read. If a log or a line cannot be read, the rest
     still land, and the exit status is 1.
     """

@@ -12,6 +12,7 @@ from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import open_json_lines
+from brainconnect.features.transcripts import opencode_database
 from brainconnect.features.transcripts.chat_exports import read_zipped_exports
 from brainconnect.features.transcripts.episodes import hash_turn_ids
 from brainconnect.features.transcripts.log_reader import (
@@ -81,13 +82,14 @@ class IngestRun:
         limit: int | None = None,
     ) -> None:
         """Read the logs that a user asked for, until `limit` of them have had new turns."""
-        sizes = [path.stat().st_size if path.exists() else 0 for path in paths]
+        # A conversation in a database has no size of its own.
+        sizes = [path.stat().st_size if path.exists() else 1 for path in paths]
         # The extra byte keeps the bar from filling before the last batch is stored.
         total = sum(sizes) + 1
         done = 0
 
         def show_progress(offset: int) -> None:
-            progress("Reading", min(done + offset, total - 1), total)
+            progress("Reading", done + min(offset, size), total)
 
         for path, size in zip(paths, sizes, strict=True):
             episodes_before = self._counts.episodes
@@ -163,6 +165,8 @@ class IngestRun:
         )
 
     def _open(self, path: Path, detect_encoding: bool) -> BinaryIO:
+        if opencode_database.is_conversation(path):
+            return opencode_database.open_conversation(path)
         if not detect_encoding:
             return path.open("rb")
         file, note = open_json_lines(path)
@@ -215,8 +219,8 @@ class IngestRun:
         elif must_be_log:
             self._add_problem(
                 path,
-                "It is no Claude Code or Codex log, and no export of ChatGPT or Claude that has a "
-                "message; for other files use `brainconnect import`.",
+                "It is no log of a coding agent that we know, and no export of ChatGPT or Claude "
+                "that has a message; for other files use `brainconnect import`.",
             )
         else:
             self._skipped[_NOT_LOGS] += 1

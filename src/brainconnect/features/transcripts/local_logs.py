@@ -18,7 +18,7 @@ from brainconnect.core.operations.arguments import require_count
 from brainconnect.core.operations.checkouts import CheckoutRegistry
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
-from brainconnect.features.transcripts import log_reader
+from brainconnect.features.transcripts import log_files, opencode_database
 from brainconnect.features.transcripts.ingest_run import IngestRun
 from brainconnect.features.transcripts.log_reader import Cutoff
 from brainconnect.features.transcripts.records import Followed, SessionsRead, Turn, TurnsAdded
@@ -42,13 +42,12 @@ def ingest_logs(
 ) -> SessionsRead:
     """Read the logs at a path, or else this repository's, as `ingest_sessions` describes."""
     fixed_scope = None if scope is None else _require_scope(session, scope)
-    warnings: list[str] = []
     if path is None:
         paths, warnings = _find_repository_logs(session.repositories.checkouts)
         if fixed_scope is None:
             fixed_scope = _require_scope(session, session.repositories.scopes_at(Path.cwd())[0])
     else:
-        paths = _find_named_logs(path)
+        paths, warnings = _find_named_logs(path)
     if limit is not None:
         limit = require_count(limit, "limit", None)
 
@@ -89,8 +88,11 @@ def follow_log(
 
     cutoff_time = times.parse(until, "time")
     cutoff = Cutoff(size, cutoff_time) if cutoff_time else None
+    log = _require_file(path)
+    if log.suffix == ".db":
+        raise InvalidRequest(f"{path} holds many conversations; name one, as {log / 'SESSION_ID'}.")
     run = IngestRun(send)
-    bookmark = run.read_log(_require_file(path), scope_for, bookmark=bookmark, cutoff=cutoff)
+    bookmark = run.read_log(log, scope_for, bookmark=bookmark, cutoff=cutoff)
     return Followed(read=run.report(), bookmark=bookmark)
 
 
@@ -137,39 +139,40 @@ def _find_repository_logs(checkouts: CheckoutRegistry) -> tuple[list[Path], list
             return scope.casefold() == our_scope.casefold()
         return root is not None and Path(folder).is_relative_to(root)
 
-    all_logs = log_reader.find_default_logs()
-    our_logs = [path for path in all_logs if is_ours(log_reader.read_recorded_folder(path))]
-    warnings = []
+    all_logs, warnings = log_files.find_default_logs()
+    our_logs = [path for path in all_logs if is_ours(log_files.read_recorded_folder(path))]
     if compressed := sum(path.suffix == ".zst" for path in all_logs):
         warnings.append(
             f"Compressed Codex logs were not read ({compressed:,}); `zstd -d` unpacks them."
         )
     if not our_logs:
-        claude, codex = log_reader.default_log_folders()
         warnings.append(
-            f"No log in {claude} or {codex} was recorded in {root or Path.cwd()}; "
+            f"No log in your coding agents' folders was recorded in {root or Path.cwd()}; "
             "name a file or a folder of logs."
         )
     return our_logs, warnings
 
 
-def _find_named_logs(path: config.PathLike) -> list[Path]:
-    """Return the one file that a path names, or the logs under the folder that it names."""
+def _find_named_logs(path: config.PathLike) -> tuple[list[Path], list[str]]:
+    """Return the logs in the file or the folder that a path names, and any warnings."""
     if not path or not os.path.isdir(Path(path).expanduser()):  # noqa: PTH112 (never raises)
-        return [_require_file(path)]
-    logs = log_reader.find_logs_under(Path(path).expanduser().resolve())
-    if not logs:
+        file = _require_file(path)
+        return opencode_database.list_conversations(file) if file.suffix == ".db" else [file], []
+    logs, warnings = log_files.find_logs_under(Path(path).expanduser().resolve())
+    if not logs and not warnings:
         raise NotFound(f"{path} holds no .jsonl file; name a log, or a folder of them.")
-    return logs
+    return logs, warnings
 
 
 def _require_file(path: config.PathLike) -> Path:
     if not path:
         raise InvalidRequest("The path is empty; name a log, or a folder of them.")
     file = Path(path).expanduser()
-    if not os.path.isfile(file):  # noqa: PTH113 (never raises)
+    if not (os.path.isfile(file) or opencode_database.is_conversation(file)):  # noqa: PTH113
         raise NotFound(f"There is no file at {path}; name a log, or a folder of them.")
     # Merely opening and closing the ledger's own file would drop this process's locks on it.
-    if file.suffix in (".db", ".db-wal", ".db-shm"):
+    if file.suffix in (".db", ".db-wal", ".db-shm") and not file.match(
+        opencode_database.NAME_PATTERN
+    ):
         raise InvalidRequest(f"{path} is a database; name a log, or a folder of them.")
     return file.resolve()

@@ -1,35 +1,36 @@
-"""Finds conversation logs, and reads the turns of one, from its start or from a bookmark."""
+"""Reads the turns of one conversation log, from its start or from a bookmark."""
 
 import copy
 import hashlib
 import json
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from brainconnect.core.config import locations
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import path_to_text
-from brainconnect.features.transcripts import chat_exports, log_records, message_text
+from brainconnect.features.transcripts import chat_exports, formats, message_text
+from brainconnect.features.transcripts.formats.conversation import (
+    HARNESS,
+    LoggedConversation,
+    Message,
+)
+from brainconnect.features.transcripts.formats.gemini_cli import read_project_folder
 from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
-from brainconnect.features.transcripts.log_records import LoggedConversation, Message
 from brainconnect.features.transcripts.private_words import PrivateWords
 from brainconnect.features.transcripts.records import Turn
 
-# The reasons to skip a line, as the report words them. `log_records` has more.
+# The reasons to skip a line, as the report words them. `formats` has more.
 CUT_OFF = "unfinished last lines"
 DAMAGED = "lines that are not JSON records"
 TOO_LARGE = f"records with over {limits.format_size(OUTLINE_BYTES)} of small values"
 TOO_LONG = f"turns over {limits.format_size(message_text.TURN_BYTES)}"
 # A bookmark holds a hash of so many bytes before it, which shows whether the log was rewritten.
 _CHECKSUM_BYTES = 4_096
-# How many lines are searched for the folder that a log was recorded in.
-_HEAD_LINES = 200
 
 
 class Cutoff(NamedTuple):
@@ -53,7 +54,7 @@ class LogReader:
         self._private = PrivateWords()
         self.is_export = chat_exports.is_export(file)
         self.offset = 0
-        self.conversation = LoggedConversation()
+        self.conversation = LoggedConversation(folder=read_project_folder(path))
         self.skipped: Counter[str] = Counter()
         # For each reason to skip, the first line that it applied to.
         self.first_skipped_line: dict[str, int] = {}
@@ -102,14 +103,14 @@ class LogReader:
         """Read the earlier private spans again, since a bookmark holds no text."""
         for offset in self.conversation.private_offsets:
             for line in islice(read_lines(self._file, offset), 1):
-                messages = LoggedConversation().read_record(line.record or {})
+                messages = formats.read_record(LoggedConversation(), line.record or {})
                 for message in () if isinstance(messages, str) else messages:
                     message_text.extract_parts(message.blocks, message.speaker, self._private)
 
     def _read_messages(self, line: Line) -> list[Message]:
         """Return a line's messages, or else count the line as skipped, unless it is blank."""
         if line.record is not None:
-            messages_or_reason = self.conversation.read_record(line.record)
+            messages_or_reason = formats.read_record(self.conversation, line.record)
             if not isinstance(messages_or_reason, str):
                 return messages_or_reason
             self._skip(messages_or_reason)
@@ -129,7 +130,7 @@ class LogReader:
             return
         parts = list(filter(_has_visible_text, parts))
         if not parts:
-            self._skip(log_records.HARNESS)
+            self._skip(HARNESS)
         for number, part in enumerate(parts, start=1):
             yield Turn(
                 ids=[_clean_id(message_id) for message_id in message.ids],
@@ -151,56 +152,6 @@ class LogReader:
         start = max(0, offset - _CHECKSUM_BYTES)
         self._file.seek(start)
         return hashlib.sha256(self._file.read(offset - start)).hexdigest()[:16]
-
-
-def read_recorded_folder(path: Path) -> str:
-    """Return the folder that a log was recorded in, or "" if its first records do not say."""
-    conversation = LoggedConversation()
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        for line in islice(read_lines(file, 0), _HEAD_LINES):
-            conversation.read_record(line.record or {})
-            if conversation.folder:
-                break
-    return conversation.folder
-
-
-def default_log_folders() -> tuple[Path, Path]:
-    """Return the folders in which Claude Code and Codex keep their logs."""
-    claude = locations.locate_claude_folder()
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    return claude / "projects", codex
-
-
-def find_default_logs() -> list[Path]:
-    """Return every log in the default folders, the oldest first."""
-    claude, codex = default_log_folders()
-    paths = chain(
-        claude.glob("*/*.jsonl"),
-        _glob_logs(codex / "sessions"),
-        _glob_logs(codex / "archived_sessions"),
-    )
-    return _sort_oldest_first(paths)
-
-
-def find_logs_under(folder: Path) -> list[Path]:
-    """Return every log and chat export under a folder, the oldest first."""
-    return _sort_oldest_first(chain(_glob_logs(folder), folder.rglob(chat_exports.EXPORT_NAME)))
-
-
-def _glob_logs(folder: Path) -> Iterator[Path]:
-    """Compressed logs cannot be read. They are listed so that the user is told to unpack them."""
-    return chain(folder.rglob("*.jsonl"), folder.rglob("*.jsonl.zst"))
-
-
-def _sort_oldest_first(paths: Iterable[Path]) -> list[Path]:
-    """Put originals before their forks, which may have lost the turns' own times."""
-
-    def age(path: Path) -> tuple[float, str]:
-        # The name of a Codex log holds the time when it began.
-        modified = 0 if path.name.startswith("rollout-") else path.stat().st_mtime
-        return modified, path.name
-
-    return sorted((path for path in paths if path.is_file()), key=age)
 
 
 def _parse_time(timestamp: str | None) -> str | None:

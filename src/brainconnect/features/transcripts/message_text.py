@@ -35,7 +35,7 @@ _WRAPPERS = "|".join(
         ide_diagnostics task-notification teammate-message persisted-output tick
         environment_context user_instructions user_shell_command turn_aborted skill
         subagent_notification hook_prompt oai-mem-citation recommended_plugins plugins_instructions
-        apps_instructions skills_instructions""".split(),
+        apps_instructions skills_instructions hook_context""".split(),
     ]
 )
 _OPENING_TAG = re.compile(rf"<({_WRAPPERS})(?: [^<>\n]{{0,200}})?>")

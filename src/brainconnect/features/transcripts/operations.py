@@ -27,7 +27,7 @@ def ingest_sessions(
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> SessionsRead:
-    """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
+    """Read coding agents' logs: a file, a folder, or else this repository's.
 
     Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
     log goes to the scope of the repository that it was recorded in, and an export of ChatGPT or

@@ -8,7 +8,6 @@ worker that is killed and a ledger that cannot be reached.
 import json
 import sys
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from brainconnect.core.model.errors import BrainError, NotFound
 from brainconnect.core.operations.session import Session
 from brainconnect.core.system.background import BackgroundWorker
 from brainconnect.features.hooks import spool
+from brainconnect.features.transcripts.log_files import stat_log
 from brainconnect.features.transcripts.operations import follow_session
 from brainconnect.features.transcripts.records import SessionsRead
 
@@ -62,11 +62,9 @@ def _run_job(session: Session, job_file: Path, job: dict[str, Any]) -> bool:
     log = Path(job["log"])
     receipt_file = job_file.with_suffix(".read")
     receipt = _read_json(receipt_file)
-    state = None
-    with suppress(OSError):
-        stat = log.stat()
-        state = [job["at"], stat.st_size, stat.st_mtime_ns]
-    if state is None or state == receipt.get("state"):
+    stats = stat_log(log)
+    state = [job["at"], *stats]
+    if not stats or state == receipt.get("state"):
         # The log is gone or fully read. Read the job again, in case a hook has just renewed it.
         if time.time() - job["at"] > _KEPT_SECONDS and _read_json(job_file) == job:
             job_file.unlink()
