@@ -74,7 +74,7 @@ class SourceSettings:
     )
     bookmarks: tuple[Path, ...] = setting(
         (),
-        "Chrome's Bookmarks or Firefox's places.sqlite files, and the folder in them to read.",
+        "Chrome's Bookmarks, Firefox's places.sqlite or HTML exports, and the folder to read.",
         convert=converters.to_paths,
     )
     bookmark_folder: str = setting("wiki")

@@ -1,6 +1,7 @@
 """Reading browsers' bookmarks."""
 
 import json
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -82,3 +83,104 @@ def test_a_missing_folder_or_file_is_refused(chrome):
 def test_another_kind_of_file_is_refused(content):
     with pytest.raises(InvalidRequest, match="neither Chrome's"):
         read_bookmarks(write("Bookmarks", content), "wiki")
+
+
+@pytest.mark.parametrize("named", ["Bookmarks", "AccountBookmarks"])
+def test_either_of_chromes_files_stands_for_both(named):
+    def save(name, *children):
+        return write(f"Default/{name}", json.dumps({"roots": {"other": folder("", *children)}}))
+
+    file = save("AccountBookmarks", folder("Wiki", TWO)).with_name(named)
+    assert read_bookmarks(file, "wiki") == [TWO]
+    save("Bookmarks")
+    assert read_bookmarks(file, "wiki") == [TWO]
+    save("Bookmarks", folder("Wiki", ONE, TWO))
+    assert read_bookmarks(file, "wiki") == [ONE, TWO]
+    write("Default/AccountBookmarks", "{")
+    with pytest.raises(InvalidRequest, match="AccountBookmarks is damaged"):
+        read_bookmarks(file, "wiki")
+
+
+EXPORTS = {
+    "Chrome": """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<!-- A comment. -->
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks</H1>
+<DL><p>
+    <DT><H3 ADD_DATE="1" LAST_MODIFIED="0" PERSONAL_TOOLBAR_FOLDER="true">Bookmarks bar</H3>
+    <DL><p>
+        <DT><H3 ADD_DATE="1">R&amp;D</H3>
+        <DL><p>
+            <DT><H3 ADD_DATE="1">Deep</H3>
+            <DL><p>
+                <DT><A HREF="https://a.example/" ICON="data:image/png;base64,AA==">Één</A>
+            </DL><p>
+            <DT><A HREF="javascript:if(a>b)go(&quot;</DL>&quot;)">Tool</A>
+            <DT><A HREF="https://b.example/?a=1&copy=2&region=3&timestamp=4">Q&amp;A &lt;1&gt;</A>
+        </DL><p>
+        <DT><A HREF="https://c.example/">R&amp;D</A>
+    </DL><p>
+</DL><p>
+""",
+    "Firefox": """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'self'; script-src 'none'"></meta>
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks Menu</H1>
+
+<DL><p>
+    <DT><H3 ADD_DATE="1">R&amp;D</H3>
+    <DD>What the folder is for
+    <DL><p>
+        <DT><A HREF="place:sort=8&maxResults=10">Most Visited</A>
+        <HR>        <DT><A HREF="https://a.example/" TAGS="x,y">Één</A>
+        <DD>What the page is for
+        <DT><A HREF="https://b.example/?a=1&copy=2&region=3&timestamp=4">Q&amp;A &lt;1&gt;</A>
+    </DL><p>
+    <DT><H3 ADD_DATE="1" UNFILED_BOOKMARKS_FOLDER="true">Other Bookmarks</H3>
+    <DL><p>
+        <DT><A HREF="https://c.example/">R&amp;D</A>
+    </DL><p>
+</DL>
+""",
+    "Safari": """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+\t<HTML>
+\t<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+\t<Title>Bookmarks</Title>
+\t<H1>Bookmarks</H1>
+\t<DT><H3 FOLDED>Bookmarks Menu</H3>
+\t<DL><p>
+\t</DL><p>
+\t<DT><H3 FOLDED>R&amp;D</H3>
+\t<DL><p>
+\t\t<DT><A HREF="https://a.example/">Één</A>
+\t\t<DT><A HREF="https://b.example/?a=1&amp;copy=2&amp;region=3&amp;timestamp=4">Q&amp;A &lt;1></A>
+\t</DL><p>
+\t<DT><A HREF="https://c.example/">R&amp;D</A>
+</HTML>
+""",
+}
+WITH_QUERY = BrowserBookmark("https://b.example/?a=1&copy=2&region=3&timestamp=4", "Q&A <1>")
+
+
+@pytest.mark.parametrize("browser", EXPORTS)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_an_html_export_is_read_as_each_browser_writes_it(browser, encoding, newline):
+    file = Path("bookmarks.html")
+    file.write_text(EXPORTS[browser], encoding=encoding, newline=newline)
+    assert read_bookmarks(file, "r&d") == [ONE, WITH_QUERY]
+
+
+def test_firefoxs_exported_menu_does_not_hold_its_other_folders():
+    file = write("bookmarks.html", EXPORTS["Firefox"])
+    assert read_bookmarks(file, "Bookmarks Menu") == [ONE, WITH_QUERY]
+    assert read_bookmarks(file, "Other Bookmarks") == [("https://c.example/", "R&D")]
+
+
+def test_safaris_archive_is_to_be_unpacked():
+    with zipfile.ZipFile("export.zip", "w") as archive:
+        archive.writestr("Bookmarks.html", EXPORTS["Safari"])
+    with pytest.raises(InvalidRequest, match="unpack it"):
+        read_bookmarks(Path("export.zip"), "R&D")

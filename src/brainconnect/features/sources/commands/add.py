@@ -81,7 +81,7 @@ def drop_command(no_move: bool, as_json: bool) -> None:
 
 @group("bookmarks", "brainconnect bookmarks sync")
 def bookmarks() -> None:
-    """Add the pages in a Chrome or Firefox bookmark folder."""
+    """Add the pages in a folder of a browser's bookmarks."""
 
 
 @bookmarks.subcommand("sync", "brainconnect bookmarks sync")
