@@ -44,9 +44,9 @@ def answering_others(host: Session) -> AbstractContextManager[None]:
     """Answer this user's hooks and commands for the length of the block.
 
     A remote ledger has its model elsewhere. A read-only server could not queue a stale fact for a
-    re-check, as the caller would.
+    re-check, as the caller would, and a write-only one is not to read.
     """
-    if host.remote or not host.actor.may("propose"):
+    if host.remote or not (host.actor.may("propose") and host.actor.may("read")):
         return nullcontext()
     return channel.listening(host.settings.home, partial(_answer, host))
 

@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from brainconnect import __version__
+from brainconnect.cli.other_spellings import to_our_spelling
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.terminal.command import Group, command, home_option
@@ -149,6 +150,8 @@ class _LazyGroup(Group):
         # `brainconnect /PATH` is short for `brainconnect api /PATH`.
         if arguments[0].startswith("/"):
             arguments = ["api", *arguments]
+        if not context.resilient_parsing:  # It is not tab completion.
+            arguments = to_our_spelling(self, arguments)
         return super().resolve_command(context, arguments)
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:

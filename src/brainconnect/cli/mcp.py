@@ -24,6 +24,8 @@ from brainconnect.features.setup import launch
 from brainconnect.mcp.openings import Opening
 from brainconnect.mcp.pipes import ClientPipes
 
+_FLAG_OF_ROLE = {"readonly": "--read-only", "contributor": "--write-only", "reviewer": "--review"}
+
 
 @click.group(epilog="Example: brainconnect mcp info")
 def mcp_group() -> None:
@@ -33,13 +35,14 @@ def mcp_group() -> None:
 def _mode_options(function: Callable[..., None]) -> Callable[..., None]:
     """Add the options that choose which tools are offered."""
     read_only = click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
+    write_only = click.option("--write-only", is_flag=True, help="Offer only brain_capture.")
     review = click.option(
         "--review",
         is_flag=True,
         help="Also offer promote and reject: the client is then a reviewer.",
     )
     toolset = toolset_option("brainconnect", "All our tools (full), or another product's.")
-    return read_only(review(toolset(function)))
+    return read_only(write_only(review(toolset(function))))
 
 
 def _path_option(name: str, metavar: str, help: str) -> Callable[[F], F]:
@@ -53,6 +56,7 @@ def _path_option(name: str, metavar: str, help: str) -> Callable[[F], F]:
 @_path_option("--workspace", "DIR", "Take the default scope from this folder, if it exists.")
 def serve_command(
     read_only: bool,
+    write_only: bool,
     review: bool,
     toolset: Toolset,
     token_file: Path | None,
@@ -64,7 +68,7 @@ def serve_command(
 
     An MCP client runs this.
     """
-    _check_mode(read_only, review, toolset)
+    role = _choose_role(read_only, write_only, review, toolset)
     _apply_plugin_options()
     for name, file in ((launch.TOKEN, token_file), (launch.DATABASE, db_file)):
         if file:
@@ -73,22 +77,22 @@ def serve_command(
     # With no folder open, a client passes its `${workspaceFolder}` variable unexpanded.
     if workspace and workspace.expanduser().is_dir():
         os.chdir(workspace.expanduser())
-    role: Role = "agent"
-    if review:
-        role = "reviewer"
-    elif read_only or settings.mcp_read_only:
+    if role == "contributor" and settings.mcp_read_only:
+        raise InvalidRequest("[mcp] read_only leaves --write-only no tool; remove one of the two.")
+    if role == "agent" and settings.mcp_read_only:
         role = "readonly"
     _serve(settings, role, toolset)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")
 @_mode_options
-def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
+def info_command(
+    read_only: bool, write_only: bool, review: bool, toolset: Toolset, as_json: bool
+) -> None:
     """Print the entry to paste into an MCP client's configuration."""
     remote = config.load_remote(None, None, None, allow_http=False)
     server_launch = launch.make_portable_launch(get_chosen_home(), remote)
-    _check_mode(read_only, review, toolset)
-    flags = _format_mode_flags(read_only, review, toolset)
+    flags = _format_mode_flags(_choose_role(read_only, write_only, review, toolset), toolset)
     server: dict[str, object] = {
         "command": server_launch.program[0],
         "args": [*server_launch.server_arguments(), *flags],
@@ -124,29 +128,34 @@ def _serve(settings: Settings, role: Role, toolset: Toolset) -> NoReturn:
         from brainconnect.brain import Brain
         from brainconnect.cli.answering import answering_others
         from brainconnect.compat.registry import load_toolset
+        from brainconnect.mcp.capture_only import load_capture_only
         from brainconnect.mcp.server import serve_stdio
 
+    load = load_capture_only if role == "contributor" else load_toolset
     with set_interface("mcp", Brain(settings.home, role=role)) as brain, answering_others(brain):
-        serve_stdio(brain, toolset, load_toolset, pipes)
+        serve_stdio(brain, toolset, load, pipes)
     sys.stderr.flush()
     # The client is gone. Do not wait for a model that is still loading, or unwind around it.
     os._exit(0)
 
 
-def _check_mode(read_only: bool, review: bool, toolset: Toolset) -> None:
+def _choose_role(read_only: bool, write_only: bool, review: bool, toolset: Toolset) -> Role:
+    """Return the role that the flags ask for, or refuse flags that do not go together."""
     if review and toolset in PROPOSE_ONLY_TOOLSETS:
         raise click.UsageError(f"The {toolset} tools only propose; leave out --review.")
-    if read_only and review:
-        raise click.UsageError("--read-only and --review cannot be combined; choose one.")
+    if write_only and toolset != "brainconnect":
+        raise click.UsageError("--write-only offers only brain_capture; leave out --toolset.")
+    asked: dict[Role, bool] = {"readonly": read_only, "contributor": write_only, "reviewer": review}
+    roles = [role for role, is_asked in asked.items() if is_asked]
+    if len(roles) > 1:
+        flags = " and ".join(_FLAG_OF_ROLE[role] for role in roles)
+        raise click.UsageError(f"{flags} cannot be combined; choose one.")
+    return roles[0] if roles else "agent"
 
 
-def _format_mode_flags(read_only: bool, review: bool, toolset: Toolset) -> list[str]:
+def _format_mode_flags(role: Role, toolset: Toolset) -> list[str]:
     """Return the flags that make `mcp serve` run in this mode."""
-    flags = []
-    if read_only:
-        flags.append("--read-only")
-    if review:
-        flags.append("--review")
+    flags = [_FLAG_OF_ROLE[role]] if role in _FLAG_OF_ROLE else []
     if toolset != "brainconnect":
         flags += ["--toolset", toolset]
     return flags
