@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-firefox test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
+.PHONY: demo test test-thorough test-firefox test-frameworks test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -28,6 +28,11 @@ test-thorough: | $(UV)
 test-firefox: | $(UV)
 	FIREFOX=/usr/bin/firefox-esr FULL=1 $(RUN) --with 'playwright==1.60.*' \
 		python -m pytest $(or $(ONLY),tests/server/test_page_hosting.py)
+
+# The four agent frameworks with scripted models, in an environment of their own.
+test-frameworks: | $(UV)
+	UV_PROJECT_ENVIRONMENT=.tools/frameworks OTEL_SDK_DISABLED=true LANGSMITH_TRACING=false \
+		$(IN_MEMORY) $(RUN) --group frameworks pytest -q tests/integrations/check_*.py
 
 # Measuring writes files and loads modules, which the two tests that are left out forbid.
 coverage: export COVERAGE_FILE = $(CURDIR)/.tools/coverage/data

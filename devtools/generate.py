@@ -1,7 +1,7 @@
 """Writes the files that follow from the declared operations and tools: python -m devtools.generate
 
-`brain.py` and `exports.py` are plain tables that editors and type checkers read, and
-`mcp/openings.json` lets `mcp serve` answer early. A test fails when one is stale.
+`brain.py`, `async_brain.py` and `exports.py` are plain tables that editors and type checkers read,
+and `mcp/openings.json` lets `mcp serve` answer early. A test fails when one is stale.
 """
 
 import ast
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import get_args, get_type_hints
 
 from brainconnect.core.model import errors
+from brainconnect.core.model.agent_tool import AgentTool
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
 from brainconnect.mcp.openings import RECORDING
@@ -21,6 +22,7 @@ PACKAGE = Path(__file__).parent.parent / "src" / "brainconnect"
 _RUFF_SETTINGS = PACKAGE.parents[1] / "pyproject.toml"
 # Public, though no operation's signature names them.
 _ALWAYS_EXPORTED = (
+    AgentTool,
     errors.BackendError,
     errors.BrainError,
     errors.Forbidden,
@@ -45,9 +47,7 @@ def find_operations() -> dict[str, list[Operation]]:
 
 
 def render_brain(operations: dict[str, list[Operation]]) -> str:
-    """Return brain.py. The docstring of `Brain` is written by hand, and is kept."""
-    current = (PACKAGE / "brain.py").read_text(encoding="utf-8")
-    [brain] = [node for node in ast.parse(current).body if isinstance(node, ast.ClassDef)]
+    """Return brain.py."""
     imports, table = [], []
     for module, declared in operations.items():
         package, _, name = module.rpartition(".")
@@ -57,12 +57,37 @@ def render_brain(operations: dict[str, list[Operation]]) -> str:
     lines = [
         '"""`Brain`: a session with each operation as a method. `make generate` writes it."""',
         *imports,
+        "from brainconnect.core.model.agent_tool import AgentTool",
         "from brainconnect.core.operations.session import Session",
         "class Brain(Session):",
-        f"    {ast.get_source_segment(current, brain.body[0])}",
+        *_read_written_by_hand(PACKAGE / "brain.py"),
         *table,
     ]
     return _format("\n".join(lines))
+
+
+def render_async_brain(operations: dict[str, list[Operation]]) -> str:
+    """Return async_brain.py."""
+    table = []
+    for declared in operations.values():
+        table += ["", *(f"    {op.name} = awaitable(Brain.{op.name})" for op in declared)]
+    lines = [
+        '"""`AsyncBrain`: each operation as an `async` method. `make generate` writes it."""',
+        "from brainconnect.async_session import AsyncSession, awaitable",
+        "from brainconnect.brain import Brain",
+        "class AsyncBrain(AsyncSession):",
+        *_read_written_by_hand(PACKAGE / "async_brain.py"),
+        *table,
+    ]
+    return _format("\n".join(lines))
+
+
+def _read_written_by_hand(file: Path) -> list[str]:
+    """Return the docstring and the `def` methods of a generated file's class, which are kept."""
+    source = file.read_text(encoding="utf-8")
+    [table] = [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
+    kept = [node for node in table.body if not isinstance(node, ast.Assign)]
+    return [f"    {ast.get_source_segment(source, node)}" for node in kept]
 
 
 def _alias(module: str) -> str:
@@ -85,7 +110,10 @@ def render_exports(operations: dict[str, list[Operation]]) -> str:
     lines = [
         '"""The names that `brainconnect` exports. `make generate` writes this file."""',
         *(f"from {module} import {name}" for name, module in modules.items()),
-        f"__all__ = {sorted(modules)}",
+        "from typing import TYPE_CHECKING",
+        "# It is slow to import, so `brainconnect` loads it only when it is asked for.",
+        "if TYPE_CHECKING: from brainconnect.async_brain import AsyncBrain",
+        f"__all__ = {sorted([*modules, 'AsyncBrain'])}",
     ]
     return _format("\n".join(lines))
 
@@ -112,6 +140,7 @@ def render_files() -> dict[Path, str]:
     operations = find_operations()
     return {
         PACKAGE / "brain.py": render_brain(operations),
+        PACKAGE / "async_brain.py": render_async_brain(operations),
         PACKAGE / "exports.py": render_exports(operations),
         RECORDING: render_openings(),
     }

@@ -1,5 +1,6 @@
 """`Brain`: a session with each operation as a method. `make generate` writes it."""
 
+from brainconnect.core.model.agent_tool import AgentTool
 from brainconnect.core.operations import anchors as core_anchors
 from brainconnect.core.operations import identity as core_identity
 from brainconnect.core.operations import listing as core_listing
@@ -65,6 +66,15 @@ class Brain(Session):
     `role` can only lower a token's rights. Through a server, acting as `user:NAME` makes the author
     TOKEN/NAME. Set `working_folder` to have anchors and code paths start in another folder.
     """
+
+    def tools(self) -> list[AgentTool[str]]:
+        """Return an agent's tools as plain functions, each with its JSON schema in `.schema`.
+
+        They have at most an agent's rights. Those of a user's view stay in that user's memory.
+        """
+        from brainconnect.mcp.functions import make_functions  # Slow: the MCP SDK.
+
+        return make_functions(self)
 
     anchors_of = core_anchors.anchors_of
     report_sightings = core_anchors.report_sightings

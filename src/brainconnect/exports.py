@@ -1,7 +1,10 @@
 """The names that `brainconnect` exports. `make generate` writes this file."""
 
+from typing import TYPE_CHECKING
+
 from brainconnect.brain import Brain
 from brainconnect.core.model.access import Identity, Status, Token
+from brainconnect.core.model.agent_tool import AgentTool
 from brainconnect.core.model.anchors import Anchor, AnchorDetail, Anchored, Sighting
 from brainconnect.core.model.document import PassageHit
 from brainconnect.core.model.errors import (
@@ -210,15 +213,20 @@ from brainconnect.features.wiki.records import (
 )
 from brainconnect.features.wishes.records import ProposedWish
 
+# It is slow to import, so `brainconnect` loads it only when it is asked for.
+if TYPE_CHECKING:
+    from brainconnect.async_brain import AsyncBrain
 __all__ = [
     "Added",
     "AddedDocument",
     "Advice",
+    "AgentTool",
     "Anchor",
     "AnchorDetail",
     "Anchored",
     "Answer",
     "Asked",
+    "AsyncBrain",
     "BackedUp",
     "BackendError",
     "Bookmark",

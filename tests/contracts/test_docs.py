@@ -20,6 +20,8 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 # Its examples need the feature that it adds, so test_new_feature.py runs them.
 CONTRIBUTING = DOCS / "contributing.md"
+# `make test-frameworks` runs its examples.
+FRAMEWORKS = DOCS / "frameworks.md"
 PROGRAMS = {"brainconnect": main.brainconnect, "brainconnect-librarian": librarian}
 
 # Every `console` block runs. So do the `sh` blocks under these headings, in the page's order.
@@ -40,7 +42,7 @@ def blocks_in(language):
         pytest.param(block.text, id=f"{path.name}#{block.anchor}")
         for path, page in READ.items()
         for block in page.blocks
-        if block.language == language and not block.file
+        if block.language == language and not block.file and path != FRAMEWORKS
     ]
 
 

@@ -110,7 +110,7 @@ def some_arguments(name):
 
 def test_every_public_method_is_a_declared_operation():
     methods = {name for name, _ in inspect.getmembers(Brain, inspect.isfunction) if name[0] != "_"}
-    assert methods - set(OPERATIONS) == {"close", "warm_up", "for_user"}
+    assert methods - set(OPERATIONS) == {"close", "warm_up", "for_user", "tools"}
     assert set(ALLOWED) == set(ROLES)
 
 

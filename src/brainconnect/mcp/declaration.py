@@ -54,6 +54,8 @@ def to_tool_result(payload: dict[str, Any]) -> CallToolResult:
 
 def find_client_name(caller: Caller, context: Context) -> str:
     """Return the name to credit: from the request, else from the MCP handshake, else "mcp"."""
+    if caller.name:
+        return caller.name[:40]
     handshake = context.session.client_params
     announced = handshake.client_info.name if handshake else ""
-    return (caller.name or announced or "mcp")[:40]
+    return (announced or "mcp")[:40]

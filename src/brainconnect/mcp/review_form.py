@@ -113,9 +113,11 @@ class ReviewForms:
 
     def resume(self, person: Brain | None, context: Context) -> Captured | None:
         """Carry out the answer that a call brings, or return None if it answers no form of ours."""
+        if person is None:
+            return None
         for key, answer in (context.input_responses or {}).items():
             form = self._unanswered.pop(key, None)
-            if person and form and isinstance(answer, ElicitResult):
+            if form and isinstance(answer, ElicitResult):
                 return self._carry_out(person, form, answer)
         return None
 

@@ -1,0 +1,88 @@
+import importlib
+import json
+import sys
+
+import pytest
+from support import SIXTY, SQLITE, THIRTY, store
+
+from brainconnect import Brain
+
+
+def by_name(brain):
+    """Return the tools without the prefix of their names, each with its reply decoded."""
+    return {
+        tool.__name__.removeprefix("brain_"): lambda *args, tool=tool, **kwargs: json.loads(
+            tool(*args, **kwargs)
+        )
+        for tool in brain.tools()
+    }
+
+
+@SQLITE
+def test_each_schema_is_strict_and_names_nothing_that_needs_a_checkout(brain):
+    assert list(by_name(brain)) == ["recall", "history", "capture", "feedback", "lane"]
+    for tool in brain.tools():
+        parameters = tool.schema["parameters"]
+        assert parameters["required"] == list(parameters["properties"])
+        assert parameters["additionalProperties"] is False
+        assert not {"file", "anchor", "ask", "context"} & set(parameters["properties"])
+        assert tool.schema["description"] == tool.__doc__
+        assert not any(word in json.dumps(tool.schema) for word in ("$ref", '"default"', "a form"))
+    with Brain(role="readonly") as reader:
+        assert list(by_name(reader)) == ["recall", "history"]
+
+
+@SQLITE
+def test_a_reply_is_that_of_the_mcp_tool_and_null_stands_for_no_value(brain, tools_of):
+    store(brain, THIRTY)
+    nulls = dict.fromkeys(brain.tools()[0].schema["parameters"]["properties"])
+    client = tools_of("brainconnect", "bot")
+    over_mcp = client.call("brain_recall", query="timeout", scopes=["global"])
+    assert by_name(brain)["recall"](**nulls | {"query": "timeout"}) == over_mcp
+    assert over_mcp["items"][0]["text"] == THIRTY
+
+
+@pytest.mark.ledgers("sqlite", "server")
+def test_an_admins_tools_see_only_what_an_agent_would(brain):
+    with Brain(scope="user:carol") as carol:
+        store(carol, THIRTY)
+        carol.capture(SIXTY, scopes="global")
+    tools = by_name(brain)
+    assert tools["recall"]("timeout", scopes=["user:carol"])["code"] == "forbidden"
+    assert tools["recall"]("timeout", include_pending=True)["items"] == []
+    assert brain.recall("timeout", scopes="user:carol", include_pending=True).items[1]
+
+
+@pytest.mark.ledgers("sqlite", "postgres", "server")
+def test_a_users_tools_stay_in_that_users_memory(brain):
+    shared = store(brain, "The shop opens at nine.")
+    alice, bob = by_name(brain.for_user("alice")), by_name(brain.for_user("bob"))
+    assert alice["capture"](THIRTY)["status"] == "pending"
+    assert "code" not in alice["lane"]("note", "trip", "Booked the train.")
+    assert "Unknown argument 'scopes'" in alice["capture"](SIXTY, scopes=["global"])["error"]
+    assert alice["capture"]("The shop opens at ten.", replaces=shared)["code"] == "forbidden"
+    assert alice["feedback"]("wrong", shared)["code"] == "forbidden"
+    [item] = alice["recall"]("timeout", include_pending=True)["items"]
+    assert (item["text"], item["trusted"]) == (THIRTY, False)
+    assert bob["recall"]("timeout", include_pending=True)["items"] == []
+    assert [len(user["lane"]("list")["lanes"]) for user in (alice, bob)] == [1, 0]
+    assert brain.pending() == []
+
+
+@SQLITE
+def test_a_bad_argument_gets_a_reply_that_says_what_to_change(brain):
+    tools = by_name(brain)
+    assert "k must be a whole number" in tools["recall"]("timeout", k="few")["error"]
+    assert "use query" in tools["recall"](q="timeout")["error"]
+    assert "text must be given" in tools["capture"]()["error"]
+    assert "preference" in tools["capture"](THIRTY, kind="wish")["error"]
+
+
+@pytest.mark.parametrize(
+    ("module", "needs", "package"),
+    [("adk", "google.adk", "google-adk")],
+)
+def test_a_missing_framework_is_named(module, needs, package, monkeypatch):
+    monkeypatch.setitem(sys.modules, needs, None)
+    with pytest.raises(ImportError, match=f"pip install.* {package}`"):
+        importlib.import_module(f"brainconnect.integrations.{module}")
