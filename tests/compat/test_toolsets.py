@@ -33,6 +33,8 @@ def every_call(toolset, text, ref):
     named |= {"entries": [{"table": "thoughts", "id": ref, "tier": "cold"}], "dry_run": False}
     named |= {"decision": "replace", "event_type": "fact", "action": "demote", "session_key": "k"}
     named |= {"create_if_missing": True, "relation": "USES"}
+    named |= {"kind": "task_state", "from_id": ref, "to_id": 2, "event_id": ref}
+    named |= {"turns": [{"turn_uuid": "u", "turn_index": 0, "role": "user", "content": text}]}
     for tool, definition in toolset.tools.items():
         given = {
             name: named.get(name, "all" if name == "mode" else text)

@@ -19,6 +19,9 @@ from brainconnect.mcp.caller import GetCaller
 from brainconnect.mcp.declaration import ADDS, DECIDES, READS, Tool, find_client_name
 from brainconnect.mcp.toolsets import LoadedToolset, ToolsetRegistry, load_own_toolset
 
+# The toolsets whose clients fail unless `initialize` is answered with a session id.
+SESSION_ID_TOOLSETS: tuple[Toolset, ...] = ("open-brain",)
+
 
 def load_toolset(
     toolset: Toolset, caller: GetCaller, recall_k: int, *, with_files: bool

@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache, partial
 
@@ -14,13 +14,14 @@ from starlette.responses import Response
 from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
+from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.mcp.toolsets import ToolsetRegistry
 from brainconnect.server import mcp_route, page, refusals
 from brainconnect.server.middleware import AllowedHosts, RequestContext, RequestGuard
 from brainconnect.server.openapi import describe_api
-from brainconnect.server.probes import Probes
-from brainconnect.server.routes import JsonRoute, build_v1_routes
+from brainconnect.server.probes import Probes, refuse_health
+from brainconnect.server.routes import ForeignRoute, JsonRoute, build_v1_routes
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 _SYNC_POLL_SECONDS = 1.0
@@ -35,13 +36,15 @@ def build_app(
     launch_tokens: Sequence[LaunchToken],
     *,
     extra_routes: Sequence[JsonRoute],
+    foreign_routes: Sequence[ForeignRoute],
     toolsets: ToolsetRegistry,
+    session_id_toolsets: Collection[Toolset],
 ) -> Starlette:
     """Return the application. The caller supplies other products' routes and toolsets."""
     auth = TokenAuth(settings, launch_tokens)
     allowed_names = (*settings.server.allowed_hosts, settings.server.public_url)
     guard = RequestGuard(auth, AllowedHosts(bound_to, allowed_names), settings.server.rate_limit)
-    mcp = mcp_route.McpRoute(guard, settings, toolsets)
+    mcp = mcp_route.McpRoute(guard, settings, toolsets, session_id_toolsets)
     probes = Probes(guard)
     routes = (*extra_routes, *build_v1_routes())
 
@@ -75,8 +78,12 @@ def build_app(
     for route in routes:
         endpoint = guard.wrap_handler(route.operation.name, route.build_handler(guard))
         add(route.path, endpoint, [route.method])
+    for foreign in foreign_routes:
+        handle = partial(foreign.handle, guard)
+        endpoint = guard.wrap_handler(foreign.operation, handle, refuse=foreign.refuse)
+        add(foreign.path, endpoint, [foreign.method])
     add("/wake", guard.wrap_handler("wake", probes.wake), ["POST"])
-    add("/health", guard.wrap_handler("/health", probes.health), ["GET"])
+    add("/health", guard.wrap_handler("/health", probes.health, refuse=refuse_health), ["GET"])
     add("/metrics", guard.wrap_handler("/metrics", probes.metrics), ["GET"])
     add("/openapi.json", guard.wrap_handler("/openapi.json", openapi), ["GET"])
     wrap_mcp = partial(guard.wrap_handler, "/mcp", mcp.handle, via="mcp-http")

@@ -1,10 +1,12 @@
 """MCP over Streamable HTTP. It keeps no session, so any worker can answer any request."""
 
+from collections.abc import Collection
 from contextvars import ContextVar
 from functools import cache, partial
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import MutableHeaders
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
@@ -19,6 +21,8 @@ from brainconnect.server.middleware import RequestContext, RequestGuard, read_be
 
 PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
+# For clients that fail without a session id. It names nothing, and is never checked.
+_SESSION_ID = "stateless"
 
 # The MCP server is shared, so its tools find the current request's caller and threads here.
 _CALLER: ContextVar[Caller] = ContextVar("caller")
@@ -28,10 +32,17 @@ _IN_THREAD: ContextVar[RunInThread] = ContextVar("in_thread")
 class McpRoute:
     """Answers `/mcp` with the toolset that the caller's token names, or the server's default."""
 
-    def __init__(self, guard: RequestGuard, settings: Settings, toolsets: ToolsetRegistry) -> None:
+    def __init__(
+        self,
+        guard: RequestGuard,
+        settings: Settings,
+        toolsets: ToolsetRegistry,
+        session_id_toolsets: Collection[Toolset],
+    ) -> None:
         self._guard = guard
         self._settings = settings
         self._toolsets = toolsets
+        self._session_id_toolsets = session_id_toolsets
         self._servers: dict[Toolset, MCPServer] = {}
 
     async def warm_up(self) -> None:
@@ -47,6 +58,9 @@ class McpRoute:
         actor = self._toolsets.limit_actor(toolset, actor)
         brain = self._guard.authorize(context, actor)
         body = await self._guard.read_body(context)
+        gives_session_id = toolset in self._session_id_toolsets
+        if request.method == "DELETE" and gives_session_id:
+            return Response(status_code=204)
         if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
         name = path_params.get("name") or self._toolsets.read_agent_name(
@@ -60,7 +74,12 @@ class McpRoute:
         _IN_THREAD.set(self._guard.run_in_thread)
         # The real path is hidden from the SDK, so that it cannot log a token.
         scope = {**request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
-        return await _pass_to_sdk(await self._get_server(toolset), scope, body, request.receive)
+        # In HTTP, no Accept header means that any reply will do, but the SDK would refuse it.
+        MutableHeaders(scope=scope).setdefault("accept", "application/json, text/event-stream")
+        response = await _pass_to_sdk(await self._get_server(toolset), scope, body, request.receive)
+        if gives_session_id:
+            response.headers["Mcp-Session-Id"] = _SESSION_ID
+        return response
 
     async def _get_server(self, toolset: Toolset) -> MCPServer:
         if toolset not in self._servers:

@@ -196,12 +196,15 @@ class RequestGuard:
         """Return a `Brain` with the rights of the request's token."""
         return self.authorize(context, await self.identify(context, secret))
 
-    def authorize(self, context: RequestContext, actor: Actor) -> Brain:
-        """Count the request against the rate limit, and return a `Brain` that acts as `actor`."""
+    def authorize(self, context: RequestContext, actor: Actor, *, takes_key: bool = True) -> Brain:
+        """Count the request against the rate limit, and return a `Brain` that acts as `actor`.
+
+        With `takes_key` false, an Idempotency-Key is not read.
+        """
         headers = context.request.headers
         self._rate_limiter.take(actor.name)
         # An MCP client's headers are fixed in its settings, and would repeat the key.
-        takes_key = context.via in ("http", "ui")
+        takes_key = takes_key and context.via in ("http", "ui")
 
         def on_call(operation: str, outcome: str, seconds: float) -> None:
             context.reached_operation = True

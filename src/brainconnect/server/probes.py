@@ -11,10 +11,12 @@ from starlette.responses import Response
 from brainconnect import __version__
 from brainconnect.core.model.access import Status
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.errors import BackendError, Unauthenticated
+from brainconnect.core.model.errors import BackendError, BrainError, Unauthenticated
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json, record
+from brainconnect.core.operations import wire
+from brainconnect.server import refusals
 from brainconnect.server.middleware import RequestContext, RequestGuard
 
 # Clients check this as `schema_version`. It numbers the unversioned routes, not the database.
@@ -28,6 +30,10 @@ _ALWAYS_COUNT_UNDER_SECONDS = 0.05
 @record
 class ServerHealth:
     ok: bool
+    # "healthy". A 503 has "degraded" beside its error.
+    status: str
+    database: dict[str, bool]
+    embedding: dict[str, bool]
     service: str
     role: str
     version: str
@@ -91,11 +97,22 @@ class Probes:
         return status
 
 
+def refuse_health(refusal: BrainError) -> Response:
+    """Return the refusal of a health check. In an outage it has a `status` too, for monitors."""
+    if not isinstance(refusal, BackendError):
+        return refusals.to_response(refusal)
+    outage = {"status": "degraded", "database": {"connected": False}}
+    return refusals.to_response(refusal, body=wire.encode_refusal(refusal) | outage)
+
+
 def _describe_health(status: Status) -> ServerHealth:
     promoted = status.ledger["claims_promoted"]
     engine = {"engine": status.safety_engine, "version": status.safety_version}
     return ServerHealth(
         ok=True,
+        status="healthy",
+        database={"connected": True},
+        embedding={"connected": status.semantic},
         service="brainconnect",
         role="trusted memory ledger",
         version=__version__,

@@ -21,8 +21,10 @@ def no_such_route() -> NotFound:
     return NotFound(wire.NO_SUCH_ROUTE)
 
 
-def to_response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
-    """Return a refusal as JSON, with its code's status unless another is given.
+def to_response(
+    refusal: BrainError, status: int | None = None, body: object = None, **headers: str
+) -> Response:
+    """Return a refusal as JSON, with its code's status and our envelope unless others are given.
 
     An underscore in a header's name stands for a hyphen.
     """
@@ -32,4 +34,4 @@ def to_response(refusal: BrainError, status: int | None = None, **headers: str) 
     if status is None:
         status = 413 if isinstance(refusal, TooLarge) else STATUS[refusal.code]
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    return JSONResponse(wire.encode_refusal(refusal), status, headers)
+    return JSONResponse(body or wire.encode_refusal(refusal), status, headers)

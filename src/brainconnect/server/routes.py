@@ -1,7 +1,7 @@
 """A JSON route, and the `/v1` ones, which are made from the operations' declarations."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from brainconnect.brain import Brain
+from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
@@ -53,6 +54,18 @@ class JsonRoute:
 
         text = await guard.run_in_thread(self.operation.effect, work)
         return Response(text, media_type="application/json")
+
+
+@dataclass(frozen=True)
+class ForeignRoute:
+    """A route whose statuses and errors are another product's, and so not in our OpenAPI."""
+
+    method: str
+    path: str
+    # The operation that it is counted and audited under, if it is refused before it calls one.
+    operation: str
+    handle: Callable[[RequestGuard, RequestContext], Awaitable[Response]]
+    refuse: Callable[[BrainError], Response]
 
 
 def build_v1_routes() -> Iterator[JsonRoute]:

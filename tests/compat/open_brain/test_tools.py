@@ -11,9 +11,13 @@ TOOLS = set(
     upsert_repo_fact list_repo_facts upsert_person find_person get_entry resolve_entry update_entry
     archive_entry bulk_archive set_tier bulk_set_tier rate_entry list_recent list_stale
     tier_recommendations find_duplicates curate_entries tier_lane promote_entry promote_shared
-    demote_entry scan_namespace access_report get_stats list_namespaces get_contract""".split()
+    demote_entry scan_namespace access_report get_stats list_namespaces get_contract
+    agent_context_pack agent_reflex_pointers working_set_append recovery_wal_append
+    recovery_wal_mark citation_recall ingest_raw_turn decompose_entry operator_doctor upsert_entity
+    get_entity list_entities archive_entity link_entities unlink_entities adjacent_context
+    hydrate_entities""".split()
 )
-REVIEWING = {"promote_entry", "promote_shared", "demote_entry", "scan_namespace"}
+REVIEWING = {"promote_shared", "demote_entry", "scan_namespace", "operator_doctor"}
 WHERE = {"agent": "ann", "platform": "discord", "server_id": "s", "channel_id": "c"}
 
 
@@ -50,16 +54,16 @@ def repo_fact(commit="abc1234", path="src/net.py", **changes):
 
 @SQLITE
 def test_the_contract_is_what_each_role_is_offered(tools_of, ann, promoter):
-    contract, listed = ann.get_contract(), promoter.listed()
+    contract, listed = ann.get_contract(), tools_of("open-brain", "root", "admin").listed()
     assert set(listed) == set(contract["tool_contracts"]) == TOOLS
     assert set(ann.listed()) == TOOLS - REVIEWING
     for name, tool in contract["tool_contracts"].items():
-        assert tool["input_schema"] == listed[name]["inputSchema"], name
+        assert list(tool["input_schema"]) == list(listed[name]["inputSchema"]["properties"]), name
     for role in ("readonly", "contributor"):
         promised = {k for k, tool in contract["tool_contracts"].items() if role in tool["roles"]}
         assert set(tools_of("open-brain", role, role).listed()) == promised
     assert contract["tool_contracts"]["search_brain"]["output_shape"] == "array"
-    assert contract["schema_hash"] == promoter.get_contract()["schema_hash"]
+    assert contract["tools_hash"] == promoter.get_contract()["tools_hash"]
 
 
 @DIRECTLY
@@ -76,7 +80,7 @@ def test_a_thought_is_its_authors_until_a_promoter_shares_it(tools_of, ann, prom
 
     named = {"table": "thoughts", "id": logged["id"]}
     assert ann.get_entry(**named)["source_refs"] == [{"path": "net.py"}]
-    assert ann.refusal("promote_entry", **named, dry_run=True)["error"] == "auth_denied"
+    assert ann.promote_entry(**named)["status"] == "proposed"
     assert [one["id"] for one in promoter.scan_namespace(namespace="ann")["candidates"]] == [
         named["id"]
     ]
@@ -228,9 +232,8 @@ def test_a_lane_is_resumed_wrapped_and_kept_to_its_scope(brain, tools_of, ann):
 
     ann.lane_upsert(**lane, status="archived", project="", metadata={"a": 1})
     [row] = ann.lane_load(status="archived")["lanes"]
-    assert (row["project"], row["metadata"], row["agent"]) == (None, {"a": 1}, "ann") and row[
-        "ended_at"
-    ]
+    assert (row["project"], row["agent"]) == (None, "ann") and row["ended_at"]
+    assert row["metadata"] == {"server_id": "s", "a": 1}
     assert ann.refusal("append_session_event", **lane, **event)["error"] == "unsupported_operation"
 
 

@@ -8,14 +8,15 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from brainconnect.compat.open_brain import rows
+from brainconnect.compat.open_brain import rows, scratch
 from brainconnect.compat.open_brain.lanes import SCOPE_FIELDS, encode_events, encode_lane
 from brainconnect.compat.open_brain.proposals import encode_repo_fact
+from brainconnect.compat.open_brain.scratch import Conversation
 from brainconnect.compat.toolset import RECORDS_NOTE, get_client_name, mask_arguments
 from brainconnect.core.model import limits
 from brainconnect.core.model.entry import STATEMENT_KINDS
-from brainconnect.core.model.errors import NotFound
-from brainconnect.core.model.listing import Listing
+from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.listing import Listed, Listing
 from brainconnect.core.model.text import parse_choice
 from brainconnect.features.importing.products import open_brain_repo_facts
 from brainconnect.mcp.caller import Caller, Json
@@ -35,18 +36,14 @@ SECTIONS = (
 _ITEMS_PER_SECTION = 8
 # The room that a section's name, its count and its braces take.
 _FRAME_BYTES = 80
-_Name = Annotated[str, Field(min_length=1, max_length=500)]
+# What the model was given already: each has a `citation_id` or a `source_ref`.
+PriorContext = Annotated[list[Json], Field(max_length=200)]
 
 
-class PackIdentity(BaseModel):
-    """The conversation that a pack is for. `session_key` names its lane."""
+class Position(BaseModel):
+    """How many of a query's matches earlier packs have covered."""
 
-    agent: _Name
-    platform: _Name
-    server_id: _Name
-    channel_id: _Name
-    thread_id: _Name | None = None
-    session_key: _Name
+    offset: Annotated[int, Field(ge=0, le=750)]
 
 
 class Budget(BaseModel):
@@ -64,9 +61,11 @@ class PackRequest(BaseModel):
     requested_sections: list[str] | None = None
     include_unreviewed_recovery: bool = False
     budget: Budget = Budget()
+    prior_context: PriorContext = []
+    continue_from: Position = Position(offset=0)
 
 
-def build_context_pack(caller: Caller, identity: PackIdentity, request: PackRequest) -> Json:
+def build_context_pack(caller: Caller, identity: Conversation, request: PackRequest) -> Json:
     """Return the requested sections, filled in the order of `SECTIONS`.
 
     `max_tokens` bounds the sections together, and an item that does not fit is left out whole. Once
@@ -88,7 +87,7 @@ def build_context_pack(caller: Caller, identity: PackIdentity, request: PackRequ
     return {
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
-        "scope": {"namespace": rows.get_own_namespace(caller), **identity.model_dump()},
+        "scope": encode_scope(caller, identity),
         "query": mask_arguments(request.query),
         "sections": builder.sections,
         "warnings": builder.warnings,
@@ -98,16 +97,47 @@ def build_context_pack(caller: Caller, identity: PackIdentity, request: PackRequ
     }
 
 
+def encode_scope(caller: Caller, identity: Conversation) -> Json:
+    """Return whose conversation a reply is for. Clients check it against what they asked."""
+    whose = {"namespace": rows.get_own_namespace(caller), "namespace_source": "authorization"}
+    return whose | mask_arguments(identity.model_dump())
+
+
+def find_new_matches(
+    caller: Caller, query: str, prior_context: list[Json], count: int
+) -> tuple[list[Listed], tuple[str, ...]]:
+    """Return a query's best trusted matches that the model does not have, and any warnings."""
+    given = set()
+    for reference in prior_context:
+        source_ref = reference.get("source_ref")
+        names = [
+            reference.get("citation_id"),
+            source_ref.get("id") if isinstance(source_ref, dict) else source_ref,
+        ]
+        if not any(names):
+            raise InvalidRequest("An item of prior_context names nothing; give its citation_id.")
+        # A citation's id ends in the entry's, after a colon.
+        given |= {str(name).rpartition(":")[2].lower() for name in names if name}
+    listing = rows.list_entries(caller, "", rows.SHARED, query, limit=count + len(prior_context))
+    matches = [
+        entry
+        for entry in listing.entries
+        if entry.trusted
+        and given.isdisjoint((entry.id, rows.encode_uuid(entry.id), entry.external_id))
+    ]
+    return matches[:count], listing.warnings
+
+
 class _PackBuilder:
     """Collects a pack's sections, citations and warnings, and tracks the room that is left."""
 
-    def __init__(self, caller: Caller, identity: PackIdentity, request: PackRequest) -> None:
+    def __init__(self, caller: Caller, identity: Conversation, request: PackRequest) -> None:
         self._caller = caller
         self._identity = identity
         self._request = request
         self._query = (request.query or "").strip()
         self._bytes_left = request.budget.max_tokens * limits.BYTES_PER_TOKEN
-        self._search_result: Listing | None = None
+        self._matches: list[Json] | None = None
         self.sections: Json = {}
         self.citations: list[Json] = []
         self.warnings: dict[str, list[Json]] = {
@@ -120,6 +150,8 @@ class _PackBuilder:
             self._add_lane(name)
             return
         loaders: dict[str, Callable[[], list[Json]]] = {
+            "working_set": lambda: scratch.list_working_set(self._caller, self._identity),
+            "recovery": self._list_recovery,
             "durable_memory": lambda: self._search_memory()[:_ITEMS_PER_SECTION],
             "pointers": self._list_pointers,
             "profile_guidance": lambda: self._list_trusted(tags="preference"),
@@ -127,10 +159,19 @@ class _PackBuilder:
             "repo_facts": self._list_repo_facts,
             "candidate_memory": self._list_proposals,
         }
-        # `working_set` and `recovery` are always empty, since nothing here writes them.
-        items = loaders[name]() if name in loaders else []
-        items = self._take_what_fits(name, items, reserved=_FRAME_BYTES)
+        items = self._take_what_fits(name, loaders[name](), reserved=_FRAME_BYTES)
         self.sections[name] = {"item_count": len(items), "items": items}
+        if name == "durable_memory" and items:
+            matches = self._search_memory()
+            covered = matches.index(items[-1]) + 1
+            if covered < len(matches):
+                offset = self._request.continue_from.offset + covered
+                self.sections[name]["next"] = {"offset": offset}
+
+    def _list_recovery(self) -> list[Json]:
+        if not self._request.include_unreviewed_recovery:
+            return []
+        return scratch.list_open_recovery(self._caller, self._identity)
 
     def _add_lane(self, name: str) -> None:
         """Add the conversation's lane and its latest events, if its scope fields all match."""
@@ -153,14 +194,15 @@ class _PackBuilder:
 
     def _search_memory(self) -> list[Json]:
         """Return the trusted matches for the query. Two sections share the one search."""
-        if self._query and self._search_result is None:
-            self._search_result = rows.list_entries(
-                self._caller, "", rows.SHARED, self._query, limit=2 * _ITEMS_PER_SECTION
+        if self._query and self._matches is None:
+            offset = self._request.continue_from.offset
+            count = offset + 2 * _ITEMS_PER_SECTION
+            matches, warnings = find_new_matches(
+                self._caller, self._query, self._request.prior_context, count
             )
-            self.warnings["memory"] += (
-                {"message": warning} for warning in self._search_result.warnings
-            )
-        return _encode_items(self._search_result, trusted=True) if self._search_result else []
+            self._matches = list(map(_encode_item, matches[offset:]))
+            self.warnings["memory"] += ({"message": warning} for warning in warnings)
+        return self._matches or []
 
     def _list_pointers(self) -> list[Json]:
         """Return the matches that the pack does not hold yet, without their text."""
@@ -218,10 +260,15 @@ class _PackBuilder:
         return kept
 
 
+def _encode_item(entry: Listed) -> Json:
+    source_type = rows.get_source_type(entry)
+    return {**rows.encode_identity(entry), "type": source_type, "content": entry.text}
+
+
 def _encode_items(listing: Listing, *, trusted: bool) -> list[Json]:
     """Return a listing's trusted entries as items, or with `trusted=False` its pending ones."""
     return [
-        {**rows.encode_identity(entry), "type": rows.get_source_type(entry), "content": entry.text}
+        _encode_item(entry)
         for entry in listing.entries
         if (entry.trusted if trusted else entry.status == "pending")
     ]

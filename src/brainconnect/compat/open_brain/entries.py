@@ -11,6 +11,7 @@ from brainconnect.compat.open_brain.rows import (
     TABLES,
     Namespace,
     TableName,
+    TargetNamespace,
     TierName,
 )
 from brainconnect.compat.toolset import (
@@ -100,6 +101,7 @@ def update_entry(
     blockers: _Lines = None,
     next_steps: _Lines = None,
     tags: Names = None,
+    metadata: Json | None = None,
 ) -> Json:
     """Propose an entry's next version, which has a new id. A trusted one stands until review."""
     # Every argument after `id`, except `tags`, is a field of one of the tables.
@@ -206,18 +208,22 @@ def rate_entry(
     }
 
 
-@TOOLS.add("promote", "entries", may_decide=True)
+@TOOLS.add("capture", "entries", may_decide=True)
 def promote_entry(
     caller: Caller,
     table: TableName,
     id: Id,
     reason: str = "",
-    target_namespace: Annotated[str, describe_choices((SHARED,))] = SHARED,
+    target_namespace: TargetNamespace = SHARED,
     dry_run: bool = False,
 ) -> Json:
-    """Make a proposal trusted. Call it only when the person has said so of that very entry."""
-    _require_reviewer(caller)
-    parse_choice(target_namespace, "target_namespace", (SHARED, "collab"))
+    """A reviewer's call makes a proposal trusted; anyone else's leaves it a proposal.
+
+    Call it only when the person has said so of that very entry.
+    """
+    if not caller.may("propose"):
+        raise Forbidden("This token only reads; ask a person to run `brainconnect review`.")
+    rows.require_shared_target(target_namespace)
     # A later version is not followed: only the text that the person saw may be promoted.
     entry = rows.find_in_table(caller, table, id, follow=False)
     origin = {
@@ -229,7 +235,12 @@ def promote_entry(
         "dry_run": dry_run,
     }
     if entry.status == "promoted":
-        return origin | {"status": "duplicate", "id": entry.id, "trusted": entry.trusted}
+        message = f"{entry.id} has been promoted already."
+        outcome = {"id": entry.id, "trusted": entry.trusted, "message": message}
+        return origin | {"status": "duplicate"} | outcome
+    if not caller.may("review"):
+        message = f"{entry.id} is a proposal, and stays untrusted until a reviewer promotes it."
+        return origin | {"status": "proposed", "id": entry.id, "trusted": False, "message": message}
     if dry_run:
         return origin | {"status": "dry_run", "id": entry.id, "trusted": False}
     [promoted] = caller.brain.promote(entry.id, note=reason, reviewer=get_client_name(caller))
@@ -241,6 +252,7 @@ def promote_entry(
     ]
     outcome = {
         "id": promoted.id,
+        "new_id": promoted.id,
         "trusted": promoted.trusted,
         "warnings": [*promoted.warnings, *disputes],
     }
@@ -253,10 +265,11 @@ def promote_shared(
     table: Annotated[str, describe_choices(("thoughts", "decisions"))],
     id: Id,
     reason: str,
-    target_namespace: Annotated[str, describe_choices((SHARED,))] = SHARED,
+    target_namespace: TargetNamespace = SHARED,
     dry_run: bool = True,
 ) -> Json:
     """As promote_entry, for a thought or a decision. It previews unless told not to."""
+    _require_reviewer(caller)
     table = parse_choice(table, "table", ("thoughts", "decisions"))
     if not reason.strip():
         raise InvalidRequest("The reason is empty; say why it should be trusted.")
@@ -267,8 +280,12 @@ def promote_shared(
 def demote_entry(caller: Caller, table: TableName, id: Id) -> Json:
     """Archive a trusted entry."""
     _require_reviewer(caller)
-    return archive_entry(caller, table, _find_promoted(caller, table, id).id) | {
-        "status": "demoted"
+    entry = _find_promoted(caller, table, id)
+    return archive_entry(caller, table, entry.id) | {
+        "status": "demoted",
+        "archived_id": entry.id,
+        "source_id": entry.id,
+        "source_namespace": entry.author,
     }
 
 

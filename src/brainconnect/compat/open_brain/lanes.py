@@ -12,6 +12,7 @@ from brainconnect.compat.open_brain.rows import Namespace, TierName
 from brainconnect.compat.toolset import Names, ToolTable, get_client_name, parse_names
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.private_text import strip_private
 from brainconnect.core.model.tags import make_project_tag, quote_tag
 from brainconnect.core.model.text import parse_choice
 from brainconnect.features.lanes.records import (
@@ -29,6 +30,9 @@ from brainconnect.mcp.caller import Caller, Json
 SCOPE_FIELDS = ("agent", "platform", "server_id", "channel_id", "thread_id")
 _Clearable = Annotated[str | None, EMPTY_CLEARS]
 _Status = Annotated[str, describe_choices(LANE_STATUSES)]
+_ForNewLane = Annotated[str, Field(description="Used only if this call makes the lane.")]
+# The values of an event's `memory_lifecycle_action` that ask for its text to be kept for good.
+_KEEPING_ACTIONS = ("promote", "nominate_shared")
 # Open Brain's name for what became of an event in `tier_lane`, and ours.
 _FATE_NAMES = {
     "graduated": "proposed",
@@ -94,9 +98,13 @@ def append_session_event(
     channel_id: str = "",
     thread_id: str = "",
     namespace: Namespace = "",
+    project: _ForNewLane = "",
+    topic: _ForNewLane = "",
 ) -> Json:
     """Add an event to a lane's journal."""
     own = rows.require_own_namespace(caller, namespace)
+    metadata = metadata or {}
+    action = metadata.get("memory_lifecycle_action")
     extras = {"source": source, "transcript_ref": transcript_ref, "transcript": transcript}
     receipt = caller.brain.add_lane_event(
         session_key,
@@ -105,13 +113,16 @@ def append_session_event(
         importance=importance,
         at=occurred_at or None,
         source_ref=artifact_path or None,
-        metadata=(metadata or {}) | {name: value for name, value in extras.items() if value},
+        metadata=metadata | {name: value for name, value in extras.items() if value},
         pinned=_to_pinned_fields(agent, platform, server_id, channel_id, thread_id),
-        once=True,
+        # Each step in a candidate's life repeats its text.
+        once=action is None,
         create=create_if_missing,
         origin=get_client_name(caller),
     )
-    return {
+    if receipt.is_new and (project or topic):
+        lane_upsert(caller, session_key, project=project or None, topic=topic or None)
+    reply = {
         "event_id": receipt.id,
         "lane_created": receipt.is_new,
         "event_type": event_type.lower(),
@@ -121,6 +132,19 @@ def append_session_event(
         "token_identity": own,
         **_encode_outcome(receipt),
     }
+    asks_to_keep = action in _KEEPING_ACTIONS or metadata.get("share_candidate") is True
+    if asks_to_keep and not receipt.quarantined:
+        is_decision = metadata.get("candidate_type") == "durable_decision"
+        proposal = caller.brain.capture(
+            strip_private(content),
+            kind="decision" if is_decision else "fact",
+            source_ref=receipt.id,
+            origin=get_client_name(caller),
+            own_copy=True,
+        )
+        reply["proposal"] = rows.encode_receipt(proposal, own)
+        reply["message"] = f"{receipt.message} {proposal.message}"
+    return reply
 
 
 @TOOLS.add("lane", "lanes")
@@ -187,7 +211,7 @@ def session_wrap(
         source_ref=format_first_source_ref(source_refs),
         origin=get_client_name(caller),
     )
-    updates_context = not (receipt.repeat or receipt.quarantined)
+    updates_context = not receipt.quarantined
     if updates_context:
         metadata = {"project": project} if project else None
         caller.brain.update_lane(
@@ -311,8 +335,11 @@ def encode_lane(lane: Lane, own: str) -> Json:
         "source": _read_metadata(summary, "platform"),
         "topic": summary.topic,
         "current_context_md": lane.scratchpad.text if lane.scratchpad else None,
+        # Open Brain has no column for `server_id`, so its clients look for that in here.
         "metadata": {
-            key: value for key, value in (summary.metadata or {}).items() if key not in fields
+            key: value
+            for key, value in (summary.metadata or {}).items()
+            if key not in fields or key == "server_id"
         },
         "created_at": summary.started_at,
         "updated_at": summary.updated_at,
@@ -338,6 +365,7 @@ def _encode_event(event: LaneNote) -> Json:
         "metadata": metadata,
         "created_by": event.author,
         "created_at": event.at,
+        "occurred_at": event.at,
     }
 
 

@@ -14,11 +14,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.compat.open_brain.context_pack import (
-    PackIdentity,
     PackRequest,
     build_context_pack,
 )
 from brainconnect.compat.open_brain.rows import SHARED
+from brainconnect.compat.open_brain.scratch import Conversation
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import (
@@ -51,7 +51,7 @@ class _TooLarge(InvalidRequest):
 
 class _Payload(BaseModel):
     operation: Literal["agent_context_pack"]
-    identity: PackIdentity
+    identity: Conversation
     body: PackRequest = PackRequest()
     namespace: str | None = None
 

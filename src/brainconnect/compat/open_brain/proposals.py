@@ -1,5 +1,6 @@
 """Open Brain's thoughts, decisions, sessions, contacts and repository facts."""
 
+import hashlib
 import json
 from typing import Annotated, Any
 
@@ -29,6 +30,8 @@ SourceRefs = list[Json | str] | None
 # These fields of a repository fact are kept in metadata, and not in the text that is reviewed.
 # They are therefore null once the fact is trusted.
 _UNREVIEWED = ("source_system", "confidence")
+# The Python client tags each write with a new key, of no use here: the same text is stored once.
+_IDEMPOTENCY_TAG = "idempotency:"
 
 
 TOOLS = ToolTable()
@@ -114,8 +117,10 @@ def session_save(
     tag_names = parse_names(tags)
     if project.strip():
         tag_names.append(quote_tag(make_project_tag(project)))
-    key = f"{own}/{session_id}" if session_id else None
-    return _upsert_entry(caller, own, text, kind="session", key=key, tags=tag_names)
+    # Without an id, the text names it, so that a summary which is sent twice is stored once.
+    key = f"{own}/{session_id or hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    reply = upsert_entry(caller, own, text, kind="session", key=key, tags=tag_names)
+    return reply | {"session_id": mask_arguments(session_id) or None}
 
 
 @TOOLS.add("entries")
@@ -194,11 +199,13 @@ def find_person(
 
 
 @TOOLS.add("capture", "entries")
-def upsert_repo_fact(caller: Caller, metadata: RepoFact, namespace: Namespace = "") -> Json:
+def upsert_repo_fact(
+    caller: Caller, metadata: RepoFact, namespace: Namespace = "", validation: Json | None = None
+) -> Json:
     """Propose a fact about one place in a repository, or its next version at a later commit."""
     own = rows.require_own_namespace(caller, namespace)
     fact = open_brain_repo_facts.check_fact(metadata.model_dump())
-    return _upsert_entry(
+    reply = upsert_entry(
         caller,
         own,
         open_brain_repo_facts.format_fact(fact),
@@ -209,6 +216,7 @@ def upsert_repo_fact(caller: Caller, metadata: RepoFact, namespace: Namespace = 
         source_ref=fact["source_url"],
         metadata={name: fact[name] for name in _UNREVIEWED},
     )
+    return reply | rows.warn_of_unused(validation=validation)
 
 
 @TOOLS.add("entries")
@@ -262,7 +270,7 @@ def _log_entry(
     receipt = caller.brain.capture(
         text,
         kind=kind,
-        tags=parse_names(tags),
+        tags=[tag for tag in parse_names(tags) if not tag.startswith(_IDEMPOTENCY_TAG)],
         source_ref=format_first_source_ref(source_refs),
         metadata={"source_refs": source_refs} if source_refs else None,
         origin=get_client_name(caller),
@@ -271,8 +279,8 @@ def _log_entry(
     return rows.encode_receipt(receipt, own) | {"source_refs": mask_arguments(source_refs or [])}
 
 
-def _upsert_entry(
-    caller: Caller, own: str, text: str, *, kind: str, key: str | None, **fields: Any
+def upsert_entry(
+    caller: Caller, own: str, text: str, *, kind: str, key: str, **fields: Any
 ) -> Json:
     """Revise the caller's pending entry with this key, or else propose a new one.
 
@@ -285,7 +293,7 @@ def _upsert_entry(
         "scopes": scopes,
         "client": get_lookup_client(caller),
     }
-    earlier = caller.brain.entries(include_pending=True, **lookup).entries if key else ()
+    earlier = caller.brain.entries(include_pending=True, **lookup).entries
     waiting = [entry for entry in earlier if entry.status == "pending" and entry.author == own]
     receipt: Captured
     if waiting:

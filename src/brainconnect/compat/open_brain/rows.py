@@ -4,6 +4,7 @@ A table is a kind of entry. A namespace is one author's own entries, and `shared
 trusted ones.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
@@ -20,6 +21,7 @@ from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing, Tally
 from brainconnect.core.model.near_facts import list_question_lines
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import is_personal
 from brainconnect.core.model.selection import find_owner
@@ -38,6 +40,11 @@ from brainconnect.mcp.arguments import describe_choices
 from brainconnect.mcp.caller import Caller, Json
 
 SHARED = "shared-kb"
+# The tag of a conversation's working set and recovery log, which no search gives.
+SCRATCH_TAG = "scratch"
+# Where a client accepts only a UUID, an entry's number is written as the last part of this one.
+_UUID_START = "00000000-0000-8000-8000-"
+_NUMBER_AS_UUID = re.compile(_UUID_START + "([0-9]{12})")
 _PREVIEW_CHARACTERS = 500
 _LIST_FIELDS = ("alternatives", "key_decisions", "blockers", "next_steps")
 _WARMTH_LEVELS = ("1", "2", "3", "4", "5")
@@ -122,6 +129,7 @@ _SEARCHABLE = TABLES | {
 TableName = Annotated[str, describe_choices(TABLES)]
 SearchedTable = Annotated[str, describe_choices(_SEARCHABLE)]
 TierName = Annotated[str, describe_choices(TIERS)]
+TargetNamespace = Annotated[str, describe_choices((SHARED,))]
 Namespace = Annotated[str, Field(description="Your own, or shared-kb for the trusted entries.")]
 
 
@@ -134,6 +142,11 @@ def require_plain_name(name: str) -> None:
         raise InvalidRequest(
             "A name ends at a colon and a space, or at a line's end; put the rest in another field."
         )
+
+
+def require_shared_target(target_namespace: str) -> None:
+    """Refuse to promote into any namespace but `shared-kb`, whose old name is `collab`."""
+    parse_choice(target_namespace, "target_namespace", (SHARED, "collab"))
 
 
 def get_own_namespace(caller: Caller) -> str:
@@ -170,6 +183,8 @@ def build_filters(caller: Caller, table: str = "", namespace: str = "") -> Json:
     if table:
         table = parse_choice(table, "table", _SEARCHABLE)
         filters["kinds"] = _SEARCHABLE[table].kinds
+        if table == "session_events":
+            filters["without_tags"] = (*PART_TAGS, SCRATCH_TAG)
         if table == "entities":
             filters["tags"] = open_brain_repo_facts.TAG
     if namespace not in ("", "all", SHARED):
@@ -199,9 +214,25 @@ def find_in_table(
 
     Open Brain keeps an id through updates, whereas here each version has its own.
     """
-    return find_entry(
-        caller, id, **build_filters(caller, table, namespace) | {"follow": True} | filters
-    )
+    filters = build_filters(caller, table, namespace) | {"follow": True} | filters
+    return find_entry(caller, decode_uuid(id), **filters)
+
+
+def encode_uuid(ref: str) -> str:
+    """Return a UUID that stands for an entry, and that every tool takes as its id."""
+    return f"{_UUID_START}{parse_entry_id(ref):012}"
+
+
+def decode_uuid(id: Id) -> Id:
+    """Return the entry's number if `encode_uuid` made this id, and else the id as it is."""
+    match = _NUMBER_AS_UUID.fullmatch(str(id).strip())
+    return int(match[1]) if match else id
+
+
+def warn_of_unused(**arguments: object) -> Json:
+    """Return a warning for each of these arguments that was given, since none has an effect."""
+    names = [name for name, value in arguments.items() if value is not None]
+    return {"warnings": [f"The rule is fixed here, so {name} was not used." for name in names]}
 
 
 def get_table_name(entry: Listed) -> str:

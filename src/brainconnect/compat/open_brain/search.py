@@ -4,7 +4,12 @@ from typing import Annotated, Any
 
 from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.rows import Namespace, SearchedTable, TierName
-from brainconnect.compat.toolset import ToolTable, get_client_name, get_lookup_client
+from brainconnect.compat.toolset import (
+    ToolTable,
+    describe_trust,
+    get_client_name,
+    get_lookup_client,
+)
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing
 from brainconnect.core.model.text import parse_choice
@@ -65,7 +70,11 @@ def search_all(
             "source": "brain",
             "type": rows.get_source_type(entry),
             **rows.encode_identity(entry),
+            # The Python client drops `trusted` and `doubts`, but puts this before each text.
+            "kind": _label_result(entry),
             "content": entry.text,
+            "tags": entry.tags,
+            "tier": entry.tier,
             "score": entry.score,
             "source_ref": rows.encode_source_ref(entry),
         }
@@ -166,6 +175,14 @@ def _search(
     return rows.list_entries(
         caller, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
     )
+
+
+def _label_result(entry: Listed) -> str:
+    """Return an entry's type, and unless it is trusted without a doubt, how far to trust it."""
+    source_type = rows.get_source_type(entry)
+    if entry.trusted and not entry.doubts:
+        return source_type
+    return f"{source_type}, {describe_trust(entry)}"
 
 
 def _encode_rank(entry: Listed, search_mode: str) -> Json:
