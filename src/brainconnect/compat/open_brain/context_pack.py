@@ -100,7 +100,7 @@ def build_context_pack(caller: Caller, identity: Conversation, request: PackRequ
 def encode_scope(caller: Caller, identity: Conversation) -> Json:
     """Return whose conversation a reply is for. Clients check it against what they asked."""
     whose = {"namespace": rows.get_own_namespace(caller), "namespace_source": "authorization"}
-    return whose | mask_arguments(identity.model_dump())
+    return {**whose, **mask_arguments(identity.model_dump())}
 
 
 def find_new_matches(

@@ -94,7 +94,7 @@ def upsert_entity(
     }
     text = _ENTITY.format_text(fields)
     reply = upsert_entry(caller, own, text, kind="fact", key=key, tags=[_ENTITY_TAG])
-    return mask_arguments(fields) | reply | {"is_new": not reply["merged"]}
+    return {**mask_arguments(fields), **reply, "is_new": not reply["merged"]}
 
 
 @TOOLS.add("entries")
@@ -164,7 +164,7 @@ def link_entities(
         key=_make_key(_LINK_TAG, start.key, relation, end.key),
         tags=[_LINK_TAG, f"from:{start.key}", f"to:{end.key}"],
     )
-    return mask_arguments(fields) | reply | {"is_new": not reply["merged"]}
+    return {**mask_arguments(fields), **reply, "is_new": not reply["merged"]}
 
 
 @TOOLS.add("retract", "entries", may_decide=True)

@@ -21,7 +21,6 @@ from brainconnect.core.model import limits, times
 from brainconnect.core.model.errors import NotFound
 from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.text import parse_choice
-from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.mcp.arguments import describe_choices
 from brainconnect.mcp.caller import Caller, Json
 
@@ -208,8 +207,10 @@ def _add_note(
     reply: Json = {"accepted": not receipt.quarantined, "not_durable_memory": True}
     if receipt.quarantined:
         return reply | {"reason": "quarantined", "item": None, "message": receipt.message}
-    item = {"id": receipt.candidate_id, "trusted": False, "content": mask_secrets(content)}
-    return reply | {"reason": None, "item": item | mask_arguments(fields)}
+    item = {"id": receipt.candidate_id, "trusted": False, "content": content, **fields}
+    # Masking cuts a text as it does a query. The note itself is whole.
+    item["content_truncated"] = len(content) > limits.QUERY_BYTES
+    return reply | {"reason": None, "item": mask_arguments(item)}
 
 
 def _list_notes(caller: Caller, conversation: Conversation, log: _Log) -> list[Listed]:
