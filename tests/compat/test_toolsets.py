@@ -11,7 +11,7 @@ from support.servers import ServeCommand, ServerThread
 
 from brainconnect import BackendError, Brain, InvalidRequest
 from brainconnect.cli.serve import collect_launch_tokens
-from brainconnect.compat import brane, open_brain
+from brainconnect.compat import open_brain
 from brainconnect.compat.brane import tools as brane_tools
 from brainconnect.compat.know import tools as know_tools
 from brainconnect.compat.open_brain import tools as open_brain_tools
@@ -205,4 +205,4 @@ def test_a_toolset_is_imported_only_when_it_is_asked_for(toolset, loaded):
         [sys.executable, *command], input="", capture_output=True, encoding="utf-8", check=True
     )
     modules = {line.rpartition("|")[2].strip() for line in served.stderr.splitlines()}
-    assert modules & {brane.__name__, know_tools.__name__, open_brain.__name__} == loaded
+    assert modules & {brane_tools.__name__, know_tools.__name__, open_brain.__name__} == loaded

@@ -13,7 +13,6 @@ from mcp.types import CallToolResult, TextContent
 from brainconnect.compat import PROPOSE_ONLY_TOOLSETS
 from brainconnect.compat.toolset import ToolDefinition, ToolsetDefinition
 from brainconnect.core.model.actor import Actor, Toolset
-from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import GetCaller
 from brainconnect.mcp.declaration import ADDS, DECIDES, READS, Tool, find_client_name
@@ -54,15 +53,12 @@ def _limit_actor(toolset: Toolset, actor: Actor) -> Actor:
 
 
 def _read_agent_name(toolset: Toolset, actor: Actor, headers: Mapping[str, str]) -> str | None:
-    """Return Open Brain's X-Agent-Id, and refuse an X-Namespace that is not the token's own."""
+    """Return the agent's name, if the toolset's clients send one in a header."""
     if toolset != "open-brain":
         return None
-    if headers.get("x-namespace", actor.name) != actor.name:
-        raise Forbidden(
-            f"This token is {actor.name}, and X-Namespace cannot make it another; "
-            "leave the header out, and give each identity its own token."
-        )
-    return headers.get("x-agent-id")
+    from brainconnect.compat.open_brain.headers import read_agent_name
+
+    return read_agent_name(actor, headers)
 
 
 ALL_TOOLSETS = ToolsetRegistry(load_toolset, _limit_actor, _read_agent_name)

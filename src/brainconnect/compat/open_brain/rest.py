@@ -9,7 +9,7 @@ from pydantic import ConfigDict, create_model
 from starlette.responses import JSONResponse, Response
 
 from brainconnect.compat.open_brain import curation, entries, proposals, search, tools
-from brainconnect.compat.registry import ALL_TOOLSETS
+from brainconnect.compat.open_brain.headers import read_agent_name
 from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.wire import parse_request
@@ -81,7 +81,7 @@ def _route(
         actor = await guard.identify(context)
         # These writes are safe to repeat as they are, and a repeat may call another operation.
         brain = guard.authorize(context, actor, takes_key=False)
-        agent = ALL_TOOLSETS.read_agent_name("open-brain", actor, request.headers)
+        agent = read_agent_name(actor, request.headers)
         caller = Caller(brain, actor.may, (agent or "http")[:40], identity=actor.name)
         given: bytes | Json = {**request.query_params, **request.path_params}
         if method == "POST":
