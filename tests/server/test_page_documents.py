@@ -8,8 +8,6 @@ from support import INJECTION, SIXTY, SQLITE, THIRTY, store, write
 from support.documents import LUNCH, PNPM, TESTS, YARN, make_rules, stale_marks
 from support.repositories import commit_all, create_checkout
 
-from devtools import browser as browsers
-
 pytestmark = SQLITE
 
 
@@ -217,24 +215,18 @@ def test_a_passage_can_be_edited_and_archived(brain, visit):
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
-def test_ui_notices_a_change_in_its_checkout(checkout, home, brain, server, new_tab, is_remote):
+def test_ui_notices_a_change_in_its_checkout(checkout, brain, visit_through_ui, is_remote):
     brain.import_path("AGENTS.md", promote=True)
-    variables = {"BRAINCONNECT_DB": brain.location}
-    if is_remote:
-        token = brain.create_token("ann", "reviewer").token
-        variables = {"BRAINCONNECT_URL": server.url, "BRAINCONNECT_TOKEN": token}
-    with browsers.local_page(home, checkout, **variables) as link:
-        tab = new_tab()
-        tab.page.goto(link)
-        expect(tab.page.get_by_text("Nothing waits for review")).to_be_visible()
-        write("AGENTS.md", make_rules(YARN, TESTS))
-        tab.poll()
-        expect(tab.card.locator("del, ins")).to_have_text([PNPM, YARN])
-        expect(tab.rows).to_have_text(["AGENTS.md"])
+    tab = visit_through_ui(checkout, is_remote)
+    expect(tab.page.get_by_text("Nothing waits for review")).to_be_visible()
+    write("AGENTS.md", make_rules(YARN, TESTS))
+    tab.poll()
+    expect(tab.card.locator("del, ins")).to_have_text([PNPM, YARN])
+    expect(tab.rows).to_have_text(["AGENTS.md"])
 
-        tab.go("search?q=install+packages")
-        expect(tab.page.get_by_text("Stale: AGENTS.md has changed", exact=True)).to_be_visible()
-        expect(tab.page.get_by_text("Anchored to")).to_have_count(0)
-        tab.go("inbox")
-        tab.decide(YARN, "p", "Promoted the change to AGENTS.md")
+    tab.go("search?q=install+packages")
+    expect(tab.page.get_by_text("Stale: AGENTS.md has changed", exact=True)).to_be_visible()
+    expect(tab.page.get_by_text("Anchored to")).to_have_count(0)
+    tab.go("inbox")
+    tab.decide(YARN, "p", "Promoted the change to AGENTS.md")
     assert stale_marks(brain) == {YARN: None, TESTS: None}

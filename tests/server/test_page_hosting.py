@@ -6,8 +6,6 @@ from support import ANY_DATABASE, SIXTY, SQLITE, THIRTY, recalled, store
 from support.servers import ServeCommand
 from support.tls_proxy import tls_proxy
 
-from devtools import browser as browsers
-
 LUNCH, KEYS = "Lunch is served on the roof.", "Keys rotate monthly."
 
 
@@ -70,13 +68,5 @@ def test_two_workers_behind_a_tls_proxy(brain, new_tab, tmp_path):
 
 @SQLITE
 @pytest.mark.parametrize("is_remote", [True, pytest.param(False, marks=pytest.mark.thorough)])
-def test_ui_on_this_machine(brain, server, new_tab, home, tmp_path, is_remote):
-    variables = {"BRAINCONNECT_DB": brain.location}
-    if is_remote:
-        token = brain.create_token("ann", "reviewer").token
-        variables = {"BRAINCONNECT_URL": server.url, "BRAINCONNECT_TOKEN": token}
-    with browsers.local_page(home, tmp_path, **variables) as link:
-        tab = new_tab()
-        tab.page.goto(link)
-        expect(tab.page.locator(".shell")).to_be_visible()
-        work_for_a_day(tab, brain)
+def test_ui_on_this_machine(brain, visit_through_ui, is_remote):
+    work_for_a_day(visit_through_ui(is_remote=is_remote), brain)

@@ -6,8 +6,6 @@ import pytest
 from playwright.sync_api import expect
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, store
 
-from devtools import browser as browsers
-
 LUNCH, KEYS, PORT = "Lunch is at noon.", "Keys rotate monthly.", "The port is 80."
 DECIDE = "**/v1/decide"
 PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
@@ -48,21 +46,6 @@ def test_held_decisions_show_as_being_saved_time_out_and_then_land_once(brain, v
     tab.page.clock.fast_forward(15_000)
     expect(tab.page.get_by_text("All reviewed")).to_be_visible()
     assert statuses(brain) == ["promoted"] * 9
-
-
-@pytest.fixture
-def visit_through_ui(brain, server, new_tab, home, tmp_path):
-    """Opens the page of a `brainconnect ui` whose ledger is on the server."""
-    token = brain.create_token("ann", "reviewer").token
-    variables = {"BRAINCONNECT_URL": server.url, "BRAINCONNECT_TOKEN": token}
-    with browsers.local_page(home, tmp_path, **variables) as link:
-
-        def open_link():
-            tab = new_tab()
-            tab.page.goto(link)
-            return tab
-
-        yield open_link
 
 
 @pytest.mark.parametrize("way", ["visit", "visit_through_ui"])

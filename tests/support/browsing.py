@@ -1,6 +1,7 @@
 """A real browser on the page, which fails the test on any script error or policy violation."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -63,6 +64,28 @@ def visit(brain, server, new_tab):
         return tab
 
     return log_in
+
+
+@pytest.fixture
+def visit_through_ui(brain, server, new_tab, home, tmp_path):
+    """Starts `brainconnect ui` in a folder, and opens its link.
+
+    It reaches the test's ledger through the server, or without `is_remote`, directly.
+    """
+    with ExitStack() as started:
+
+        def open_link(folder=tmp_path, is_remote=True):
+            variables = {"BRAINCONNECT_DB": brain.location}
+            if is_remote:
+                token = brain.create_token("ann", "reviewer").token
+                variables = {"BRAINCONNECT_URL": server.url, "BRAINCONNECT_TOKEN": token}
+            link = started.enter_context(browsers.local_page(home, folder, **variables))
+            tab = new_tab()
+            tab.page.goto(link)
+            expect(tab.page.locator(".shell")).to_be_visible()
+            return tab
+
+        yield open_link
 
 
 class Tab:
