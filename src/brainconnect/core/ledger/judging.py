@@ -109,20 +109,23 @@ def _find_pairs(ledger: Ledger, entry_id: int) -> list[_Pair]:
         query = searcher.check_query(tx, query)
         # What an earlier version of the judge suspected is judged again, near or not.
         ids = {suspicion.other_id for suspicion in verdicts.read_suspicions(tx, [entry.id])}
+        similarities: dict[int, float] = {}
         for status, most in _MOST_JUDGED.items():
-            ids.update(islice(_find_nearest(tx, searcher, entry, query, status), most))
-        return _keep_unjudged(tx, searcher, entry, ids)
+            similarities.update(islice(_find_nearest(tx, searcher, entry, query, status), most))
+        if distant := ids - similarities.keys():
+            similarities |= _measure_similarities(tx, searcher, entry, tx.entries_by_id(distant))
+        return _keep_unjudged(tx, entry, similarities)
 
 
-def _keep_unjudged(tx: Transaction, searcher: Searcher, entry: Entry, ids: set[int]) -> list[_Pair]:
+def _keep_unjudged(tx: Transaction, entry: Entry, similarities: dict[int, float]) -> list[_Pair]:
     """Return an entry's pairs with those of these others that this judge has not seen it with."""
-    if not ids:
+    if not similarities:
         return []
+    ids = set(similarities)
     done = tx.rows("judged_with", id=entry.id, ids=list(ids), judges=[VERSION, CERTAIN])
     others = tx.entries_by_id(ids)
     ages = verdicts.read_ages(tx, others | {entry.id: entry})
-    similarities = _measure_similarities(tx, searcher, entry, others)
-    highest = max(similarities.values(), default=0.0)
+    highest = max(similarities.values())
     pairs = []
     for other_id in sorted(others.keys() - {other_id for (other_id,) in done}):
         older, newer = sorted((entry, others[other_id]), key=lambda side: ages[side.id])
@@ -134,8 +137,8 @@ def _keep_unjudged(tx: Transaction, searcher: Searcher, entry: Entry, ids: set[i
 
 def _find_nearest(
     tx: Transaction, searcher: Searcher, entry: Entry, query: SearchQuery, status: Status
-) -> Iterator[int]:
-    """Yield the ids that could be an entry's rivals, the nearest first."""
+) -> Iterator[tuple[int, float]]:
+    """Yield the id and the similarity of each possible rival of an entry, the nearest first."""
     selection = Selection(statuses=(status,), scopes=_list_scopes(entry), kinds=STATEMENT_KINDS)
     ids = [found.id for found in searcher.rank(tx, query, selection, _MOST_FOUND)]
     others = tx.admitted_entries(set(ids) - {entry.id}, selection)
@@ -145,7 +148,7 @@ def _find_nearest(
         are_passages = {entry.id, other.id} <= passage_ids
         least = _LEAST_SIMILARITY_OF_PASSAGES if are_passages else _LEAST_SIMILARITY
         if similarities[other.id] >= least and _could_be_rivals(tx, entry, other):
-            yield other.id
+            yield other.id, similarities[other.id]
 
 
 def _list_scopes(entry: Entry) -> tuple[str, ...] | None:
