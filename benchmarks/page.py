@@ -39,7 +39,7 @@ def main() -> None:
             variables["BRAINCONNECT_DB"] = stack.enter_context(Cluster()).new_database()
             with Brain(home, db=home / "ledger.db") as brain:
                 brain.transfer(variables["BRAINCONNECT_DB"])
-        page = stack.enter_context(browser.chromium()).new_page()
+        page = stack.enter_context(browser.launch()).new_page()
         page.goto(stack.enter_context(browser.local_page(home, **variables)))
         page.wait_for_selector(_CARD)
         print_table([*_loads(page), *_interactions(page)])

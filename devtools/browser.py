@@ -1,4 +1,4 @@
-"""Debian's Chromium, and the real `brainconnect ui` for it to visit."""
+"""A real browser, and the real `brainconnect ui` for it to visit."""
 
 import json
 import os
@@ -12,24 +12,26 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 # The headless build does the same work in half the time.
-CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+_CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+_FIREFOX = os.environ.get("FIREFOX")
+EXECUTABLE = _FIREFOX or _CHROMIUM
 HOW_TO_GET_IT = "needs Chromium: run `apt-get install chromium-headless-shell`"
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    """Yields Chromium, or else the Firefox at the path in the variable FIREFOX."""
-    if not CHROMIUM:
+def launch() -> Iterator[Browser]:
+    """Yields the Firefox at the path in the variable FIREFOX, or else Debian's Chromium."""
+    if not EXECUTABLE:
         sys.exit(f"This {HOW_TO_GET_IT}.")
     with sync_playwright() as playwright:
-        if firefox := os.environ.get("FIREFOX"):
+        if _FIREFOX:
             # With no name lookups, it can reach nothing but the test's own server.
             offline = {"network.dns.disabled": True}
             yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=offline
+                channel="moz-firefox", executable_path=_FIREFOX, firefox_user_prefs=offline
             )
         else:
-            yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+            yield playwright.chromium.launch(executable_path=_CHROMIUM, args=["--disable-gpu"])
 
 
 @contextmanager

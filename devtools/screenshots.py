@@ -36,14 +36,14 @@ PAGES = {
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch, browser.chromium() as chromium:
+    with tempfile.TemporaryDirectory() as scratch, browser.launch() as launched:
         full, empty = Path(scratch, "full"), Path(scratch, "empty")
         sample.build(full)
         Brain(empty, db=empty / "ledger.db").close()
         for look, options in LOOKS.items():
             for home, take in ((full, _take_full), (empty, _take_empty)):
                 with browser.local_page(home, BRAINCONNECT_JUDGE="off") as link:
-                    page = chromium.new_context(device_scale_factor=1.5, **options).new_page()
+                    page = launched.new_context(device_scale_factor=1.5, **options).new_page()
                     page.goto(link)
                     page.wait_for_selector(".shell")
                     take(page, look)

@@ -64,7 +64,7 @@ def _is_for_full_run(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     return (
         item.get_closest_marker("slow") is not None
-        or not {"cluster", "chromium"}.isdisjoint(item.fixturenames)
+        or not {"cluster", "browser"}.isdisjoint(item.fixturenames)
         or parameters.get("database") == "postgres"
     )
 

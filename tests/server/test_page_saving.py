@@ -49,7 +49,7 @@ def test_held_decisions_show_as_being_saved_time_out_and_then_land_once(brain, v
 
 
 @pytest.mark.parametrize("way", ["visit", "visit_through_ui"])
-def test_a_lost_reply_is_found_out_and_undo_takes_back_that_decision(brain, chromium, request, way):
+def test_a_lost_reply_is_found_out_and_undo_takes_back_that_decision(brain, browser, request, way):
     for text in (LUNCH, KEYS, PORT):
         brain.capture(text)
     tab = request.getfixturevalue(way)()

@@ -22,11 +22,11 @@ _JITTER = """{
 
 # Not for the whole session: Playwright holds the thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
-def chromium():
+def browser():
     """The browser."""
-    require(browsers.CHROMIUM, browsers.HOW_TO_GET_IT)
-    with browsers.chromium() as browser:
-        yield browser
+    require(browsers.EXECUTABLE, browsers.HOW_TO_GET_IT)
+    with browsers.launch() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -37,12 +37,12 @@ def server(brain):
 
 
 @pytest.fixture
-def new_tab(chromium):
+def new_tab(browser):
     """Opens a tab with cookies of its own."""
     tabs = []
 
     def open_one(**options):
-        tabs.append(Tab(chromium.new_context(**options).new_page()))
+        tabs.append(Tab(browser.new_context(**options).new_page()))
         return tabs[-1]
 
     yield open_one
