@@ -12,6 +12,7 @@ from support import (
     write,
     write_rows,
 )
+from support.rivals import store_rivals
 
 from brainconnect import FactFilter
 from devtools import browser as browsers
@@ -161,3 +162,10 @@ def test_the_brief_in_ones_own_page_keeps_to_the_configured_budget(brain, home, 
         tab.button("Agent's brief").click()
         expect(tab.page.get_by_role("dialog")).to_contain_text(expected)
         expect(tab.page.get_by_role("dialog")).to_contain_text(f"start_budget of {budget} tokens")
+
+
+@SQLITE
+def test_a_fact_that_only_points_to_its_rival_is_not_labelled_doubted(brain, visit):
+    store_rivals(brain)
+    tab = visit("facts")
+    expect(tab.page.locator(".entry-state")).to_contain_text(["Trusted", "Doubted"])

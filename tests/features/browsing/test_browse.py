@@ -44,6 +44,8 @@ def test_a_fact_that_only_points_to_another_is_trusted(brain):
     [newer] = brain.browse(FactFilter(state="trusted")).facts
     assert newer.text == NEW and newer.doubts[0].startswith("may replace")
     assert texts(brain, state="doubted") == [OLD]
+    for listed in (brain.browse().facts, brain.recall(f"{OLD} {NEW}").items):
+        assert {fact.text: fact.doubted for fact in listed} == {OLD: True, NEW: False}
 
 
 def test_what_was_taken_back_or_undone_is_not_listed_as_archived(brain, token_for):

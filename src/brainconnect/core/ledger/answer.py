@@ -78,7 +78,7 @@ def _list_doubts(tx: Transaction, item: Item, max_age_days: int) -> tuple[str, .
     """Return an item's doubts. One that has none is doubted if nobody has confirmed it for long."""
     if item.status == "superseded":
         return ("superseded since",)
-    if not all(map(is_only_a_pointer, item.doubts)):
+    if item.doubted:
         return item.doubts
     verified_seq = tx.entry(parse_entry_id(item.id)).verified_seq
     verified_at = tx.value("event_time", seq=verified_seq) or times.now()

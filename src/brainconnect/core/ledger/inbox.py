@@ -21,6 +21,7 @@ from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.inbox import Card, Clash, Group, Inbox, Peer, RivalIds
+from brainconnect.core.model.rivals import is_doubted
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.search.searcher import Searcher
@@ -112,6 +113,7 @@ def build_cards(
                 times_proposed=1 + repeated_ids.count(entry.id),
                 parts=splitting.suggest_parts_of(tx, entry, candidate.text),
                 doubts=doubts_by_id.get(entry.id, ()),
+                doubted=is_doubted(doubts_by_id.get(entry.id, ())),
                 read_only_scopes=tuple(scope for scope in scopes if not actor.may_change(scope)),
             )
         )

@@ -107,6 +107,8 @@ class Card:
     parts: tuple[str, ...] = optional(())
     # If it is a promoted fact: the doubts with which agents are given it.
     doubts: tuple[str, ...] = optional(())
+    # One of those does more than point to another entry.
+    doubted: bool = optional(False)
     # Those of the scopes on the card in which the caller may not change what is trusted.
     read_only_scopes: tuple[str, ...] = optional(())
 

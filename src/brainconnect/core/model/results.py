@@ -9,6 +9,7 @@ from typing import Any, Literal
 from brainconnect.core.model.anchors import AnchorDetail
 from brainconnect.core.model.entry import Confidence, ContradictionStatus, Recommendation, Status
 from brainconnect.core.model.findings import Safety
+from brainconnect.core.model.rivals import is_doubted
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import optional, record
 
@@ -126,6 +127,11 @@ class Item:
     date: str = optional("")
     # Reasons to doubt it although it is trusted, such as "reported wrong on 2027-03-10".
     doubts: tuple[str, ...] = optional(())
+    # One of those does more than point to another entry. It follows `doubts`, whatever is given.
+    doubted: bool = optional(False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "doubted", is_doubted(self.doubts))
 
     @property
     def code_anchors(self) -> tuple[str, ...]:

@@ -61,6 +61,11 @@ def is_only_a_pointer(doubt: str) -> bool:
     return doubt.startswith((SEE_NEWER, MAY_REPLACE))
 
 
+def is_doubted(doubts: Iterable[str]) -> bool:
+    """Return whether any of an entry's doubts speaks against it."""
+    return not all(map(is_only_a_pointer, doubts))
+
+
 def drop_quote(doubt: str) -> str:
     """Return a doubt without its rival's text."""
     return doubt.partition(": “")[0] if names_a_rival(doubt) else doubt

@@ -67,7 +67,7 @@ def shorten_item(item: Item) -> Json:
     if item.anchors or item.doubts:
         item = replace(item, anchors=item.code_anchors, doubts=list_other_doubts(item))
     fields = to_json(item)
-    fields = _omit(fields, ("score", "source_id", "contradiction_status"))
+    fields = _omit(fields, ("score", "source_id", "contradiction_status", "doubted"))
     return _Shortened(_shorten_object(_omit_usual(fields, _USUAL_ITEM)))
 
 

@@ -10,7 +10,7 @@ from brainconnect.core.ledger.undo import DISCARD_NOTES
 from brainconnect.core.model import text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Status
-from brainconnect.core.model.rivals import is_only_a_pointer
+from brainconnect.core.model.rivals import is_doubted
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.statements import find_statement
@@ -98,7 +98,7 @@ class Matches:
         suspected = {row[0] for row in (*tx.rows("maybe_doubted"), *tx.rows("maybe_disputed"))}
         entries = tx.admitted_entries(suspected, self._selection)
         doubts = find_doubts(tx, list(entries.values()), select_browsable(actor))
-        doubted = [key for key, each in doubts.items() if not all(map(is_only_a_pointer, each))]
+        doubted = [key for key, each in doubts.items() if is_doubted(each)]
         return tuple({*doubted, *find_open_contradictions(tx, list(entries))})
 
 

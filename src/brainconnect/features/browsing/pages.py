@@ -8,6 +8,7 @@ from brainconnect.core.ledger import access, entry_lists, recall, visibility
 from brainconnect.core.model import limits, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.rivals import is_doubted
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.browsing.matching import Matches, select_browsable
@@ -26,6 +27,7 @@ def describe_facts(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[Brows
         entry = visible.entry
         successor = successors.get(entry.superseded_by or 0)
         is_cut = len(entry.text) > _SHOWN_CHARACTERS
+        doubts = visible.doubts if entry.status == "promoted" else ()
         fact = BrowsedFact(
             id=entry.ref,
             text=entry.text[:_SHOWN_CHARACTERS] + "…" if is_cut else entry.text,
@@ -41,7 +43,8 @@ def describe_facts(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[Brows
             times_recalled=listed.times_recalled,
             may_change=_may_change(actor, entry),
             superseded_by=successor.ref if successor and actor.sees(successor.scope) else None,
-            doubts=visible.doubts if entry.status == "promoted" else (),
+            doubts=doubts,
+            doubted=is_doubted(doubts),
         )
         facts.append(fact)
     return tuple(facts)

@@ -46,6 +46,8 @@ class BrowsedFact:
     may_change: bool
     superseded_by: str | None = optional(None)
     doubts: tuple[str, ...] = optional(())
+    # One of those does more than point to another entry.
+    doubted: bool = optional(False)
 
 
 @record

@@ -5,9 +5,6 @@ import { capitalise, formatScope, formatValidity } from "./format.js";
 import { html } from "./html.js";
 import { entryUrl } from "./router.js";
 
-// These doubts name another entry without speaking against their own.
-const POINTER = /^(see also the newer|may replace) /;
-
 /**
  * Shows an entry's kind after a dot in that kind's colour.
  * @param {{kind: string}} props
@@ -16,21 +13,21 @@ export const KindLabel = ({ kind }) => html`<span class="kind" data-kind=${kind}
 
 /**
  * What any operation says of an entry's state.
- * @typedef {{status: string, trusted?: boolean, doubts?: string[], expired?: boolean,
- *   validity?: string, superseded_by?: string | null}} StateFields
+ * @typedef {{status: string, trusted?: boolean, doubts?: string[], doubted?: boolean,
+ *   expired?: boolean, validity?: string, superseded_by?: string | null}} StateFields
  */
 
 /**
  * Returns the word for an entry's state, with its tone. Only what is relied on today is "Trusted".
  * @param {StateFields} entry
  */
-export function describeState({ status, trusted, doubts, expired, validity }) {
+export function describeState({ status, trusted, doubted, expired, validity }) {
   if (status === "pending") return { label: "Pending", tone: "info" };
   if (status !== "promoted") return { label: capitalise(status), tone: "plain" };
   if (!trusted) return { label: "Disputed", tone: "bad" };
   if (expired || validity === "expired") return { label: "Expired", tone: "plain" };
   if (validity === "upcoming") return { label: "Not yet valid", tone: "info" };
-  if (doubts?.some((doubt) => !POINTER.test(doubt))) return { label: "Doubted", tone: "warn" };
+  if (doubted) return { label: "Doubted", tone: "warn" };
   return { label: "Trusted", tone: "good" };
 }
 

@@ -46,10 +46,10 @@ const changedFiles = (entry) =>
  * Shows the state of a card's entry as one badge. The card itself has the reasons.
  * @param {{card: Api["Card"]}} props
  */
-export function CardState({ card: { entry, doubts = [] } }) {
+export function CardState({ card: { entry, doubted } }) {
   // Only a checkout can tell that code has changed, so that is not among the ledger's doubts.
-  const changes = (entry.anchors ?? []).flatMap((anchor) => anchor.stale_reason ?? []);
-  return html`<${EntryState} entry=${{ ...entry, doubts: [...doubts, ...changes] }} isBrief />`;
+  const hasChanged = entry.anchors?.some((anchor) => anchor.stale_reason);
+  return html`<${EntryState} entry=${{ ...entry, doubted: doubted || hasChanged }} isBrief />`;
 }
 
 /**
