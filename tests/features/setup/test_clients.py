@@ -81,6 +81,15 @@ def test_copilot_gets_the_brief_once_from_whichever_hook_it_runs_first(brain):
     assert run_hook("session-start", "--client", "copilot-cli", **as_copilot) is None
 
 
+@SQLITE
+@pytest.mark.parametrize("client", ["copilot-cli", "gemini-cli"])
+def test_a_client_that_resumes_without_the_brief_gets_it_again(brain, client):
+    store(brain, THIRTY)
+    for source in ("startup", "resume"):
+        event = {"session_id": "one", "source": source, "timestamp": source}
+        assert THIRTY in str(run_hook("session-start", "--client", client, **event))
+
+
 def test_vs_code_is_told_from_the_clients_that_run_inside_it(monkeypatch):
     monkeypatch.setenv("VSCODE_PID", "7")
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)

@@ -193,6 +193,8 @@ def _read_call(client_name: str | None) -> tuple["Client", Payload]:
             payload = dict(json.loads(content.decode("utf-8-sig", "replace")))
     client = identify_caller(client_name or "claude-code", payload)
     payload = client.hooks.read_payload(payload)
+    if not client.hooks.resumes_with_context:
+        payload.pop("source", None)
     return client, payload | {"cwd": payload.get("cwd") or "."}
 
 

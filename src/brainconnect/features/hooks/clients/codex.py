@@ -47,7 +47,9 @@ def _drop_overridden(files: list[Path], _folders: list[Path]) -> list[Path]:
 
 def _find_logs() -> list[Path]:
     folders = (_find_folder() / name for name in ("sessions", "archived_sessions"))
-    return [log for folder in folders for log in folder.rglob("*.jsonl*")]
+    # Compressed logs cannot be read. They are listed so that the person is told to unpack them.
+    names = ("*.jsonl", "*.jsonl.zst")
+    return [log for folder in folders for name in names for log in folder.rglob(name)]
 
 
 CLIENT = Client(

@@ -62,6 +62,7 @@ CLIENT = Client(
         has_groups=False,
         file_fields={"version": 1},
         also_run_by=("vscode",),
+        resumes_with_context=False,
         context_reply=_make_context_reply,
     ),
     tools=_TOOLS,

@@ -94,6 +94,8 @@ class HookFormat(NamedTuple):
     read_payload: Callable[[Payload], Payload] = dict
     context_reply: Callable[[str, str], Payload] = make_context_reply
     guard_reply: Callable[[str], Payload] = make_guard_reply
+    # Whether a resumed conversation still has what hooks gave it.
+    resumes_with_context: bool = True
     # Whether the person is sure to see a reply's `systemMessage`.
     shows_notices: bool = False
 

@@ -76,6 +76,7 @@ CLIENT = Client(
         },
         units_per_second=1000,
         read_payload=_read_payload,
+        resumes_with_context=False,
         context_reply=_make_context_reply,
         guard_reply=lambda reason: {"decision": "deny", "reason": reason + ASK_THEM},
     ),
