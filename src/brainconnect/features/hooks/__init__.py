@@ -13,3 +13,5 @@
 
 Each event is a new process that the person waits for, so these modules import little.
 """
+
+PROGRAM = "brainconnect"

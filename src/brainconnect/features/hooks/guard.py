@@ -7,7 +7,7 @@ runs before every shell command, so it imports little.
 from itertools import pairwise
 from typing import Any
 
-from brainconnect.features.hooks.invocations import PROGRAM, find_invocations
+from brainconnect.features.hooks import PROGRAM
 
 # The commands that only read, propose or advise. Any other needs the person, so a new command does
 # too until it is listed here.
@@ -74,6 +74,9 @@ def _find_reviewer_command(script: str) -> str | None:
     """Return the first command in a shell script that needs a person, if there is one."""
     if PROGRAM not in script.lower():
         return None
+    # Most commands do not name us, and need not wait for the shell's parser to load.
+    from brainconnect.features.hooks.invocations import find_invocations
+
     try:
         for arguments in find_invocations(script):
             if command := _describe_if_unsafe(arguments):
