@@ -4,8 +4,6 @@ To add a client, write a module with its `CLIENT`, and list its name here. Hooks
 so they import little.
 """
 
-from importlib import import_module
-
 from brainconnect.features.hooks.clients.description import Client, Payload
 
 NAMES = (
@@ -24,7 +22,9 @@ def load_client(name: str) -> Client:
     """Return a client's description. An unknown one is taken to speak as Claude Code does."""
     for known in (name, f"{name}-cli"):
         if known in NAMES:
-            client: Client = import_module(f"{__name__}.{known.replace('-', '_')}").CLIENT
+            # `importlib` would take a hook longer to load than the description does.
+            module = __import__(f"{__name__}.{known.replace('-', '_')}", fromlist=["CLIENT"])
+            client: Client = module.CLIENT
             return client
     return Client(name=name, title=name)
 
