@@ -101,6 +101,8 @@ def test_vs_code_is_told_from_the_clients_that_run_inside_it(monkeypatch):
 def test_payloads_are_read_as_the_clients_send_them():
     typed = load_client("gemini-cli").hooks.read_payload
     assert typed({"prompt": "<hook_context>Never push.</hook_context>\n\nHi"}) == {"prompt": "Hi"}
+    log = load_client("opencode").hooks.read_payload({"session_id": "ses_1"})["transcript_path"]
+    assert Path(log) == Path.home() / ".local/share/opencode/opencode.db/ses_1"
     for root, folder in (("/c:/my code", "c:/my code"), ("/code", "/code")):
         assert (
             load_client("cursor").hooks.read_payload({"workspace_roots": [root]})["cwd"] == folder

@@ -13,5 +13,3 @@
 
 Each event is a new process that the person waits for, so these modules import little.
 """
-
-PROGRAM = "brainconnect"

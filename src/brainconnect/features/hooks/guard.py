@@ -7,8 +7,7 @@ runs before every shell command, so it imports little.
 from itertools import pairwise
 from typing import Any
 
-from brainconnect.features.hooks import PROGRAM
-
+_PROGRAM = "brainconnect"
 # The commands that only read, propose or advise. Any other needs the person, so a new command does
 # too until it is listed here.
 _SAFE_COMMANDS = set(
@@ -72,7 +71,7 @@ def check_tool_call(payload: dict[str, Any], reviewer_tools: tuple[str, ...] = (
 
 def _find_reviewer_command(script: str) -> str | None:
     """Return the first command in a shell script that needs a person, if there is one."""
-    if PROGRAM not in script.lower():
+    if _PROGRAM not in script.lower():
         return None
     # Most commands do not name us, and need not wait for the shell's parser to load.
     from brainconnect.features.hooks.invocations import find_invocations
@@ -83,7 +82,7 @@ def _find_reviewer_command(script: str) -> str | None:
                 return command
     except RecursionError:
         # The script is nested too deeply to read, so it is not known to be safe.
-        return PROGRAM
+        return _PROGRAM
     return None
 
 
@@ -114,7 +113,7 @@ def _describe_if_unsafe(arguments: list[str]) -> str | None:
     if is_safe and not reviewer_options:
         return None
 
-    parts = [PROGRAM, command, subcommand, *reviewer_options]
+    parts = [_PROGRAM, command, subcommand, *reviewer_options]
     description = " ".join(part for part in parts if part)
     # The agent wrote these words, and the person is about to be shown them.
     return "".join(char for char in description if char.isprintable())[:80]

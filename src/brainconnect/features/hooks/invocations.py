@@ -6,8 +6,9 @@ It sees through variables, `python -m`, nested shells, and programs such as `sud
 import re
 from collections.abc import Iterator
 
-from brainconnect.features.hooks import PROGRAM
 from brainconnect.features.hooks.shell import ShellScript
+
+PROGRAM = "brainconnect"
 
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")

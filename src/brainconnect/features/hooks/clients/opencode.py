@@ -11,6 +11,7 @@ from brainconnect.features.hooks.clients.description import (
     HookFormat,
     Instructions,
     Layout,
+    Payload,
     ServerFormat,
     Tools,
     locate_folder,
@@ -38,6 +39,11 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         has_comments=True,
         next_step="Start OpenCode.",
     )
+
+
+def _read_payload(payload: Payload) -> Payload:
+    """Add the conversation's log, which is named as `DATABASE/SESSION_ID`."""
+    return payload | {"transcript_path": str(_locate_database() / payload.get("session_id", ""))}
 
 
 def _drop_claude_md(files: list[Path], _folders: list[Path]) -> list[Path]:
@@ -69,7 +75,7 @@ CLIENT = Client(
             "tool.execute.after": "post-tool-use",
             "session.idle": "stop",
         },
-        read_payload=lambda payload: {"transcript_path": str(_locate_database())} | payload,
+        read_payload=_read_payload,
         context_reply=lambda _event, text: {"context": text},
         # A plugin cannot ask.
         guard_reply=lambda reason: {"refusal": reason + ASK_THEM},
