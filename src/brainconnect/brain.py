@@ -330,6 +330,8 @@ class Brain(Session):
     add_turns = transcripts_operations.add_turns
 
     add_messages = users_operations.add_messages
+    export_user = users_operations.export_user
+    erase_user = users_operations.erase_user
 
     render = wiki_operations.render
     digest = wiki_operations.digest

@@ -204,6 +204,7 @@ from brainconnect.features.transcripts.records import (
     Turn,
     TurnsAdded,
 )
+from brainconnect.features.users.records import UserErased, UserExport
 from brainconnect.features.wiki.records import (
     Committed,
     Digested,
@@ -418,6 +419,8 @@ __all__ = [
     "TurnsAdded",
     "Usage",
     "Use",
+    "UserErased",
+    "UserExport",
     "Verification",
     "VerificationSummary",
     "Violation",

@@ -4,7 +4,7 @@ Looking up something that the caller may not see gives the same error as if it d
 that the error reveals nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
@@ -39,10 +39,13 @@ def can_access(actor: Actor, entry: Entry) -> bool:
 
 
 def select_all_visible(actor: Actor) -> Selection:
-    """Select every entry except those in scopes and conversations that the caller may not see."""
+    """Select every entry except those in scopes and conversations that the caller may not see.
+
+    For an application's user it is their scope alone, so that they share no source with anyone.
+    """
     return Selection(
         statuses=STATUSES,
-        scopes=actor.allowed_scopes,
+        scopes=(actor.own_scope,) if actor.is_app_user else actor.allowed_scopes,
         conversations_of=actor.conversation_authors,
         with_withdrawn=True,
         with_quarantined=True,
@@ -100,16 +103,30 @@ def get_contradiction(tx: Transaction, actor: Actor, ref: refs.Ref) -> Contradic
     return visible[0]
 
 
+def list_contradictions(
+    tx: Transaction, actor: Actor, statuses: Sequence[str], named: Container[str] = ()
+) -> list[Contradiction]:
+    """Return the contradictions whose sides are in the caller's lists, or in `named` scopes."""
+    stored = tx.contradictions("contradictions_by_status", statuses=statuses)
+    return _keep_within(tx, stored, lambda scope: actor.lists(scope) or scope in named)
+
+
 def filter_contradictions(
     tx: Transaction, actor: Actor, contradictions: list[Contradiction]
 ) -> list[Contradiction]:
     """Return the contradictions of which the caller may see both sides."""
     if actor.sees_everyone or not contradictions:
         return contradictions
+    return _keep_within(tx, contradictions, actor.sees)
+
+
+def _keep_within(
+    tx: Transaction, contradictions: list[Contradiction], is_wanted: Callable[[str], bool]
+) -> list[Contradiction]:
     sides = tx.entries_by_id(
         {side for pair in contradictions for side in (pair.claim_a, pair.claim_b)}
     )
-    visible_ids = {entry_id for entry_id, side in sides.items() if actor.sees(side.scope)}
+    visible_ids = {entry_id for entry_id, side in sides.items() if is_wanted(side.scope)}
     return [pair for pair in contradictions if {pair.claim_a, pair.claim_b} <= visible_ids]
 
 

@@ -24,7 +24,7 @@ from brainconnect.core.model.entry import (
     Status,
 )
 from brainconnect.core.model.graph_statements import are_independent
-from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.scope import GLOBAL, is_app_user_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import RULE_TAG
 from brainconnect.core.search.searcher import Searcher
@@ -109,7 +109,11 @@ def open_contradictions(
 
 
 def find_unjudged_conflicts(journal: Journal, entry: Entry) -> list[Entry]:
-    """Return the promoted entries that conflict with this one, unless open or dismissed already."""
+    """Return the promoted entries that conflict with this one, unless open or dismissed already.
+
+    What an application's user holds against a shared fact is their own exception, and leaves no
+    record on that fact.
+    """
     known = journal.tx.contradictions("contradictions_of", ids=[entry.id])
     judged_ids = {
         contradiction.other(entry.id)
@@ -120,6 +124,10 @@ def find_unjudged_conflicts(journal: Journal, entry: Entry) -> list[Entry]:
         other
         for other in find_conflicting(journal, entry, "promoted")
         if other.id not in judged_ids
+        and (
+            other.scope == entry.scope
+            or not any(map(is_app_user_scope, (entry.scope, other.scope)))
+        )
     ]
 
 

@@ -42,7 +42,7 @@ def read_health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
             stale_before=times.days_ago(stale_days),
             **access.scope_parameters(actor.visible_scopes),
         )
-        rechecks = sum(actor.sees(scope) for _, scope in tx.rows("entries_to_recheck"))
+        rechecks = sum(actor.lists(scope) for _, scope in tx.rows("entries_to_recheck"))
     contradictions = counts["contradictions_open"]
     return Health(
         open_contradictions=contradictions,

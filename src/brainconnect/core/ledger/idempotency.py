@@ -25,6 +25,9 @@ def write_once(
     # The rights are part of the key, so a token that is made again with fewer gets no old reply.
     owner = json.dumps([actor.name, actor.role, actor.scopes, key]).encode()
     key_hash = hashlib.sha256(owner).hexdigest()
+    if actor.is_app_user:
+        # So that erasing a user finds their replies, and leaves those of other users.
+        key_hash = f"{actor.own_scope} {key_hash}"
     # The request may hold a secret. The HMAC's key is not stored, so no guess can be checked.
     request_hash = hmac.new(owner, request.encode(), "sha256").hexdigest()
     with ledger.store.write() as tx:

@@ -65,7 +65,7 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
             Clash(id=pair.id, claim_a=pair.claim_a, claim_b=pair.claim_b) for pair in contradictions
         ),
         rechecks=tuple(
-            entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.sees(scope)
+            entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.lists(scope)
         ),
         needed=tuple(needs.sort_by_need(need_by_id, need_by_id)),
         rivals=tuple(RivalIds(older=older.id, newer=newer.id) for older, newer, _ in pairs),

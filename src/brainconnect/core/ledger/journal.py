@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
+from brainconnect.core.ledger.access import require_own_scope
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.event import Event
@@ -117,6 +118,9 @@ class Journal:
         `details` must hold no entry text, because it is hashed and can never be erased. A `note` is
         stored apart from the chain, and can be.
         """
+        if self.actor.is_app_user and contradiction_id is None:
+            # Even a report on a shared fact would be shown to every other user.
+            require_own_scope(self.actor, self.tx.entry(entry_id).scope if entry_id else None)
         seq = self.next_seq
         if self._subject is not None and self.decision is None:
             self.decision = seq

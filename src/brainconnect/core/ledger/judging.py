@@ -14,7 +14,13 @@ from brainconnect.core.ledger import anchors, conflicts, verdicts, versions
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.ledger.verdicts import CERTAIN, Outcome, Suspicion
 from brainconnect.core.model.entry import STATEMENT_KINDS, Citation, Entry, Status
-from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, PERSONAL_PREFIX, is_personal
+from brainconnect.core.model.scope import (
+    ALL_SHARED,
+    GLOBAL,
+    PERSONAL_PREFIX,
+    TEAM_SCOPES,
+    is_personal,
+)
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.search.terms import list_content_words
@@ -151,10 +157,13 @@ def _find_nearest(
             yield other.id, similarities[other.id]
 
 
-def _list_scopes(entry: Entry) -> tuple[str, ...] | None:
-    """Return the scopes whose entries a reader could be given with this one. None is all."""
+def _list_scopes(entry: Entry) -> tuple[str, ...]:
+    """Return the scopes whose entries a reader could be given with this one.
+
+    Applications' users are left out for a global entry, since they could crowd out the team's.
+    """
     if entry.scope == GLOBAL:
-        return None
+        return TEAM_SCOPES
     if is_personal(entry.scope):
         return entry.scope, GLOBAL, ALL_SHARED
     return entry.scope, GLOBAL, PERSONAL_PREFIX + entry.author

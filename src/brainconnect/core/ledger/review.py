@@ -80,10 +80,8 @@ def promote(
     in_scope = replace(entry, scope=scope or entry.scope)
     older = {old.id: old for old in (*supersedes, *versions.find_replaced(journal.tx, in_scope))}
     access.require_may_change(journal.actor, replace(in_scope, status="promoted"), *older.values())
-    # One team's reviewer may not open a contradiction with a global fact. What an application's
-    # user holds is their own exception, and opens none.
-    may_differ = keep_both or entry.retired or journal.actor.is_app_user
-    if not (may_differ or journal.actor.may_change(GLOBAL)):
+    # One team's reviewer may not open a contradiction with a global fact.
+    if not (keep_both or entry.retired or journal.actor.may_change(GLOBAL)):
         for fact in conflicts.find_unjudged_conflicts(journal, in_scope):
             access.require_may_dispute(journal.actor, fact)
     for old in older.values():

@@ -52,9 +52,9 @@ def record_own_words(journal: Journal, origin: str, content: str) -> int:
     """
     digest = hash_content(content)
     visible = access.select_all_visible(journal.actor)
-    # The sources of an application's user are theirs alone, so that they can be erased with them.
-    own = (journal.actor.own_scope,) if journal.actor.is_app_user else journal.actor.visible_scopes
-    visible = replace(visible, scopes=own)
+    if journal.actor.sees_everyone:
+        # The source of an application's user must go when they are erased.
+        visible = replace(visible, scopes=journal.actor.visible_scopes)
     known_id: int | None = journal.tx.value("find_own_source", visible, hash=digest, origin=origin)
     return known_id or add_source(
         journal, digest=digest, origin=origin, location="", title=None, content=content

@@ -8,7 +8,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Contradiction, ContradictionStatus, Entry
 from brainconnect.core.model.errors import StateConflict
-from brainconnect.core.model.scope import GLOBAL, is_personal
+from brainconnect.core.model.scope import GLOBAL, is_app_user_scope, is_personal
 
 
 def change(
@@ -123,11 +123,19 @@ def _apply(
 ) -> Entry:
     changed = replace(entry, **fields)
     access.require_may_change(journal.actor, entry, changed)
+    if is_app_user_scope(entry.scope) and changed.scope != entry.scope and undoes is None:
+        raise StateConflict(
+            f"{entry.ref} belongs to an application's user, and must stay where it can be erased "
+            "with them; capture what the team needs of it as a new fact."
+        )
     _require_unique_key(journal, changed)
     journal.tx.set_state(entry, changed)
     journal.ledger.searcher.update_clues(journal.tx, entry, changed)
     verdicts.queue_if_changed(journal.tx, entry, changed)
     changed_names = [name for name, value in fields.items() if getattr(entry, name) != value]
+    if is_app_user_scope(entry.scope):
+        # Tags can say much about a person, and nothing in the history can be erased.
+        changed_names = [name for name in changed_names if name != "tags"]
     details = {
         "before": {name: getattr(entry, name) for name in changed_names},
         "after": {name: fields[name] for name in changed_names},

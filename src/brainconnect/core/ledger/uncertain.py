@@ -26,7 +26,7 @@ def is_uncertain(tx: Transaction, contradiction: Contradiction) -> bool:
 
 def list_uncertain(tx: Transaction, actor: Actor) -> list[Contradiction]:
     """Return the uncertain contradictions of which the caller may see both sides."""
-    visible = access.filter_contradictions(tx, actor, conflicts.list_open_contradictions(tx))
+    visible = access.list_contradictions(tx, actor, ["open"])
     return [contradiction for contradiction in visible if is_uncertain(tx, contradiction)]
 
 

@@ -13,6 +13,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
+from brainconnect.core.model.scope import is_app_user_scope
 from brainconnect.core.model.serialization import to_json
 
 # The note with which an undo archives what the decision had made.
@@ -117,6 +118,13 @@ def _revert_entry(journal: Journal, event: Event) -> None:
         is_reverted = anchor_review.revert_anchor_event(journal.tx, event)
         if not is_reverted:
             raise _later_decision_error(journal, entry)
+    if (
+        event.action == "retagged"
+        and not before
+        and entry.status != "erased"
+        and is_app_user_scope(entry.scope)
+    ):
+        raise StateConflict(f"A user's earlier tags are not kept; retag {entry.ref} instead.")
     if "tags" in before:
         before["tags"] = tuple(before["tags"])
     state.change(journal, entry, "undone", note=journal.note, undoes=event.seq, **before)

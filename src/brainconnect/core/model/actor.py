@@ -9,11 +9,11 @@ from typing import Literal, get_args
 
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.model.scope import (
-    ALL_PEOPLE,
     ALL_SHARED,
     APP_USER_PREFIX,
     GLOBAL,
     PERSONAL_PREFIX,
+    TEAM_SCOPES,
     is_in_scopes,
     is_personal,
     split_app_user_scope,
@@ -121,7 +121,7 @@ class Actor:
             return (self.own_scope,)
         if self.scopes:
             return (*self.scopes, GLOBAL, self.own_scope)
-        return (ALL_SHARED, ALL_PEOPLE if self.sees_everyone else self.own_scope)
+        return TEAM_SCOPES if self.sees_everyone else (ALL_SHARED, self.own_scope)
 
     @property
     def allowed_scopes(self) -> tuple[str, ...] | None:
@@ -136,6 +136,10 @@ class Actor:
     def sees(self, scope: str) -> bool:
         """Return whether the caller may read entries in this scope."""
         return is_in_scopes(scope, self.allowed_scopes)
+
+    def lists(self, scope: str) -> bool:
+        """Return whether this scope is among the caller's `visible_scopes`."""
+        return is_in_scopes(scope, self.visible_scopes)
 
     def may_change(self, scope: str) -> bool:
         """Return whether this scope is one whose trusted entries the caller may change.

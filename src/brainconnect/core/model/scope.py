@@ -16,6 +16,7 @@ PERSONAL_PREFIX = "user:"
 ALL_SHARED = "*"
 # Beside `ALL_SHARED`, this adds every personal scope except those of applications' users.
 ALL_PEOPLE = "*people"
+TEAM_SCOPES = (ALL_SHARED, ALL_PEOPLE)
 # The scope of an application's user is this, the application's name, a slash and a digest of the
 # user's ID. No token's name has either sign, so it is never a team member's.
 APP_USER_PREFIX = PERSONAL_PREFIX + "~"
@@ -58,12 +59,17 @@ def is_personal(scope: str) -> bool:
     return scope.startswith(PERSONAL_PREFIX)
 
 
+def is_app_user_scope(scope: str) -> bool:
+    """Return whether a scope belongs to an application's user."""
+    return scope.startswith(APP_USER_PREFIX)
+
+
 def is_in_scopes(scope: str, scopes: tuple[str, ...] | None) -> bool:
     """Return whether a list of scopes covers this one. None covers them all."""
     if scopes is None or scope in scopes:
         return True
     if ALL_PEOPLE in scopes:
-        return not scope.startswith(APP_USER_PREFIX)
+        return not is_app_user_scope(scope)
     return ALL_SHARED in scopes and not is_personal(scope)
 
 

@@ -8,7 +8,7 @@ from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import STATEMENT_KINDS, TIERS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.listing import Listing, Rivalry, Tally, Usage
+from brainconnect.core.model.listing import Listed, Listing, Rivalry, Tally, Usage
 from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.model.tags import parse_tag_filter
@@ -92,6 +92,8 @@ def entries(
     unused_since = None
     if unused_days is not None:
         unused_since = times.days_ago(require_count(unused_days, "number of days", _MOST_DAYS))
+        if session.actor.is_app_user:
+            selection = replace(selection, scopes=(session.actor.own_scope,))
 
     searcher = session.ledger.searcher
     prepared = None
@@ -129,6 +131,8 @@ def entries(
         replace(entry, anchors=anchor_names.get(parse_entry_id(entry.id), ()))
         for entry in described
     )
+    if session.actor.is_app_user:
+        listed = tuple(_hide_others_use(entry, session.actor.own_scope) for entry in listed)
     counts_as_use = bool(query or named or external_id)
     log_recall = make_recall_logger(session, client if counts_as_use else LISTED_PREFIX + client)
     log_recall(entry.id for entry in listed)
@@ -205,6 +209,13 @@ def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python"
         for name, standing, rival in pairs
         if standing in sides and rival in sides
     ]
+
+
+def _hide_others_use(entry: Listed, own_scope: str) -> Listed:
+    """Drop the counts from a shared fact, which would tell a user what other users ask."""
+    if entry.scope == own_scope:
+        return entry
+    return replace(entry, times_recalled=0, last_recalled_at=None, usefulness=None)
 
 
 def _select_readable(

@@ -66,9 +66,9 @@ def operation(
                         # This process is the server, and the client has done its part.
                         result = call_next(arguments)
                     elif wrapper:
-                        result = wrapper(session, _in_local_zone(arguments), call_next)
+                        result = wrapper(session, _in_local_zone(declared, arguments), call_next)
                     else:
-                        result = call_next(_in_local_zone(arguments))
+                        result = call_next(_in_local_zone(declared, arguments))
                 outcome = "ok"
                 # A client of a server has no ledger, and neither has the session of `restore`.
                 if effect != "reads" and hasattr(session, "ledger"):
@@ -119,9 +119,10 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
         return add_nearest_facts(session, result) if isinstance(result, Captured) else result
 
 
-def _in_local_zone(arguments: Arguments) -> Arguments:
+def _in_local_zone(declared: Operation, arguments: Arguments) -> Arguments:
     """Read the dates that name no zone in the caller's own, which a server does not know."""
-    if arguments.get("until") is not None:
+    # A recall until a day includes that day, and only here is it known where the day ends.
+    if declared.name == "recall" and arguments.get("until") is not None:
         arguments = arguments | {"until": times.extend_to_end_of_day(arguments["until"])}
     typed = (name for name in _TIME_ARGUMENTS if arguments.get(name) is not None)
     return arguments | {name: times.assume_local_zone(arguments[name]) for name in typed}

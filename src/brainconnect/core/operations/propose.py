@@ -148,8 +148,6 @@ def feedback(
             source_id = access.get_source_id(journal.tx, session.actor, ref)
         else:
             entry = access.get_entry(journal.tx, session.actor, ref)
-        # A report on a shared fact would be shown to every other user.
-        access.require_own_scope(session.actor, entry.scope if entry else None)
         record_feedback(
             journal,
             verdict,

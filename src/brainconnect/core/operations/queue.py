@@ -164,8 +164,7 @@ def contradictions(
     wanted = set(parse_given_scopes(session, scopes))
     listed = []
     with session.ledger.store.read() as tx:
-        disputes = tx.contradictions("contradictions_by_status", statuses=statuses)
-        for dispute in access.filter_contradictions(tx, session.actor, disputes):
+        for dispute in access.list_contradictions(tx, session.actor, statuses, wanted):
             sides = (dispute.claim_a, dispute.claim_b)
             if not wanted or any(tx.entry(side).scope in wanted for side in sides):
                 listed.append(details.describe_contradiction(tx, session.actor, dispute))

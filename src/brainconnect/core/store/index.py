@@ -77,8 +77,12 @@ class SearchIndex(ABC):
         """Delete every vector, and all that was derived from them."""
 
     @abstractmethod
-    def erase(self, tx: Transaction, entry_id: int) -> None:
-        """Remove an entry from every index."""
+    def erase(self, tx: Transaction, entry_ids: Sequence[int]) -> None:
+        """Remove entries from every index. Their terms may stay on disk until `compact`."""
+
+    @abstractmethod
+    def compact(self, tx: Transaction) -> None:
+        """Drop what the keyword index still holds of erased entries. This rewrites all of it."""
 
     @abstractmethod
     def count_unindexed(self, tx: Transaction) -> int:

@@ -61,10 +61,13 @@ class PostgresIndex(SearchIndex):
         tx.run_exclusively("TRUNCATE vectors, token_signs")
         self.invalidate_caches(tx)
 
-    def erase(self, tx: Transaction, entry_id: int) -> None:
+    def erase(self, tx: Transaction, entry_ids: Sequence[int]) -> None:
         for table in ("vectors", "token_signs", "clues", "entry_terms"):
-            tx.select(f"DELETE FROM {table} WHERE entry_id = :id", id=entry_id)
+            tx.select(f"DELETE FROM {table} WHERE entry_id IN :ids", ids=entry_ids)
         self.invalidate_caches(tx)
+
+    def compact(self, tx: Transaction) -> None:
+        """Do nothing: `scrub` rewrites the table of terms."""
 
     def version(self, tx: Transaction) -> IndexVersion:
         """Return the indexes' version, whose generation also changes with the server.

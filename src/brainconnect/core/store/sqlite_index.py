@@ -48,18 +48,20 @@ class SqliteIndex(SearchIndex):
         tx.run_exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
         self.invalidate_caches(tx)
 
-    def erase(self, tx: Transaction, entry_id: int) -> None:
-        # A deletion only marks the row; its terms go when the index is merged.
+    def erase(self, tx: Transaction, entry_ids: Sequence[int]) -> None:
         tx.select(
-            """DELETE FROM sketches WHERE id IN (SELECT id FROM vectors WHERE entry_id = :id);
-            DELETE FROM vectors WHERE entry_id = :id;
-            DELETE FROM token_signs WHERE entry_id = :id;
-            DELETE FROM clues WHERE entry_id = :id;
-            DELETE FROM entry_terms WHERE rowid = :id;
-            INSERT INTO entry_terms (entry_terms) VALUES ('optimize')""",
-            id=entry_id,
+            """DELETE FROM sketches WHERE id IN (SELECT id FROM vectors WHERE entry_id IN :ids);
+            DELETE FROM vectors WHERE entry_id IN :ids;
+            DELETE FROM token_signs WHERE entry_id IN :ids;
+            DELETE FROM clues WHERE entry_id IN :ids;
+            DELETE FROM entry_terms WHERE rowid IN :ids""",
+            ids=entry_ids,
         )
         self.invalidate_caches(tx)
+
+    def compact(self, tx: Transaction) -> None:
+        # A deletion only marks the row; its terms go when the index is merged.
+        tx.select("INSERT INTO entry_terms (entry_terms) VALUES ('optimize')")
 
     def count_unindexed(self, tx: Transaction) -> int:
         [(count,)] = tx.select(

@@ -32,7 +32,7 @@ def find_clashes(ledger: Ledger, actor: Actor, home: Path, progress: Progress) -
         ids = page if wanted_ids is None else wanted_ids.intersection(page)
         with ledger.store.read() as tx:
             for _, entry in sorted(tx.entries_by_id(ids).items()):
-                if entry.status == "promoted" and actor.sees(entry.scope):
+                if entry.status == "promoted" and actor.lists(entry.scope):
                     findings += _find_clashes_with(tx, ledger, actor, entry, seen_pairs)
     if sees_all:
         save_bookmark(home, seq, head, {entry_id for pair in seen_pairs for entry_id in pair})
@@ -60,8 +60,7 @@ def find_overdue(
         if entry.recorded_at < cutoff:
             message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
             yield LintFinding("stale_candidate", message, (entry.id,))
-    contradictions = conflicts.list_open_contradictions(tx)
-    for contradiction in access.filter_contradictions(tx, actor, contradictions):
+    for contradiction in access.list_contradictions(tx, actor, ["open"]):
         opened_at = tx.events("events_of_contradictions", ids=[contradiction.id])[0].at
         if opened_at < times.days_ago(contradiction_days):
             message = f"Contradiction {contradiction.id} has been open since {opened_at[:10]}."

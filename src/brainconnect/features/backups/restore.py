@@ -46,6 +46,7 @@ from brainconnect.features.erasure.backup_search import (
 from brainconnect.features.erasure.erasure_log import Erasure
 from brainconnect.features.erasure.places import apply_cuts
 from brainconnect.features.erasure.removal import blank_entry, remove_copies
+from brainconnect.features.users.erasure import remove_users_entries
 
 
 @dataclass
@@ -306,12 +307,19 @@ def _repeat_erasures(journal: Journal, erasures: Iterable[Erasure]) -> _Repeated
     tx = journal.tx
     repeated = _RepeatedErasures()
     known = erasure_log.merge_by_entry([*erasure_log.read_erasures(tx), *erasures])
+    users_entry_ids = []
     for erasure in known:
         erasure_log.save_erasure(tx, erasure)
         if has_entry_text(tx, erasure):
             repeated.entry_ids.append(erasure.entry_id)
-            repeated.warnings += _erase_entry(journal, erasure)
             repeated.has_removed_text = True
+            if erasure.with_user:
+                users_entry_ids.append(erasure.entry_id)
+            else:
+                repeated.warnings += _erase_entry(journal, erasure)
+    if users_entry_ids:
+        remove_users_entries(journal, users_entry_ids)
+        journal.ledger.store.index.compact(tx)
     # The backup may be older than the entry, and have the document that it was drawn from.
     removed = erasure_log.merge_spans(erasure.removed for erasure in known)
     # This loops because a cut in a skill changes its key, to the one that a later erasure recorded.

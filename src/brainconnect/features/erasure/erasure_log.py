@@ -40,6 +40,8 @@ class Erasure:
     pages: list[str] = field(default_factory=list)
     # Until it is finished, freed space in the database and files in the home may hold the text.
     is_finished: bool = False
+    # Whether it went with the whole of an application's user.
+    with_user: bool = False
 
     @property
     def name(self) -> str:
@@ -58,6 +60,7 @@ class Erasure:
             was_searched=self.was_searched or other.was_searched,
             pages=sorted({*self.pages, *other.pages}),
             is_finished=self.is_finished and other.is_finished,
+            with_user=self.with_user or other.with_user,
         )
 
 

@@ -117,7 +117,8 @@ def blank_entry(journal: Journal, entry: Entry) -> None:
     # A reply that was saved for a retried request may hold the text.
     tx.run("blank_replies")
     tx.run("take_from_embedding_queue", ids=[entry.id])
-    journal.ledger.store.index.erase(tx, entry.id)
+    journal.ledger.store.index.erase(tx, [entry.id])
+    journal.ledger.store.index.compact(tx)
 
 
 def _cut_origins(
@@ -181,6 +182,11 @@ def _remove_derived(tx: Transaction, entry: Entry) -> list[str]:
         for event in tx.events("events_of_entries", ids=[contradiction.claim_b]):
             if event.action == "adjudicated" and event.details["about"] == contradiction.id:
                 tx.run("delete_note", seq=event.seq)
+    return remove_texts_resting_on(tx, entry)
+
+
+def remove_texts_resting_on(tx: Transaction, entry: Entry) -> list[str]:
+    """Remove the write-ups and the parts of skills that rest on an entry. Return their labels."""
     labels = []
     for kind, scope, name in tx.rows("writeups_resting_on", id=entry.id):
         tx.run("delete_writeup", kind=kind, scope=scope, name=name)

@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 
 from brainconnect.core.config import locations
+from brainconnect.core.model.scope import TEAM_SCOPES
 from brainconnect.core.store.opening import open_store
 from brainconnect.features.hooks import ledger_status
 
@@ -43,4 +44,6 @@ def _read_counts() -> tuple[int, int] | None:
         return None
     # The database is the caller's own, and two counts are not worth a line in the audit log.
     with closing(open_store(database)) as store, store.read() as tx:
-        return ledger_status.count_projects(tx, None), ledger_status.count_needed(tx, None)
+        return ledger_status.count_projects(tx, TEAM_SCOPES), ledger_status.count_needed(
+            tx, TEAM_SCOPES
+        )

@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from brainconnect.core.model import times
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import parse_label
 from brainconnect.core.operations.arguments import Many
 from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.transcripts.records import TurnsAdded
+from brainconnect.features.users.records import UserErased, UserExport
 
 
 def _send_only_text(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
@@ -42,3 +44,39 @@ def add_messages(
     name = parse_label(conversation, "conversation") or "default"
     turns = make_turns(read_messages(messages), name, session.actor.name, scope)
     return store_turns(session, turns, scope, dry_run=False)
+
+
+@operation("review", "reads")
+def export_user(session: Session) -> UserExport:
+    """Return every entry of a user, in any status, with its sources, history and feedback.
+
+    Call it on the view from `for_user`. Each entry has the form of a line of `export`.
+    """
+    from brainconnect.features.users.export import read_user
+
+    _require_view(session, "export_user")
+    with session.ledger.store.read() as tx:
+        return read_user(tx, session.actor.own_scope)
+
+
+@operation("review", "upkeep")
+def erase_user(session: Session, *, scrub: bool = True) -> UserErased:
+    """Erase all that is held on a user. This cannot be undone.
+
+    Call it on the view from `for_user`. It ends by rewriting the database, to clear the freed
+    space, which takes time in a large ledger. To erase many users, give `scrub=False` for all but
+    the last: no call can then read their text, but it stays on the disk until that one.
+    """
+    from brainconnect.features.users import erasure
+
+    _require_view(session, "erase_user")
+    if not isinstance(scrub, bool):
+        raise InvalidRequest("`scrub` must be true or false.")
+    # Buffered lines may name the user's entries.
+    session.audit_log.flush()
+    return erasure.erase_user(session.ledger, session.actor, session.settings.home, scrub=scrub)
+
+
+def _require_view(session: Session, name: str) -> None:
+    if not session.actor.is_app_user:
+        raise InvalidRequest(f"Say which user, as in `brain.for_user(ID).{name}()`.")

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from brainconnect.core.ledger import access
 from brainconnect.core.ledger.journal import read_chain_head
 from brainconnect.core.model import times
+from brainconnect.core.model.scope import TEAM_SCOPES
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.wiki.cache import WikiCache, make_checksum
 
@@ -34,7 +35,7 @@ def advance_cache(tx: Transaction, cache: WikiCache) -> set[int] | None:
     now = times.now()
     pairs = tx.rows("wiki_suspected_pairs")
     doubted_ids = [entry_id for (entry_id,) in tx.rows("maybe_doubted")]
-    doubts = tx.rows("doubts_about", ids=doubted_ids, **access.scope_parameters(None))
+    doubts = tx.rows("doubts_about", ids=doubted_ids, **access.scope_parameters(TEAM_SCOPES))
     checksums = {
         "citations": _checksum_rows(tx.rows("wiki_citation_sums", width=_BLOCK_WIDTH)),
         "sources": _checksum_rows(tx.rows("wiki_located_sources")),

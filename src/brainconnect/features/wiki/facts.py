@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model.reports import Progress
+from brainconnect.core.model.scope import TEAM_SCOPES
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.wiki.cache import Label, StaleCache, WikiCache
@@ -43,7 +44,7 @@ class TrustedFacts:
     ) -> None:
         self._tx = tx
         self._cache = cache
-        self._current = Selection(statuses=("promoted",), valid_at=cache.now)
+        self._current = Selection(statuses=("promoted",), scopes=TEAM_SCOPES, valid_at=cache.now)
         self._writer = ItemWriter(self._find_source_titles())
         self._loaded: dict[int, WikiFact] = {}
         self._different_ids: set[int] = set()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from brainconnect.core.model.entry import STATEMENT_KINDS
+from brainconnect.core.model.scope import is_app_user_scope
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.wiki.cache import WikiCache
 from brainconnect.features.wiki.markdown import escape_actor
@@ -40,7 +41,11 @@ class HistorySections:
         """Read the lists, and add the events after `cache.seq` to the cache's log."""
         self._superseded = tx.rows("wiki_superseded")
         self._pending = tx.rows("wiki_pending", kinds=STATEMENT_KINDS)
-        self._disputes = tx.contradictions("contradictions_by_status", statuses=["open"])
+        self._disputes = [
+            dispute
+            for dispute in tx.contradictions("contradictions_by_status", statuses=["open"])
+            if not is_app_user_scope(tx.entry(dispute.claim_b).scope)
+        ]
         _extend_log(tx, cache)
         self._additions = cache.additions
         # The log's lines for each day, oldest first.

@@ -1,21 +1,26 @@
+-- The wiki leaves out applications' users, whose scopes start with `user:~` and names with `~`.
+
 -- name: wiki_superseded
-SELECT id, superseded_by, valid_until FROM entries WHERE status = 'superseded' ORDER BY id;
+SELECT id, superseded_by, valid_until FROM entries
+WHERE status = 'superseded' AND substr(scope, 1, 6) <> 'user:~' ORDER BY id;
 
 -- Each waiting proposal, and whether it is in quarantine.
 -- name: wiki_pending
 SELECT id, CASE WHEN quarantined = 1 AND overridden = 0 THEN 1 ELSE 0 END FROM entries
-WHERE status = 'pending' AND kind IN :kinds AND id NOT IN {withdrawn} ORDER BY id;
+WHERE status = 'pending' AND kind IN :kinds AND id NOT IN {withdrawn}
+  AND substr(scope, 1, 6) <> 'user:~' ORDER BY id;
 
 -- The day, action, actor and details of each decision, and the id of what it was about.
 -- name: wiki_decisions
 SELECT substr(at, 1, 10), action, actor, detail, coalesce(contradiction_id, entry_id) FROM events
 WHERE seq > :seq AND action IN :actions AND coalesce(contradiction_id, entry_id) IS NOT NULL
-ORDER BY seq;
+  AND substr(actor, 1, 1) <> '~' ORDER BY seq;
 
 -- How many entries were proposed, and how many sources added, on each day.
 -- name: wiki_additions
 SELECT substr(at, 1, 10), action, count(*) FROM events
-WHERE seq > :seq AND action IN ('proposed', 'source_added') GROUP BY 1, 2;
+WHERE seq > :seq AND action IN ('proposed', 'source_added') AND substr(actor, 1, 1) <> '~'
+GROUP BY 1, 2;
 
 -- The entries whose validity began or ended between two moments.
 -- name: wiki_validity_crossed
