@@ -242,6 +242,7 @@ SKIPPED = {
         render, project obsidian, digest, commit, sync, sync init, export, backup, restore,
         transfer, render(), digest(), commit(), sync(), sync_init(), export(), backup(), restore(),
         transfer()""",
+    "`benchmarks.users` times them": "add_messages(), export_user(), erase_user()",
     "They end the process or never end; the operations behind them are timed": """
         hook, statusline, serve, serve-nats, ui, mcp serve""",
     "They wait for a person at a terminal": "review, skill approve",

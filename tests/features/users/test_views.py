@@ -127,7 +127,12 @@ def test_an_applications_token_reaches_its_own_users_and_nobody_else(brain, cli)
 def test_users_stay_out_of_the_operators_queues_and_pages(brain, home):
     store(brain, "The shop delivers in 5 days.", scopes="global")
     lists = (brain.inbox, brain.pending, brain.glance, brain.brief, brain.list_scopes)
-    lists += (brain.contradictions, brain.to_triage, brain.browse, format_statusline)
+    lists += (
+        brain.contradictions,
+        brain.to_triage,
+        lambda: brain.browse().total,
+        format_statusline,
+    )
     lists += (lambda: brain.briefing().text, lambda: brain.health().score)
     lists += (lambda: [claim.id for claim in brain.claims(status=None)],)
     before = [dump_json(read()) for read in lists]
