@@ -47,7 +47,7 @@ def measure(home: Path, texts: list[str], users: int, turns: int) -> dict[str, f
         return {
             "megabytes": round((home / "ledger.db").stat().st_size / 1e6, 1),
             "for_user": _median_ms([partial(brain.for_user, "ada@example.com")] * 1_000),
-            "add_messages": statistics.median(adding[-_SAMPLES:]),
+            "add_messages": round(statistics.median(adding[-_SAMPLES:]), 3),
             "recall": _median_ms(recalls),
             "export_user": _median_ms(view.export_user for view in sample),
             "erase_user(scrub=False)": _median_ms(
@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
     parser.add_argument("--users", type=int, nargs="+", default=[10, 2_000])
-    parser.add_argument("--turns", type=int, default=20)
+    parser.add_argument("--turns", type=int, default=6)
     parser.add_argument("--model", default="fast")
     options = parser.parse_args()
     os.environ["BRAINCONNECT_JUDGE"] = "off"

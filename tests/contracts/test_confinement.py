@@ -272,7 +272,8 @@ def test_no_read_shows_anything_of_another_scope(
     }
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
     # Only an admin may read tokens and the audit log, and an admin's token has no scopes.
-    for name in reads - set(calls) - {"tokens", "audit"}:
+    # `export_user` is for the view of an application's user, which has a test like this of its own.
+    for name in reads - set(calls) - {"tokens", "audit", "export_user"}:
         calls[name] = read_plainly(reviewer, name)
     for name, reply in calls.items():
         assert_nothing_of(hidden, reply, given_by=name)

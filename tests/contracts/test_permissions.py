@@ -163,8 +163,9 @@ def test_a_read_changes_nothing_and_a_contributor_is_told_nothing(brain):
     before = brain.claim(1).history
     for name, declared in OPERATIONS.items():
         if declared.effect == "reads":
+            caller = brain.for_user("ada") if name == "export_user" else brain
             with suppress(NotFound):
-                getattr(brain, name)(**some_arguments(name))
+                getattr(caller, name)(**some_arguments(name))
     assert brain.claim(1).history == before
 
     with Brain(role="contributor") as contributor:
