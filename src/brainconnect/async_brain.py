@@ -265,6 +265,8 @@ class AsyncBrain(AsyncSession):
     add_turns = awaitable(Brain.add_turns)
 
     add_messages = awaitable(Brain.add_messages)
+    export_user = awaitable(Brain.export_user)
+    erase_user = awaitable(Brain.erase_user)
 
     render = awaitable(Brain.render)
     digest = awaitable(Brain.digest)
