@@ -348,23 +348,22 @@ def test_a_server_that_cannot_start_says_why(monkeypatch):
         run("claude-desktop")
 
 
-def test_a_shared_hook_cannot_block_a_colleague_who_has_another_program_of_our_name(monkeypatch):
+@pytest.mark.parametrize("client", ["claude-code", "codex", "copilot-cli", "cursor", "vscode"])
+def test_a_shared_hook_is_plain_and_blocks_nobody_who_has_another_program_of_our_name(
+    client, monkeypatch
+):
     write("bin/brainconnect", "#!/bin/sh\nexit 2\n").chmod(0o755)
     monkeypatch.setenv("PATH", f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}")
-    hooks = add("claude-code", "project").files[1].entries["hooks"]
-    assert subprocess.call(hooks["UserPromptSubmit"], shell=True) == 0
-
-
-@pytest.mark.parametrize("client", ["claude-code", "codex", "cursor", "vscode"])
-def test_a_shared_hook_passes_where_the_program_is_missing_and_an_older_one_is_mended(client):
     file = add(client, "project").files[1]
     path, written = Path(file.path), Path(file.path).read_text()
     plugin = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]
-    commands = [f"/no/such/{command}" for command in file.entries["hooks"].values()]
-    commands += [group["hooks"][0]["command"] for [group] in plugin.values()]
-    for command in commands:
-        assert subprocess.call(command, shell=True, env={"PATH": "/no/such"}) == 0
+    commands = [group["hooks"][0]["command"] for [group] in plugin.values()]
+    for command in [*commands, *file.entries["hooks"].values()]:
+        assert not re.search(r"[;|&$]", command)
+        # Only 2 blocks. This is the shell's status for a missing program.
+        assert subprocess.call(command, shell=True, env={"PATH": "bin"}) == 127
 
-    path.write_text(re.sub(r"(;| \|\|) exit 0", " || exit 1", written))
+    older = re.sub(r'("command": "brainconnect)-ledger( hook [^"]*)', r"\1\2; exit 0", written)
+    path.write_text(older)
     assert add(client, "project").files[1].action == "updated"
     assert path.read_text() == written

@@ -12,14 +12,19 @@ from brainconnect.features.hooks.clients.description import (
 )
 from brainconnect.features.setup.client_file import ClientFile, Table
 from brainconnect.features.setup.command_line import join_command
-from brainconnect.features.setup.launch import LEDGER_VARIABLES, PROGRAM_NAME, Launch
+from brainconnect.features.setup.launch import (
+    HOOK_PROGRAM_NAME,
+    LEDGER_VARIABLES,
+    PROGRAM_NAME,
+    Launch,
+)
 
 # One word of a shell command, with any quotes, and with no operator or substitution outside them.
 _WORD = r"""(?>(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")+)"""
 # A word that ends with our program's name.
 _SCRIPT = (
     rf"(?:{_WORD}(?:(?<={PROGRAM_NAME})|(?<={PROGRAM_NAME}')"
-    rf"|(?<={PROGRAM_NAME}\.exe)|(?<={PROGRAM_NAME}\.exe')))"
+    rf"|(?<={PROGRAM_NAME}\.exe)|(?<={PROGRAM_NAME}\.exe')|(?<={HOOK_PROGRAM_NAME})))"
 )
 _PYTHON_MODULE = rf"{_WORD}(?: -P)? -m {PROGRAM_NAME}"
 # One plain run of ours. A line in which the person has combined it with more is theirs.

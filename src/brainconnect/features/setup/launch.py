@@ -14,6 +14,9 @@ from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.features.hooks.events import FILE_OPTIONS, VALUE_OPTIONS
 
 PROGRAM_NAME = "brainconnect"
+# How a hook finds us on the PATH. Another package installs a `brainconnect` too, and a client would
+# take its usage error for an order to drop the prompt.
+HOOK_PROGRAM_NAME = "brainconnect-ledger"
 # The two variables that may hold a secret.
 TOKEN = "BRAINCONNECT_TOKEN"
 DATABASE = "BRAINCONNECT_DB"
@@ -42,7 +45,8 @@ class Launch:
 
     def hook_words(self, *arguments: str) -> list[str]:
         """Return the program and the arguments that run a hook or the statusline."""
-        words = [Path(self.program[0]).as_posix(), *self.program[1:], *arguments]
+        program = HOOK_PROGRAM_NAME if self.program[0] == PROGRAM_NAME else self.program[0]
+        words = [Path(program).as_posix(), *self.program[1:], *arguments]
         for name, value in self.environment.items():
             if name == "PYTHONPATH":
                 # Python needs it before our code runs.

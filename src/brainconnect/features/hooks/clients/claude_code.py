@@ -7,7 +7,6 @@ from pathlib import Path
 
 from brainconnect.features.hooks.clients.description import (
     CONFIG_SCOPES,
-    SUCCEED,
     USUAL_EVENTS,
     Client,
     ConfigScope,
@@ -47,7 +46,6 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         hooks=settings[-1],
         settings=tuple(settings),
         is_read_by_copilot=scope != "user",
-        command_ending=SUCCEED if scope == "project" else "",
         next_step=next_step,
     )
 

@@ -32,7 +32,6 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         servers=folder / "config.toml",
         servers_keys=("mcp_servers",),
         hooks=folder / "hooks.json",
-        command_ending="" if scope == "user" else " || exit 0",
         next_step=f"{first_steps} and trust the hooks under /hooks: it runs none until you do.",
     )
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from brainconnect.core.system.invocation import get_environment
 from brainconnect.features.hooks.clients.description import (
     REVIEWER_TOOLS,
-    SUCCEED,
     USUAL_EVENTS,
     Client,
     ConfigScope,
@@ -37,7 +36,6 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         hooks=folder / "hooks" / "brainconnect-copilot-cli.json",
         has_comments=True,
         is_read_by_copilot=True,
-        command_ending="" if is_personal else SUCCEED,
         next_step="Start Copilot CLI."
         if is_personal
         else "Start Copilot CLI, and trust the folder.",

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from brainconnect.features.hooks.clients.description import (
-    SUCCEED,
     Client,
     ConfigScope,
     HookFormat,
@@ -27,7 +26,6 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         servers=folder / "mcp.json",
         hooks=folder / "hooks.json",
         has_comments=True,
-        command_ending="" if scope == "user" else SUCCEED,
         next_step="Restart Cursor.",
     )
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from brainconnect.core.system.invocation import get_environment
 from brainconnect.features.hooks.clients import claude_code, copilot_cli
 from brainconnect.features.hooks.clients.description import (
-    SUCCEED,
     Client,
     ConfigScope,
     HookFormat,
@@ -32,7 +31,6 @@ def _lay_out(scope: ConfigScope, project: Path) -> Layout:
         hooks=copilot_folder / "hooks" / "brainconnect.json",
         has_comments=True,
         is_read_by_copilot=True,
-        command_ending="" if is_personal else SUCCEED,
         next_step="In VS Code, run `MCP: List Servers` and start brainconnect.",
     )
 
