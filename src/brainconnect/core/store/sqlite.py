@@ -25,6 +25,7 @@ from brainconnect.core.store.base import (
 )
 from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.sqlite_pool import SqlitePool, connect
+from brainconnect.core.store.sqlite_read_only import ReadOnlyPool, is_read_only
 from brainconnect.core.store.transaction import Row, Transaction
 
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
@@ -76,9 +77,9 @@ class SqliteStore(Store):
         self.index = SqliteIndex()
         self.location = str(path)
         self.schema_version = len(scripts)
-        self._pool = SqlitePool(path)
         with self._translate_errors():
             sqlite_schema.create_or_check_file(path)
+            self._pool = ReadOnlyPool(path) if is_read_only(path) else SqlitePool(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
             sqlite_schema.migrate(connection, path, scripts)
             self._pool.start_watching(connection)
@@ -94,7 +95,9 @@ class SqliteStore(Store):
 
     @contextmanager
     def rehearsal(self) -> Iterator[Store]:
-        with closing(apsw.Connection("")) as scratch:
+        # An empty name is a temporary file, which a sandbox may not allow.
+        name = ":memory:" if isinstance(self._pool, ReadOnlyPool) else ""
+        with closing(apsw.Connection(name)) as scratch:
             with (
                 self._connection(LOCK_WAIT_SECONDS) as real,
                 scratch.backup("main", real, "main") as backup,
@@ -195,8 +198,9 @@ class SqliteStore(Store):
             raise busy_error(self.location) from error
         except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
             raise BackendError(
-                f"The ledger {self.path} is read-only or out of reach, so nothing was saved; "
-                "make it and its folder writable, or set BRAINCONNECT_DB to another place."
+                f"The ledger {self.path} is read-only or out of reach, so nothing was saved. In "
+                "an agent's sandbox, use the MCP tools, such as brain_capture. Elsewhere, make it "
+                "and its folder writable, or set BRAINCONNECT_DB to another place."
             ) from error
         except (apsw.FullError, apsw.IOError) as error:
             raise BackendError(
