@@ -12,7 +12,7 @@ endif
 IN_MEMORY = $(shell { [ "$$(df --output=avail /dev/shm | tail -1)" -gt 4000000 ] \
 	&& ! findmnt -O noexec /dev/shm >/dev/null && echo TMPDIR=/dev/shm; } 2>/dev/null)
 
-.PHONY: demo test test-thorough test-firefox test-frameworks test-llm coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
+.PHONY: demo test test-thorough test-firefox test-frameworks test-llm test-clients coverage format lint generate bench bench-speed bench-scale bench-server bench-failover bench-page bench-files bench-everything bench-hooks bench-fortnight bench-startup bench-code bench-rivals bench-anchors judge encoder-graphs screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -47,6 +47,18 @@ coverage: | $(UV)
 test-llm: | $(UV)
 	$(RUN) --with gguf --with ml-dtypes --with safetensors python -m devtools.llama
 	$(RUN) pytest tests/llm/check_llama.py -rA
+
+# Runs five real coding agents against a scripted model on loopback. They take 1.5 GB.
+test-clients: .tools/clients/node_modules | $(UV)
+	$(RUN) pytest tests/clients/check_clients.py $(OPTIONS)
+
+# Two of them link their program into place with a script. No other package's script is run.
+.tools/clients/node_modules: tests/clients/package.json
+	mkdir -p .tools/clients && cp $< .tools/clients/
+	npm install --prefix .tools/clients --no-audit --no-fund --ignore-scripts
+	node $@/@anthropic-ai/claude-code/install.cjs
+	HOME=$(CURDIR)/.tools/clients node $@/opencode-ai/postinstall.mjs
+	touch $@
 
 # Without these two, or Chromium, `make test` skips the tests that need them.
 postgres:

@@ -31,6 +31,8 @@ class Workstation:
         } | {name: self._fill_in(value) for name, value in program.environment.items()}
         for path, text in program.files.items():
             self.write(path, text)
+        # Some clients use a login shell, which would otherwise reset the search path.
+        self.write(".profile", f"PATH={shlex.quote(self.environment['PATH'])}\n")
         self.repository.mkdir(parents=True)
         self.run("git", "init", "--quiet")
         self.run("git", "remote", "add", "origin", "https://example.com/acme/shop.git")
