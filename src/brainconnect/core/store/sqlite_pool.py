@@ -213,7 +213,7 @@ def _configure(connection: apsw.Connection) -> apsw.Connection:
     """Apply the settings that every working connection has.
 
     A write is synced to disk before it is acknowledged. The log does not work over a network file
-    system, and needs a writable folder even for reading.
+    system, and needs a writable folder; `sqlite_read_only` does without one.
     """
     connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
     connection.set_busy_timeout(int(LOCK_WAIT_SECONDS * 1000))
