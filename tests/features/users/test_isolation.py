@@ -94,13 +94,14 @@ def test_no_operation_shows_or_changes_anything_outside_the_users_scope(brain):
     ada, bo = brain.for_user("ada"), brain.for_user("Ada")
     fill(ada, "Oslo")
     [(first_hidden,)] = sql("SELECT max(id) + 1 FROM entries")
-    ids = [1, *range(first_hidden, first_hidden + 14)]
+    ids = [1, *range(first_hidden, first_hidden + 16)]
     scopes = [bo.default_scope, "user:alice", "repo:acme/api", "global"]
     reads = sorted(name for name in OPEN if OPERATIONS[name].effect == "reads")
     alone = call_all(ada, reads, ids, scopes)
 
     brain.capture("The shop's trip to Zanzibar is a secret.", scopes="global")
-    brain.capture("Zanzibar trip.", kind="episode", scopes="global", thread="lane:trip")
+    brain.start_lane("trip", topic="Zanzibar", scope="global")
+    brain.wrap_lane("trip", "Ready for Zanzibar.", scope="global")
     store(brain, "The trip bus goes to Zanzibar.", scopes="user:alice")
     store(brain, "The shop is in Zanzibar.", scopes="repo:acme/api")
     fill(bo, "Zanzibar")

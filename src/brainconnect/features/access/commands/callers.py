@@ -43,7 +43,8 @@ def exposure_command(as_json: bool, **options: Any) -> None:
 def describe_rights(holder: Token | Identity) -> str:
     """Return a phrase such as `an agent for alice in every shared scope`."""
     if holder.role == "application":
-        return f"an application that acts for the users of {holder.person or holder.name}"
+        users = f"the users of {holder.person}" if holder.person else "its own users"
+        return f"an application that acts for {users}"
     role = _ROLE_PHRASES.get(holder.role, f"a {holder.role}")
     if holder.person:
         role += f" for {holder.person}"
