@@ -1,6 +1,5 @@
 """Interprets the parts of an OpenCode conversation, as `opencode_database` writes them out."""
 
-import re
 from typing import Any
 
 from brainconnect.features.transcripts.formats.activities import (
@@ -27,8 +26,6 @@ from brainconnect.features.transcripts.json_lines import get_string, list_object
 
 SESSION = "opencode-session"
 PART = "opencode-part"
-# `opencode run` puts a prompt in quotes, with a backslash before those that it has.
-_QUOTED = re.compile(r'"((?:\\"|[^"])++)"')
 
 
 def is_record(record: dict[str, Any]) -> bool:
@@ -55,12 +52,19 @@ def read_record(log: LoggedConversation, record: dict[str, Any]) -> list[Message
     if record.get("is_synthetic") or role not in ("user", "assistant"):
         return HARNESS
     text = record.get("text")
-    if role == "user" and (quoted := _QUOTED.fullmatch(get_string(record, "text"))):
-        text = quoted[1].replace('\\"', '"')
+    if role == "user" and isinstance(text, str):
+        text = _unquote(text)
     if not (blocks := extract_texts(text)):
         return NO_TEXT
     # A fork gives its copies new ids, but keeps their times, which are in milliseconds.
     return log.make_message([hash_parts(at, role, fingerprint(blocks))], role, blocks, at)
+
+
+def _unquote(prompt: str) -> str:
+    """Undo the quotes that `opencode run` puts around a prompt, and its escapes of inner ones."""
+    inner = prompt[1:-1]
+    is_quoted = prompt == f'"{inner}"' and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if is_quoted else prompt
 
 
 def _read_activity(record: dict[str, Any], folder: str) -> list[str]:
