@@ -170,6 +170,12 @@ class AsyncBrain(AsyncSession):
     import_path = awaitable(Brain.import_path)
     import_files = awaitable(Brain.import_files)
 
+    put_item = awaitable(Brain.put_item)
+    delete_item = awaitable(Brain.delete_item)
+    get_item = awaitable(Brain.get_item)
+    find_items = awaitable(Brain.find_items)
+    item_namespaces = awaitable(Brain.item_namespaces)
+
     start_lane = awaitable(Brain.start_lane)
     add_lane_event = awaitable(Brain.add_lane_event)
     update_lane = awaitable(Brain.update_lane)

@@ -36,6 +36,7 @@ from brainconnect.features.exporting import operations as exporting_operations
 from brainconnect.features.history import operations as history_operations
 from brainconnect.features.hooks import operations as hooks_operations
 from brainconnect.features.importing import operations as importing_operations
+from brainconnect.features.items import operations as items_operations
 from brainconnect.features.lanes import operations as lanes_operations
 from brainconnect.features.librarian import operations as librarian_operations
 from brainconnect.features.mirror import operations as mirror_operations
@@ -234,6 +235,12 @@ class Brain(Session):
     find_knowledge = importing_operations.find_knowledge
     import_path = importing_operations.import_path
     import_files = importing_operations.import_files
+
+    put_item = items_operations.put_item
+    delete_item = items_operations.delete_item
+    get_item = items_operations.get_item
+    find_items = items_operations.find_items
+    item_namespaces = items_operations.item_namespaces
 
     start_lane = lanes_operations.start_lane
     add_lane_event = lanes_operations.add_lane_event

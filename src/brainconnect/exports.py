@@ -139,6 +139,7 @@ from brainconnect.features.history.records import (
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.importing.documents import File
 from brainconnect.features.importing.records import ImportReport, Knowledge, KnowledgeFile, Share
+from brainconnect.features.items.records import StoredItem
 from brainconnect.features.lanes.records import (
     Graduation,
     Lane,
@@ -405,6 +406,7 @@ __all__ = [
     "StateConflict",
     "Statement",
     "Status",
+    "StoredItem",
     "Symbol",
     "Synced",
     "Tally",

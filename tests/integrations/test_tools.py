@@ -80,7 +80,7 @@ def test_a_bad_argument_gets_a_reply_that_says_what_to_change(brain):
 
 @pytest.mark.parametrize(
     ("module", "needs", "package"),
-    [("adk", "google.adk", "google-adk")],
+    [("langgraph", "langgraph", "langgraph"), ("adk", "google.adk", "google-adk")],
 )
 def test_a_missing_framework_is_named(module, needs, package, monkeypatch):
     monkeypatch.setitem(sys.modules, needs, None)

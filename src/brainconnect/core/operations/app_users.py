@@ -19,6 +19,7 @@ OPEN = frozenset(
     decisions add_decision contacts contact add_contact preferences add_preference
     correct_preference lane lanes start_lane add_lane_event update_lane wrap_lane
     export_user erase_user
+    put_item get_item delete_item find_items item_namespaces
     """.split()
 )
 # Only these keep their `at_client` wrapper. The others' read the caller's checkout, which is the
