@@ -20,6 +20,7 @@ from brainconnect.core.system import startup
 from brainconnect.core.terminal.command import command, get_chosen_home
 from brainconnect.core.terminal.options import F, toolset_option
 from brainconnect.core.terminal.output import print_result, say, warn
+from brainconnect.features.hooks.events import read_secret
 from brainconnect.features.setup import launch
 from brainconnect.mcp.openings import Opening
 from brainconnect.mcp.pipes import ClientPipes
@@ -72,7 +73,7 @@ def serve_command(
     _apply_plugin_options()
     for name, file in ((launch.TOKEN, token_file), (launch.DATABASE, db_file)):
         if file:
-            os.environ[name] = _read_secret(file)
+            os.environ[name] = read_secret(str(file))
     settings = config.load(get_chosen_home(), None)
     # With no folder open, a client passes its `${workspaceFolder}` variable unexpanded.
     if workspace and workspace.expanduser().is_dir():
@@ -170,13 +171,3 @@ def _apply_plugin_options() -> None:
     if os.environ.get("CLAUDE_PLUGIN_OPTION_URL"):
         for name in ("URL", "TOKEN"):
             os.environ[f"BRAINCONNECT_{name}"] = os.environ.get(f"CLAUDE_PLUGIN_OPTION_{name}", "")
-
-
-def _read_secret(file: Path) -> str:
-    try:
-        secret = file.read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError):
-        secret = ""
-    if not secret:
-        raise InvalidRequest(f"{file} is empty or cannot be read; run `brainconnect setup` again.")
-    return secret

@@ -126,7 +126,7 @@ def ingest_sessions(
     limit: int = 10,
     dry_run: bool = False,
 ) -> Json:
-    """Read new turns of Claude Code and Codex logs as episodes, and propose what is durable."""
+    """Read new turns of coding agents' logs as episodes, and propose what is durable."""
     return handlers.ingest_sessions(_open_view(caller), path, limit, dry_run)
 
 

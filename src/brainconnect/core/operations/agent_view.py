@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 from brainconnect.core.model.actor import Role
-from brainconnect.core.operations import wire
 from brainconnect.core.operations.session import Session
 
 S = TypeVar("S", bound=Session)
@@ -22,11 +21,7 @@ def limit_to_agent(session: S) -> S:
     view.is_view = True
     view.actor = replace(session.actor, ceiling=_lower_to_agent(session.actor.ceiling))
     if session.remote:
-        # The copies share the connections.
-        view.remote = copy.copy(session.remote)
-        client = view.remote._client = copy.copy(session.remote._client)
-        client.headers = client.headers.copy()
-        client.headers[wire.ROLE_HEADER] = _lower_to_agent(session.actor.role)
+        view.remote = session.remote.with_role(_lower_to_agent(session.actor.role))
     return view
 
 

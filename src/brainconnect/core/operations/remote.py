@@ -41,7 +41,8 @@ class Remote:
         self.user_scopes = user_scope
         url = _parse_server_url(settings)
         self.url = str(url).rstrip("/")
-        headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
+        self._role = role
+        headers = {"Content-Type": "application/json"}
         if token := settings.token.removeprefix("Bearer "):
             if not (token.isascii() and token.isprintable()):
                 raise BackendError(
@@ -59,6 +60,12 @@ class Remote:
         """Return this same connection, making every call as the user whose scope comes first."""
         remote = copy.copy(self)
         remote.user_scopes = scopes
+        return remote
+
+    def with_role(self, role: Role) -> "Remote":
+        """Return this same connection, asking the server to allow no more than this role may."""
+        remote = copy.copy(self)
+        remote._role = role
         return remote
 
     def call(
@@ -91,7 +98,7 @@ class Remote:
     ) -> R:
         """Send a request, and try again after each pause while the failure may pass."""
         scopes = self.user_scopes or default_scopes
-        headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
+        headers = {wire.ROLE_HEADER: self._role, wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = key or secrets.token_hex(16)
         reply_seconds = None if effect == "upkeep" else _REPLY_SECONDS

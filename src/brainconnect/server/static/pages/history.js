@@ -99,7 +99,7 @@ function Timeline({ found, urlWith }) {
   if (!found.scopes) {
     return html`<${EmptyState} icon="history" title="No history yet">
       <p>
-        Your conversations with Claude Code and Codex come here once you let${" "}
+        Your conversations with coding agents come here once you let${" "}
         <code>brainconnect setup</code> keep them. <code>brainconnect ingest-sessions</code> reads
         the earlier ones. You see only what was sent under your own name.
       </p>
