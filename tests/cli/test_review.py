@@ -235,3 +235,15 @@ def test_promote_tells_of_a_replacement_that_came_after_the_card_was_read(brain,
     assert "supersedes claim_1: Linting uses flake8." in shown and "undo claim_2`" in shown
     cli("undo", "claim_2")
     assert brain.claim(1).trusted
+
+
+def test_the_newer_of_two_rival_proposals_comes_first_and_one_key_settles_both(brain):
+    brain.capture("We release on Tuesdays.", origin="codex")
+    brain.capture("Lunch is at noon.")
+    brain.capture("We release on Thursdays.")
+    shown = run_in_terminal(
+        ["review"], "k", "u", "k", "q", ending="1 promoted, 1 rejected; 1 entry"
+    )
+    assert shown.index("Thursdays") < shown.index("Tuesdays")
+    assert "[k]eep this, rejecting candidate_1" in shown
+    assert [brain.claim(n).status for n in (1, 2, 3)] == ["rejected", "pending", "promoted"]

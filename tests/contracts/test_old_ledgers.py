@@ -345,3 +345,11 @@ CHECKS = (
     (16, rules),
     (17, needs),
 )
+
+
+@ledgers(OLDEST)
+def test_the_command_that_migrates_says_so_once_and_names_the_backup(version, cli):
+    said = " ".join(cli.run("init").stderr.split())
+    assert "ledger was upgraded" in said
+    assert f".schema-{version}-" in said or f"backup_{version}_" in said
+    assert "upgraded" not in cli.run("init").stderr

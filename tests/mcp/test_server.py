@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from mcp.types import Implementation
 from support import (
     ANY_DATABASE,
     EVERYWHERE,
@@ -338,3 +339,15 @@ def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(databas
         time.sleep(2)
     assert len(endpoint.requests) == asked
     assert {path for path, _, _ in endpoint.requests} == {"/v1/embeddings"}
+
+
+@SQLITE
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_capture_and_a_report_are_credited_to_the_client(brain, mode):
+    store(brain, THIRTY)
+    named = Implementation(name="claude-code", version="1")
+    async with connect_over_stdio(mode=mode, client_info=named) as client:
+        await call_tool(client, "brain_capture", text="Builds use make.")
+        await call_tool(client, "brain_feedback", feedback="stale", claim_id="claim_1")
+    assert brain.candidate(2).proposed_by == "claude-code"
+    assert brain.candidate(1).complaints == ("stale, says claude-code",)

@@ -4,9 +4,11 @@ from typing import Any
 
 import click
 
+from brainconnect.cli.reader_view import show_to_reader
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.results import ClaimDetail, HistoryLine
+from brainconnect.core.operations.identity import is_allowed
 from brainconnect.core.operations.queue import claim, claims
 from brainconnect.core.operations.review import supersede
 from brainconnect.core.terminal import cards
@@ -58,8 +60,15 @@ def list_claims_command(as_json: bool, **options: Any) -> None:
 @claims_group.subcommand("show", "brainconnect claims show claim_7")
 @click.argument("ref")
 def show_claim_command(ref: str, as_json: bool) -> None:
-    """Show one entry with its sources and its whole history."""
-    print_result(claim(open_session(), ref), as_json, _show_claim)
+    """Show one entry with its sources and its whole history.
+
+    Without a reviewer's token, it shows what recall would, and the other versions.
+    """
+    session = open_session()
+    if is_allowed(session, "review"):
+        print_result(claim(session, ref), as_json, _show_claim)
+    else:
+        show_to_reader(session, ref, as_json=as_json)
 
 
 @claims_group.subcommand(

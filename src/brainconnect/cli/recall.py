@@ -145,11 +145,12 @@ def _show_brief(pack: Pack) -> None:
 
 def _show_pack(pack: Pack) -> None:
     for item in pack.items:
-        _show_item(item)
+        show_item(item)
     warn(pack.warnings)
 
 
-def _show_item(item: Item) -> None:
+def show_item(item: Item) -> None:
+    """Print an entry with its doubts and its sources."""
     say(
         join_parts(
             item.id,

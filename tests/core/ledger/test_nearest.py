@@ -170,3 +170,19 @@ def test_the_command_line_prints_the_facts(brain, cli):
     store(brain, BLACK)
     printed = cli("capture", RUFF)
     assert "--replaces ID" in printed and f"claim_1: {BLACK}" in printed
+
+
+@SQLITE
+def test_a_passage_that_shares_a_word_or_two_by_chance_is_not_shown(brain, agent, tmp_path):
+    (tmp_path / "guide.md").write_text(
+        "The shim package does nothing, so that libraries can depend on it. Its stubs are "
+        "generated during each release, and you should never use an editor to change them by hand."
+    )
+    brain.import_path(tmp_path / "guide.md", promote=True)
+    for text in ("We release on Tuesdays.", "Never add ignore comments, use a cast in its place."):
+        receipt = agent.capture(text)
+        assert (receipt.nearest, receipt.question) == ((), None)
+        assert brain.candidate(receipt.candidate_id).related == ()
+    receipt = agent.capture("The shim's stubs are now written by hand.")
+    assert nearest(receipt) == ["claim_1"]
+    assert [fact.id for fact in brain.candidate(receipt.candidate_id).related] == ["claim_1"]

@@ -129,3 +129,21 @@ def test_an_imported_turn_is_not_given_by_the_hook(brain, shop):
     ]
     brain.import_path(write("../rows.json", json.dumps(rows)))
     assert brain.history(REFUSED).items and brain.earlier_error(REFUSED) is None
+
+
+@SQLITE
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("It went away after `docker compose up`.", "Probably size."),
+        ("I started Postgres, and the tests pass now.", "That isn't fixed yet."),
+        ("Fixed by starting Postgres.", "ECONNREFUSED could be fixed by a restart."),
+        ("Nothing listens there, hence ECONNREFUSED.", "Probably size."),
+    ],
+)
+def test_the_time_that_something_came_of_is_preferred_to_later_ones(brain, shop, earlier, later):
+    for day, reply in enumerate([earlier, *[later] * 6], start=1):
+        keep_conversation(
+            brain, f"c{day}", f"2025-05-0{day}", "Go.", failed_command(REFUSED), reply
+        )
+    assert brain.earlier_error(REFUSED).reply == earlier

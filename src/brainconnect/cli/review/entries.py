@@ -37,6 +37,7 @@ p  promote: make it trusted. For a reported entry: it still holds
 r  reject: it stays rejected if it is proposed again
 e  edit the text        t  retag        s  rescope
 x  replace the old fact with this one
+k  keep this one: promote it, and reject the older proposals that are its rivals
 b  keep both: they do not really conflict
 l  split a note into one proposal for each of its facts
 m  show more of a long card
@@ -46,7 +47,7 @@ a  archive: set it aside, without rejecting it
 n  next (or space)      u  undo         q  quit"""
 # Each item of a menu is chosen with one digit.
 _MENU_LENGTH = 9
-_VOUCHING_KEYS = {"p", "x", "b"}
+_VOUCHING_KEYS = {"p", "x", "b", "k"}
 _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 
 
@@ -56,6 +57,11 @@ def review_entry(sitting: Sitting, entry_id: int) -> bool:
     card = sealed.entry
     if not _needs_decision(card):
         sitting.waiting.popleft()
+        return True
+    # A later proposal is the likelier to be true, and its card can settle both.
+    rival_ids = [rival.id for rival in sealed.opponents if rival.id in sitting.waiting]
+    if rival_ids and max(rival_ids) > card.id:
+        sitting.put_first([max(rival_ids)])
         return True
     sitting.show_progress()
     pager = _lay_out(sealed)
@@ -95,6 +101,7 @@ class _EntryActions:
         self._card = sealed.entry
         self._seal = sealed.seal
         self._suggested_parts = sealed.parts
+        self._older_rivals = _list_older_proposals(sealed)
 
     def by_key(self) -> dict[str, Callable[[], None]]:
         actions: dict[str, Callable[[], None]] = {
@@ -114,7 +121,24 @@ class _EntryActions:
                 "b": self._keep_both,
                 "l": self._split,
             }
+        if self._older_rivals:
+            actions["k"] = self._keep_only_this
         return actions
+
+    def _keep_only_this(self) -> None:
+        """Promote a proposal and reject its older rivals, as one step for `u`."""
+        decisions = self._sitting.decisions
+        count = len(decisions)
+        self._promote()
+        if len(decisions) == count:
+            return
+        show_outcomes(reject(self._session, self._older_rivals))
+        ids = tuple(map(refs.parse_entry_id, self._older_rivals))
+
+        def take_back() -> None:
+            show_outcomes(undo(self._session, ids[0]))
+
+        self._sitting.finish(PastDecision(ids, "rejected", take_back, with_previous=True))
 
     def _promote(self) -> None:
         """Promote a proposal, asking first about any conflict that promotion would leave open."""
@@ -268,6 +292,12 @@ def _list_rivals(card: Candidate) -> Sequence[Neighbour]:
     return card.conflicts or [neighbour for neighbour in similar if neighbour.is_rival]
 
 
+def _list_older_proposals(sealed: Card) -> list[str]:
+    """Return the rival proposals that a card shows, and that were made before its own."""
+    shown = sealed.opponents[: card_lines.LISTED_PEERS]
+    return [f"candidate_{rival.id}" for rival in shown if rival.id < sealed.entry.id]
+
+
 def _format_prompt(sealed: Card, pager: Pager) -> str:
     """Return the list of keys, with those that suit this entry first."""
     card = sealed.entry
@@ -283,6 +313,8 @@ def _format_prompt(sealed: Card, pager: Pager) -> str:
         keys = "[p]romote [x] replace old"
     else:
         keys = "[p]romote"
+    if (older := _list_older_proposals(sealed)) and not pager.has_unread_text:
+        keys = f"[k]eep this, rejecting {' and '.join(older)} {keys}"
     if sealed.parts:
         keys += " sp[l]it"
     if card.suggested_anchors:

@@ -24,6 +24,8 @@ class PastDecision(NamedTuple):
     take_back: Callable[[], None]
     # The proposals that an edit or a split made.
     successor_ids: tuple[int, ...] = ()
+    # One key made this decision and the one before it, so they are taken back together.
+    with_previous: bool = False
 
 
 class Sitting:
@@ -97,6 +99,8 @@ class Sitting:
         last.take_back()
         self._remove(last.successor_ids)
         self.put_first(last.tasks)
+        if last.with_previous:
+            self.undo()
 
     def format_summary(self) -> str:
         """Return a line that counts the decisions, and what is left."""

@@ -16,6 +16,7 @@ from brainconnect.core.ledger import (
     versions,
 )
 from brainconnect.core.ledger.compare.comparison import Comparison
+from brainconnect.core.ledger.relatedness import is_related
 from brainconnect.core.ledger.visibility import filter_visible, keep_authors_citations
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import AnchorDetail
@@ -258,8 +259,13 @@ def _find_neighbours(
             suspected.add(other.id)
     disputed = conflicts.find_open_contradictions(tx, list(compared))
     cosines = searcher.measure_similarity(tx, entry.id, list(compared))
+    citations = tx.citations(list(compared))
     for other, comparison in compared.values():
         verdict, reason = comparison
+        cosine = cosines.get(other.id)
+        is_rival = _may_be_older_version(other, entry, comparison, cosine)
+        if not (is_rival or is_related(entry.text, other.text, citations[other.id], cosine)):
+            continue
         # A global proposal is shown what it would contradict anywhere, but no more of other scopes.
         is_in_other_scope = other.scope not in (entry.scope, GLOBAL)
         if verdict != "conflict" and (is_in_other_scope or other.id in disputed):
@@ -276,7 +282,7 @@ def _find_neighbours(
                 reason=mask_secrets(reason) if reason and with_reasons else None,
                 retired_by=causes.get(other.id),
                 scope_warning=scope_warning,
-                is_rival=_may_be_older_version(other, entry, comparison, cosines.get(other.id)),
+                is_rival=is_rival,
                 suspected=other.id in suspected,
             )
         )

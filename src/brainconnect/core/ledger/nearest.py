@@ -6,6 +6,7 @@ The proposer is usually a large model that knows the context, and so is the best
 from dataclasses import replace
 
 from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.ledger.relatedness import COMPARED_CHARACTERS, is_related
 from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -13,17 +14,11 @@ from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
 from brainconnect.core.model.results import Captured, NearFact
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.terms import split_words
 
 _MOST_FACTS = 3
 # More are looked up than are shown, since some may be disputed or withheld.
 _LOOKED_UP = 8
 _EXCERPT_CHARACTERS = 300
-COMPARED_CHARACTERS = 2_000
-# On the judge's training pairs, 97% of outdated notes are this close to their successor.
-_LEAST_COSINE = 0.3
-# Any other fact must share two words, or one that is this much of the shorter text.
-_LEAST_SHARE_OF_WORDS = 0.2
 _QUESTION = (
     "Does it make one of these facts outdated? If so, capture the same text again, with that "
     "fact's id in `replaces`."
@@ -61,7 +56,7 @@ def ask_proposer(ledger: Ledger, actor: Actor, proposal: Entry, receipt: Capture
         fact
         for fact in visible
         if fact.entry.ref not in told
-        and (cosines[fact.entry.id] >= _LEAST_COSINE or _share_words(text, fact.entry.text))
+        and is_related(text, fact.entry.text, fact.citations, cosines[fact.entry.id])
     ]
     nearest = tuple(
         NearFact(
@@ -73,15 +68,6 @@ def ask_proposer(ledger: Ledger, actor: Actor, proposal: Entry, receipt: Capture
         for fact in facts[: max(0, _MOST_FACTS - len(told))]
     )
     return replace(receipt, nearest=nearest, question=_QUESTION if nearest or told else None)
-
-
-def _share_words(proposed: str, text: str) -> bool:
-    first, second = (
-        {term for word in split_words(each) if not word.stop for term in word.terms}
-        for each in (proposed, text[:COMPARED_CHARACTERS])
-    )
-    shared = len(first & second)
-    return shared > 1 or shared >= _LEAST_SHARE_OF_WORDS * max(1, min(len(first), len(second)))
 
 
 def _shorten(text: str, proposed: str) -> str:

@@ -3,6 +3,7 @@
 An actor comes from how the program was launched or from a token, never from a request's fields.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, get_args
@@ -55,6 +56,16 @@ _TOKEN_ADVICE: dict[Permission, str] = {
     "advise": "use a reviewer's token",
     "administer": "use an admin's token, or run it on the server's host",
 }
+
+
+def reword_for_command(refusal: str, command: str) -> str:
+    """Put a command in the place of the operation that a refusal by `Actor.require` names.
+
+    It works on the text, since that is all that a server sends.
+    """
+    # An ending such as "for another author" says which use of the command needs the role.
+    operation = r"(?<= role may not )call [^;]+?(?= for |;)"
+    return re.sub(operation, lambda _: f"run `{command}`", refusal)
 
 
 @positional_record

@@ -3,6 +3,7 @@
 from brainconnect.core.ledger import access, counts
 from brainconnect.core.model import limits
 from brainconnect.core.model.access import Identity, Status
+from brainconnect.core.model.actor import ROLES, Permission
 from brainconnect.core.model.reports import ScopesInUse
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.operations.arguments import Scopes, as_list, require_count
@@ -33,3 +34,10 @@ def whoami(session: Session) -> Identity:
 def status(session: Session) -> Status:
     """Check that the database answers, and count what it holds in the scopes you may see."""
     return counts.read_status(session.ledger, session.actor.visible_scopes)
+
+
+def is_allowed(session: Session, permission: Permission) -> bool:
+    """Return whether the caller has a permission. Only a server knows the role of a token."""
+    if session.remote and permission not in ROLES[whoami(session).role]:
+        return False
+    return session.actor.may(permission)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from brainconnect.core.ledger.nearest import COMPARED_CHARACTERS, ask_proposer
+from brainconnect.core.ledger.nearest import ask_proposer
+from brainconnect.core.ledger.relatedness import COMPARED_CHARACTERS
 from brainconnect.core.model import limits
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.refs import parse_entry_id

@@ -26,6 +26,8 @@ class Store(ABC):
     location: str
     # Warnings about places where erased text may remain, which this program cannot clean.
     erasure_caveats: tuple[str, ...] = ()
+    # If opening this store migrated it: where the ledger is kept as it was.
+    migration_backup: str | None = None
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:

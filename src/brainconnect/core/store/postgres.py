@@ -135,7 +135,7 @@ class PostgresStore(Store):
         self.location = self._pool.location
         self.schema_version = len(scripts)
         with self._pool.own() as connection:
-            postgres_schema.migrate(connection, self.location, scripts)
+            self.migration_backup = postgres_schema.migrate(connection, self.location, scripts)
             self._search_path_sql = postgres_schema.search_path_sql(connection, self.location)
 
     def read(self) -> AbstractContextManager[Transaction]:

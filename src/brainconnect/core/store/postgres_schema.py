@@ -22,10 +22,14 @@ _DERIVED_TABLES = ("entry_terms", "vectors", "token_signs", "clues", "replies")
 _OLDEST_PGVECTOR = (0, 8)
 
 
-def migrate(connection: Connection[Row], location: str, scripts: Sequence[Path]) -> None:
-    """Create the ledger's tables, or back them up and run the scripts that are still to run."""
+def migrate(connection: Connection[Row], location: str, scripts: Sequence[Path]) -> str | None:
+    """Create the ledger's tables, or back them up and run the scripts that are still to run.
+
+    Return where the backup is, if one was made.
+    """
     if _read_version(connection, location, len(scripts)) == len(scripts):
-        return
+        return None
+    backup = None
     with connection.transaction():
         connection.execute(TAKE_LOCK)
         # Another process may have done the work while this one waited for the lock.
@@ -35,11 +39,12 @@ def migrate(connection: Connection[Row], location: str, scripts: Sequence[Path])
             _require_pgvector(connection, location)
             connection.execute("CREATE TABLE brainconnect_schema AS SELECT 0 AS version")
         elif version < len(scripts):
-            _back_up(connection, version)
+            backup = _back_up(connection, version)
         connection.execute(search_path_sql(connection, location).encode())
         for script in scripts[version:]:
             connection.execute(script.read_bytes())
         connection.execute("UPDATE brainconnect_schema SET version = %s", [len(scripts)])
+    return backup
 
 
 def search_path_sql(connection: Connection[Row], location: str) -> str:
@@ -137,9 +142,10 @@ def _require_pgvector(connection: Connection[Row], location: str) -> None:
         )
 
 
-def _back_up(connection: Connection[Row], version: int) -> None:
+def _back_up(connection: Connection[Row], version: int) -> str:
     moment = re.sub(r"\W", "", times.now()).lower()
     for table in list_ledger_tables(connection):
         if table not in _DERIVED_TABLES:
             names = sql.Identifier(f"backup_{version}_{moment}_{table}"), sql.Identifier(table)
             connection.execute(sql.SQL("CREATE TABLE {} AS TABLE {}").format(*names))
+    return f"the tables backup_{version}_{moment}_*"

@@ -81,7 +81,7 @@ class SqliteStore(Store):
             sqlite_schema.create_or_check_file(path)
             self._pool = ReadOnlyPool(path) if is_read_only(path) else SqlitePool(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
-            sqlite_schema.migrate(connection, path, scripts)
+            self.migration_backup = sqlite_schema.migrate(connection, path, scripts)
             self._pool.start_watching(connection)
 
     def read(self) -> AbstractContextManager[Transaction]:

@@ -37,8 +37,12 @@ def create_or_check_file(path: Path) -> None:
         _refuse_foreign(connection, path)
 
 
-def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> None:
-    """Create the schema, or back the ledger up and run the scripts that are still to run."""
+def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> str | None:
+    """Create the schema, or back the ledger up and run the scripts that are still to run.
+
+    Return the backup's path, if one was made.
+    """
+    backup = None
     with connection:
         _refuse_foreign(connection, path)
         version = _read_version(connection, path, len(scripts))
@@ -47,13 +51,14 @@ def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) ->
         # Another process may have done the work while this one waited for the lock.
         version = _read_version(connection, path, len(scripts))
         if 0 < version < len(scripts):
-            _back_up(path, version)
+            backup = str(_back_up(path, version))
         for script in scripts[version:]:
             connection.execute(script.read_text(encoding="utf-8"))
         connection.pragma("application_id", APPLICATION_ID)
         connection.pragma("user_version", len(scripts))
         connection.execute("COMMIT")
     _switch_to_wal(connection)
+    return backup
 
 
 def find_backups_with_text(path: Path, entry_id: int) -> list[Path]:
@@ -114,13 +119,14 @@ def _refuse_foreign(connection: apsw.Connection, path: Path) -> None:
         )
 
 
-def _back_up(path: Path, version: int) -> None:
+def _back_up(path: Path, version: int) -> Path:
     moment = times.now().replace(":", "")
     backup = path.with_name(f"{path.name}.schema-{version}-{moment}.bak")
     backup.unlink(missing_ok=True)
     backup.touch(mode=0o600)
     with closing(apsw.Connection(str(path))) as reader:
         reader.execute("VACUUM INTO ?", (str(backup),))
+    return backup
 
 
 def _switch_to_wal(connection: apsw.Connection) -> None:

@@ -19,7 +19,7 @@ _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
 # Texts that share less than this are too different for a diff to help.
 _MIN_DIFF_SIMILARITY = 0.2
-_LISTED_PEERS = 3
+LISTED_PEERS = 3
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -158,12 +158,12 @@ def format_scope_warning(neighbour: Neighbour) -> list[str]:
 
 def format_peers(twins: Sequence[Peer], opponents: Sequence[Peer]) -> Iterator[str]:
     """Yield the first few pending proposals that say the same as a card's, or the opposite."""
-    for twin in twins[:_LISTED_PEERS]:
+    for twin in twins[:LISTED_PEERS]:
         yield from _warn(f"duplicates candidate_{twin.id}, which is pending too")
         yield from _note(to_one_line(twin.text), indent=4)
-    if len(twins) > _LISTED_PEERS:
-        yield from _warn(f"and {len(twins) - _LISTED_PEERS} more")
-    for rival in opponents[:_LISTED_PEERS]:
+    if len(twins) > LISTED_PEERS:
+        yield from _warn(f"and {len(twins) - LISTED_PEERS} more")
+    for rival in opponents[:LISTED_PEERS]:
         yield from _warn(f"has a rival in candidate_{rival.id}, which is pending too")
         yield from _note(to_one_line(rival.text), indent=4)
 

@@ -3,12 +3,15 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 import click
 
+from brainconnect.core.model.actor import reword_for_command
+from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.output import warn
 
@@ -63,7 +66,8 @@ class Command(click.Command):
         for param in self.params:
             if param.name in context.params and not isinstance(param.type, click.Path):
                 context.params[param.name] = _decode_as_utf8(context.params[param.name])
-        return super().invoke(context)
+        with _refusing_by_command(context):
+            return super().invoke(context)
 
 
 class Group(click.Group):
@@ -119,7 +123,8 @@ def group_with_default(name: str, example: str) -> Callable[[Callable[[bool], No
         def run(as_json: bool) -> None:
             context = click.get_current_context()
             if context.invoked_subcommand is None:
-                default(as_json)
+                with _refusing_by_command(context):
+                    default(as_json)
             elif as_json:
                 raise click.UsageError(f"Put --json after {context.invoked_subcommand}.")
 
@@ -181,6 +186,9 @@ def attach_to_command(session: S) -> S:
     """Give a new session the command line's rights, and close it when the command ends."""
     if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
         warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
+    # A client of a server has no ledger, and neither has the session of `restore`.
+    if hasattr(session, "ledger") and (backup := session.ledger.store.migration_backup):
+        warn([f"The ledger was upgraded for this version. Its backup from before is in {backup}."])
     click.get_current_context().call_on_close(session.close)
     return set_interface("cli", session, at_console=True)
 
@@ -188,6 +196,23 @@ def attach_to_command(session: S) -> S:
 def is_interactive() -> bool:
     """Return whether both standard input and standard output are a terminal."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def _refusing_by_command(context: click.Context) -> Iterator[None]:
+    """Have a role's refusal name the command that was typed, and not an operation inside it."""
+    try:
+        yield
+    except Forbidden as refusal:
+        # A flag may be what needs the role, as in `capture --promote`.
+        flags = [
+            param.opts[0]
+            for param in context.command.params
+            if isinstance(param, click.Option) and param.is_flag and param.name != "as_json"
+            if context.params.get(param.name or "") is True and param.default is not True
+        ]
+        refusal.args = (reword_for_command(str(refusal), " ".join([context.command_path, *flags])),)
+        raise
 
 
 def _remember_home(context: click.Context, _option: click.Parameter, home: str | None) -> None:

@@ -17,6 +17,7 @@ from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.history.conversations import StoredConversation, make_excerpt
 from brainconnect.features.history.error_lines import list_telling_words, mentions_error
+from brainconnect.features.history.outcomes import pick_outcome
 from brainconnect.features.history.question import Question
 from brainconnect.features.history.records import EarlierError, History, HistoryItem, HistoryKind
 from brainconnect.features.history.time_range import TimeRange
@@ -27,7 +28,7 @@ from brainconnect.features.lanes.records import PART_TAGS
 _MATCHES_PER_ITEM = 30
 # How many turns with some of an error's words, or a query's, are read to check them.
 _CHECKED_TURNS = 60
-_COMPARED_OUTCOMES = 5
+_COMPARED_OUTCOMES = 20
 _HAND_OFF_CHARACTERS = 280
 _LAST_MOMENT = "9999-12-31T23:59:59Z"
 
@@ -110,11 +111,9 @@ class Lookup:
     def find_outcome(self, errors: Sequence[str], besides: str) -> EarlierError | None:
         """Return what came of one of these errors in another conversation.
 
-        That is the latest, unless one of the few before it edited files, and so more likely has
-        the fix.
+        Only the latest few are compared, by `pick_outcome`.
         """
-        outcomes = list(islice(self._list_outcomes(errors, besides), _COMPARED_OUTCOMES))
-        return max(outcomes, key=lambda outcome: bool(outcome.files), default=None)
+        return pick_outcome(islice(self._list_outcomes(errors, besides), _COMPARED_OUTCOMES))
 
     def _list_outcomes(self, errors: Sequence[str], besides: str) -> Iterator[EarlierError]:
         for found, error in self._find_errors(errors):

@@ -20,6 +20,7 @@ from brainconnect.mcp.declaration import (
     Ref,
     Scopes,
     Tool,
+    find_client_name,
 )
 from brainconnect.mcp.review_form import ReviewForms
 
@@ -57,7 +58,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
         anchor = anchor if auto_anchor else None
         origin = harness
         if harness in ("", "mcp"):
-            origin = caller().name or "mcp"
+            origin = find_client_name(caller(), context)
         common: Json = {
             "origin": origin,
             "tags": tags,
@@ -94,6 +95,7 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
 
     def brain_feedback(
         feedback: Annotated[str, describe_choices(FEEDBACK)],
+        context: Context,
         actor_id: str = "mcp",
         claim_id: Ref = "",
         source_id: Ref = "",
@@ -105,6 +107,8 @@ def build_propose_tools(caller: GetCaller) -> list[Tool]:
         if not (claim_id or source_id):
             raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
         ref = claim_id or f"source_{str(source_id).removeprefix('source_')}"
+        if actor_id in ("", "mcp"):
+            actor_id = find_client_name(caller(), context)
         receipt = caller().brain.feedback(ref, feedback, note=note, actor=actor_id, task_id=task_id)
         return {**to_json(receipt)}
 

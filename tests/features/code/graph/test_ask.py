@@ -5,9 +5,18 @@ import re
 
 import pytest
 from click.testing import CliRunner
-from support import EVERYWHERE, INJECTION, SQLITE, configure_embedding, sql, store, write
+from support import (
+    EVERYWHERE,
+    INJECTION,
+    SQLITE,
+    configure_embedding,
+    sql,
+    store,
+    write,
+)
 from support.mcp_clients import call_tool, connect_over_stdio
 from support.repositories import git
+from support.servers import eventually
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump_json
@@ -146,6 +155,18 @@ def test_vectors_follow_the_code_and_the_model_and_ask_catches_up(database, home
         brain.learn()
         assert "answered 500" in brain.embed_concepts()[0]
         assert (brain.ask("more").mode, found(brain, "more")[0]) == ("exact", "more.py::more")
+
+
+def test_what_learn_has_no_time_for_is_embedded_later(database, home, endpoint, monkeypatch):
+    configure_embedding(home, base_url=endpoint.url, model="mock")
+    monkeypatch.setattr("brainconnect.features.code.graph.operations.ask._FOREGROUND_SECONDS", -1)
+    with Brain() as brain:
+        brain.learn()
+        brain.learn(scope="project:not-embedded")
+        assert "8 concepts are being embedded" in brain.embed_concepts(wait=False)[0]
+    count = "SELECT count(*) FROM code_maps WHERE embedded IS NOT NULL"
+    eventually(lambda: sql(count) == [(1,)])
+    assert sql("SELECT count(*) FROM code_vectors WHERE mark <> 'probe'") == [(8,)]
 
 
 @EVERYWHERE

@@ -23,6 +23,7 @@ from brainconnect.features.code.graph.code_index import (
     ConceptRow,
 )
 from brainconnect.features.code.graph.embedding_marks import hash_with_model, mark_of, text_to_embed
+from brainconnect.features.code.graph.parsed_code import MapKey
 
 # The mark of the vector of a fixed text. It shows when another model has taken the same name.
 _PROBE = "probe"
@@ -50,10 +51,28 @@ _WHILE_ASKING = _Pace(32, ENDPOINT_WAIT_SECONDS, 0.5)
 _matrices: WeakKeyDictionary[CodeIndex, _Matrix] = WeakKeyDictionary()
 
 
-def embed_map(store: Store, model: EmbeddingModel, index: CodeIndex, progress: Progress) -> None:
-    """Embed every concept of a map that has no vector. If there is none, no model is loaded."""
+def embed_map(
+    store: Store,
+    model: EmbeddingModel,
+    index: CodeIndex,
+    progress: Progress = ignore_progress,
+    seconds: float = math.inf,
+) -> int:
+    """Embed a map's concepts that have no vector, and return how many are left after `seconds`.
+
+    If there is none to embed, no model is loaded.
+    """
     load_encoder = partial(model.wait_until_loaded, download=False)
-    _embed_missing(store, model, index, load_encoder, _WHILE_LEARNING, progress=progress)
+    deadline = time.monotonic() + seconds
+    return _embed_missing(
+        store, model, index, load_encoder, _WHILE_LEARNING, progress=progress, deadline=deadline
+    )
+
+
+def list_begun_maps(store: Store) -> list[MapKey]:
+    """Return the maps whose embedding has begun, whether or not it is finished."""
+    with store.read() as tx:
+        return [MapKey(*row) for row in tx.rows("code_maps_with_vector", mark=_PROBE)]
 
 
 def embed_until(

@@ -47,6 +47,9 @@ DELETE FROM code_files WHERE scope = :scope AND owner = :owner;
 -- name: code_embedded
 SELECT version, embedded FROM code_maps WHERE scope = :scope AND owner = :owner;
 
+-- name: code_maps_with_vector
+SELECT scope, owner FROM code_vectors WHERE mark = :mark;
+
 -- name: mark_code_embedded
 UPDATE code_maps SET embedded = :embedded
 WHERE scope = :scope AND owner = :owner AND version = :version;

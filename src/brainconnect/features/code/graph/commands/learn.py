@@ -35,7 +35,8 @@ _dry_run_option = click.option(
 @_code_scope_option
 @_dry_run_option
 @click.option("--embed/--no-embed", default=True, help="Let `ask` find concepts by meaning too.")
-def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
+@click.option("--wait", is_flag=True, help="Embed it all now, and none in the background.")
+def learn_command(as_json: bool, embed: bool, wait: bool, **options: Any) -> None:
     """Parse a repository's code, so that `ask` can search it.
 
     The code becomes concepts and edges. `ingest` is the same command. It reads Python, JavaScript,
@@ -49,7 +50,7 @@ def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
         if not as_json:
             _show_learned(learned)
         if embed and learned.totals and learned.totals.files:
-            warnings = embed_concepts(session, scope=learned.scope, progress=progress)
+            warnings = embed_concepts(session, scope=learned.scope, wait=wait, progress=progress)
             learned = replace(learned, warnings=(*learned.warnings, *warnings))
     print_result(learned, as_json, lambda _: _show_next_step(learned, session.default_scope))
 

@@ -1,5 +1,6 @@
 """The operation that finds concepts for a question, and the one that embeds them for it."""
 
+import math
 import time
 from dataclasses import replace
 
@@ -36,6 +37,8 @@ _EDGES_PER_MATCH = 6
 _FACTS_PER_MATCH = 3
 # How long a question may spend on embedding the parsed concepts that have no vector yet.
 _CATCH_UP_SECONDS = 1.5
+_FOREGROUND_SECONDS = 3.0
+_WORKER = "brainconnect.features.code.graph.embedding_worker"
 # The most asserted concepts that are embedded for one question.
 _MAX_ASSERTED = 100
 
@@ -92,9 +95,16 @@ def ask(
 
 @operation("propose", "upkeep")
 def embed_concepts(
-    session: Session, *, scope: str | Scope | None = None, progress: Progress | None = None
+    session: Session,
+    *,
+    scope: str | Scope | None = None,
+    wait: bool = True,
+    progress: Progress | None = None,
 ) -> list[str]:
-    """Give vectors to the parsed concepts that lack them. Returns warnings."""
+    """Give vectors to the parsed concepts that lack them. Returns warnings.
+
+    Without `wait`, what takes over a few seconds is left to a background process.
+    """
     scope = session.actor.require_scope(parse_scope(scope or session.default_scope))
     if not session.settings.embed.enabled:
         return []
@@ -105,11 +115,22 @@ def embed_concepts(
         return []
     from brainconnect.features.code.graph import embeddings  # Slow to load: NumPy.
 
+    seconds = math.inf if wait else _FOREGROUND_SECONDS
     try:
-        embeddings.embed_map(session.ledger.store, model, index, progress or ignore_progress)
+        left = embeddings.embed_map(
+            session.ledger.store, model, index, progress or ignore_progress, seconds
+        )
     except ModelUnavailable as error:
         return [f"`ask` finds the new concepts only by their words. {error}"]
-    return []
+    if wait or not left:
+        return []
+    from brainconnect.core.system.ledger_worker import LedgerWorker  # Seldom needed.
+
+    LedgerWorker("embed-code", session.settings.home, session.settings.database).wake(_WORKER)
+    return [
+        f"{left:,} concepts are being embedded in the background. `ask` works already, and finds "
+        "those by their words until then."
+    ]
 
 
 def _build_matches(
