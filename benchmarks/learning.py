@@ -58,7 +58,7 @@ def _timings(code: Path, home: Path, embed: bool) -> dict:
     row = learned["totals"] | {"first s": first}
     flags = () if embed else ("--no-embed",)
     if embed:
-        row["embedding s"] = run("learn").seconds
+        row["embedding s"] = run("learn", "--wait").seconds
     row["no change s"] = median("learn", *flags)
     largest = max((code / path for path in learned["new"]), key=lambda file: file.stat().st_size)
     largest.write_bytes(b"\n" + largest.read_bytes())

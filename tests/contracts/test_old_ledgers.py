@@ -15,6 +15,7 @@ from fixtures.ledgers.story import SHOP, SIXTY, THIRTY
 from support import (
     IS_THOROUGH,
     ROOT,
+    SQLITE,
     configure_embedding,
     connect_directly,
     files_holding,
@@ -347,6 +348,7 @@ CHECKS = (
 )
 
 
+@SQLITE
 @ledgers(OLDEST)
 def test_the_command_that_migrates_says_so_once_and_names_the_backup(version, cli):
     said = " ".join(cli.run("init").stderr.split())
