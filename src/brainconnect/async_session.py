@@ -5,7 +5,6 @@ import copy
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from functools import cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -16,6 +15,7 @@ from brainconnect.core.model.agent_tool import AgentTool
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.scope import Scope, is_personal, parse_scope
 from brainconnect.core.model.text import parse_choice
+from brainconnect.core.system.threads import run_in_thread
 
 # Imported now, though it is slow, so that the first call of `tools` does not stall the loop.
 from brainconnect.mcp.functions import make_async_functions
@@ -110,12 +110,16 @@ class AsyncSession:
 
     async def _run(self, work: Callable[[Brain], R]) -> R:
         self._require_not_closed()
-        call = partial(copy_context().run, lambda: work(self._get_brain()))
-        return await asyncio.get_running_loop().run_in_executor(self._shared.threads, call)
+        return await run_in_thread(lambda: work(self._get_brain()), self._shared.threads)
 
     def _require_not_closed(self) -> None:
         if self._shared.is_closing:
             raise BackendError("This AsyncBrain is closed; open a new one.")
+
+
+def has_one_user(session: AsyncSession) -> bool:
+    """Return whether it is a user's view, or has a `user:` scope, without opening its `Brain`."""
+    return session._is_for_one_user
 
 
 def awaitable(

@@ -1,5 +1,7 @@
 """`BrainMemoryService` in the real Google ADK. See `make test-frameworks`."""
 
+import re
+
 import pytest
 from google.adk.events import Event, EventActions
 from google.adk.memory.memory_entry import MemoryEntry
@@ -28,7 +30,8 @@ def say(text, *, thought=None, author="user", **fields):
 
 async def search(service, query, **user):
     found = await service.search_memory(query=query, **user or ALICE)
-    return [memory.content.parts[0].text for memory in found.memories]
+    texts = [memory.content.parts[0].text for memory in found.memories]
+    return [re.sub(r"; [\d-]{10}\]", "]", text) for text in texts]
 
 
 @SQLITE
@@ -36,8 +39,18 @@ def test_the_example_gives_a_later_session_the_earlier_one_labelled(database):
     model = ScriptedLlm(model="scripted", prompts=[])
     run_example("google-adk", model)
     first, second = model.prompts
-    assert "[unreviewed]" not in first
-    assert "[unreviewed] User: I am vegetarian." in second
+    assert "[unreviewed" not in first
+    assert re.search(r"\[unreviewed; [\d-]{10}\] User: I am vegetarian\.", second)
+
+
+@SQLITE
+@pytest.mark.anyio
+async def test_later_words_come_too_and_last(with_model, brain):
+    service = BrainMemoryService(brain)
+    for text, day in (("I eat fish now.", 20_002), ("I am vegetarian.", 20_001)):
+        await service.add_events_to_memory(events=[say(text, timestamp=day * 86_400)], **ALICE)
+    said = [text for text in await search(service, "Am I vegetarian?") if "User:" in text]
+    assert said == ["[unreviewed] User: I am vegetarian.", "[unreviewed] User: I eat fish now."]
 
 
 @pytest.mark.anyio

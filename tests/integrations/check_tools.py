@@ -37,7 +37,7 @@ def read_openai_replies(model):
 
 def script_pydantic_ai(replies):
     def answer(messages, info):
-        assert "In tokens." in json.dumps(info.function_tools[0].parameters_json_schema)
+        assert "The most items" in json.dumps(info.function_tools[0].parameters_json_schema)
         replies.extend(part.content for part in messages[-1].parts if hasattr(part, "tool_name"))
         if len(replies) == len(CALLS):
             return ModelResponse([TextPart("Noted.")])
@@ -68,7 +68,7 @@ def test_the_example_for_pydantic_ai(brain):
 
 
 def test_our_schemas_are_those_that_the_sdk_derives_for_strict_mode(brain):
-    for tool in brain.tools():
+    for tool in (*brain.tools(), *brain.for_user("alice").tools()):
         derived = agents.function_tool(tool)
         assert (derived.name, derived.description) == (tool.__name__, tool.__doc__)
         schema = derived.params_json_schema

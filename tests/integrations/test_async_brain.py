@@ -6,7 +6,7 @@ import sys
 import threading
 
 import pytest
-from support import SQLITE, THIRTY
+from support import SIXTY, SQLITE, THIRTY
 
 from brainconnect import AsyncBrain, BackendError, Brain, Forbidden, InvalidRequest, async_session
 
@@ -57,6 +57,32 @@ async def test_the_loop_runs_on_while_it_opens_and_closing_waits_for_a_call(monk
     asyncio.get_running_loop().call_soon(may_open.set)
     await brain.close()
     assert (await capturing).status == "pending"
+
+
+@SQLITE
+async def test_a_cancelled_call_has_finished_or_never_starts(monkeypatch):
+    monkeypatch.setattr(async_session, "_MOST_THREADS", 1)
+    has_started, may_go_on = threading.Event(), threading.Event()
+
+    def open_slowly(*args, **kwargs):
+        has_started.set()
+        assert may_go_on.wait(30)
+        return Brain(*args, **kwargs)
+
+    monkeypatch.setattr(async_session, "Brain", open_slowly)
+    brain = AsyncBrain()
+    started, queued = (asyncio.create_task(brain.capture(text)) for text in (THIRTY, SIXTY))
+    await asyncio.to_thread(has_started.wait, 30)
+    for _ in range(3):
+        started.cancel()
+        queued.cancel()
+        await asyncio.sleep(0)
+    was_done = [started.done(), queued.done()]
+    may_go_on.set()
+    await asyncio.wait([started])
+    assert (was_done, started.cancelled()) == ([False, True], True)
+    assert [entry.text for entry in await brain.pending()] == [THIRTY]
+    await brain.close()
 
 
 @SQLITE

@@ -21,11 +21,13 @@ def by_name(brain):
 @SQLITE
 def test_each_schema_is_strict_and_names_nothing_that_needs_a_checkout(brain):
     assert list(by_name(brain)) == ["recall", "history", "capture", "feedback", "lane"]
-    for tool in brain.tools():
+    for tool in (*brain.tools(), *brain.for_user("alice").tools()):
         parameters = tool.schema["parameters"]
         assert parameters["required"] == list(parameters["properties"])
         assert parameters["additionalProperties"] is False
-        assert not {"file", "anchor", "ask", "context"} & set(parameters["properties"])
+        assert not {"file", "anchor", "ask", "context", "task_id"} & set(parameters["properties"])
+        if tool.__name__ == "brain_recall":
+            assert parameters["properties"]["query"]["type"] == "string"
         assert tool.schema["description"] == tool.__doc__
         assert not any(word in json.dumps(tool.schema) for word in ("$ref", '"default"', "a form"))
     with Brain(role="readonly") as reader:
@@ -67,6 +69,33 @@ def test_a_users_tools_stay_in_that_users_memory(brain):
     assert bob["recall"]("timeout", include_pending=True)["items"] == []
     assert [len(user["lane"]("list")["lanes"]) for user in (alice, bob)] == [1, 0]
     assert brain.pending() == []
+
+
+@pytest.mark.ledgers("sqlite", "server")
+def test_a_users_tools_say_nothing_of_code_commands_or_where_things_are_kept(brain):
+    view = brain.for_user("alice")
+    tools = by_name(view)
+    view.put_item("notes", "k", {"text": "The timeout is short."})
+    view.promote(view.get_item("notes", "k").id)
+    view.delete_item("notes", "k")
+    replies = [
+        tools["capture"](THIRTY),
+        tools["recall"]("API timeout 30 seconds"),
+        tools["lane"]("note", "trip", "Booked the train."),
+        tools["lane"]("show", "trip"),
+        tools["history"](),
+        tools["feedback"]("useful", "claim_1"),
+    ]
+    assert not any("error" in reply for reply in replies)
+    assert "include_pending" in str(replies[1]["warnings"])
+    shown = json.dumps([replies, [tool.schema for tool in view.tools()]])
+    for word in ("~/", "--", "brainconnect", "commit", "symbol", "file", "gotcha", "item-"):
+        assert word not in shown
+    view.add_messages([{"role": "user", "content": "What timeout?", "at": "2020-01-02T12:00"}])
+    said, item, fact = tools["recall"]("timeout", include_pending=True)["items"]
+    assert said.keys() == fact.keys() == {"id", "date", "trusted", "text"}
+    assert (said["date"], said["trusted"], fact["text"]) == ("2020-01-02", False, THIRTY)
+    assert (item["trusted"], item["doubts"][0][:14]) == (True, "reported stale")
 
 
 @SQLITE

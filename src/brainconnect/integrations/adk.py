@@ -1,6 +1,5 @@
 """`BrainMemoryService`: a Google ADK memory service, kept in a ledger."""
 
-import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +11,8 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import NotFound
 from brainconnect.core.model.long_queries import cut_query
 from brainconnect.core.model.results import Item
+from brainconnect.core.system.threads import run_in_thread
+from brainconnect.mcp.user_tools import recall_oldest_first
 
 try:
     from google.adk.events import Event, get_active_events
@@ -100,13 +101,13 @@ class BrainMemoryService(BaseMemoryService):
     async def search_memory(
         self, *, app_name: str, user_id: str, query: str
     ) -> SearchMemoryResponse:
-        """Recall trusted facts, and the user's unreviewed entries, each labelled."""
+        """Recall trusted facts, and the user's unreviewed entries, labelled and oldest first."""
 
         def recall(user: Brain) -> Sequence[Item]:
             words = cut_query(query)
             if not words:
                 return ()
-            return user.recall(words, include_pending=True, for_model=True, client=_CLIENT).items
+            return recall_oldest_first(user, words, include_pending=True, client=_CLIENT).items
 
         items = await self._run(app_name, user_id, recall)
         return SearchMemoryResponse(memories=list(map(_to_memory, items)))
@@ -128,7 +129,7 @@ class BrainMemoryService(BaseMemoryService):
             brain = self._brain if isinstance(self._brain, Brain) else self._brain.blocking()
             return work(brain.for_user(make_user_id(app_name, user_id)))
 
-        return await asyncio.to_thread(call)
+        return await run_in_thread(call)
 
 
 def _read_text(content: Content | None) -> str:
@@ -138,7 +139,7 @@ def _read_text(content: Content | None) -> str:
 
 def _to_memory(item: Item) -> MemoryEntry:
     """Return an item with its label in its text, which is all that ADK may show the model."""
-    label = "; ".join(["trusted" if item.trusted else "unreviewed", *item.doubts])
+    label = "; ".join(["trusted" if item.trusted else "unreviewed", item.date, *item.doubts])
     return MemoryEntry(
         id=item.id,
         content=Content(parts=[Part(text=f"[{label}] {item.text}")]),

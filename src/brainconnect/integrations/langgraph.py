@@ -1,13 +1,15 @@
 """`BrainStore`: LangGraph's long-term memory, kept in a ledger."""
 
-import asyncio
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from brainconnect.async_session import has_one_user
 from brainconnect.brain import Brain
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.operations.agent_view import is_for_one_user
+from brainconnect.core.system.threads import run_in_thread
 
 try:
     from langgraph.store import base
@@ -21,6 +23,15 @@ __all__ = ["BrainItem", "BrainStore"]
 
 # Holds the namespaces that are too short to name a user. No label has a period, so it is nobody's.
 _NO_USER = "langgraph.shared"
+_CHANGED_BY_SCAN = "BrainStore masked a secret in an item's value, or withheld a text in it."
+
+
+class _SearchOptions(TypedDict, total=False):
+    query: str | None
+    filter: dict[str, Any] | None
+    limit: int
+    offset: int
+    refresh_ttl: bool | None
 
 
 class BrainItem(base.SearchItem):
@@ -42,14 +53,41 @@ class BrainStore(base.BaseStore):
     """A store whose items are proposals in their user's memory.
 
     `user_at` is the position of the user's ID in a namespace: 0 for `(user_id, "memories")`, and 1
-    for `("memories", user_id)`. On one user's view, every namespace is that user's.
+    for `("memories", user_id)`. It has no default, since `erase_user` would miss the items after a
+    wrong guess. One user's view needs none: every namespace is that user's.
     """
 
-    def __init__(self, brain: "Brain | AsyncBrain", *, user_at: int = 0) -> None:
-        if type(user_at) is not int or user_at < 0:
+    def __init__(self, brain: "Brain | AsyncBrain", *, user_at: int | None = None) -> None:
+        if user_at is None:
+            if not (is_for_one_user(brain) if isinstance(brain, Brain) else has_one_user(brain)):
+                raise InvalidRequest(
+                    "Say which label of a namespace is the user's ID: user_at=0 for (user_id, "
+                    '"memories"), or user_at=1 for ("memories", user_id). For a single user, give '
+                    "BrainStore(brain.for_user(ID))."
+                )
+        elif type(user_at) is not int or user_at < 0:
             raise InvalidRequest("`user_at` is a position in a namespace; give 0 or more.")
         self._brain = brain
-        self._user_at = user_at
+        self._user_at = user_at or 0
+
+    if TYPE_CHECKING:
+        # LangGraph's own methods, which here give a `BrainItem`.
+
+        def get(
+            self, namespace: tuple[str, ...], key: str, *, refresh_ttl: bool | None = None
+        ) -> BrainItem | None: ...
+
+        async def aget(
+            self, namespace: tuple[str, ...], key: str, *, refresh_ttl: bool | None = None
+        ) -> BrainItem | None: ...
+
+        def search(  # type: ignore[override, unused-ignore]
+            self, namespace_prefix: tuple[str, ...], /, **options: Unpack[_SearchOptions]
+        ) -> list[BrainItem]: ...
+
+        async def asearch(  # type: ignore[override, unused-ignore]
+            self, namespace_prefix: tuple[str, ...], /, **options: Unpack[_SearchOptions]
+        ) -> list[BrainItem]: ...
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """Run the reads, and then the writes, as LangGraph's own stores do."""
@@ -62,14 +100,14 @@ class BrainStore(base.BaseStore):
 
     async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """Run `batch` in a worker thread."""
-        return await asyncio.to_thread(self.batch, list(ops))
+        return await run_in_thread(partial(self.batch, list(ops)))
 
     def _write(self, op: base.PutOp) -> None:
         owner = self._find_owner(op.namespace)
         if op.value is None:
             owner.delete_item(op.namespace, op.key)
         elif owner.put_item(op.namespace, op.key, op.value, searchable=op.index is not False):
-            warnings.warn("BrainStore masked a secret in an item's value.", stacklevel=4)
+            warnings.warn(_CHANGED_BY_SCAN, stacklevel=4)
 
     def _read(self, op: base.Op) -> base.Result:
         if isinstance(op, base.GetOp):

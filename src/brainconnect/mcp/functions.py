@@ -22,6 +22,7 @@ from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, Json
 from brainconnect.mcp.declaration import Tool
 from brainconnect.mcp.toolsets import LoadedToolset, load_own_toolset
+from brainconnect.mcp.user_tools import build_user_tools, omit_user_scope
 
 # Takes a function of a `Brain`, and calls it in a thread.
 RunInThread = Callable[[Callable[[Brain], str]], Awaitable[str]]
@@ -33,6 +34,7 @@ _CALLER_NAME = "tools"
 _FIXED_ARGUMENTS = {
     "context": None,
     "file": "",
+    "task_id": "",
     "all_projects": False,
     "anchor": "off",
     "ask": False,
@@ -83,6 +85,11 @@ class _Declaration:
         declared = inspect.signature(tool.call).parameters
         self._fixed = {name: value for name, value in fixed.items() if name in declared}
         self._parameters = {name: each for name, each in declared.items() if name not in fixed}
+        if "file" in self._fixed:
+            # With no file to recall by, it needs a query.
+            query = self._parameters["query"]
+            self._parameters["query"] = query.replace(default=query.empty)
+        self._has_one_user = has_one_user
 
     def describe(self, function: Any) -> AgentTool[Any]:
         """Give a function the name, docstring and types that frameworks read, and return it."""
@@ -98,11 +105,13 @@ class _Declaration:
     def call(self, agent: Brain, args: tuple[Any, ...], kwargs: Json) -> str:
         """Run the tool, and return its reply or its refusal."""
         toolset = _load_toolset(agent.settings.recall_k)
-        [tool] = [tool for tool in toolset.tools if tool.call.__name__ == self.name]
+        tool = _load_tools(agent.settings.recall_k, self._has_one_user)[self.name]
         given = self._signature.bind_partial(*args).arguments | kwargs
         outer = _caller.set(Caller(agent, agent.actor.may, name=_CALLER_NAME))
         try:
-            result = toolset.answer(self.name, tool.call(**self._check(given), **self._fixed))
+            reply = tool.call(**self._check(given), **self._fixed)
+            reply = omit_user_scope(reply) if self._has_one_user else reply
+            result = toolset.answer(self.name, reply)
         except BrainError as refusal:
             result = toolset.refusal(self.name, refusal)
         finally:
@@ -167,8 +176,14 @@ def _list_offered(role: Role, has_one_user: bool) -> list[_Declaration]:
 @cache
 def _declare_tools(has_one_user: bool) -> list[_Declaration]:
     # How many items a recall gives is no part of its declaration.
-    tools = {tool.call.__name__: tool for tool in _load_toolset(recall_k=1).tools}
+    tools = _load_tools(1, has_one_user)
     return [_Declaration(tools[name], has_one_user=has_one_user) for name in _OFFERED]
+
+
+@cache
+def _load_tools(recall_k: int, has_one_user: bool) -> dict[str, Tool]:
+    tools = {tool.call.__name__: tool for tool in _load_toolset(recall_k).tools}
+    return build_user_tools(_caller.get, tools) if has_one_user else tools
 
 
 @cache

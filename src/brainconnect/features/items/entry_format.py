@@ -5,18 +5,31 @@ people. Its key and tags are digests, since those fields are normalised and an i
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from brainconnect.core.ledger import drafts
 from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import limits, text
+from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused
+from brainconnect.core.safety.screen import Screen
 from brainconnect.features.items.records import StoredItem
 
 KIND = "episode"
 UNSEARCHED_TAG = "item-unsearched"
+WITHHELD = "[Withheld by the safety scan.]"
 _MOST_LABELS = 20
+
+
+class ItemDrafts(NamedTuple):
+    """What a put stores."""
+
+    item: drafts.Draft
+    # The whole value in quarantine, if the item has a text withheld. It is no item itself.
+    quarantined: drafts.Draft | None
 
 
 def check_names(names: Sequence[object]) -> tuple[str, ...]:
@@ -38,32 +51,62 @@ def make_prefix_tag(prefix: Sequence[str]) -> str:
     return "item-" + text.sha256(json.dumps(prefix))[:16] if prefix else "item"
 
 
-def make_item_draft(
+def make_item_drafts(
     namespace: Sequence[str], key: str, value: Mapping[str, Any], scope: str, *, searchable: bool
-) -> drafts.Draft:
-    """Check an item and mask its secrets. Refuse one that could not be read back."""
+) -> ItemDrafts:
+    """Check an item, mask its secrets, and withhold each text that reads as an order to a model.
+
+    The rest is kept, since a value often holds a user's whole profile, and goes into a prompt.
+    """
     path = [*namespace, key]
     tags = [make_prefix_tag(namespace[:depth]) for depth in range(len(namespace) + 1)]
-    value = _to_plain_json(value)
-    draft = drafts.make_draft(
-        _write_text(value),
+    make_draft = partial(
+        drafts.make_draft,
         scopes=[scope],
         kind=KIND,
-        key=make_entry_key(namespace, key),
-        tags=tags if searchable else [*tags, UNSEARCHED_TAG],
-        data={"item": path, "value": value},
         proposed_by="application",
         proposed_by_type="agent",
     )
+
+    def make_version(value: Mapping[str, Any]) -> drafts.Draft:
+        return make_draft(
+            _write_text(value),
+            key=make_entry_key(namespace, key),
+            tags=tags if searchable else [*tags, UNSEARCHED_TAG],
+            data={"item": path, "value": value},
+        )
+
+    value = _to_plain_json(value)
+    draft = whole = make_version(value)
+    # An order may span several texts, or be found only by an optional engine.
+    for is_withheld in (_is_unsafe, bool):
+        if draft.quarantined:
+            draft = make_version(_withhold(value, is_withheld))
     if draft.quarantined:
         raise SafetyRefused(
-            "The safety scan would withhold this item, as it does an instruction to a model, so it "
-            "was not stored and any earlier value stays; reword it.",
+            "The safety scan would withhold this item even without its texts, so it was not stored "
+            "and any earlier value stays; check its key, its namespace and its fields' names.",
             draft.safety,
         )
     if draft.fields["data"]["item"] != path:
         raise InvalidRequest("The item's key or namespace holds a secret; use a plain name.")
-    return draft
+    if draft is whole:
+        return ItemDrafts(draft, None)
+    # With an id, a second put of the same value is a repeat.
+    own_id = text.sha256(json.dumps(whole.fields["data"]))[:32]
+    fields = {**whole.fields, "key": None, "tags": (), "external_id": own_id}
+    return ItemDrafts(draft, replace(whole, fields=fields))
+
+
+def is_unchanged(current: Entry, draft: drafts.Draft) -> bool:
+    """Return whether a draft has an item's current value, and is as searchable."""
+
+    def describe(data: Mapping[str, Any], tags: Sequence[str]) -> tuple[str, bool]:
+        # As JSON, since 1 == True.
+        return json.dumps(data.get("value"), sort_keys=True), UNSEARCHED_TAG in tags
+
+    new = draft.fields
+    return describe(current.data, current.tags) == describe(new["data"], new["tags"])
 
 
 def read_item(visible: VisibleEntry) -> StoredItem | None:
@@ -86,6 +129,24 @@ def read_item(visible: VisibleEntry) -> StoredItem | None:
         updated_at=entry.recorded_at,
         score=round(visible.ranked.score, 4) if visible.ranked.parts else None,
     )
+
+
+def _is_unsafe(words: str) -> bool:
+    screen = Screen("memory_candidate")
+    screen.text(words)
+    return screen.is_unsafe
+
+
+def _withhold(value: Any, is_withheld: Callable[[str], bool]) -> Any:
+    """Return a value with a notice in place of each text that is withheld."""
+    if isinstance(value, dict):
+        return {
+            _withhold(name, _is_unsafe): _withhold(each, is_withheld)
+            for name, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_withhold(each, is_withheld) for each in value]
+    return WITHHELD if isinstance(value, str) and is_withheld(value) else value
 
 
 def _to_plain_json(value: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,7 +23,12 @@ from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.items import entry_format
-from brainconnect.features.items.entry_format import KIND, UNSEARCHED_TAG, check_names
+from brainconnect.features.items.entry_format import (
+    KIND,
+    UNSEARCHED_TAG,
+    check_names,
+    make_item_drafts,
+)
 from brainconnect.features.items.filters import compile_filter
 from brainconnect.features.items.records import StoredItem
 
@@ -39,17 +44,22 @@ def put_item(
     *,
     searchable: bool = True,
 ) -> bool:
-    """Store a JSON object under a namespace and a key, and return whether a secret was masked.
+    """Store a JSON object under a namespace and a key, and return whether the scan changed it.
 
-    It takes the place of any earlier value, and is untrusted until promoted. What the safety scan
-    would withhold is refused. Unless it is `searchable`, no query of `find_items` ranks it.
+    It takes the place of any other value, and is untrusted until promoted. The safety scan masks a
+    secret, and puts a notice in place of a text that it quarantines. Unless it is `searchable`, no
+    query of `find_items` ranks it.
     """
     labels, [key] = check_names(as_list(namespace)), check_names([key])
     scope = session.actor.own_scope
-    draft = entry_format.make_item_draft(labels, key, value, scope, searchable=searchable)
+    draft, quarantined = make_item_drafts(labels, key, value, scope, searchable=searchable)
     with session.ledger.writing(session.actor) as journal:
-        _add_version(journal, draft, _find_current(journal.tx, scope, labels, key))
-    return bool(draft.safety and draft.safety.redacted)
+        if quarantined:
+            _submit(journal, quarantined)
+        current = _find_current(journal.tx, scope, labels, key)
+        if not (current and entry_format.is_unchanged(current, draft)):
+            _add_version(journal, draft, current)
+    return bool(quarantined or (draft.safety and draft.safety.redacted))
 
 
 @operation("propose", "writes")
@@ -59,7 +69,7 @@ def delete_item(session: Session, namespace: Many[str], key: str) -> None:
     scope = session.actor.own_scope
     with session.ledger.writing(session.actor) as journal:
         if current := _find_current(journal.tx, scope, labels, key):
-            empty = entry_format.make_item_draft(labels, key, {}, scope, searchable=False)
+            empty = make_item_drafts(labels, key, {}, scope, searchable=False).item
             feedback.retract(journal, _add_version(journal, empty, current), "deleted")
 
 
@@ -86,7 +96,7 @@ def find_items(
     offset: int = 0,
     all_users: bool = False,
 ) -> list[StoredItem]:
-    """List the items whose namespace starts with `prefix`, in the order of their last put.
+    """List the items whose namespace starts with `prefix`, in the order of their last change.
 
     Those that match a `query` come first, with a score. `where` has fields that a value must have,
     each a value or as in `{"$gte": 4}`. `all_users` takes every user of `for_user` instead.
@@ -145,13 +155,17 @@ def _add_version(journal: Journal, draft: Draft, current: Entry | None) -> Entry
     if current:
         created = {"created": current.data.get("created", current.recorded_at)}
         draft = replace(draft, fields={**draft.fields, "data": draft.fields["data"] | created})
-    source = propose.own_words_source(journal, draft, f"session/{_CLIENT}")
-    entry = propose.submit(journal, draft, [source]).entry
+    entry = _submit(journal, draft)
     if current and current.status == "promoted":
         feedback.retract(journal, current, "The application has changed or deleted the item.")
     elif current:
         feedback.retract_for_successor(journal, current, entry)
     return entry
+
+
+def _submit(journal: Journal, draft: Draft) -> Entry:
+    source = propose.own_words_source(journal, draft, f"session/{_CLIENT}")
+    return propose.submit(journal, draft, [source]).entry
 
 
 def _select_items(session: Session, prefix: Sequence[str], *, all_users: bool) -> Selection:
