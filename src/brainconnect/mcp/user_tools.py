@@ -83,7 +83,9 @@ def build_user_tools(caller: GetCaller, general: dict[str, Tool]) -> dict[str, T
         limit: int = DEFAULT_LIMIT,
     ) -> Any:
         """List past conversations with this user, by topic or by time."""
-        return general["brain_history"].call(query, since, until, open, limit)
+        return general["brain_history"].call(
+            query, since=since, until=until, open=open, limit=limit
+        )
 
     def brain_capture(
         text: str,
@@ -113,7 +115,9 @@ def build_user_tools(caller: GetCaller, general: dict[str, Tool]) -> dict[str, T
         note: str = "",
     ) -> Any:
         """Report that a trusted item helped, or proved stale or wrong."""
-        return general["brain_feedback"].call(feedback, _CLIENT, claim_id, note=note)
+        return general["brain_feedback"].call(
+            feedback, context=None, claim_id=claim_id, actor_id=_CLIENT, note=note
+        )
 
     reworded: tuple[Any, ...] = (brain_recall, brain_history, brain_capture, brain_feedback)
     return general | {
