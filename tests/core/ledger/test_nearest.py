@@ -186,3 +186,20 @@ def test_a_passage_that_shares_a_word_or_two_by_chance_is_not_shown(brain, agent
     receipt = agent.capture("The shim's stubs are now written by hand.")
     assert nearest(receipt) == ["claim_1"]
     assert [fact.id for fact in brain.candidate(receipt.candidate_id).related] == ["claim_1"]
+
+
+@SQLITE
+def test_words_that_any_note_has_do_not_make_a_fact_near(brain):
+    store(brain, "Never use print, use the logger instead.")
+    assert nearest(brain.capture("We use poetry instead of uv.")) == []
+
+
+@SQLITE
+def test_a_documents_filler_is_not_related_by_meaning_alone(with_model, brain, tmp_path):
+    (tmp_path / "guide.md").write_text(
+        "# How to contribute\n\nYou're now set up to start contributing!"
+    )
+    brain.import_path(tmp_path / "guide.md", promote=True)
+    assert brain.recall("how to contribute").items
+    receipt = brain.capture("Never add type: ignore comments in new code.")
+    assert receipt.nearest == brain.candidate(receipt.candidate_id).related == ()

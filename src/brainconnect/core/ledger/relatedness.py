@@ -16,6 +16,8 @@ _PASSAGE_WORDS = 12
 _PASSAGE_COSINE = 0.5
 _PASSAGE_SHARE_ALONE = 0.4
 _PASSAGE_SHARE_WITH_COSINE = 0.25
+# The stems of words that a note on any subject may have.
+_SUBJECTLESS = frozenset({"use", "instead", "now", "never", "alway", "onli"})
 
 
 def is_related(
@@ -32,10 +34,10 @@ def is_related(
             or (cosine >= _LEAST_COSINE and share >= _PASSAGE_SHARE_WITH_COSINE)
             or (shared > 1 and share >= _PASSAGE_SHARE_ALONE)
         )
-    if cosine >= _LEAST_COSINE:
-        return True
     shared, share = _measure_overlap(_list_terms(proposed), _list_terms(fact))
-    return shared > 1 or share >= _LEAST_SHARE_OF_WORDS
+    # A document's short line that says little is fairly close to anything.
+    least_cosine = _PASSAGE_COSINE if is_imported and not shared else _LEAST_COSINE
+    return cosine >= least_cosine or shared > 1 or share >= _LEAST_SHARE_OF_WORDS
 
 
 def _list_terms(text: str) -> set[str]:
@@ -44,5 +46,5 @@ def _list_terms(text: str) -> set[str]:
 
 def _measure_overlap(first: set[str], second: set[str]) -> tuple[int, float]:
     """Return how many words two texts share, and what part of the shorter that is."""
-    shared = len(first & second)
+    shared = len((first & second) - _SUBJECTLESS)
     return shared, shared / max(1, min(len(first), len(second)))
