@@ -100,6 +100,7 @@ def some_arguments(name):
         "bookmark": Bookmark(hash="1"),
         "repositories": [],
         "extraction": {},
+        "value": {},
         "escalation": 1,
     }
     # With no query, `websearch` is refused before it could reach anybody.

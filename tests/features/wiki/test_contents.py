@@ -5,7 +5,7 @@ import unicodedata
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import (
@@ -176,6 +176,7 @@ PIECES = [
 
 @settings(max_examples=1_500, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip))
+@example("`$1.[[`")
 @pytest.mark.slow
 def test_any_text_stays_one_paragraph_of_that_text(text):
     written = markdown.escape_paragraph(text, "  ")

@@ -145,8 +145,7 @@ def _read_inputs(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
                 f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
                 "or ask a reviewer who has it."
             )
-    visible = session.actor.visible_scopes
-    allowed = None if visible is None else tuple(filter(is_allowed, visible))
+    allowed = tuple(filter(is_allowed, session.actor.visible_scopes))
     # Write out the latest recalls, so that they count as use.
     session.audit_log.flush()
     return PlanInputs(

@@ -12,6 +12,7 @@ from brainconnect.core.model import limits, text_fields
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.repeats import is_repeat
+from brainconnect.core.model.scope import is_in_scopes
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import SEEDED_TAG
 from brainconnect.core.model.text import require_text
@@ -45,8 +46,7 @@ def read_preference(
         replaced = versions.find_replaced(tx, entry)
     else:
         replaced = tx.entries("predecessors", id=entry.id)
-    if scopes is not None:
-        replaced = [old for old in replaced if old.scope in scopes]
+    replaced = [old for old in replaced if is_in_scopes(old.scope, scopes)]
     confirmation = versions.find_last_event(tx, entry, "confirmed")
 
     status: PreferenceStatus = "confirmed"

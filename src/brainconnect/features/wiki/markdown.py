@@ -114,5 +114,6 @@ def _escape_match(match: re.Match[str]) -> str:
     start = match.start()
     word_before = match.string[max(start - _LONGEST_URL, 0) : start].rpartition(" ")[2]
     if _ACTIVE_SPAN.match(code) or _ACTIVE_CODE.search(code) or _URL.search(word_before):
-        return f"\\`{_escape_line(code)}\\`"
+        # The opening backtick goes along, since what may follow it depends on it.
+        return _escape_line(f"`{code}") + "\\`"
     return match[0]
