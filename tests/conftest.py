@@ -15,6 +15,8 @@ from devtools import postgres
 
 pytest_plugins = ["support.browsing", "support.librarians"]
 
+ALWAYS_REPEATED = ("tests/contracts/", "tests/core/store/", "tests/features/users/")
+
 
 def pytest_xdist_auto_num_workers():
     """Many tests mostly wait for a process or a socket, so one worker a core leaves cores idle."""
@@ -30,22 +32,23 @@ def pytest_generate_tests(metafunc):
     """Run a test that opens a ledger on both databases, or on the kinds in its `ledgers` mark.
 
     Without FULL=1, it runs only on the first of those. Without THOROUGH=1, most tests are not
-    repeated on PostgreSQL.
+    repeated on the others.
     """
     if "database" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
         if not IS_FULL_RUN:
             kinds = kinds[:1]
-        elif not (IS_THOROUGH or _is_always_on_postgres(metafunc.definition.nodeid)):
-            kinds = (kinds[0], *(kind for kind in kinds[1:] if kind != "postgres"))
+        elif not IS_THOROUGH:
+            test_id = metafunc.definition.nodeid
+            kinds = (kinds[0], *(kind for kind in kinds[1:] if _is_repeated_on(kind, test_id)))
         metafunc.parametrize("database", kinds, indirect=True)
 
 
-def _is_always_on_postgres(test_id):
-    """The contracts, the store's own tests, and a fixed quarter of the others."""
-    is_sampled = zlib.crc32(test_id.encode()) % 4 == 0
-    return is_sampled or test_id.startswith(("tests/contracts/", "tests/core/store/"))
+def _is_repeated_on(kind, test_id):
+    """The tests of trust, privacy and the store always are. Of the others, a fixed sample is."""
+    one_in = {"sqlite": 1, "server": 3, "postgres": 8}[kind]
+    return zlib.crc32(test_id.encode()) % one_in == 0 or test_id.startswith(ALWAYS_REPEATED)
 
 
 def pytest_collection_modifyitems(config, items):

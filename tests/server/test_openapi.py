@@ -59,10 +59,10 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8
         # This phase tries the parsing of requests, which no database and no operation changes.
-        if database == "postgres":
+        if database == "postgres" and IS_THOROUGH:
             fuzz(server, token, "examples,coverage", "--include-path-regex", _OF_EVERY_SHAPE)
-        # These go last, since the fuzzer finds its own token's name and uses it.
         fuzz(server, token, "fuzzing", "--exclude-path-regex", "(rotate|revoke)_token")
+        # These go last, since the fuzzer finds its own token's name and uses it.
         fuzz(server, token, "fuzzing", "--include-path-regex", "(rotate|revoke)_token")
     succeeded = {call.operation for call in brain.audit(actor="fuzzer", outcome="ok", limit=10**6)}
     assert len(succeeded) > 20

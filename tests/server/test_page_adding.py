@@ -104,6 +104,7 @@ def test_anyone_elses_fact_and_file_wait_and_a_reader_has_no_button(brain, visit
     expect(reader.button("Add")).to_have_count(0)
 
 
+@pytest.mark.thorough
 def test_a_document_is_trusted_whole_then_its_conflict_and_again_is_a_change(brain, visit):
     store(brain, THIRTY)
     tab = visit("facts")

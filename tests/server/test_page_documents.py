@@ -96,6 +96,7 @@ def test_an_opened_document_is_decided_by_passage_and_then_as_the_rest(brain, vi
     expect(tab.rows).to_have_count(4)
 
 
+@pytest.mark.thorough
 def test_a_folder_or_all_documents_are_one_decision(brain, visit):
     for number, folder in enumerate(("docs/adr", "docs/adr", "docs/adr/old", "docs/adr-tools")):
         write(f"{folder}/{number}.md", f"# Queues\n\nService s{number} has its own queue.")
@@ -185,6 +186,7 @@ def test_the_page_of_a_passage_names_its_line_and_leads_to_the_change(brain, vis
     expect(tab.card.locator("ins")).to_have_text(YARN)
 
 
+@pytest.mark.thorough
 def test_a_passage_can_be_edited_and_archived(brain, visit):
     brain.import_path("AGENTS.md")
     tab = visit()

@@ -58,6 +58,7 @@ def test_a_note_is_split_into_the_parts_that_were_typed(brain, visit):
     expect(tab.card.locator(".statement")).to_have_text(note)
 
 
+@pytest.mark.thorough
 def test_select_all_spans_groups_and_says_what_it_leaves(brain, visit):
     for number in range(103):
         brain.capture(f"Room r{number} holds kit{number}.", scopes=f"repo:{number % 2}")
@@ -124,6 +125,7 @@ def test_both_sides_can_be_wrong_and_a_disputed_fact_is_not_said_to_be_recalled(
     assert [claim.text for claim in brain.claims()] == [PORT]
 
 
+@pytest.mark.thorough
 def test_back_and_a_reload_restore_the_card_the_group_and_the_opened_document(brain, visit):
     brain.import_files(File(name="ops.md", text=f"# A\n\n{LUNCH}\n\n# B\n\n{KEYS}"), scope="repo:a")
     brain.capture(PORT)

@@ -301,6 +301,7 @@ def test_on_a_phone_a_tap_opens_the_card_and_a_decision_brings_the_next(brain, v
     assert statuses(brain) == {LUNCH: "promoted", KEYS: "rejected"}
 
 
+@pytest.mark.thorough
 def test_in_one_group_an_edit_keeps_its_place_and_the_next_group_follows(brain, visit):
     for scope, text in (("a", PORT), ("b", LUNCH), ("b", KEYS), ("c", THIRTY), ("d", SIXTY)):
         brain.capture(text, scopes=f"repo:{scope}")
@@ -336,6 +337,7 @@ def test_proposals_that_disagree_are_flagged_and_left_out_of_a_bulk_promotion(br
     expect(tab.rows).to_have_text([THIRTY, SIXTY])
 
 
+@pytest.mark.thorough
 def test_the_keys_are_listed_and_can_be_switched_off(brain, visit):
     brain.capture(LUNCH)
     tab = visit()

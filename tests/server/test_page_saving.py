@@ -25,6 +25,7 @@ def field(tab, label):
 
 
 @SQLITE
+@pytest.mark.thorough
 def test_held_decisions_show_as_being_saved_time_out_and_then_land_once(brain, visit):
     texts = [f"Room r{number} holds kit{number}." for number in range(9)]
     for text in texts:
@@ -70,6 +71,7 @@ def test_a_lost_reply_is_found_out_and_undo_takes_back_that_decision(brain, brow
 
 
 @SQLITE
+@pytest.mark.thorough
 def test_a_reload_keeps_undo_and_an_unanswered_change_and_logging_out_keeps_nothing(brain, visit):
     for text in (LUNCH, KEYS, PORT):
         brain.capture(text)
@@ -113,6 +115,7 @@ def test_another_login_in_the_same_tab_gets_no_undo_and_only_its_own_tabs(brain,
 
 
 @SQLITE
+@pytest.mark.thorough
 def test_a_double_click_or_tap_is_one_action(brain, visit):
     for text in (LUNCH, KEYS, PORT):
         brain.capture(text)
@@ -142,6 +145,7 @@ def test_a_double_click_or_tap_is_one_action(brain, visit):
 
 
 @SQLITE
+@pytest.mark.thorough
 def test_typing_is_kept_until_it_is_saved_and_no_longer(brain, visit):
     brain.capture(LUNCH)
     tab = visit()

@@ -19,6 +19,7 @@ MARKUP = "<script>alert('{0}')</script><img src=x onerror=alert(1)>"
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
 
 
+@pytest.mark.thorough
 def test_search_shows_what_an_agent_gets_and_why_and_counts_as_no_recall(brain, visit):
     old = store(brain, THIRTY, valid_from="2020-01-01")
     brain.supersede(old, brain.capture(SIXTY, valid_from="2024-01-01").candidate_id)
@@ -142,6 +143,7 @@ def test_the_viewer_draws_code_with_facts_and_a_docstring_stays_text(brain, serv
     expect(tab.page.locator(".node")).to_have_count(5)
 
 
+@pytest.mark.thorough
 def test_the_graph_has_pages_and_back_and_a_reload_keep_the_place_in_it(brain, visit):
     for number in range(30):
         store(brain, f"Team {number} signs webhooks with Vault.", scopes=f"repo:r{number}")
