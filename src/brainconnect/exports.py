@@ -205,7 +205,12 @@ from brainconnect.features.transcripts.records import (
     Turn,
     TurnsAdded,
 )
-from brainconnect.features.users.records import UserErased, UserExport
+from brainconnect.features.users.records import (
+    MessagesAdded,
+    ProposedStatement,
+    UserErased,
+    UserExport,
+)
 from brainconnect.features.wiki.records import (
     Committed,
     Digested,
@@ -333,6 +338,7 @@ __all__ = [
     "Listing",
     "LogSize",
     "Match",
+    "MessagesAdded",
     "MirrorEdit",
     "NearFact",
     "Neighborhood",
@@ -352,6 +358,7 @@ __all__ = [
     "Project",
     "ProjectDetail",
     "ProjectIndex",
+    "ProposedStatement",
     "ProposedWish",
     "Proposer",
     "Pruned",

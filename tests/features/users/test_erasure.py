@@ -7,7 +7,7 @@ import pytest
 from support import EVERYWHERE, SQLITE, files_holding, sql, store, write
 from support.users import fill
 
-from brainconnect import Brain, StateConflict
+from brainconnect import Brain, InvalidRequest, StateConflict
 from brainconnect.core.ledger.history_check import find_history_problems
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.backups.operations import UnopenedSession, restore
@@ -116,3 +116,16 @@ def test_a_change_of_tags_cannot_be_undone_since_the_history_does_not_hold_them(
     ada.retag(store(ada, "I am ill.", tags="health"), "private")
     with pytest.raises(StateConflict, match="retag"):
         ada.undo()
+
+
+def test_an_erasure_that_finds_nothing_says_so_and_where_the_user_is(brain):
+    brain.for_user(ADA, app="shop").capture("I am ill.")
+    assert 'for_user(ID, app="shop")' in brain.for_user(ADA).erase_user().warnings[0]
+    assert "Nothing" not in str(brain.for_user(ADA, app="shop").erase_user().warnings)
+    assert "check the ID" in brain.for_user(ADA).erase_user().warnings[0]
+
+
+@SQLITE
+def test_a_user_cannot_be_mirrored(brain, tmp_path):
+    with pytest.raises(InvalidRequest, match="never be erased"):
+        brain.sync_init(tmp_path / "mirror", scopes=brain.for_user(ADA).default_scope)

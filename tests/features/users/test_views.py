@@ -107,7 +107,10 @@ def test_an_applications_token_reaches_its_own_users_and_nobody_else(brain, cli)
         view.promote(view.capture("My number is 3.", scopes=view.default_scope).candidate_id)
         assert sorted(texts(view)) == ["My number is 3.", "The shop's number is 2."]
         assert texts(rival.for_user("alice")) == texts(brain.for_user("alice")) == []
-        assert rival.for_user("alice").erase_user().entries == 0
+        assert view.default_scope == brain.for_user("alice", app="shop").default_scope
+        nothing = rival.for_user("alice").erase_user()
+        assert nothing.entries == 0
+        assert "shop" not in str(nothing.warnings)
         for caller in (shop, as_alice, rival.for_user("alice", app="shop"), reviewer.for_user("a")):
             for call in (lambda: texts(caller), caller.erase_user, caller.pending):  # noqa: B023
                 with pytest.raises(Forbidden):

@@ -36,13 +36,15 @@ def capture_draft(
     own_copy: bool = False,
     most_pending: int = 0,
     wish: Entry | None = None,
+    corrected: Entry | None = None,
 ) -> tuple[Captured, list[str]]:
     """Store a draft with its source and anchors, in one transaction.
 
     Return the receipt, and for the audit log the references of the facts that the draft challenges
     or repeats. `old` is the entry that promoting it will supersede. Without a `source`, the draft
     is its own. `besides`, `own_copy` and `most_pending` are as for `propose.submit`. `wish` is
-    the entry whose text the draft has taken in place of its proposer's rewording.
+    the entry whose text the draft has taken in place of its proposer's rewording. `corrected` is
+    the proposer's own pending entry, which is taken back.
     """
     with ledger.writing(actor) as journal:
         tx = journal.tx
@@ -71,6 +73,8 @@ def capture_draft(
         if old and is_new:
             amendments.retract_earlier(journal, draft, entry, besides)
 
+        correction = [_take_back(journal, corrected, entry)] if corrected else []
+
         # Nobody would review an anchor that came with a repeat of a decided entry.
         anchor_names: tuple[str, ...] = ()
         if by_default := all(anchor.is_default for anchor in anchors):
@@ -93,6 +97,7 @@ def capture_draft(
             f"It has the user's own words, “{entry.text}”, and yours were not stored. "
             "Propose on its own anything that those do not say."
         )
+    sentences += correction
     sentences += versions.describe_expiry(entry)
     if anchor_names:
         sentences.append(describe_new_anchors(anchor_names, by_default=by_default))
@@ -122,6 +127,17 @@ def capture_draft(
         safety=draft.safety,
     )
     return receipt, related_refs
+
+
+def _take_back(journal: Journal, corrected: Entry, successor: Entry) -> str:
+    """Retract a proposal for its correction, unless that is of no use, and say what was done."""
+    # A reviewer may have decided since it was looked up.
+    corrected = journal.tx.entry(corrected.id)
+    is_usable = successor.status != "rejected" and not successor.withheld
+    if not is_usable or corrected.status != "pending" or corrected.withheld:
+        return f"{corrected.ref} stays as it is."
+    feedback.retract_for_successor(journal, corrected, successor)
+    return f"It takes the place of {corrected.ref}."
 
 
 def _link_to_earlier(

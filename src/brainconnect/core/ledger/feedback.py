@@ -8,6 +8,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry, Verdict
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
+from brainconnect.core.model.scope import is_app_user_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
@@ -31,6 +32,9 @@ def record_feedback(
             f"{entry.ref} is {entry.status}; give feedback on an entry that was promoted."
         )
     entry_id = entry.id if entry else None
+    if entry and is_app_user_scope(entry.scope):
+        # It could not be erased with the user.
+        task_id = None
     details = {"feedback": verdict, "type": actor_type, "source": source_id, "task": task_id}
     set_details = {name: value for name, value in details.items() if value}
     # Feedback is no part of a reviewer's decision, so `undo` never takes it back.

@@ -78,7 +78,8 @@ class Journal:
         self.ledger = ledger
         self.tx = tx
         self.actor = actor
-        self.by = by or actor.name
+        # No event can be erased, so those of an application's user hold no free text.
+        self.by = actor.name if actor.is_app_user else by or actor.name
         self.note = note
         self.now = times.now()
         # The events that are appended inside `deciding` form one decision, which `undo` takes back

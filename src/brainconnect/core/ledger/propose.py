@@ -16,7 +16,7 @@ from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
 from brainconnect.core.model.errors import RateLimited
 from brainconnect.core.model.event import hash_entry_text
 from brainconnect.core.model.repeats import is_repeat
-from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.scope import GLOBAL, is_app_user_scope
 
 # If several entries have the same text, a repeat joins the one whose status comes first here.
 _STATUS_PREFERENCE = ("promoted", "superseded", "pending", "rejected", "erased")
@@ -119,7 +119,7 @@ def propose(
     with journal.deciding(None):
         earlier = _find_repeated_entry(journal, entry, draft.fingerprint, besides, own_copy)
         if earlier and not (despite_rejection and earlier.status == "rejected"):
-            journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
+            journal.append("repeated", _credit_proposer(entry), entry_id=earlier.id)
             return earlier, False
         salt = os.urandom(12).hex()
         tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
@@ -138,7 +138,12 @@ def make_opening_details(entry: Entry, *extra_fields: str) -> dict[str, Any]:
     """Return the details of an entry's first event: those fields of its state that are set."""
     names = ("status", "scope", "confidence", "valid_from", "valid_until", *extra_fields)
     after = {name: getattr(entry, name) for name in names if getattr(entry, name)}
-    return {"after": after, "proposed_by": entry.proposed_by}
+    return {"after": after, **_credit_proposer(entry)}
+
+
+def _credit_proposer(entry: Entry) -> dict[str, str]:
+    """Return an event's detail that names the proposer, unless that must be erasable."""
+    return {} if is_app_user_scope(entry.scope) else {"proposed_by": entry.proposed_by}
 
 
 def cite(

@@ -1,6 +1,6 @@
 """Helps a caller to replace a fact: by a proposal, or by a reviewer's own words."""
 
-from brainconnect.core.ledger import access, anchors, versions
+from brainconnect.core.ledger import access, anchors, feedback, versions
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import SourceToCite, cite, propose
@@ -25,6 +25,18 @@ def get_replaceable_entry(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
         f"{old.ref} is {old.status}, and only a promoted entry can be replaced; "
         "give the new text on its own."
     )
+
+
+def find_own_proposal(tx: Transaction, actor: Actor, ref: Ref) -> Entry | None:
+    """Return the entry with this reference if it is a pending statement that the caller wrote."""
+    entry = access.get_entry(tx, actor, ref)
+    if entry.status != "pending" or entry.author != actor.name or not KINDS[entry.kind].statement:
+        return None
+    retraction = feedback.find_retraction(tx, entry)
+    if retraction and (successor_id := retraction.details.get("successor")):
+        successor = tx.entry(successor_id)
+        raise StateConflict(f"{entry.ref} was replaced already; name {successor.ref} instead.")
+    return entry
 
 
 def submit_for_promotion(

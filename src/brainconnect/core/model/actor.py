@@ -97,6 +97,8 @@ class Actor:
     is_one_user: bool = False
     # Set by `as_app_user`: the name of the token or the person that acts for this user.
     acted_for_by: str | None = None
+    # Whether that one may reach the users of any application, and not only its own.
+    may_name_app: bool = False
     # An application reviews only while this is set, and then sees nothing but its user's scope.
     # Otherwise it is an agent. So it never has a reviewer's view of a shared scope.
     is_reviewing_user: bool = False
@@ -219,6 +221,7 @@ class Actor:
             at_own_page=False,
             is_one_user=True,
             acted_for_by=self.name,
+            may_name_app=not self.is_remote or self.role == "admin",
         )
 
     def may(self, permission: Permission) -> bool:

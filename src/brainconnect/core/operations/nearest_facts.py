@@ -12,7 +12,7 @@ from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.text import require_text
-from brainconnect.core.operations.session import Session
+from brainconnect.core.operations.session import Session, record_recall
 
 
 def embed_ahead(session: Session, text: str, kind: str) -> AbstractContextManager[None]:
@@ -51,5 +51,5 @@ def add_nearest_facts(session: Session, receipt: Captured) -> Captured:
     # Being asked about a fact is no use of it.
     client = LISTED_PREFIX + receipt.origin.removeprefix("session/")
     shown_ids = [parse_entry_id(fact.id) for fact in receipt.nearest]
-    session.audit_log.record_recall(shown_ids, session.actor.logged_name, client)
+    record_recall(session, shown_ids, client)
     return receipt

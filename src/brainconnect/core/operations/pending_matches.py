@@ -9,6 +9,7 @@ from dataclasses import replace
 from brainconnect.core.ledger.anchor_search import find_entries_about_file
 from brainconnect.core.ledger.needs import Cause
 from brainconnect.core.ledger.visibility import VisibleEntry
+from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.session import Session
@@ -56,7 +57,8 @@ def note_pending_matches(
     else:
         count = len(ids)
     _record_needs(session, ids, cause)
-    return _warn_of_waiting(count, selection)
+    warnings = _warn_of_waiting(count, selection, session.actor)
+    return warnings or _warn_of_messages(session, tx, query, selection, best_score)
 
 
 def note_pending_about_file(
@@ -72,7 +74,7 @@ def note_pending_about_file(
     ids = [ranked.id for ranked in about.ranking]
     _record_needs(session, ids, cause)
     readable = tx.rows("selected_among", _select_readable(session, proposals), ids=ids)
-    return _warn_of_waiting(len(readable), selection)
+    return _warn_of_waiting(len(readable), selection, session.actor)
 
 
 def _find_matches(
@@ -119,10 +121,32 @@ def _record_needs(session: Session, ids: list[int], cause: Cause | None) -> None
         session.audit_log.record_needs(ids[:_MOST_NEEDED], cause, session.actor.name)
 
 
-def _warn_of_waiting(count: int, selection: Selection) -> list[str]:
+def _warn_of_messages(
+    session: Session, tx: Transaction, query: SearchQuery, selection: Selection, best_score: float
+) -> list[str]:
+    """Tell an application's user that their messages may match. Most of their memory is those."""
+    actor = session.actor
+    if not actor.is_app_user or "pending" in selection.statuses:
+        return []
+    if selection.kinds is not None and "episode" not in selection.kinds:
+        return []
+    messages = replace(
+        selection, statuses=("pending",), kinds=("episode",), scopes=(actor.own_scope,)
+    )
+    if not tx.value("any_entry", messages):
+        return []
+    least_score = MIN_SHARE_OF_BEST * best_score
+    ranking = session.ledger.searcher.rank(tx, query, messages, 1, least_score=least_score)
+    if not tx.admitted_entries((ranked.id for ranked in ranking), messages):
+        return []
+    return ["Unreviewed messages may match; recall with include_pending to read them."]
+
+
+def _warn_of_waiting(count: int, selection: Selection, actor: Actor) -> list[str]:
     if not count or "pending" in selection.statuses:
         return []
-    how = "recall with include_pending (--include-pending) to read"
+    flag = "" if actor.is_app_user else " (--include-pending)"
+    how = f"recall with include_pending{flag} to read"
     if count == 1:
         return [f"1 matching proposal waits for review; {how} it."]
     number = f"{_MOST_COUNTED} or more" if count >= _MOST_COUNTED else count

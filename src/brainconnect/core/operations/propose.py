@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, drafts, replacements, wishes
+from brainconnect.core.ledger import access, drafts, replacements, versions, wishes
 from brainconnect.core.ledger.capture import capture_draft
 from brainconnect.core.ledger.feedback import COMPLAINTS, record_feedback
 from brainconnect.core.ledger.journal import mask_label
@@ -25,7 +26,7 @@ from brainconnect.core.operations.arguments import Many, Scopes, as_list
 from brainconnect.core.operations.checkout_wrappers import make_capture_anchors
 from brainconnect.core.operations.nearest_facts import add_nearest_facts, embed_ahead
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, parse_given_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes, record_recall
 
 # Metadata that readers are given as part of an entry. It moves into the text, where the reviewer
 # sees it.
@@ -66,7 +67,8 @@ def capture(
     """Propose an entry. It is on disk when this returns, and untrusted until promoted.
 
     A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
-    that it `replaces`. A preference goes to your own `user:` scope unless you name one.
+    that it `replaces`; if that is a proposal of your own, this one takes its place at once.
+    A preference goes to your own `user:` scope unless you name one.
     `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
     the records that a client has made of those. Without them, it is tied to the code that its
     text names, unless `auto_anchor` is false. With `own_copy`, it joins no other author's
@@ -76,8 +78,7 @@ def capture(
     """
     # Decide where it goes.
     client = clean_origin(origin)
-    old = find_entry_to_replace(session, replaces)
-    placement = place_draft(session, kind, scopes, tags, key, old)
+    placement, old, corrected = place_replacement(session, kind, scopes, tags, key, replaces)
     placement["tags"] = drop_reserved_tags(placement["kind"], placement["tags"])
 
     # Whatever readers will be given must be in the text, where the reviewer sees it.
@@ -93,6 +94,8 @@ def capture(
     is_plain = not (placement["key"] or valid_from or valid_until or external_id or metadata)
     if is_plain and KINDS[placement["kind"]].statement and proposed_by_type != "human":
         wish = _find_reworded_wish(session, text, placement["scopes"], old)
+    if wish and corrected and wish.id == corrected.id:
+        wish = None
     if wish:
         full_text = wish.text
         if old is None:
@@ -125,6 +128,7 @@ def capture(
         anchors=anchor_records,
         own_copy=own_copy or wish is not None,
         wish=wish,
+        corrected=corrected,
     )
 
 
@@ -170,6 +174,36 @@ def find_entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | Non
         return None
     with session.ledger.store.read() as tx:
         return replacements.get_replaceable_entry(tx, session.actor, ref)
+
+
+def place_replacement(
+    session: Session,
+    kind: str,
+    scopes: Scopes,
+    tags: Many[str] | None,
+    key: str | None,
+    replaces: refs.Ref | None,
+) -> tuple[dict[str, Any], Entry | None, Entry | None]:
+    """Return what `place_draft` does, the fact to supersede, and the proposal that is corrected.
+
+    The last is there if `replaces` names one of the caller's own. The fact is then that one's.
+    """
+    corrected = old = None
+    if replaces is not None:
+        with session.ledger.store.read() as tx:
+            if corrected := replacements.find_own_proposal(tx, session.actor, replaces):
+                old = next(iter(versions.find_replaced(tx, corrected)), None)
+            else:
+                old = replacements.get_replaceable_entry(tx, session.actor, replaces)
+    if corrected is None:
+        return place_draft(session, kind, scopes, tags, key, old), old, None
+    if old:
+        base = replace(corrected, scope=old.scope)
+        return place_draft(session, kind, scopes, tags, key, base), old, corrected
+    # It was never trusted anywhere, so its scope can be corrected too.
+    placement = place_draft(session, kind, None, tags, key, corrected)
+    placement["scopes"] = parse_given_scopes(session, scopes) or corrected.proposed_scopes
+    return placement, None, corrected
 
 
 def place_draft(
@@ -222,6 +256,7 @@ def propose_draft(
     besides: Sequence[int] = (),
     own_copy: bool = False,
     wish: Entry | None = None,
+    corrected: Entry | None = None,
 ) -> Captured:
     """Capture a draft as this session's actor, and log which facts the proposer is told of.
 
@@ -236,17 +271,14 @@ def propose_draft(
             source=source,
             old=old,
             anchors=anchors,
-            besides=besides,
-            own_copy=own_copy,
+            besides=[*besides, corrected.id] if corrected else besides,
+            own_copy=own_copy or corrected is not None,
             most_pending=session.most_pending,
             wish=wish,
+            corrected=corrected,
         )
         # Being told of a fact in a receipt is no use of it.
-        session.audit_log.record_recall(
-            map(refs.parse_entry_id, related_refs),
-            session.actor.logged_name,
-            LISTED_PREFIX + client,
-        )
+        record_recall(session, map(refs.parse_entry_id, related_refs), LISTED_PREFIX + client)
         return add_nearest_facts(session, receipt)
 
 

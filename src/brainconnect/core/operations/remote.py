@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.core.model import limits
+from brainconnect.core.model.access import Identity
 from brainconnect.core.model.actor import Role
 from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequest, RateLimited
 from brainconnect.core.model.reports import ScopesInUse
@@ -86,6 +87,10 @@ class Remote:
         """Call `scopes_in_use`, which a session needs before it knows its default scopes."""
         body = wire.encode_arguments({"names": names})
         return self._post("scopes_in_use", "reads", body, GLOBAL, TypeAdapter(ScopesInUse))
+
+    def ask_identity(self) -> Identity:
+        """Call `whoami`."""
+        return self._post("whoami", "reads", "{}", GLOBAL, TypeAdapter(Identity))
 
     def _post(
         self,

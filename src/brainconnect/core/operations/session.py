@@ -26,6 +26,7 @@ from brainconnect.core.model.scope import (
     parse_scope,
     split_app_user_scope,
 )
+from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations import judge_process, workspace
 from brainconnect.core.operations.arguments import Scopes, as_list
@@ -159,6 +160,9 @@ class Session:
     @property
     def default_scope(self) -> str:
         """The scope that a call writes to when it names none."""
+        if self.remote and self.actor.is_app_user:
+            # A user belongs to the token's application, which only the server knows.
+            return self.remote.ask_identity().scopes[0]
         return self.default_scopes[0]
 
     @default_scope.setter
@@ -216,9 +220,19 @@ def make_recall_logger(
     name = (mask_label(client, "client") or "")[:40]
 
     def log_recall(refs: Iterable[Ref]) -> None:
-        session.audit_log.record_recall(map(parse_entry_id, refs), session.actor.logged_name, name)
+        record_recall(session, map(parse_entry_id, refs), name)
 
     return log_recall
+
+
+def record_recall(session: Session, entry_ids: Iterable[int], client: str) -> None:
+    """Log that the caller was given these entries.
+
+    A row about a shared fact outlasts a user's erasure, so a view's holds no free text.
+    """
+    if session.actor.is_app_user:
+        client = (LISTED_PREFIX if client.startswith(LISTED_PREFIX) else "") + "application"
+    session.audit_log.record_recall(entry_ids, session.actor.logged_name, client)
 
 
 def set_interface(via: str, session: S, *, at_console: bool = False) -> S:

@@ -29,6 +29,8 @@ _MATCHES_PER_ITEM = 30
 # How many turns with some of an error's words, or a query's, are read to check them.
 _CHECKED_TURNS = 60
 _COMPARED_OUTCOMES = 20
+# Fewer are sorted whole. That is quicker than the index of times, which holds everybody's turns.
+_MANY_TURNS = 2_000
 _HAND_OFF_CHARACTERS = 280
 _LAST_MOMENT = "9999-12-31T23:59:59Z"
 
@@ -127,7 +129,9 @@ class Lookup:
 
     def _walk_back(self) -> Iterator[HistoryItem]:
         """Yield each conversation, by the time of its last turn."""
-        if not self._tx.rows("some_entries", self._turns, limit=1):
+        if len(self._tx.rows("some_entries", self._turns, limit=_MANY_TURNS)) < _MANY_TURNS:
+            for (thread,) in self._tx.rows("threads_newest_first", self._turns):
+                yield from self._summarize(thread, None, "")
             return
         start = self._selection.dated_from or ""
         end = self._selection.dated_until or _LAST_MOMENT

@@ -6,6 +6,11 @@ WHERE t.occurred_at >= :start AND t.occurred_at <= :end AND NOT (t.thread IN :be
   AND (SELECT count(*) FROM entries e WHERE e.id = t.id AND {selection}) > 0
 ORDER BY t.occurred_at DESC LIMIT 1;
 
+-- The same order for all threads at once, which reads every selected turn.
+-- name: threads_newest_first
+SELECT e.thread FROM entries e WHERE e.thread IS NOT NULL AND {selection}
+GROUP BY e.thread ORDER BY max(coalesce(e.occurred_at, e.recorded_at)) DESC, max(e.id) DESC;
+
 -- A conversation's turns in order, each with the start of its text.
 -- name: outline_of_conversation
 SELECT t.id, substr(t.text, 1, 60) FROM entries t

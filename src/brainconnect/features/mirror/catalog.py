@@ -13,7 +13,7 @@ from typing import Any
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import BackendError
-from brainconnect.core.model.scope import GLOBAL, is_personal
+from brainconnect.core.model.scope import GLOBAL, is_app_user_scope, is_personal
 from brainconnect.core.system.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -40,6 +40,8 @@ class MirrorOptions:
 
     def covers(self, scope: str) -> bool:
         """Return whether a scope is mirrored. With no list, all but the `user:` scopes are."""
+        if is_app_user_scope(scope):
+            return False
         return scope in self.scopes if self.scopes else not is_personal(scope)
 
     @property

@@ -13,6 +13,7 @@ from brainconnect.core.model import text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
 from brainconnect.core.model.reports import Progress
+from brainconnect.core.model.scope import is_app_user_scope
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Scopes, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
@@ -65,7 +66,13 @@ def sync_init(
         name: bool(value) for name, value in flags.items() if value is not None
     }
     if scopes is not None:
-        options["scopes"] = tuple(dict.fromkeys(map(drafts.parse_storable_scope, as_list(scopes))))
+        named = tuple(dict.fromkeys(map(drafts.parse_storable_scope, as_list(scopes))))
+        if user_scope := next(filter(is_app_user_scope, named), None):
+            raise InvalidRequest(
+                f"{user_scope} is an application's user, who could never be erased from a git "
+                "history; leave it out, and use export_user for a copy."
+            )
+        options["scopes"] = named
     ledger, home = session.ledger, session.settings.home
     synced = run_under_lock(
         ledger,

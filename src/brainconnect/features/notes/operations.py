@@ -25,8 +25,8 @@ from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import (
     clean_origin,
-    find_entry_to_replace,
     place_draft,
+    place_replacement,
     propose_draft,
 )
 from brainconnect.core.operations.revise import propose_version
@@ -62,17 +62,17 @@ def add_decision(
         CONTEXT: text_fields.clean_value(context, "context"),
         ALTERNATIVES: text_fields.format_list(as_list(alternatives), "alternative"),
     }
-    old = find_entry_to_replace(session, replaces)
+    placement, old, corrected = place_replacement(session, "decision", scopes, tags, None, replaces)
     origin = clean_origin(origin)
     draft = drafts.make_draft(
         text_fields.set_fields(require_text(title, "title", limits.ENTRY_BYTES), fields),
-        **place_draft(session, "decision", scopes, tags, None, old),
+        **placement,
         proposed_by=origin,
         proposed_by_type="agent",
         source_ref=source_ref,
         at=at,
     )
-    return propose_draft(session, draft, origin, old=old)
+    return propose_draft(session, draft, origin, old=old, corrected=corrected)
 
 
 @operation("read", "reads", mark_stale_in("decisions"))

@@ -13,6 +13,7 @@ from brainconnect.core.model.private_text import PRIVATE_MARK
 from brainconnect.core.model.prose import find_tags, split_sentences
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.features.history.turn_format import Speaker
+from brainconnect.features.transcripts.self_statements import classify_self_statement
 from brainconnect.features.wishes.detection import read_wish
 from brainconnect.features.wishes.wording import (
     DECISION,
@@ -193,19 +194,27 @@ _OTHER_PRODUCT = re.compile(
 _DEPRECATED = re.compile(r"\b(?:is|are) deprecated (?:since|in|as of)\b")
 
 
-def find_durable_sentences(text: str, speaker: Speaker) -> list[DurableSentence]:
-    """Return the sentences of a turn that are worth proposing, in order and each once."""
+def find_durable_sentences(text: str, speaker: Speaker, harness: str = "") -> list[DurableSentence]:
+    """Return the sentences of a turn that are worth proposing, in order and each once.
+
+    In an application, those include what its user says about themselves.
+    """
     if len(text) > _LONGEST_TURN or not is_meant(text):
         return []
     if speaker == "assistant" and MENTIONS_MEMORY.search(text):
         return []
     is_about_bug = bool(_ABOUT_A_BUG.search(text))
-    judged = (_judge_sentence(each, speaker, is_about_bug) for each in split_sentences(text))
+    is_app_user = speaker == "user" and harness == "application"
+    judged = (
+        _judge_sentence(each, speaker, is_about_bug, is_app_user) for each in split_sentences(text)
+    )
     by_text = {sentence.text: sentence for sentence in judged if sentence}
     return list(by_text.values())[: _MOST_IN_A_TURN[speaker]]
 
 
-def _judge_sentence(text: str, speaker: Speaker, is_about_bug: bool) -> DurableSentence | None:
+def _judge_sentence(
+    text: str, speaker: Speaker, is_about_bug: bool, is_app_user: bool
+) -> DurableSentence | None:
     if len(text) > LONGEST_SENTENCE or MASK in text or PRIVATE_MARK in text:
         return None
     if speaker == "user" and (wish := read_wish(text)):
@@ -213,6 +222,8 @@ def _judge_sentence(text: str, speaker: Speaker, is_about_bug: bool) -> DurableS
         statement = _restore_capital(wish.statement)
         return DurableSentence(statement, wish.kind, tags, wish.is_personal, wish.sentence)
     sentence = _analyse(text)
+    if is_app_user and (own_kind := classify_self_statement(sentence.text)):
+        return DurableSentence(_restore_capital(sentence.text), own_kind, (own_kind,), True)
     tag = _classify(sentence, speaker) if _stands_alone(sentence) else None
     if tag is None or (tag not in ("decision", "preference") and _is_bug(sentence, is_about_bug)):
         return None

@@ -21,7 +21,7 @@ from brainconnect.core.ledger.journal import (
 )
 from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.ledger.sources import GIVEN_PREFIX
-from brainconnect.core.model import limits, text
+from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.private_text import strip_private
@@ -99,9 +99,13 @@ def hash_turn_ids(turn: Turn, actor: Actor | None = None) -> list[str]:
     if not isinstance(turn, Turn) or not 0 < len(turn.ids) <= _MAX_IDS:
         raise InvalidRequest(f"Give each turn as a Turn that has from 1 to {_MAX_IDS} ids.")
     ids = (text.require_text(turn_id, "turn's id", limits.LABEL_BYTES) for turn_id in turn.ids)
-    part = max(1, turn.part)
+    return [make_mark(turn_id, max(1, turn.part), actor) for turn_id in ids]
+
+
+def make_mark(turn_id: str, part: int, actor: Actor | None) -> str:
+    """Return the mark for one id of a turn, and one of its parts, counted from 1."""
     owner = f"{actor.own_scope}\n" if actor and actor.is_one_user else ""
-    return [hashlib.sha256(f"{owner}{part} {turn_id}".encode()).hexdigest()[:32] for turn_id in ids]
+    return hashlib.sha256(f"{owner}{part} {turn_id}".encode()).hexdigest()[:32]
 
 
 def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
@@ -121,14 +125,15 @@ def _make_episode(turn: Turn, marks: list[str], scope: str) -> NewEpisode:
         kind="episode",
         tags=[ACTIVITY_TAG] if speaker == "tool" else find_tags(words),
         data=data,
-        at=turn.at,
+        # History and search find a turn by its time, so each must have one.
+        at=turn.at or times.now(),
         external_id=marks[0],
         thread=f"{harness}:{turn.session}",
         pointer=f"{PurePosixPath(log).name}:{turn.line}",
     )
     sentences = []
     if not draft.quarantined and not turn.part and speaker != "tool":
-        sentences = find_durable_sentences(strip_speaker(draft.fields["text"]), speaker)
+        sentences = find_durable_sentences(strip_speaker(draft.fields["text"]), speaker, harness)
     return NewEpisode(replace(turn, log=log, harness=harness), marks, draft, sentences)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from brainconnect.core.ledger import access, drafts
+from brainconnect.core.ledger import access, drafts, feedback
 from brainconnect.core.ledger.compare import compare, lexicon
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import SourceToCite, submit
@@ -167,6 +167,8 @@ class SentenceProposer:
         )
         wordings = [new.text, *_list_typed_wordings(episode, new.text)]
         for old in (old for wording in wordings for old in find_same_text(tx, wording)):
+            if episode.proposed_by == "application" and feedback.find_retraction(tx, old):
+                continue
             # A person who says it again after it ended may mean that it is true again.
             is_relevant = is_assistant or old.status in ("pending", "promoted", "rejected")
             if is_relevant and is_in_scopes(old.scope, scopes) and self._may_compare(old, new):
@@ -204,7 +206,9 @@ class SentenceProposer:
                 at=episode.occurred_at,
                 source_ref=episode.ref,
             )
-            for sentence in find_durable_sentences(strip_speaker(episode.text), speaker)
+            for sentence in find_durable_sentences(
+                strip_speaker(episode.text), speaker, episode.proposed_by
+            )
         ]
 
     def _as_unsaved_entry(self, draft: drafts.Draft) -> Entry:

@@ -12,7 +12,7 @@ from brainconnect.core.ledger import state
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError
-from brainconnect.core.model.scope import APP_USER_PREFIX
+from brainconnect.core.model.scope import APP_USER_PREFIX, split_app_user_scope
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.erasure import erasure_log
 from brainconnect.features.erasure.erasure_log import Erasure
@@ -54,6 +54,8 @@ def erase_user(ledger: Ledger, actor: Actor, home: Path, *, scrub: bool) -> User
             tx.run("set_meta", name=_UNSCRUBBED, value=secrets.token_hex(8))
 
     warnings = list(ledger.store.erasure_caveats)
+    if not (ids or documents):
+        warnings.insert(0, _describe_nothing_found(ledger, actor))
     try:
         if erasures:
             erasure_log.append_to_log_file(home, erasures)
@@ -91,6 +93,19 @@ def remove_users_entries(journal: Journal, ids: Sequence[int]) -> int:
     tx.run("blank_teams_replies", prefix=APP_USER_PREFIX)
     journal.ledger.store.index.erase(tx, ids)
     return tx.run("blank_users_sources", ids=ids)
+
+
+def _describe_nothing_found(ledger: Ledger, actor: Actor) -> str:
+    """Say that nothing was erased, and tell an admin which applications have the ID."""
+    advice = "check the ID"
+    if actor.may_name_app:
+        pattern = f"{APP_USER_PREFIX}%/{actor.own_scope.rpartition('/')[2]}"
+        with ledger.store.read() as tx:
+            rows = tx.rows("scopes_of_same_user", pattern=pattern)
+        apps = [found[0] for (scope,) in rows if (found := split_app_user_scope(scope))]
+        if calls := [f'for_user(ID, app="{app}")' if app else "for_user(ID)" for app in apps]:
+            advice = f"this ID has entries under {' and '.join(calls)}"
+    return f"Nothing was found for this user, so nothing was erased; {advice}."
 
 
 def _record_erasures(tx: Transaction, ids: Sequence[int]) -> list[Erasure]:

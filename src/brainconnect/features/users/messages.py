@@ -1,19 +1,19 @@
 """Reads a conversation's messages, as the model providers' APIs spell them, into turns."""
 
-import json
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from brainconnect.core.ledger.sources import locate_given_file
 from brainconnect.core.model import limits, times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import parse_choice, sha256
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import as_list
+from brainconnect.core.store.base import Store
 from brainconnect.features.history.turn_format import Speaker
 from brainconnect.features.transcripts.message_text import TURN_BYTES, extract_parts
 from brainconnect.features.transcripts.private_words import PrivateWords
 from brainconnect.features.transcripts.records import Turn
+from brainconnect.features.users.resending import Conversation, Said
 
 # Instructions and tools' results are nothing that anybody said, so they have no speaker.
 _SPEAKERS: dict[str, Speaker | None] = {
@@ -57,41 +57,35 @@ def read_messages(messages: object) -> list[Message]:
     return said
 
 
-def make_turns(messages: list[Message], conversation: str, author: str, scope: str) -> list[Turn]:
-    """Return the turns to store, each with an id that is the same whenever it is sent again.
-
-    A message without an id is known by its speaker, words and time, and by how often those came
-    before. Its position would not do, since applications drop old messages from what they send.
-    """
-    turns = []
-    seen: Counter[str] = Counter()
+def make_turns(store: Store, messages: list[Message], conversation: Conversation) -> list[Turn]:
+    """Return the turns to store. One that is stored already has the ids that it had then."""
     private = PrivateWords()
+    kept: list[tuple[int, Message, Said, list[str]]] = []
     for line, message in enumerate(messages, start=1):
         at = times.parse(message.at, "message's time")
-        identity = json.dumps([message.id] if message.id else [message.role, message.content, at])
-        seen[identity] += 1
-        occurrence = 1 if message.id else seen[identity]
-        turn_id = sha256(json.dumps([author, scope, conversation, identity, occurrence]))
         parts = extract_parts([message.content], message.role, private)
         if parts is None:
             limit = limits.format_size(TURN_BYTES)
             raise InvalidRequest(f"A message is over the limit of {limit}; leave it out.")
-        turns += [
-            Turn(
-                ids=[turn_id],
-                speaker=message.role,
-                text=part,
-                harness="application",
-                session=conversation,
-                log=locate_given_file(scope, "/messages"),
-                line=line,
-                at=at,
-                part=number if len(parts) > 1 else 0,
-            )
-            for number, part in enumerate(parts, start=1)
-            if part
-        ]
-    return turns
+        if parts := [part for part in parts if part]:
+            kept.append((line, message, Said(message.role, message.content, message.id, at), parts))
+    with store.read() as tx:
+        all_ids = conversation.identify(tx, [said for _, _, said, _ in kept])
+    return [
+        Turn(
+            ids=ids,
+            speaker=message.role,
+            text=part,
+            harness="application",
+            session=conversation.name,
+            log=locate_given_file(conversation.scope, "/messages"),
+            line=line,
+            at=said.at,
+            part=number if len(parts) > 1 else 0,
+        )
+        for (line, message, said, parts), ids in zip(kept, all_ids, strict=True)
+        for number, part in enumerate(parts, start=1)
+    ]
 
 
 def _read_message(given: Any) -> Message | None:

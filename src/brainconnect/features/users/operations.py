@@ -4,6 +4,7 @@ Each imports the rest of this package when it is called, since that loads other 
 """
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from brainconnect.core.model import times
@@ -12,8 +13,12 @@ from brainconnect.core.model.text import parse_label
 from brainconnect.core.operations.arguments import Many
 from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.session import Session
-from brainconnect.features.transcripts.records import TurnsAdded
-from brainconnect.features.users.records import UserErased, UserExport
+from brainconnect.features.users.records import (
+    MessagesAdded,
+    ProposedStatement,
+    UserErased,
+    UserExport,
+)
 
 
 def _send_only_text(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
@@ -30,20 +35,28 @@ def _send_only_text(session: Session, arguments: Arguments, call_next: CallNext)
 @operation("propose", "upkeep", at_client=_send_only_text)
 def add_messages(
     session: Session, messages: Many[Mapping[str, Any]], *, conversation: str | None = None
-) -> TurnsAdded:
+) -> MessagesAdded:
     """Store what a user and an assistant said as episodes, each once, and propose what is durable.
 
     A message has a `role` and a `content`, which is text or a list of parts, and may have an `id`
     and a time, `at`. Other roles, and parts that are not text, are left out. Adding a
-    `conversation` again adds only what is new.
+    `conversation` again adds only what is new. Other words under a known `id` are an edit.
     """
     from brainconnect.features.transcripts.proposals import store_turns
     from brainconnect.features.users.messages import make_turns, read_messages
+    from brainconnect.features.users.resending import Conversation
 
     scope = session.actor.require_scope(session.default_scope)
     name = parse_label(conversation, "conversation") or "default"
-    turns = make_turns(read_messages(messages), name, session.actor.name, scope)
-    return store_turns(session, turns, scope, dry_run=False)
+    known = Conversation(session.actor, scope, name)
+    turns = make_turns(session.ledger.store, read_messages(messages), known)
+    added = store_turns(session, turns, scope, dry_run=False)
+    if known.edits:
+        with session.ledger.writing(session.actor) as journal:
+            known.retract_edited(journal)
+    fields = asdict(added)
+    fields["proposals"] = tuple(ProposedStatement(**each) for each in fields["proposals"])
+    return MessagesAdded(**fields)
 
 
 @operation("review", "reads")

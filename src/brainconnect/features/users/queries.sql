@@ -39,7 +39,8 @@ DELETE FROM anchors WHERE entry_id IN :ids;
 UPDATE citations SET heading = NULL, pointer = NULL WHERE entry_id IN :ids;
 
 -- name: blank_users_entries
-UPDATE entries SET {blank_erased_fields}, fingerprint = NULL, salt = NULL WHERE id IN :ids;
+UPDATE entries SET {blank_erased_fields}, fingerprint = NULL, salt = NULL, proposed_by = 'erased'
+WHERE id IN :ids;
 
 -- Their sources, except for documents, and any that an entry which is not erased still cites.
 -- name: blank_users_sources
@@ -61,3 +62,19 @@ WHERE body IS NOT NULL AND substr(key_hash, 1, length(CAST(:prefix AS TEXT))) <>
 
 -- name: drop_meta_with_value
 DELETE FROM meta WHERE name = :name AND value = :value;
+
+-- The scopes that hold a user with this digest, in any application.
+-- name: scopes_of_same_user
+SELECT DISTINCT scope FROM entries WHERE scope LIKE :pattern AND status <> 'erased' ORDER BY scope;
+
+-- Adding messages.
+
+-- name: latest_of_same_conversation
+SELECT e.id, e.data FROM entries e
+WHERE e.thread = (SELECT t.thread FROM entries t WHERE t.id = :id)
+  AND e.scope = :scope AND e.author = :author AND e.kind = 'episode'
+ORDER BY e.id DESC LIMIT :limit;
+
+-- name: proposals_from_messages
+SELECT {entry} FROM entries e
+WHERE e.status = 'pending' AND e.author = :author AND e.kind IN :kinds AND e.source_ref IN :refs;

@@ -1,9 +1,24 @@
-"""What exporting and erasing a user return. The field names are public."""
+"""What adding a user's messages, and exporting and erasing a user, return."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from brainconnect.core.model.serialization import record
+from brainconnect.features.transcripts.records import Statement, TurnsAdded
+
+
+@record
+class ProposedStatement(Statement):
+    """A sentence of a message that was proposed."""
+
+    id: str
+
+
+@record
+class MessagesAdded(TurnsAdded):
+    """What became of some messages: how many were stored as episodes, and what was proposed."""
+
+    proposals: tuple[ProposedStatement, ...]
 
 
 @record
