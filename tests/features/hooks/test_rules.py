@@ -128,6 +128,26 @@ def test_a_rule_that_has_changed_in_its_file_is_marked(brain, trust, root):
     lines = (brain.briefing().text + brain.remind_of_file("models/a.py").text).split("\n")
     assert words_in("".join(line for line in lines if "[STALE" in line)) == ["reversed", "dropped"]
     assert words_in("".join(line for line in lines if "[STALE" not in line)) == ["kept", "stays"]
+    places = re.findall(r"STALE, read at or near (\S+):(\d+)\.", "\n".join(lines))
+    assert places == [("AGENTS.md", "7"), ("models/AGENTS.md", "7")]
+
+
+@SQLITE
+def test_orders_come_before_descriptions_when_the_rules_do_not_all_fit(brain, trust):
+    story = " The parts of it are old, and they are many." * 8
+    described = "".join(f"## Part {n}\n\nHere is the d{n}_rule.{story}\n\n" for n in range(12))
+    trust("AGENTS.md", sections("first") + described + sections("last"))
+    brief = brain.briefing().text
+    given = words_in(brief)
+    assert given == ["first", *(f"d{n}" for n in range(len(given) - 2)), "last"]
+    assert "d11" not in given and "More rules follow in AGENTS.md from line" in brief
+
+
+@SQLITE
+def test_a_contributors_guide_is_only_named_however_short(brain, trust):
+    trust("CONTRIBUTING.md", sections("welcome"))
+    brief = brain.briefing().text
+    assert words_in(brief) == [] and "searches: CONTRIBUTING.md\n" in brief
 
 
 @SQLITE

@@ -76,3 +76,38 @@ def test_a_catalog_that_knows_no_rivals_gains_them(brain, home):
     suspect(brain, 1, 2)
     brain.sync()
     assert list(read_rival_lines(home / "mirror/curated")) == [OLD]
+
+
+def test_each_doubt_marks_the_page_and_the_index_until_it_is_settled(brain, agent, home):
+    curated = home / "mirror/curated"
+
+    def read_marked():
+        index = (curated / "index.md").read_text("utf-8").splitlines()
+        pages = {text: path.read_text("utf-8") for text, path in fact_files(curated).items()}
+        marked = {text: page for text, page in pages.items() if "status: stable" not in page}
+        assert sum("in doubt" in line for line in index) == len(marked)
+        return marked
+
+    store_rivals(brain)
+    store(brain, "The cache is Redis.")
+    store(brain, "Backups are nightly.")
+    brain.sync_init(None)
+    assert list(read_marked()) == [OLD]
+    agent.feedback(3, "wrong")
+    proposal = agent.capture("Tapes get written hourly.").candidate_id
+    brain.sync()
+    suspect(brain, 4, 5)
+    assert brain.sync().edits == ()
+    marked = read_marked()
+    assert 'doubts: ["may be outdated by claim_2' in marked[OLD]
+    assert "- In doubt: reported wrong" in marked["The cache is Redis."]
+    assert "challenged" in marked["Backups are nightly."] and "Tapes" not in str(marked)
+    assert brain.sync().written == 0
+
+    brain.reject(proposal, reason="No.")
+    brain.confirm(3)
+    brain.sync()
+    assert list(read_marked()) == [OLD]
+    brain.settle(1, 2, keep_both=True)
+    brain.sync()
+    assert read_marked() == {}

@@ -6,6 +6,8 @@ from support.repositories import create_checkout
 from support.rivals import NEW, store_rivals, suspect
 from support.skills import OURS, THEIRS, approve, create_release_skill
 
+from brainconnect.features.admin.operations.doctor import check_skills
+
 DOUBT = f"may be outdated by claim_2 (2025-03-10): “{NEW}”"
 
 
@@ -44,10 +46,36 @@ def test_a_rival_outside_the_callers_scopes_is_not_named(brain, token_for):
 
 
 @SQLITE
-def test_a_fact_whose_code_has_changed_is_marked(brain, monkeypatch):
+def test_a_fact_whose_code_has_changed_is_marked(brain, cli, monkeypatch):
     monkeypatch.chdir(create_checkout("shop", "acme/shop"))
     write("net.py", "def wait():\n    return 30\n")
     store(brain, "The client waits thirty seconds.", anchors="net.py::wait")
     brain.new_skill("waiting", claims=[1])
+    approve(brain, "waiting")
+    brain.install_skill("waiting")
+    assert check_skills(brain) == []
     write("net.py", "def wait():\n    return 60\n")
     assert brain.skill("waiting").facts[0].doubts == ("stale: net.py::wait has changed",)
+    assert "thirty seconds.”: stale: net.py::wait has changed" in hook_context("session-start")
+    assert "1 in doubt" in cli("skill", "list")
+    assert [check.status for check in check_skills(brain)] == ["warning"]
+
+
+@SQLITE
+def test_each_changed_or_doubted_fact_is_named_with_what_became_of_it(brain):
+    for name in ("Alpha", "Bravo", "Charlie", "Delta"):
+        store(brain, f"{name} is a service of ours.")
+    brain.new_skill("services", claims=[1, 2, 3, 4])
+    approve(brain, "services")
+    brain.install_skill("services")
+    brain.promote(brain.capture("Alpha was sold.", replaces=1).candidate_id)
+    brain.archive(2)
+    brain.feedback(3, "wrong")
+    brain.capture("Delta is unreviewed.", replaces=4)
+    told = hook_context("session-start")
+    assert "“Alpha is a service of ours.”: superseded; now claim_5: “Alpha was sold.”" in told
+    for doubt in ("archived", "reported wrong", "a replacement waits"):
+        assert f"ours.”: {doubt}" in told
+    assert "Delta is unreviewed" not in told
+    [check] = [check for check in brain.doctor().checks if check.name == "skills"]
+    assert check.status == "warning" and "services" in check.message

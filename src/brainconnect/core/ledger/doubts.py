@@ -34,13 +34,19 @@ def find_doubts(
     ids = [entry.id for entry in entries if entry.status == "promoted"]
     if not ids:
         return doubts
-    found: dict[int, dict[str, str]] = defaultdict(dict)
-    rows = tx.rows("doubts_about", ids=ids, **access.scope_parameters(selection.scopes))
-    for entry_id, cause, at in rows:
-        found[entry_id][cause] = at
-    for entry_id, causes in found.items():
-        doubts[entry_id] = (*_describe(causes), *doubts.get(entry_id, ()))
+    for entry_id, phrases in describe_objections(tx, ids, selection.scopes).items():
+        doubts[entry_id] = (*phrases, *doubts.get(entry_id, ()))
     return doubts
+
+
+def describe_objections(
+    tx: Transaction, ids: Sequence[int], scopes: tuple[str, ...] | None
+) -> dict[int, tuple[str, ...]]:
+    """Return, by id, the doubts that come from reports, and from proposals in these scopes."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for entry_id, cause, at in tx.rows("doubts_about", ids=ids, **access.scope_parameters(scopes)):
+        found[entry_id][cause] = at
+    return {entry_id: _describe(causes) for entry_id, causes in found.items()}
 
 
 def mark_stale(result: Result, reason: str | None) -> Result:

@@ -40,17 +40,17 @@ def read_places(tx: Transaction, actor: Actor, ids: Iterable[int]) -> dict[int, 
             for stored in anchors_by_id[entry_id]
             if stored.anchor.is_passage and stored.anchor.repository != GLOBAL
         ]
-        places[entry_id] = found or list(map(_place_citation, imports))
+        places[entry_id] = found or list(map(place_citation, imports))
     return places
 
 
 def _place_anchor(anchor: Anchor, citations: list[Citation]) -> Place:
     of_file = [citation for citation in citations if citation.location.endswith(f":{anchor.path}")]
-    cited = next(map(_place_citation, of_file or citations), Place("", 0))
+    cited = next(map(place_citation, of_file or citations), Place("", 0))
     return cited._replace(file=anchor.path, repository=anchor.repository)
 
 
-def _place_citation(citation: Citation) -> Place:
+def place_citation(citation: Citation) -> Place:
     """Return the place of a citation, whose pointer reads `name:line`."""
     number = (citation.pointer or "").rpartition(":")[2]
     line = int(number) if number.isdecimal() and len(number) < 10 else 0

@@ -127,11 +127,19 @@ def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter
 
     related = layout.find_related(items, items.keys())
     newer = layout.find_newer_rivals(tx, items, read_open_suspicions(tx, None))
+    objections = layout.find_objections(tx, options)
+    doubted = {*newer, *map(int, objections)}
     for exported in facts:
         item = items[exported.uid]
-        content = pages.render_fact(exported, item, related.get(exported.uid, ()), newer[item.id])
+        content = pages.render_fact(
+            exported,
+            item,
+            related.get(exported.uid, ()),
+            newer[item.id],
+            objections.get(str(item.id), ()),
+        )
         (folder / item.path.removeprefix(CURATED)).write_bytes(content)
-    (folder / INDEX.removeprefix(CURATED)).write_bytes(pages.render_index(items.values()))
+    (folder / INDEX.removeprefix(CURATED)).write_bytes(pages.render_index(items.values(), doubted))
     counts["entry"] = len(facts)
     return Counter({name: count for name, count in counts.items() if count})
 

@@ -93,6 +93,7 @@ def build_brief(
     for_others = int(builder.free_bytes * (1 - _WISHES_SHARE_OF_BUDGET))
     wishes.add_to(tx, builder, new_wishes, keep_free=for_others)
     # Neither the rules nor the other entries can crowd out the others, and rules get what is spare.
+    rules.prefer_orders(int(builder.free_bytes * _RULES_SHARE_OF_BUDGET))
     rules.add_to(builder, keep_free=int(builder.free_bytes * (1 - _RULES_SHARE_OF_BUDGET)))
     own = {section: _find_section_entries(tx, section, selection) for section in _SECTIONS}
     has_all_own = _add_sections(builder, own, known)

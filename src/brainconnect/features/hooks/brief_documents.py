@@ -1,7 +1,8 @@
 """Chooses what a brief has of the documents that are not rules, such as CONTRIBUTING.md.
 
 A few passages out of many would be a random few. So such documents are named, and recall is left
-to search them. So is a rule file that its client gives only on request, however short it is.
+to search them. So are, however short, a contributors' guide, which is written for newcomers, and a
+rule file that its client gives only on request.
 """
 
 import posixpath
@@ -17,6 +18,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.hooks.reminder_builder import to_safe_line
 from brainconnect.features.hooks.rule_list import Known
 from brainconnect.features.importing.instruction_names import parse_instruction_path
+from brainconnect.features.importing.knowledge_paths import is_contributing_guide
 
 _MAX_PASSAGES_READ = 2_000
 # With no more than this many in all, the documents are short enough to be given whole.
@@ -54,7 +56,11 @@ def find_documents(tx: Transaction, selection: Selection, known: Known) -> Docum
     rows = [row for row in rows if row[0] not in loaded_ids]
     untagged = [file for _, file, section in rows if section in _UNTAGGED_SECTIONS]
     # The passages of an instruction file are here only if they are not rules for every task.
-    named = set(filter(parse_instruction_path, set(untagged)))
+    named = {
+        file
+        for file in set(untagged)
+        if parse_instruction_path(file) or is_contributing_guide(file)
+    }
     if sum(file not in named for file in untagged) > _FEW_PASSAGES:
         named = set(untagged)
     ids_by_section = defaultdict(list)

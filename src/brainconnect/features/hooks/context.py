@@ -16,13 +16,14 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.system.invocation import get_folder
 from brainconnect.features.hooks import ledger_status
+from brainconnect.features.hooks.brief_skills import describe_installed_skills
 from brainconnect.features.hooks.clients import load_client
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.edited_files import find_edited_files
 from brainconnect.features.hooks.loaded_files import find_loaded_files
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
-from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES, to_safe_line
+from brainconnect.features.hooks.reminder_builder import MAX_REMINDER_BYTES
 from brainconnect.features.wishes.cues import may_hold_wish
 
 if TYPE_CHECKING:
@@ -44,7 +45,6 @@ _LEAST_BUDGET_FOR_MORE_FILES = 300
 # Only the ends of a long prompt are searched. Far more is kept here than the search uses, so that a
 # secret near an end is not cut in half before it can be masked.
 _PROMPT_END_CHARACTERS = 8_000
-_MOST_SKILL_DOUBTS = 3
 
 
 class Send(Protocol):
@@ -101,7 +101,7 @@ def send_context(
 
         text = reminder.text or introduction
         if is_start and load_client(client).loads_skills:
-            text += _describe_outdated_skills()
+            text += describe_installed_skills(session, MAX_REMINDER_BYTES - len(text.encode()))
         conversation.renew_claim()
         send(text)
         conversation.record_given_ids(reminder.ids)
@@ -221,32 +221,3 @@ def _get_prompt(payload: dict[str, Any]) -> str:
     if len(prompt) > 2 * _PROMPT_END_CHARACTERS:
         prompt = f"{prompt[:_PROMPT_END_CHARACTERS]}\n{prompt[-_PROMPT_END_CHARACTERS:]}"
     return prompt.replace("\0", " ").encode(errors="replace").decode()
-
-
-def _describe_outdated_skills() -> str:
-    """Return what to add to the brief about installed skills that are out of date or in doubt.
-
-    The client goes on loading such a skill as it is, so the agent has to be told.
-    """
-    folder = locations.locate_claude_folder()
-    if not any(folder.glob("skills/*/.generated")):
-        return ""
-    # Most people install none, and need not wait for the skills' code to load.
-    from brainconnect.features.skills.operations import list_skills
-
-    installed = []
-    with suppress(BrainError), Session(role="agent") as session:
-        installed = [skill for skill in list_skills(session) if skill.installed]
-    text = ""
-    if names := [s.name for s in installed if s.drift or s.installed_version != s.version]:
-        text += (
-            f"\n\nBrainConnect: these installed skills are out of date: {', '.join(names)}. Check "
-            "what they say with brain_recall, and tell the user to look at `brainconnect skill "
-            "list`."
-        )
-    if doubts := [f"In {skill.name}, {doubt}" for skill in installed for doubt in skill.doubts]:
-        if more := len(doubts[_MOST_SKILL_DOUBTS:]):
-            doubts[_MOST_SKILL_DOUBTS:] = [f"{more} more: see `brainconnect skill list`."]
-        text += "\n\nBrainConnect: installed skills state facts that are in doubt."
-        text += "".join(f"\n- {to_safe_line(doubt)}" for doubt in doubts)
-    return text

@@ -1,5 +1,8 @@
 """What the operations behind the hooks return. The field names are public."""
 
+from collections.abc import Mapping
+from dataclasses import field
+
 from brainconnect.core.model.serialization import optional, record
 
 # These enclose the facts that a hook adds, so that they can be left out when the log is read.
@@ -16,6 +19,8 @@ class Reminder:
     ids: tuple[int, ...]
     # Those of them that are tied to code.
     anchored: tuple[int, ...] = optional(())
+    # The file and the line of each that is a passage of a document, by id.
+    places: Mapping[int, tuple[str, int]] = field(default_factory=dict)
 
 
 @record

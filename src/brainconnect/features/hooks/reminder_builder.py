@@ -7,9 +7,11 @@ or for a message from the client.
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
+from brainconnect.core.ledger.passage_places import place_citation
 from brainconnect.core.ledger.visibility import VisibleEntry
-from brainconnect.core.model.anchors import longest_stale_reason
+from brainconnect.core.model.anchors import describe_staleness, longest_stale_reason
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.rivals import drop_given_quotes, names_a_rival
@@ -20,6 +22,8 @@ from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Remind
 MAX_REMINDER_BYTES = 9_500
 _MAX_ENTRY_BYTES = 700
 _MIN_EXCERPT_BYTES = 120
+# For the line that says where to read the new text of stale passages.
+_POINTER_BYTES = 120
 _ENTRY_LINE_START = re.compile(r"^- [a-z]+_(\d+): ", re.MULTILINE)
 _RESERVED_TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
 
@@ -40,11 +44,12 @@ class ReminderBuilder:
     ) -> None:
         self._preface = preface
         self._anchor_names = anchor_names
-        self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
+        self._lines: dict[str, list[tuple[int, str]]] = {heading: [] for heading in headings}
         self._ids: list[int] = []
         # The references of those that were not cut.
         self._whole_refs: set[str] = set()
         self._anchored_ids: list[int] = []
+        self._places: dict[int, tuple[str, int]] = {}
         frame_bytes = _count_bytes(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
         self.free_bytes = min(tokens * BYTES_PER_TOKEN, MAX_REMINDER_BYTES) - frame_bytes
 
@@ -62,12 +67,14 @@ class ReminderBuilder:
         max_bytes: int = _MAX_ENTRY_BYTES,
         keep_free: int = 0,
         query: str = "",
+        position: int = 0,
     ) -> bool:
         """Add an entry once, with its doubts and its date, and return whether there was room.
 
         A text over `max_bytes` is cut to the part that answers `query`, or else to its start. Only
         the first entry is also cut to fit the budget.
         There is no room for one that would leave less than `keep_free` bytes for the others.
+        A heading's entries are shown by `position`, and then in the order of adding.
         """
         entry = visible.entry
         if entry.id in self._ids:
@@ -86,6 +93,9 @@ class ReminderBuilder:
         if anchor_names:
             # `add_stale_marks` may add a mark later, on the caller's machine.
             room -= _count_bytes(_format_stale_mark(longest_stale_reason(anchor_names)))
+        place = _find_place(visible, anchor_names)
+        if place and not self._places:
+            room -= _POINTER_BYTES
         if not self._ids:
             max_bytes = min(max_bytes, room)
 
@@ -100,7 +110,9 @@ class ReminderBuilder:
         if _count_bytes(text) > room - keep_free:
             return False
 
-        lines.append(prefix + text + suffix)
+        lines.append((position, prefix + text + suffix))
+        if place:
+            self._places[entry.id] = place
         self._ids.append(entry.id)
         if not is_cut:
             self._whole_refs.add(entry.ref)
@@ -117,11 +129,14 @@ class ReminderBuilder:
         for heading, lines in self._lines.items():
             if heading and lines:
                 parts += ["", heading]
-            parts += lines
+            parts += [line for _, line in sorted(lines, key=itemgetter(0))]
         parts += filter(None, endings)
         parts.append(CLOSING_TAG)
         return Reminder(
-            text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored_ids)
+            text="\n".join(parts),
+            ids=tuple(self._ids),
+            anchored=tuple(self._anchored_ids),
+            places=self._places,
         )
 
 
@@ -135,7 +150,36 @@ def add_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
             return line_start[0] + _format_stale_mark(reason)
         return line_start[0]
 
-    return replace(reminder, text=_ENTRY_LINE_START.sub(add_mark, reminder.text))
+    text = _ENTRY_LINE_START.sub(add_mark, reminder.text)
+    changed = [
+        (file, line)
+        for entry_id, (file, line) in reminder.places.items()
+        if reasons.get(entry_id) == describe_staleness([(file, "changed")])
+    ]
+    if pointer := _format_pointer(sorted(set(changed))):
+        text = text.removesuffix(CLOSING_TAG) + pointer + CLOSING_TAG
+    return replace(reminder, text=text)
+
+
+def _find_place(visible: VisibleEntry, anchor_names: Sequence[str]) -> tuple[str, int] | None:
+    """Return the file and the line of an entry that is a passage of a file that it follows."""
+    for citation in reversed(visible.citations):
+        place = place_citation(citation)
+        for name in anchor_names:
+            if place.line and f"/{place.file}".endswith(f"/{name}"):
+                return name, place.line
+    return None
+
+
+def _format_pointer(places: list[tuple[str, int]]) -> str:
+    """Return a line that says where to read the new text, with as many places as fit in it."""
+    for count in range(len(places), 0, -1):
+        listed = to_safe_line(", ".join(f"{file}:{line}" for file, line in places[:count]))
+        more = " and so on" if count < len(places) else ""
+        pointer = f"For the new text of what is STALE, read at or near {listed}{more}.\n"
+        if _count_bytes(pointer) <= _POINTER_BYTES:
+            return pointer
+    return ""
 
 
 def to_safe_line(text: str) -> str:

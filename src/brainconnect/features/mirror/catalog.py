@@ -111,6 +111,10 @@ class MirrorCatalog:
     # The ids of each pair of rivals that waited for a person. A verdict has no event, so only a
     # comparison with these shows that one has come.
     rivals: list[list[int]] = field(default_factory=list)
+    # The doubts from reports and proposals, by each fact's id; and the ids that the index marks,
+    # which include those with a newer rival.
+    objections: dict[str, list[str]] = field(default_factory=dict)
+    doubted: list[int] = field(default_factory=list)
     # How many promoted entries had an end still to come. Until the next event, only the clock
     # changes that.
     unexpired: int | None = None

@@ -3,7 +3,7 @@
 from brainconnect.core.ledger.journal import Ledger, read_chain_head
 from brainconnect.core.ledger.rivals import read_open_suspicions
 from brainconnect.core.model import times
-from brainconnect.features.mirror import edit_bases
+from brainconnect.features.mirror import edit_bases, layout
 from brainconnect.features.mirror.catalog import MirrorCatalog
 from brainconnect.features.mirror.git import MirrorRepository
 
@@ -27,6 +27,7 @@ def _is_ledger_unchanged(ledger: Ledger, catalog: MirrorCatalog) -> bool:
             and not tx.rows("citing_files_since", seq=catalog.seq)
             and {each[:2] for each in read_open_suspicions(tx, None)}
             == set(map(tuple, catalog.rivals))
+            and layout.find_objections(tx, catalog.choice) == catalog.objections
         )
 
 

@@ -8,12 +8,21 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import pairwise
 
 from brainconnect.core.ledger import rivals
+from brainconnect.core.ledger.doubts import describe_objections
 from brainconnect.core.ledger.entities import find_entity_names
 from brainconnect.core.ledger.verdicts import Suspicion
 from brainconnect.core.model.entry import Entry, is_trusted
+from brainconnect.core.model.scope import TEAM_SCOPES
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror import pages
-from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, CatalogItem
+from brainconnect.features.mirror.catalog import (
+    CURATED,
+    DISPUTED,
+    RAW,
+    SUPERSEDED,
+    CatalogItem,
+    MirrorOptions,
+)
 
 _SLUG_CHARACTERS = 48
 _MOST_LINKING_NAMES = 3
@@ -85,6 +94,13 @@ def find_newer_rivals(
     for pair in rivals.load_pairs(tx, within):
         newer[pair.older.id].append((rivals.describe_pair(tx, pair).newer, paths[pair.newer.id]))
     return newer
+
+
+def find_objections(tx: Transaction, options: MirrorOptions) -> dict[str, list[str]]:
+    """Return the doubts from reports and proposals, by each fact's id, as the catalog has them."""
+    ids = [entry_id for (entry_id,) in tx.rows("maybe_doubted")]
+    found = describe_objections(tx, ids, options.scopes or TEAM_SCOPES) if ids else {}
+    return {str(entry_id): list(found[entry_id]) for entry_id in sorted(found)}
 
 
 def find_dependents(items: dict[str, CatalogItem], uids: Collection[str]) -> set[str]:

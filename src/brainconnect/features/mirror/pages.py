@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -51,13 +51,19 @@ def render_fact(
     item: CatalogItem,
     related: Sequence[CatalogItem],
     newer_rivals: Sequence[LinkedRival],
+    objections: Sequence[str],
 ) -> bytes:
     """Return a fact's file: front matter, the text, and links to rivals and related facts."""
     entry = exported.entry
     changed_at = entry.reviewed_at or entry.recorded_at
     proposer = "human" if entry.proposed_by_type == "human" else "process"
     verified = None
+    doubts = []
     if item.path.startswith(CURATED):
+        doubts = [*objections]
+        doubts += [
+            format_pointer(OUTDATED_BY, each.id, each.date, None) for each, _ in newer_rivals
+        ]
         verified = [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
     front: dict[str, Any] = {
         "type": entry.kind.capitalize(),
@@ -68,7 +74,9 @@ def render_fact(
         "valid_from": entry.valid_from,
         "valid_until": entry.valid_until,
         "stale_after": entry.valid_until,
-        "status": _okf_status(item.path),
+        # OKF has no status for a fact that is trusted, but in doubt.
+        "status": None if doubts else _okf_status(item.path),
+        "doubts": doubts or None,
         "id": entry.ref,
         "uid": exported.uid,
         "timestamp": changed_at,
@@ -81,7 +89,8 @@ def render_fact(
         for name, value in (front | item.extra).items()
         if value is not None
     ]
-    links = [f"- {_render_rival(rival, path, item.path)}" for rival, path in newer_rivals]
+    links = [f"- In doubt: {objection}" for objection in objections if doubts]
+    links += [f"- {_render_rival(rival, path, item.path)}" for rival, path in newer_rivals]
     links += [f"- {_render_link(other, item.path)}" for other in related]
     if item.path.startswith(CURATED):
         links.append(f"- [All facts]({_relative_url(INDEX, item.path)})")
@@ -96,9 +105,9 @@ def sort_for_index(items: Iterable[CatalogItem]) -> list[CatalogItem]:
     return ordered
 
 
-def render_index(items: Iterable[CatalogItem]) -> bytes:
-    """Return the index, which lists these facts by scope."""
-    lines = _list_facts(sort_for_index(items), INDEX) or ["", "# Facts"]
+def render_index(items: Iterable[CatalogItem], doubted: Container[int]) -> bytes:
+    """Return the index, which lists these facts by scope, and marks the `doubted` ids."""
+    lines = _list_facts(sort_for_index(items), INDEX, doubted) or ["", "# Facts"]
     return "\n".join([*_INDEX_FRONT_MATTER, *lines, ""]).encode()
 
 
@@ -113,9 +122,10 @@ def render_index_of_pages(index_pages: Iterable[IndexPage]) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def render_index_page(page: IndexPage) -> bytes:
+def render_index_page(page: IndexPage, doubted: Container[int]) -> bytes:
     """Return one page of a large mirror's index."""
-    lines = [f"[All facts]({_relative_url(INDEX, page.path)})", *_list_facts(page.items, page.path)]
+    lines = [f"[All facts]({_relative_url(INDEX, page.path)})"]
+    lines += _list_facts(page.items, page.path, doubted)
     return "\n".join([*lines, ""]).encode()
 
 
@@ -194,7 +204,9 @@ def _render_rival(rival: Rival, path: str, from_path: str) -> str:
     return format_pointer(OUTDATED_BY.capitalize(), link, rival.date, text)
 
 
-def _list_facts(ordered: Sequence[CatalogItem], from_path: str) -> list[str]:
+def _list_facts(
+    ordered: Sequence[CatalogItem], from_path: str, doubted: Container[int]
+) -> list[str]:
     """Return the lines of an index at `from_path`: a heading for each scope, and its facts."""
     # A title is one line, and escaping them all as one text is several times as fast.
     titles = iter(_escape_markdown("\n".join(item.title for item in ordered)).split("\n"))
@@ -204,7 +216,8 @@ def _list_facts(ordered: Sequence[CatalogItem], from_path: str) -> list[str]:
         lines += ["", f"# {_escape_markdown(scope)}", ""]
         for item in group:
             url = to_curated + _url_in_index(item.path)
-            lines.append(f"* [{next(titles)}]({url}) - {item.kind}, {item.recorded_at[:10]}")
+            mark = ", **in doubt**" if item.id in doubted else ""
+            lines.append(f"* [{next(titles)}]({url}) - {item.kind}, {item.recorded_at[:10]}{mark}")
     return lines
 
 

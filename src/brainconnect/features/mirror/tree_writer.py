@@ -88,11 +88,13 @@ class TreeWriter:
             dirty_ids |= {item.id for item in catalog.items.values()}
         if to_relink is not None:
             to_relink |= self._find_dependents(dirty_ids)
+        doubted_before = catalog.doubted
         self._render_facts(dirty_ids, catalog.items.keys() if to_relink is None else to_relink)
         catalog.contradictions = sorted(self._render_contradictions())
         for path in stale_paths - self._paths_in_use() - catalog.broken.keys():
             self.tree.pop(path, None)
-        self._render_index(may_differ=check_all or bool(dirty_ids))
+        has_other_doubts = catalog.doubted != doubted_before
+        self._render_index(may_differ=check_all or bool(dirty_ids) or has_other_doubts)
         self._render_fixed_files()
         self.repository.write_blobs(self._new_contents)
         catalog.seq, catalog.head = read_chain_head(self.tx)
@@ -197,7 +199,9 @@ class TreeWriter:
         """Write the file and record of each entry that is dirty, relinked or not as we left it."""
         items, broken, tree = self.catalog.items, self.catalog.broken, self.tree
         suspicions = read_open_suspicions(self.tx, None)
-        dirty_ids = dirty_ids | self._update_rivals(suspicions, dirty_ids)
+        dirty_ids = (
+            dirty_ids | self._update_rivals(suspicions, dirty_ids) | self._update_objections()
+        )
         outdated_uids = {
             item.id: uid
             for uid, item in items.items()
@@ -213,8 +217,16 @@ class TreeWriter:
                 item.links = links
                 outdated_uids[item.id] = uid
         self._load_record_files(outdated_uids.values())
-        to_name = [each for each in suspicions if not outdated_uids.keys().isdisjoint(each[:2])]
+        # A catalog that has marked no fact yet may have pairs from before the index had marks.
+        to_name = [
+            each
+            for each in suspicions
+            if not (self.catalog.doubted and outdated_uids.keys().isdisjoint(each[:2]))
+        ]
         newer = layout.find_newer_rivals(self.tx, items, to_name)
+        objections = self.catalog.objections
+        unchanged = set(self.catalog.doubted) - outdated_uids.keys()
+        self.catalog.doubted = sorted({*unchanged, *newer, *map(int, objections)})
 
         exporter = EntryExporter(self.tx, self.catalog.choice.admits, is_private=False)
         for page in _read_pages(self.tx, outdated_uids):
@@ -222,7 +234,13 @@ class TreeWriter:
                 exported = _strip_unreviewed_text(exported, self.catalog.choice)
                 uid = exported.uid
                 item = items[uid]
-                content = pages.render_fact(exported, item, related.get(uid, ()), newer[item.id])
+                content = pages.render_fact(
+                    exported,
+                    item,
+                    related.get(uid, ()),
+                    newer[item.id],
+                    objections.get(str(item.id), ()),
+                )
                 item.blob = Blob.from_content(content).sha
                 if item.path not in broken:
                     self._put(item.path, content)
@@ -242,6 +260,12 @@ class TreeWriter:
         self.catalog.rivals = [list(pair) for pair in sorted(pairs)]
         changed = (before ^ pairs) | {pair for pair in pairs if not dirty_ids.isdisjoint(pair)}
         return {side for pair in changed for side in pair}
+
+    def _update_objections(self) -> set[int]:
+        """Catalogue the doubts from reports and proposals. Return the ids whose doubts differ."""
+        before = self.catalog.objections
+        now = self.catalog.objections = layout.find_objections(self.tx, self.catalog.choice)
+        return {int(key) for key in before | now if before.get(key) != now.get(key)}
 
     def _render_contradictions(self) -> list[str]:
         """Write a page for each open contradiction with a mirrored side, and return the paths."""
@@ -277,7 +301,9 @@ class TreeWriter:
         )
         index_pages = list(index.split_into_pages(facts))
         root = (
-            pages.render_index_of_pages(index_pages) if index_pages else pages.render_index(facts)
+            pages.render_index_of_pages(index_pages)
+            if index_pages
+            else pages.render_index(facts, set(catalog.doubted))
         )
         signatures = {page.path: page.make_signature() for page in index_pages}
         whole = Blob.from_content(root + "".join(signatures.values()).encode()).sha
@@ -294,10 +320,11 @@ class TreeWriter:
         for path in [path for path in tree if path.endswith("/index.md")]:
             if path != INDEX and path not in signatures and index.is_index_path(path):
                 del tree[path]
+        doubted = set(self.catalog.doubted)
         for page in wanted:
             blob = tree.get(page.path)
             if not blob or earlier.get(page.path) != [signatures[page.path], blob.sha]:
-                self._put(page.path, pages.render_index_page(page))
+                self._put(page.path, pages.render_index_page(page, doubted))
         self.catalog.index_pages = {
             path: [signature, tree[path].sha] for path, signature in signatures.items()
         }

@@ -250,7 +250,7 @@ def _show_list(summaries: list[SkillSummary]) -> None:
             summary.status,
             summary.version or None,
             summary.installed_version,
-            "drifted" if summary.drift else None,
+            _describe_drift(summary),
             summary.claims,
             summary.scope,
             to_one_line(summary.description, 60),
@@ -270,6 +270,12 @@ def _show_list(summaries: list[SkillSummary]) -> None:
         elif summary.outdated:
             step = f"`{command_prefix()} skill install {summary.name}`"
             warn([f"The installed {summary.name} is not as last approved; run {step}."])
+
+
+def _describe_drift(summary: SkillSummary) -> str | None:
+    if summary.drift:
+        return "drifted"
+    return f"{len(summary.doubts)} in doubt" if summary.doubts else None
 
 
 def _show_plain(result: Skill) -> None:

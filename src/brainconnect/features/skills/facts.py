@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from brainconnect.core.ledger import access, visibility
+from brainconnect.core.ledger import access, versions, visibility
 from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.ledger.doubts import find_doubts
 from brainconnect.core.ledger.importance import make_weight_ranker
@@ -137,6 +137,21 @@ def find_drift(tx: Transaction, wording: Wording) -> dict[int, str]:
         elif trusted[entry_id].scope != scope:
             changes[entry_id] = "rescoped"
     return changes
+
+
+def read_former_text(tx: Transaction, entry_id: int) -> str | None:
+    """Return the text of a fact that is no longer trusted, unless it may not be shown at all."""
+    reviewed = Selection(statuses=("promoted", "superseded", "archived"))
+    hits = read_visible(tx, [entry_id], reviewed, with_disputed=True)
+    return hits[0].entry.text if hits else None
+
+
+def find_successor(tx: Transaction, actor: Actor, entry_id: int) -> Entry | None:
+    """Return the trusted fact that has taken this one's place, if the actor may see it."""
+    live = entry_id != MISSING_FACT and versions.find_live_version(tx, tx.entry(entry_id))
+    if not live or live.id == entry_id or not actor.sees(live.scope):
+        return None
+    return read_trusted(tx, [live.id]).get(live.id)
 
 
 def find_required_scopes(tx: Transaction, scope: str, wordings: Sequence[Wording]) -> set[str]:

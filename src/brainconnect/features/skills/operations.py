@@ -4,6 +4,7 @@ Those marked `local` read or write files on the caller's machine. The others tou
 and so also run on a server.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from brainconnect.core import config
@@ -31,6 +32,7 @@ from brainconnect.features.skills.records import (
     MAX_FACTS,
     SKILL_STATUSES,
     Skill,
+    SkillFact,
     SkillFiles,
     SkillSummary,
     Wording,
@@ -41,13 +43,34 @@ from brainconnect.features.skills.records import (
 def _add_doubt_warnings(session: Session, arguments: Arguments, call_next: CallNext) -> Skill:
     """Mark the facts that are stale in the caller's checkout, and warn of each doubted fact."""
     result: Skill = call_next(arguments)
-    refs = {parse_entry_id(fact.id): fact.id for fact in result.facts if fact.text}
-    stale = {refs[entry_id]: why for entry_id, why in find_stale_reasons(session, refs).items()}
+    stale = _find_stale_facts(session, result.facts)
     facts = tuple(mark_stale(fact, stale.get(fact.id)) for fact in result.facts)
     return replace(result, facts=facts, warnings=(*result.warnings, *views.describe_doubts(facts)))
 
 
-@operation("read", "reads")
+def _add_stale_doubts(
+    session: Session, arguments: Arguments, call_next: CallNext
+) -> list[SkillSummary]:
+    """Add to each skill's doubts the facts that are stale in the caller's checkout."""
+    summaries: list[SkillSummary] = call_next(arguments)
+    stale = _find_stale_facts(session, (fact for each in summaries for fact in each.facts))
+    marked = []
+    for summary in summaries:
+        known = views.describe_doubts(summary.facts)
+        changes = (sentence for sentence in summary.doubts if sentence not in known)
+        facts = tuple(mark_stale(fact, stale.get(fact.id)) for fact in summary.facts)
+        doubts = (*changes, *views.describe_doubts(facts))
+        marked.append(replace(summary, facts=facts, doubts=doubts))
+    return marked
+
+
+def _find_stale_facts(session: Session, facts: Iterable[SkillFact]) -> dict[str, str]:
+    """Return why each of these facts is stale in the caller's checkout, by its reference."""
+    refs = {parse_entry_id(fact.id): fact.id for fact in facts if fact.text}
+    return {refs[entry_id]: why for entry_id, why in find_stale_reasons(session, refs).items()}
+
+
+@operation("read", "reads", at_client=_add_stale_doubts)
 def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]:
     """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
     if status is not None:

@@ -66,6 +66,19 @@ class StoredSkill(NamedTuple):
 
 
 @record
+class SkillFact:
+    """A fact that a skill rests on."""
+
+    id: str
+    # Given while the fact is trusted.
+    text: str | None
+    # Such as superseded, disputed or erased. None while the fact is as it was.
+    change: str | None
+    # As recall gives them. They withhold nothing.
+    doubts: tuple[str, ...] = optional(())
+
+
+@record
 class SkillSummary:
     """A skill as one line of a list."""
 
@@ -86,21 +99,16 @@ class SkillSummary:
     installed_version: int | None = optional(None)
     # The installed file is not the last approved version.
     outdated: bool = optional(False)
-    # A sentence for each fact that the ledger has a reason to doubt. They withhold nothing.
+    # A sentence for each fact that has changed or is in doubt. A doubt withholds nothing.
     doubts: tuple[str, ...] = optional(())
+    # Those of the latest wording and the approved one, for a checkout to tell which are stale.
+    facts: tuple[SkillFact, ...] = optional(())
 
-
-@record
-class SkillFact:
-    """A fact that a skill rests on."""
-
-    id: str
-    # Given while the fact is trusted.
-    text: str | None
-    # Such as superseded, disputed or erased. None while the fact is as it was.
-    change: str | None
-    # As recall gives them. They withhold nothing.
-    doubts: tuple[str, ...] = optional(())
+    @property
+    def is_out_of_date(self) -> bool:
+        """Whether the installed copy is of a skill that has drifted, moved on or been archived."""
+        has_moved_on = self.installed_version != self.version or self.status == "archived"
+        return self.installed and (self.drift or has_moved_on)
 
 
 @record

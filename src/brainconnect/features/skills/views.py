@@ -16,7 +16,9 @@ from brainconnect.features.skills.facts import (
     find_drift,
     find_failed_scan,
     find_required_scopes,
+    find_successor,
     read_doubts,
+    read_former_text,
     read_trusted,
 )
 from brainconnect.features.skills.records import (
@@ -36,6 +38,7 @@ from brainconnect.features.skills.storage import read_skills
 # How many changed facts a message names.
 _MAX_NAMED_CHANGES = 5
 _QUOTED_CHARACTERS = 80
+_SUCCESSOR_CHARACTERS = 320
 
 
 def get_skill(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
@@ -50,10 +53,14 @@ def get_skill(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
 def summarize_skills(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
     """Yield a summary of each skill that the actor may see."""
     for skill in _read_visible_skills(tx, actor):
-        drift = any(find_drift(tx, wording) for wording in _list_wordings_in_use(skill))
+        changes: dict[int, str] = {}
+        for wording in _list_wordings_in_use(skill):
+            changes |= find_drift(tx, wording)
+        drift = bool(changes)
         is_readable = actor.may("review") or not _explain_withheld(tx, skill, skill.wording, drift)
         has_document = is_readable and bool(skill.approvals)
         ids = {entry_id for wording in _list_wordings_in_use(skill) for entry_id in wording.basis}
+        facts = _build_facts(tx, actor, sorted(ids - changes.keys()), {})
         yield SkillSummary(
             name=skill.name,
             status=skill.status,
@@ -64,7 +71,8 @@ def summarize_skills(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
             version=len(skill.approvals),
             uid=skill.uid,
             sha256=hash_version(skill, skill.approvals[-1]) if has_document else "",
-            doubts=describe_doubts(_build_facts(tx, actor, sorted(ids), {})),
+            doubts=(*_describe_changes(tx, actor, changes), *describe_doubts(facts)),
+            facts=facts,
         )
 
 
@@ -149,7 +157,7 @@ def describe_drift(tx: Transaction, name: str, changes: Mapping[int, str]) -> st
 def describe_doubts(facts: Iterable[SkillFact]) -> tuple[str, ...]:
     """Return a sentence for each doubted fact. It quotes the fact, since a SKILL.md has no ids."""
     return tuple(
-        f"{fact.id}, “{to_one_line(fact.text or '', _QUOTED_CHARACTERS)}”: {'; '.join(doubts)}"
+        f"{_quote_fact(fact.id, fact.text)}: {'; '.join(doubts)}"
         for fact in facts
         if (doubts := [doubt for doubt in fact.doubts if not doubt.startswith(MAY_REPLACE)])
     )
@@ -165,6 +173,23 @@ def describe_fact_changes(tx: Transaction, old: Wording, new: Wording) -> list[s
             names = ", ".join(_name_fact(tx, entry_id) for entry_id in sorted(ids))
             sentences.append(f"{verb} {names}.")
     return sentences
+
+
+def _describe_changes(tx: Transaction, actor: Actor, changes: Mapping[int, str]) -> Iterator[str]:
+    """Yield a sentence for each changed fact, with its successor if it has one."""
+    for entry_id, change in changes.items():
+        sentence = (
+            f"{_quote_fact(_name_fact(tx, entry_id), read_former_text(tx, entry_id))}: {change}"
+        )
+        if successor := find_successor(tx, actor, entry_id):
+            sentence += (
+                f"; now {successor.ref}: “{to_one_line(successor.text, _SUCCESSOR_CHARACTERS)}”"
+            )
+        yield sentence
+
+
+def _quote_fact(ref: str, text: str | None) -> str:
+    return f"{ref}, “{to_one_line(text, _QUOTED_CHARACTERS)}”" if text else ref
 
 
 def _read_visible_skills(

@@ -78,6 +78,8 @@ SELECT entry_id FROM feedback WHERE verdict IN ('stale', 'wrong') AND entry_id I
 UNION
 SELECT entry_id FROM challenges
 UNION
+SELECT a.id FROM {suspicions} AND r.outcome = 'outdates' AND b.status = 'pending'
+UNION
 SELECT replaces FROM entries WHERE replaces > 0 AND status || '' = 'pending'
 UNION
 SELECT old.id FROM entries new CROSS JOIN entries old
