@@ -56,13 +56,10 @@ def find_documents(tx: Transaction, selection: Selection, known: Known) -> Docum
     rows = [row for row in rows if row[0] not in loaded_ids]
     untagged = [file for _, file, section in rows if section in _UNTAGGED_SECTIONS]
     # The passages of an instruction file are here only if they are not rules for every task.
-    named = {
-        file
-        for file in set(untagged)
-        if parse_instruction_path(file) or is_contributing_guide(file)
-    }
+    named = set(filter(parse_instruction_path, set(untagged)))
     if sum(file not in named for file in untagged) > _FEW_PASSAGES:
         named = set(untagged)
+    named |= set(filter(is_contributing_guide, set(untagged)))
     ids_by_section = defaultdict(list)
     for entry_id, file, section in rows:
         if not (file in named and section in _UNTAGGED_SECTIONS):
