@@ -15,14 +15,15 @@ _ORDER = re.compile(
     r"(?:use|run|prefer|keep|add|write|read|check|ensure|follow|put|update|fix|let|call|ask|verify"
     r"|include|remove|create|make|leave|place|treat|set|open|commit|install|wrap|raise|return) "
 )
-# A passage is mostly orders if it has one for every so many characters. A firm one counts twice.
-_CHARACTERS_PER_ORDER = 150
+_SENTENCE_END = re.compile(r"[.!?]\s")
 
 
-def rank_by_orders(text: str) -> int:
-    """Return 0 for a passage that is mostly orders, 1 for one with some, and 2 for the others."""
+def rank_by_orders(text: str) -> tuple[bool, float]:
+    """Return a key that sorts first the passages that open with a firm order.
+
+    The others follow by how many orders they give for their length. A firm one counts twice.
+    """
     prose = _CODE_BLOCK.sub("", text)
+    opening = _SENTENCE_END.split(prose, maxsplit=1)[0]
     orders = 2 * len(_FIRM_ORDER.findall(prose)) + len(_ORDER.findall(prose))
-    if not orders:
-        return 2
-    return 0 if orders * _CHARACTERS_PER_ORDER >= len(text) else 1
+    return not _FIRM_ORDER.search(opening), -orders / (len(text) + 1)
