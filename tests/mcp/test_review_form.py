@@ -120,7 +120,7 @@ async def test_a_form_promotes_only_what_it_showed(brain, mode):
         reworded = await ask(client, "Never push to master.")
     assert "Keeps, though it differs: claim_1" in person.forms[1].message
     assert brain.candidate(1).trusted and brain.candidate(5).trusted
-    assert "> remember that I never want you to push to master" in person.forms[2].message
+    assert "> I never want you to push to master" in person.forms[2].message
     assert (reworded["candidate_id"], reworded["status"]) == ("candidate_6", "promoted")
 
 

@@ -157,7 +157,7 @@ def test_a_proposal_that_cannot_be_amended_gives_way_to_a_new_one(brain, agent, 
 @SQLITE
 def test_an_agent_that_joined_a_wish_is_asked_and_amends_it(brain, agent):
     store(brain, BLACK, scopes=API)
-    typed = "Remember that formatting and linting are done with ruff."
+    typed = "Formatting and linting are done with ruff."
     agent.propose_wish(typed, kind="fact", scopes=API)
     assert nearest(agent.capture(RUFF, scopes=API)) == ["claim_1"]
     agent.capture(RUFF, replaces="claim_1")

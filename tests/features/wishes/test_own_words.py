@@ -12,8 +12,8 @@ from brainconnect import Brain
 from brainconnect.features.hooks.own_words import HEADING
 
 API = "repo:acme/api"
-MASTER = "remember that I never want you to push to master"
-PNPM = "From now on use pnpm to install packages."
+MASTER = "I never want you to push to master"
+PNPM = "Always use pnpm to install packages."
 REWORDED = "Never push directly to the master branch."
 
 
@@ -29,7 +29,7 @@ def type_in(prompt, **payload):
 
 @SQLITE
 def test_the_next_conversation_knows_even_with_no_ledger_before(home, here):
-    reply = type_in(f"Fix the zebra test. {MASTER}", session_id="one", **here)
+    reply = type_in(f"Fix the zebra test. remember that {MASTER}", session_id="one", **here)
     assert f"“{MASTER}” for all your projects, as candidate_1" in reply["systemMessage"]
     told = reply["hookSpecificOutput"]["additionalContext"]
     assert f"candidate_1 (pending): {MASTER}" in told and "Do not propose it again" in told
@@ -60,10 +60,7 @@ def test_it_comes_back_dated_and_newest_first_until_it_is_decided(brain, agent, 
     assert agent.briefing().ids == (2, 1)
     clock.shift(86_400)
     agent.propose_wish(PNPM)
-    assert (
-        f"{PNPM} (2025-06-03)\n- candidate_2: From now on use yarn. (2025-06-02)"
-        in agent.briefing().text
-    )
+    assert f"{PNPM} (2025-06-03)\n- candidate_2: Use yarn. (2025-06-02)" in agent.briefing().text
     assert agent.remind("install packages with pnpm").ids == (1,)
     assert agent.remind("install packages with pnpm", besides=[1]).text == ""
     assert agent.remind("explain the login flow").text == ""
@@ -190,7 +187,7 @@ def test_an_agents_rewording_joins_the_wish_for_an_hour(brain, agent, clock):
 @SQLITE
 def test_a_rewording_that_names_the_old_fact_leaves_one_card_which_replaces_it(brain, agent):
     store(brain, THIRTY, scopes=API)
-    typed = "Remember that the API timeout is 60 seconds."
+    typed = "The API timeout is now 60 seconds."
     agent.propose_wish(typed, kind="fact", scopes=API)
     agent.capture(SIXTY, replaces="claim_1")
     assert [(card.text, card.replaces) for card in brain.pending()] == [(typed, "claim_1")]
@@ -199,9 +196,9 @@ def test_a_rewording_that_names_the_old_fact_leaves_one_card_which_replaces_it(b
 
 @SQLITE
 def test_the_log_of_the_same_prompt_proposes_nothing_more(brain):
-    type_in(MASTER)
+    type_in(f"remember that {MASTER}")
     brain.reject(1)
-    report = brain.ingest_sessions(write_log(user_turn(MASTER)), scope=API)
+    report = brain.ingest_sessions(write_log(user_turn(f"remember that {MASTER}")), scope=API)
     assert (report.proposals, report.repeats) == ((), 1)
 
 
@@ -221,3 +218,15 @@ def test_a_wish_in_a_file_is_the_importers_own_only_if_they_trust_the_file(agent
     with Brain("other", db="other/ledger.db") as other:
         assert [entry.text for entry in other.pending()] == [PNPM]
         assert (PNPM in other.briefing(scopes=API).text) == is_trusted
+
+
+@SQLITE
+def test_the_statement_is_stored_and_a_source_keeps_the_words_until_it_is_erased(brain, home, here):
+    type_in("Remember that we release on Thursdays now.", **here)
+    [waiting] = brain.pending()
+    assert (waiting.text, waiting.kind) == ("We release on Thursdays now.", "fact")
+    assert files_holding(home, "Remember that we release on Thursdays now.")
+    brain.promote(1)
+    assert brain.capture("We release on Mondays.", scopes=API).conflicts[0].id == "claim_1"
+    brain.erase(1)
+    assert not files_holding(home, "Thursdays")

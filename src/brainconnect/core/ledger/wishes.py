@@ -16,6 +16,8 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
 
 TYPED_ORIGIN = "prompt/typed"
+# That of the source with a wish's exact words, if its entry has only the statement.
+WORDS_ORIGIN = "prompt/words"
 _MOST_WISHES = 500
 # How long after a wish an agent may still be working on the prompt that held it.
 _FRESH_MICROSECONDS = 3_600 * 1_000_000

@@ -24,6 +24,7 @@ from brainconnect.features.wishes.wording import (
     MENTIONS_MEMORY,
     any_of,
     is_meant,
+    restore_capital,
     strip_opening,
     to_plain,
 )
@@ -42,8 +43,8 @@ class DurableSentence(NamedTuple):
     tags: tuple[str, ...]
     # The speaker's own taste, which is theirs in every project and nobody else's.
     is_personal: bool
-    # The same as it was typed, if it is a wish. The prompt hook may have proposed that.
-    wish: str | None = None
+    # The speaker asked for it to be remembered.
+    is_wish: bool = False
 
 
 class _Sentence(NamedTuple):
@@ -218,9 +219,8 @@ def _judge_sentence(
     if len(text) > LONGEST_SENTENCE or MASK in text or PRIVATE_MARK in text:
         return None
     if speaker == "user" and (wish := read_wish(text)):
-        tags = tuple(dict.fromkeys((wish.kind, *find_tags(wish.statement))))
-        statement = _restore_capital(wish.statement)
-        return DurableSentence(statement, wish.kind, tags, wish.is_personal, wish.sentence)
+        tags = tuple(dict.fromkeys((wish.kind, *find_tags(wish.sentence))))
+        return DurableSentence(wish.statement, wish.kind, tags, wish.is_personal, is_wish=True)
     sentence = _analyse(text)
     if is_app_user and (own_kind := classify_self_statement(sentence.text)):
         return DurableSentence(_restore_capital(sentence.text), own_kind, (own_kind,), True)
@@ -230,7 +230,7 @@ def _judge_sentence(
     kind = tag if tag in ("decision", "preference") else "fact"
     is_own_taste = bool(_PERSONAL.match(sentence.plain)) and not sentence.is_about_project
     return DurableSentence(
-        text=_restore_capital(sentence.text),
+        text=restore_capital(sentence.text),
         kind=kind,
         tags=tuple(dict.fromkeys((tag, *find_tags(sentence.text)))),
         is_personal=kind == "preference" and is_own_taste,
@@ -319,9 +319,3 @@ def _has_shape_of_fact(sentence: _Sentence) -> bool:
         or _SETUP.match(sentence.plain)
         or _NAMES_PRODUCT.match(sentence.core)
     )
-
-
-def _restore_capital(text: str) -> str:
-    """Restore the capital that went with an opening, unless the word may be a name in code."""
-    is_plain_word = re.match(any_of("the we i our all every always never use prefer"), text)
-    return text[0].upper() + text[1:] if is_plain_word else text

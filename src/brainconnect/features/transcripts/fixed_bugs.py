@@ -21,7 +21,9 @@ def find_fixed_bugs(episodes: Sequence[NewEpisode]) -> set[str]:
     """Return the facts among these turns' sentences that the assistant soon says it has fixed."""
     fixed = set()
     for position, episode in enumerate(episodes):
-        facts = [each.text for each in episode.sentences if each.kind == "fact" and not each.wish]
+        facts = [
+            each.text for each in episode.sentences if each.kind == "fact" and not each.is_wish
+        ]
         if not facts:
             continue
         fixes = [

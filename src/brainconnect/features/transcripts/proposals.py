@@ -165,8 +165,7 @@ class SentenceProposer:
         scopes = (
             self.actor.visible_scopes if is_assistant else (new.scope, GLOBAL, self.actor.own_scope)
         )
-        wordings = [new.text, *_list_typed_wordings(episode, new.text)]
-        for old in (old for wording in wordings for old in find_same_text(tx, wording)):
+        for old in find_same_text(tx, new.text):
             if episode.proposed_by == "application" and feedback.find_retraction(tx, old):
                 continue
             # A person who says it again after it ended may mean that it is true again.
@@ -213,12 +212,6 @@ class SentenceProposer:
 
     def _as_unsaved_entry(self, draft: drafts.Draft) -> Entry:
         return Entry(**draft.fields, id=0, recorded_at="", author=self.actor.name)
-
-
-def _list_typed_wordings(episode: Entry, statement: str) -> list[str]:
-    """Return a wish as the prompt hook proposes it, with an opening such as "Remember that"."""
-    sentences = find_durable_sentences(strip_speaker(episode.text), "user")
-    return [each.wish for each in sentences if each.wish and each.text == statement]
 
 
 def _is_echo(old: str, new: str) -> bool:

@@ -4,6 +4,7 @@
 _CUES = (
     "remember", "forget", "memor", "always", "ever", "now on", "here on", "forward", "future",
     "a rule", "later", "next time", "all my", "all project", "all repo", "in mind",
+    "a note",
 )  # fmt: skip
 
 

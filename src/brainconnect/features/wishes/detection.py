@@ -11,6 +11,7 @@ from typing import NamedTuple
 from brainconnect.core.model.private_text import PRIVATE_MARK, strip_private
 from brainconnect.core.model.prose import split_sentences
 from brainconnect.features.wishes import wording
+from brainconnect.features.wishes.asking import FOR_LATER, FROM_NOW_ON, split_asking, to_statement
 from brainconnect.features.wishes.cues import may_hold_wish
 from brainconnect.features.wishes.wording import IMPERATIVE, any_of, strip_opening
 
@@ -26,44 +27,37 @@ class Wish(NamedTuple):
 
     # Exactly as it was typed.
     sentence: str
-    # Without an opening such as "Remember that".
-    statement: str
     kind: str
     # It is about the person, and holds in every project.
     is_personal: bool
     # It asks in so many words, and not only by an "always" or a "never".
     is_explicit: bool
 
+    @property
+    def statement(self) -> str:
+        """The sentence without an opening such as "Remember that"."""
+        return to_statement(self.sentence)
+
 
 # What asks.
 
-_FOR_LATER = r"for (?:the future|future (?:reference|sessions)|later(?: sessions)?|next time)"
-_REMEMBER = re.compile(
-    r"(?i)(?P<polite>(?:can|could|will|would) you (?:please )?)?"
-    r"(?:(?:i(?: want| need|['’]d like| would like) you to|you (?:should|must|need to)) )?"
-    r"(?:(?:always )?remember(?: this(?=:))?|(?:don['’]?t|do not|never) forget|memori[sz]e"
-    r"|(?:save|add|commit) (?:this )?to (?:your )?memory"
-    rf"|(?:remember|note|keep) (?:this )?(?:in mind )?{_FOR_LATER}|{_FOR_LATER}(?=[:,]))"
-    r"(?:,? that |[:,] | [-–—] | to (?=always|never)| (?=(?:i|we|my|our|always|never)\b))"
-)
 # It asks for what was just said: "Exports use semicolons. Please remember that."
 _REMEMBER_THAT = re.compile(
     r"(?i)(?:^|[,;] | [-–—]{1,2} |(?<= )(?=and |so ))(?:(?:and|so|ok|also|please|pls|plz),? )*"
     r"(?:(?:remember|(?:don['’]?t|do not|never) forget) (?:that|this|it)"
     r"|keep (?:that|this) in mind)"
-    rf"(?: {_FOR_LATER}| from now on| going forward)?(?:,? (?:please|pls|plz|thanks))?[.!]*$"
+    rf"(?: {FOR_LATER}| from now on| going forward)?(?:,? (?:please|pls|plz|thanks))?[.!]*$"
 )
-_FROM_NOW_ON = any_of("from_now_on(?:wards?)? from_here_on(?:_out)?")
 _IN_ALL_PROJECTS = (
     r"(?:in|for|across) (?:all (?:of )?(?:my )?|every |any )(?:project|repo|repositorie)s?\b"
 )
 _LASTING_OPENING = re.compile(
-    rf"(?i)(?:{_FROM_NOW_ON}|{_IN_ALL_PROJECTS}|"
-    + any_of("(?:going|moving)_forward in_(?:the_)?future as_a_rule")
+    rf"(?i)(?:{FROM_NOW_ON}|{_IN_ALL_PROJECTS}|"
+    + any_of("in_(?:the_)?future as_a_rule")
     + r")[,:]? "
 )
 _LASTING_ENDING = re.compile(
-    rf"(?i),? (?:{_FROM_NOW_ON}|going forward|{_IN_ALL_PROJECTS}|(?<=, )ever)(?:,? please)?\W*$"
+    rf"(?i),? (?:{FROM_NOW_ON}|{_IN_ALL_PROJECTS}|(?<=, )ever)(?:,? please)?\W*$"
 )
 _ALWAYS = r"(?:always|never(?: ever)?|(?:don'?t|do not) ever)"
 _YOU_MUST = (
@@ -120,16 +114,30 @@ _ONLY_THIS_TIME = re.compile(
         the_(?:last|previous)_(?:run|time|message|change|commit)"""
     )
 )
+# The same, of a statement that was asked to be remembered.
+_PASSING = re.compile(
+    r"\b"
+    + any_of(
+        """(?:for|right|just|by)_now today tonight yesterday temporarily meanwhile at_the_moment
+        until_(?:i|we|you) step_\\d+ line_\\d+ maybe perhaps
+        (?:still|now|currently)_(?:is_|are_)?(?:fail\\w+|broken|down|missing|needs?_to|ha(?:ve|s)_to)
+        the_(?:last|previous)_(?:run|time|message|change|commit)"""
+    )
+)
 _LIMITS_THE_PROMPT = re.compile(
     r"(?i)\b(?:for|in|during) (?:the rest of )?this (?:task|session|conversation|chat|pr)\b"
 )
-# Further into a sentence, such a word is more likely to refer to the sentence's own start.
-_NEEDS_CONTEXT = re.compile(
-    r"^(?:\S+ ){0,9}"
-    + any_of("this these those above below the_same that_way like_that the_(?:other|following)")
-    + r"|^(?:(?:i|we|you|please|always|never|ever|don'?t|do|not|to|should|must|want) )*"
-    + r"(?:\S+ )?(?:it|its|it's|they|them|that|that's|he|she|there)\b"
+_POINTER = any_of(
+    """this(?!_(?:repo|repository|monorepo|project|codebase|team|service|app|package|library)\\b)
+    these those above below that_way like_that the_(?:other|following)"""
 )
+_OPENING_PRONOUN = (
+    r"^(?:(?:i|we|you|please|always|never|ever|don'?t|do|not|to|should|must|want) )*"
+    r"(?:\S+ )?(?:it|its|it's|they|them|that|that's|he|she|there(?!'s| is| are))\b"
+)
+# Further into a sentence, such a word is more likely to refer to the sentence's own start.
+_NEEDS_CONTEXT = re.compile(rf"^(?:\S+ ){{0,9}}(?:{_POINTER}|the same\b)|{_OPENING_PRONOUN}")
+_POINTS_AT_SOMETHING = re.compile(rf"^(?:[^\s,]+ ){{0,9}}{_POINTER}|{_OPENING_PRONOUN}")
 # It says how the program that is being written should behave, which is the task at hand.
 _ABOUT_THE_PRODUCT = re.compile(
     r"\b(?:the|a) (?:\w+ )?"
@@ -143,11 +151,15 @@ _ABOUT_THE_PRODUCT = re.compile(
 _REMINDER = re.compile(
     r"\b"
     + any_of(
-        """was were had did didn't asked said told (?:we|i|you)_(?:just|have_been|need_to|want_to)
-        (?:we're|we_are|i'm|i_am|you're|you_are)_(?:only_|just_|not_)?(?!using)\\w+ing"""
+        """(?:was|were)(?!_(?:renamed|moved|replaced|retired|deprecated|migrated|merged_into)\\b)
+        had did didn't asked said told (?:we|i|you)_(?:have_been|just(?!_use\\b)|already_\\w+ed)
+        (?:we|i|you)_(?:need|want)_to(?!.*\\b(?:every|each|always|never|whenever)\\b)"""
     )
+    + r"|\b(?:we|i|you)(?:'re|'m| are| am) (?:(?:only|just|not|now|still|currently) )?"
+    r"(?!using|migrating|moving|switching)\w+ing\b"
 )
-_CODE = re.compile(r"[{}\\]|\?|:$|\.\.\.|…")
+_UNFINISHED = re.compile(r"\?|:$|\.\.\.|…")
+_CODE = re.compile(rf"[{{}}\\]|{_UNFINISHED.pattern}")
 
 # Whose it is.
 
@@ -155,6 +167,10 @@ _ABOUT_THE_PERSON = re.compile(
     r"(?:i|i'd|i'm|my) (?!(?:want|need|would like|like) you to)"
     r"|.*\b(?:(?:answer|call|address|to) me|your (?:answers|replies|responses)|my commits)\b"
     r"|(?:always |never )?(?:answer|reply|respond|apologi[sz]e)\b"
+)
+# It tells what the team does, and gives no order: "We release on Thursdays."
+_TEAM_PRACTICE = re.compile(
+    r"we\b(?!.*\b(?:always|never|don'?t|not ever|must|should|want|prefer)\b)"
 )
 _ABOUT_THE_PROJECT = re.compile(r"(?i)\b(?:here|we|our)\b|[`/]")
 
@@ -191,7 +207,7 @@ def read_wish(sentence: str) -> Wish | None:
     wish = next(filter(None, map(_judge_clause, _list_endings(sentence))), None)
     if wish and sentence.lower().endswith(f", so {wish.sentence.lower()}"):
         # What comes before is its reason, and often says what it is about.
-        return wish._replace(sentence=sentence, statement=sentence)
+        return wish._replace(sentence=sentence)
     return wish
 
 
@@ -223,7 +239,7 @@ def _judge_pointed_to(typed: str) -> Wish | None:
     signs = (_CODE, _REMINDER, wording.MENTIONS_MEMORY)
     if is_unfit or PRIVATE_MARK in typed or any(sign.search(plain) for sign in signs):
         return None
-    wish = _judge_clause(typed) or Wish(typed, typed, "fact", is_personal=False, is_explicit=True)
+    wish = _judge_clause(typed) or Wish(typed, "fact", is_personal=False, is_explicit=True)
     return wish._replace(is_explicit=True)
 
 
@@ -237,11 +253,7 @@ def _list_endings(sentence: str) -> Iterator[str]:
 
 
 def _judge_clause(typed: str) -> Wish | None:
-    statement, _ = strip_opening(wording.FILLER, typed)
-    if asking := _REMEMBER.match(statement):
-        statement = statement[asking.end() :]
-        if asking["polite"]:
-            statement = statement.removesuffix("?")
+    asking, statement = split_asking(typed)
     core, project_mentions = wording.IN_THIS_PROJECT.subn("", statement)
     core, has_opening = strip_opening(_LASTING_OPENING, core)
     core, endings = _LASTING_ENDING.subn("", core)
@@ -252,8 +264,10 @@ def _judge_clause(typed: str) -> Wish | None:
         _STANDING_ORDER.match(plain) or ((asking or is_lasting) and _ORDER.match(plain))
     )
     is_explicit = bool(asking) or (is_lasting and is_order)
-    if asking and re.search(_FOR_LATER, asking[0].lower()) and not _CODE.search(plain):
+    if asking and re.search(FOR_LATER, asking[0].lower()) and not _CODE.search(plain):
         is_lasting_enough = len(plain.split()) > _FEWEST_WORDS
+    elif asking:
+        is_lasting_enough = _is_worth_keeping(plain)
     else:
         is_lasting_enough = _stands_alone(plain)
     if not ((is_order or asking) and is_lasting_enough):
@@ -267,9 +281,20 @@ def _judge_clause(typed: str) -> Wish | None:
     is_about_person = bool(_ABOUT_THE_PERSON.match(plain)) and not is_about_project
     is_personal = is_about_person or bool(re.search(_IN_ALL_PROJECTS, statement.lower()))
     kind = "preference" if is_order or is_personal else "fact"
+    if _TEAM_PRACTICE.match(plain) and not is_personal:
+        kind = "decision" if is_lasting else "fact"
     if wording.DECISION.match(plain):
         kind = "decision"
-    return Wish(typed, statement, kind, is_personal, is_explicit)
+    return Wish(typed, kind, is_personal, is_explicit)
+
+
+def _is_worth_keeping(plain: str) -> bool:
+    """Return whether what follows a "remember" would make sense later.
+
+    The person has asked, so a word such as "now" or "still" tells of a change, and sets no limit.
+    """
+    signs = (_UNFINISHED, _POINTS_AT_SOMETHING, _PASSING, wording.MENTIONS_MEMORY)
+    return len(plain.split()) >= _FEWEST_WORDS and not any(sign.search(plain) for sign in signs)
 
 
 def _stands_alone(plain: str) -> bool:

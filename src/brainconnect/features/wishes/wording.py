@@ -22,10 +22,19 @@ IMPERATIVE = any_of(
 FILLER = re.compile(
     r"(?i)(?:"
     + any_of(
-        """ok okay also btw fyi and so oh no yes actually please pls plz by_the_way but hey
-        important thanks"""
+        """ok okay also btw fyi and so oh yes actually please pls plz by_the_way but hey thanks
+        one_more_thing just(?=_remember) important(?=[,:])
+        no(?=[,:]|_(?:always|never|remember|from_now|we|i)\\b)"""
     )
     + r"[,:]? )+"
+)
+# The verbs that follow the subject of a statement about how things are.
+STATES = any_of(
+    """is are isn't aren't has have does doesn't don't must should can cannot can't will won't
+    always never only now uses? runs? needs? requires? lives? goes go takes? supports? expects?
+    listens defaults depends returns resets expires? pins owns stores keeps drops deploys ships
+    builds targets polls retries caches strips handles reads writes sends serves contains means
+    gets starts ends happens? comes? allows accepts rejects prefers? belongs? works"""
 )
 IN_THIS_PROJECT = re.compile(
     r"(?i)\b(?:in|for|across|on) this (?:repo|repository|project|codebase|team)\b,? ?"
@@ -54,9 +63,13 @@ _RETRACTED = re.compile(
         """scratch_that never_?mind (?<!n't_)(?<!not_)(?<!never_)forget_(?:that|what_i_said)
         actually,?_no i_take_that_back
         suppose imagine hypothetically what_if let's_(?:say|pretend) just_kidding
-        no_longer_(?:valid|true|appl\\w+|holds?)
+        (?:that|this|it|these|they|rules?)(?:'s|_is|_are)?_no_longer_(?:valid|true)
+        no_longer_(?:appl\\w+|holds?)
         (?:old|former|outdated|obsolete)_(?:rules|conventions)"""
     )
+)
+_PLAIN_WORD = re.compile(
+    any_of("the this there an? no we i our my all every always never use prefer from") + "[ ']"
 )
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^“”]*”')
 
@@ -69,6 +82,11 @@ def is_meant(turn: str) -> bool:
 def to_plain(text: str) -> str:
     """Return a text in lower case, with "code" in place of whatever is quoted."""
     return _QUOTED.sub("code", text).lower().replace("’", "'")
+
+
+def restore_capital(text: str) -> str:
+    """Restore the capital that went with an opening, unless the word may be a name in code."""
+    return text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text
 
 
 def strip_opening(opening: re.Pattern[str], text: str) -> tuple[str, bool]:
