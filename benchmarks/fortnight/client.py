@@ -1,6 +1,7 @@
 """Does what Claude Code does around a scripted agent: runs hooks, calls tools and keeps a log."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -31,8 +32,11 @@ class Conversation:
 
     async def take_turn(self, turn: dict) -> None:
         self._score.trace.append(f"> {turn['prompt']}")
-        self._run_hook("user-prompt-submit", prompt=turn["prompt"])
+        added = self._run_hook("user-prompt-submit", prompt=turn["prompt"])
         self._write_log("user", turn["prompt"])
+        for notice in re.findall(r"(?m)^\d unreviewed proposal.*", added):
+            for ref in re.findall(r"candidate_\d+", notice):
+                await self._call("recall", query=ref, include_pending=True)
         if turn.get("recall"):
             reply = await self._call("recall", query=turn["recall"])
             if any("include_pending" in warning for warning in reply.get("warnings", ())):
@@ -80,7 +84,7 @@ class Conversation:
                 await self._call("capture", text=note["text"], replaces=shown["id"])
                 return
 
-    def _run_hook(self, event: str, **fields: object) -> None:
+    def _run_hook(self, event: str, **fields: object) -> str:
         payload = {
             "session_id": self._id,
             "cwd": str(Path.cwd()),
@@ -95,7 +99,9 @@ class Conversation:
         assert (done.returncode, done.stderr) == (0, b""), done.stderr
         output = json.loads(done.stdout or "{}")
         self._score.tell(output.get("systemMessage", ""))
-        self._score.give_text(output.get("hookSpecificOutput", {}).get("additionalContext", ""))
+        added = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+        self._score.give_text(added)
+        return added
 
     async def _call(self, tool: str, **arguments: object) -> dict:
         result = await self._server.call_tool(f"brain_{tool}", arguments)

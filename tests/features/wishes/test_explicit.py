@@ -27,7 +27,6 @@ Remember that |the code freeze lasts until March 3.
 Remember that |the gateway already retries three times.
 Remember that |no deploys happen on Fridays.
 Remember that |the webhook path is /hooks/{tenant}.
-Remember that |the nightly build might take an hour.
 Remember that |the cache is cold after a deploy, so this matters for load tests.
 Remember that |we need to sign every release.
 Remember that |we just use SQLite in tests.

@@ -47,18 +47,30 @@ def note_pending_matches(
 
     `given` is what the query found without them. With no `cause`, nothing is recorded.
     """
+    readable_ids = find_pending_matches(session, tx, query, selection, given, cause)
+    best_score = max((match.ranked.score for match in given), default=0.0)
+    warnings = _warn_of_waiting(len(readable_ids), selection, session.actor)
+    return warnings or _warn_of_messages(session, tx, query, selection, best_score)
+
+
+def find_pending_matches(
+    session: Session,
+    tx: Transaction,
+    query: SearchQuery,
+    selection: Selection,
+    given: Sequence[VisibleEntry],
+    cause: Cause | None,
+) -> list[int]:
+    """Do as `note_pending_matches`, but return those that the caller may read, best first."""
     best_score = max((match.ranked.score for match in given), default=0.0)
     proposals = select_proposals(selection)
     ids = _find_matches(session, tx, query, proposals, best_score)
+    _record_needs(session, ids, cause)
     readable = _select_readable(session, proposals)
     if ids and readable != proposals and len(tx.admitted_entries(ids, readable)) < len(ids):
         # Other people's proposals must neither be counted, nor crowd out the caller's own.
-        count = len(_find_matches(session, tx, query, readable, best_score))
-    else:
-        count = len(ids)
-    _record_needs(session, ids, cause)
-    warnings = _warn_of_waiting(count, selection, session.actor)
-    return warnings or _warn_of_messages(session, tx, query, selection, best_score)
+        return _find_matches(session, tx, query, readable, best_score)
+    return ids
 
 
 def note_pending_about_file(

@@ -105,6 +105,7 @@ def send_context(
         conversation.renew_claim()
         send(text)
         conversation.record_given_ids(reminder.ids)
+        conversation.record_named_ids(reminder.named)
 
 
 def forget_context(payload: dict[str, Any]) -> None:
@@ -159,6 +160,8 @@ class _Asker:
             besides=known_ids.union(besides),
             besides_files=self._list_loaded_files(None, self._conversation.read_attached_files()),
             client=self._client,
+            conversation=self._conversation.session_id,
+            named=self._conversation.read_named_ids(),
         )
 
     def answer_wishes(self, wishes: list["Wish"], budget: int, send: Send) -> None:
@@ -173,6 +176,7 @@ class _Asker:
             reminder = self.ask_about_prompt(budget, besides=remembered.ids)
         send(f"{reminder.text}\n{remembered.for_agent}".lstrip(), remembered.for_person)
         self._conversation.record_given_ids(reminder.ids)
+        self._conversation.record_named_ids(reminder.named)
 
     def ask_about_edits(self, budget: int) -> Reminder:
         """Ask about each edited file in turn, while there is room and time.

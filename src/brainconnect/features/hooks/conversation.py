@@ -1,6 +1,6 @@
 """Remembers which entries an agent has in one conversation, so that hooks do not repeat them.
 
-Each conversation has a small file under `run/conversations`, which holds only entries' ids, and an
+Each conversation has small files under `run/conversations`, which hold only entries' ids, and an
 empty one for each error that it has met.
 """
 
@@ -24,6 +24,7 @@ _DUPLICATE_EVENT_SECONDS = 3
 _LOG_TAIL_BYTES = 1_000_000
 # An item of a tool's reply, which the log holds as JSON inside JSON.
 _RECALLED_ID = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
+_PROPOSAL_ID = re.compile(rb"candidate_([1-9]\d{0,8})\b")
 # How Claude Code introduces an instruction file that it has loaded.
 _ATTACHED_FILE = re.compile(rb'Contents of ([^"\n]{1,400}?\.md):\\n')
 _COMPACTION = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
@@ -42,6 +43,8 @@ class Conversation:
             # It has its parent's session id, but a context of its own.
             key = (key, subagent)
         self._ids_file = self._make_path(key) if key else None
+        # Kept apart, since a proposal that was only named is still to be given once promoted.
+        self._named_file = self._make_path((key, "named")) if key else None
 
     @property
     def is_resumed(self) -> bool:
@@ -98,16 +101,17 @@ class Conversation:
 
     def forget(self) -> None:
         """Forget what was given, since the agent no longer has it."""
-        if self._ids_file:
+        for file in filter(None, (self._ids_file, self._named_file)):
             with suppress(OSError):
-                self._ids_file.unlink()
+                file.unlink()
 
     def read_given_ids(self) -> set[int]:
         """Return the ids of the entries that hooks have already given."""
-        if self._ids_file:
-            with suppress(OSError, ValueError):
-                return set(map(int, self._ids_file.read_bytes().split()))
-        return set()
+        return _read_ids(self._ids_file)
+
+    def read_named_ids(self) -> set[int]:
+        """Return the ids of the proposals that a hook has named, or that the agent has met."""
+        return _read_ids(self._named_file) | set(map(int, _PROPOSAL_ID.findall(self._log_tail)))
 
     def read_recalled_ids(self) -> set[int]:
         """Return the ids that the agent recalled itself, as far as the end of its log shows."""
@@ -124,10 +128,17 @@ class Conversation:
 
     def record_given_ids(self, ids: Iterable[int]) -> None:
         """Remember that these entries have been given."""
+        self._append_ids(self._ids_file, ids)
+
+    def record_named_ids(self, ids: Iterable[int]) -> None:
+        """Remember that these proposals have been named."""
+        self._append_ids(self._named_file, ids)
+
+    def _append_ids(self, path: Path | None, ids: Iterable[int]) -> None:
         lines = "".join(f"{entry_id}\n" for entry_id in ids)
-        if self._ids_file and lines:
+        if path and lines:
             self._make_folder()
-            with self._ids_file.open("a", encoding="ascii") as file:
+            with path.open("a", encoding="ascii") as file:
                 file.write(lines)
 
     @cached_property
@@ -154,3 +165,10 @@ class Conversation:
         # One at a time, because `mkdir` does not give its mode to the parents that it makes.
         for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _read_ids(file: Path | None) -> set[int]:
+    if file:
+        with suppress(OSError, ValueError):
+            return set(map(int, file.read_bytes().split()))
+    return set()

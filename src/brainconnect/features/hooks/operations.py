@@ -68,15 +68,23 @@ def remind(
     besides: Many[refs.Ref] | None = None,
     besides_files: Many[str] | None = None,
     client: str = "python",
+    conversation: str = "",
+    named: Many[refs.Ref] | None = None,
 ) -> Reminder:
-    """The trusted facts and your own wishes that strongly match a prompt, as text. Usually none."""
-    from brainconnect.features.hooks.related_facts import build_prompt_reminder
+    """The trusted facts and your own words that strongly match a prompt, as text. Usually none.
+
+    Your proposals that match are only named, unless they are among those `named` already. Nothing
+    is quoted from `conversation`, which is the client's id of the present one.
+    """
+    from brainconnect.features.hooks.prompt_matches import build_prompt_reminder
 
     budget = require_count(budget, "budget", None)
     known = _parse_known(besides, besides_files)
     prompt = text.clean_text(prompt, "prompt", limits.ENTRY_BYTES)
     selection = _select_statements(session, scopes)
-    reminder = build_prompt_reminder(session, prompt, selection, budget, known)
+    reminder = build_prompt_reminder(
+        session, prompt, selection, budget, known, conversation, _parse_known(named, None).ids
+    )
     log_recall = make_recall_logger(session, client)
     log_recall(reminder.ids)
     return reminder

@@ -34,12 +34,12 @@ class OwnWords:
         wanted = set(ids)
         in_order = [wish_id for wish_id in self.ids if wish_id in wanted]
         return all(
-            builder.add(self._date(visible), HEADING, keep_free=keep_free)
+            builder.add(self.date(visible), HEADING, keep_free=keep_free)
             for wish_id in in_order
             for visible in read_visible(tx, [wish_id], self.selection)
         )
 
-    def _date(self, visible: VisibleEntry) -> VisibleEntry:
+    def date(self, visible: VisibleEntry) -> VisibleEntry:
         """Date a wish by when it was last typed."""
         typed_at = self._typed_at[visible.entry.id]
         return visible._replace(entry=replace(visible.entry, occurred_at=typed_at))

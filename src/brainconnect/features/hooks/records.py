@@ -21,6 +21,8 @@ class Reminder:
     anchored: tuple[int, ...] = optional(())
     # The file and the line of each that is a passage of a document, by id.
     places: Mapping[int, tuple[str, int]] = field(default_factory=dict)
+    # The proposals that it names without their text.
+    named: tuple[int, ...] = optional(())
 
 
 @record

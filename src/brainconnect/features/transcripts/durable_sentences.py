@@ -223,7 +223,7 @@ def _judge_sentence(
         return DurableSentence(wish.statement, wish.kind, tags, wish.is_personal, is_wish=True)
     sentence = _analyse(text)
     if is_app_user and (own_kind := classify_self_statement(sentence.text)):
-        return DurableSentence(_restore_capital(sentence.text), own_kind, (own_kind,), True)
+        return DurableSentence(restore_capital(sentence.text), own_kind, (own_kind,), True)
     tag = _classify(sentence, speaker) if _stands_alone(sentence) else None
     if tag is None or (tag not in ("decision", "preference") and _is_bug(sentence, is_about_bug)):
         return None

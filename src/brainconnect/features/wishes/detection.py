@@ -119,7 +119,7 @@ _PASSING = re.compile(
     r"\b"
     + any_of(
         """(?:for|right|just|by)_now today tonight yesterday temporarily meanwhile at_the_moment
-        until_(?:i|we|you) step_\\d+ line_\\d+ maybe perhaps
+        until_(?:i|we|you) step_\\d+ line_\\d+ maybe perhaps might
         (?:still|now|currently)_(?:is_|are_)?(?:fail\\w+|broken|down|missing|needs?_to|ha(?:ve|s)_to)
         the_(?:last|previous)_(?:run|time|message|change|commit)"""
     )
