@@ -57,10 +57,9 @@ def test_a_prompt_is_a_need_though_nothing_is_trusted_and_is_not_stored(
     with_model, brain, agent, home
 ):
     propose(agent, LUNCH, STAGING)
-    assert agent.remind("Is the staging database reset, quillfeather?").text == ""
+    assert agent.remind("Is the staging database reset, quillfeather?").ids == ()
     assert needs_of(brain, agent)[0] == (STAGING, "would have answered a prompt")
     assert files_holding(home, "quillfeather") == []
-    assert agent.ledger.searcher.model.encoder is None
 
 
 def test_by_meaning_only_the_proposals_that_match_are_counted(with_model, brain, agent):

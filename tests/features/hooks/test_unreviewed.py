@@ -5,6 +5,7 @@ from support import DIRECTLY, SQLITE, store
 from support.hooks import hook_context
 from support.session_logs import assistant_turn, user_turn, write_log
 
+from brainconnect import Brain
 from brainconnect.features.hooks.earlier_remarks import HEADING
 from brainconnect.features.wishes.remarks import find_remarks
 
@@ -67,26 +68,30 @@ def test_a_remark_whose_proposal_was_rejected_stays_away(brain, agent):
 
 
 @SQLITE
-def test_a_proposal_is_named_once_without_its_text_and_given_once_promoted(
-    with_model, brain, agent
-):
+def test_a_proposal_is_named_without_its_text_by_a_call_that_reads_it(with_model, brain, agent):
     store(brain, "The API listens on port 8080.")
     agent.capture(RETRYER)
-    text = hook_context("user-prompt-submit", prompt=WAIT, session_id="one")
+    text = agent.remind(WAIT).text
     assert 'brain_recall(query="candidate_2", include_pending=true)' in text and "128" not in text
-    assert [item.text for item in agent.recall("candidate_2", include_pending=True).items] == [
-        RETRYER
-    ]
-    assert agent.remind(WAIT, named=[2]).text == agent.remind("Explain the login flow.").text == ""
-    assert not hook_context("user-prompt-submit", prompt=f"{WAIT} ", session_id="one")
-    brain.promote(2)
-    assert "128" in hook_context("user-prompt-submit", prompt=f" {WAIT}", session_id="one")
+    [item] = agent.recall("candidate_2", include_pending=True).items
+    assert item.text == RETRYER
+    assert agent.remind("Explain the login flow.").text == ""
+
+
+@SQLITE
+def test_a_proposal_is_named_once_in_a_conversation_and_given_once_promoted(brain, agent):
+    def ask(prompt):
+        return hook_context("user-prompt-submit", prompt=prompt, session_id="one")
+
+    agent.capture(RETRYER)
+    assert "candidate_1" in ask("DiskRetryer retries")
+    assert ask("DiskRetryer retries?") == ""
+    brain.promote(1)
+    assert "128" in ask("DiskRetryer retries!")
 
 
 @SQLITE
 def test_on_a_server_nobody_else_hears_of_either(brain, server):
-    from brainconnect import Brain
-
     def connect(name, role):
         return Brain(url=server.url, token=brain.create_token(name, role).token)
 

@@ -71,7 +71,7 @@ class RemarkSearch:
         if not tx.value("any_entry", self._turns):
             return []
         newest = max(map(_get_time, facts), default=None)
-        likely = []
+        likely: list[Remark] = []
         for fact in facts:
             since = _get_time(fact)
             likely += self._find(tx, fact.text, since, 1, _LEAST_COSINE_WITH_FACT)
