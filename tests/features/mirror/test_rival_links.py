@@ -99,7 +99,7 @@ def test_each_doubt_marks_the_page_and_the_index_until_it_is_settled(brain, agen
     suspect(brain, 4, 5)
     assert brain.sync().edits == ()
     marked = read_marked()
-    assert 'doubts: ["may be outdated by claim_2' in marked[OLD]
+    assert 'ledger_doubts: ["may be outdated by claim_2' in marked[OLD]
     assert "- In doubt: reported wrong" in marked["The cache is Redis."]
     assert "challenged" in marked["Backups are nightly."] and "Tapes" not in str(marked)
     assert brain.sync().written == 0

@@ -24,7 +24,7 @@ _UID = re.compile(r"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
 # The front matter that the ledger writes. Any other key is a person's, and stays with the file.
 LEDGER_KEYS = frozenset(
     """type tags scope status id uid timestamp generated verified valid_from valid_until
-    stale_after doubts""".split()
+    stale_after ledger_doubts""".split()
 )
 
 

@@ -76,7 +76,7 @@ def render_fact(
         "stale_after": entry.valid_until,
         # OKF has no status for a fact that is trusted, but in doubt.
         "status": None if doubts else _okf_status(item.path),
-        "doubts": doubts or None,
+        "ledger_doubts": doubts or None,
         "id": entry.ref,
         "uid": exported.uid,
         "timestamp": changed_at,
