@@ -136,7 +136,7 @@ from brainconnect.features.history.records import (
     HistoryTurn,
     HistoryTurns,
 )
-from brainconnect.features.hooks.records import Glance, Reminder
+from brainconnect.features.hooks.records import FileLine, Glance, Reminder
 from brainconnect.features.importing.documents import File
 from brainconnect.features.importing.records import ImportReport, Knowledge, KnowledgeFile, Share
 from brainconnect.features.items.records import StoredItem
@@ -290,6 +290,7 @@ __all__ = [
     "FactPage",
     "FeedbackReceipt",
     "File",
+    "FileLine",
     "FileProblem",
     "Filed",
     "FiledConcepts",

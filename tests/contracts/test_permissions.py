@@ -138,7 +138,7 @@ def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
     store(brain, THIRTY)
     tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}
     bodies = {name: to_json(some_arguments(name)) for name in OPERATIONS}
-    with ServerThread() as server:
+    with ServerThread(rate_limit=0) as server:
 
         def let_in(token, ceiling=None):
             headers = {wire.ROLE_HEADER: ceiling} if ceiling else None

@@ -11,6 +11,14 @@ CLOSING_TAG = "</brainconnect-memory>"
 
 
 @record
+class FileLine:
+    """A line of a file in the repository."""
+
+    file: str
+    line: int
+
+
+@record
 class Reminder:
     """Entries as text for an agent's context. `text` is empty when there is nothing to say."""
 
@@ -20,7 +28,7 @@ class Reminder:
     # Those of them that are tied to code.
     anchored: tuple[int, ...] = optional(())
     # The file and the line of each that is a passage of a document, by id.
-    places: Mapping[int, tuple[str, int]] = field(default_factory=dict)
+    places: Mapping[int, FileLine] = field(default_factory=dict)
     # The proposals that it names without their text.
     named: tuple[int, ...] = optional(())
 

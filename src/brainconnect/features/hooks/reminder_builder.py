@@ -16,7 +16,7 @@ from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.rivals import drop_given_quotes, names_a_rival
 from brainconnect.core.search.excerpts import pick_excerpt
-from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
+from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, FileLine, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
 MAX_REMINDER_BYTES = 9_500
@@ -49,7 +49,7 @@ class ReminderBuilder:
         # The references of those that were not cut.
         self._whole_refs: set[str] = set()
         self._anchored_ids: list[int] = []
-        self._places: dict[int, tuple[str, int]] = {}
+        self._places: dict[int, FileLine] = {}
         frame_bytes = _count_bytes(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
         self.free_bytes = min(tokens * BYTES_PER_TOKEN, MAX_REMINDER_BYTES) - frame_bytes
 
@@ -152,22 +152,22 @@ def add_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
 
     text = _ENTRY_LINE_START.sub(add_mark, reminder.text)
     changed = [
-        (file, line)
-        for entry_id, (file, line) in reminder.places.items()
-        if reasons.get(entry_id) == describe_staleness([(file, "changed")])
+        (place.file, place.line)
+        for entry_id, place in reminder.places.items()
+        if reasons.get(entry_id) == describe_staleness([(place.file, "changed")])
     ]
     if pointer := _format_pointer(sorted(set(changed))):
         text = text.removesuffix(CLOSING_TAG) + pointer + CLOSING_TAG
     return replace(reminder, text=text)
 
 
-def _find_place(visible: VisibleEntry, anchor_names: Sequence[str]) -> tuple[str, int] | None:
+def _find_place(visible: VisibleEntry, anchor_names: Sequence[str]) -> FileLine | None:
     """Return the file and the line of an entry that is a passage of a file that it follows."""
     for citation in reversed(visible.citations):
         place = place_citation(citation)
         for name in anchor_names:
             if place.line and f"/{place.file}".endswith(f"/{name}"):
-                return name, place.line
+                return FileLine(file=name, line=place.line)
     return None
 
 
