@@ -34,7 +34,8 @@ def main() -> None:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         kept = _with_queue(arguments.keep or scratch, arguments.entries, arguments.pending)
-        home, variables = shutil.copytree(kept, scratch / "home"), {}
+        home = shutil.copytree(kept, scratch / "home")
+        variables = {"BRAINCONNECT_JUDGE": "off"}
         if arguments.postgres:
             variables["BRAINCONNECT_DB"] = stack.enter_context(Cluster()).new_database()
             with Brain(home, db=home / "ledger.db") as brain:
@@ -81,10 +82,11 @@ def _loads(page: Page) -> list[dict]:
 
 
 def _interactions(page: Page) -> list[dict]:
-    page.keyboard.type("gg")
-    page.wait_for_selector(".node")
     expansions = []
     for number in range(_REPEATS):
+        # Until it is reloaded, the page does not ask again about a node that it has expanded.
+        page.goto(f"{page.url.partition('#')[0]}#/graph")
+        page.reload()
         page.locator(".links button").nth(number % 2 - 1).focus()
         expansions.append(_after_key(page, "Enter", "v1/graph"))
 
@@ -103,7 +105,7 @@ def _interactions(page: Page) -> list[dict]:
         with page.expect_response("**/v1/decide") as reply:
             page.evaluate(_WATCH, ".card .ref")
             page.keyboard.press(key if number % 3 else "r")
-        shown.append(page.evaluate("window.waited"))
+        shown.append(page.evaluate(_WAITED))
         saved.append(reply.value.request.timing["responseStart"])
     return [
         _row("Expanding a node", expansions),
@@ -118,7 +120,7 @@ def _after_key(page: Page, key: str, path: str) -> float:
     time.sleep(_READING_SECONDS)
     page.evaluate(_AFTER_REPLY, path)
     page.keyboard.press(key)
-    return page.evaluate("window.waited")
+    return page.evaluate(_WAITED)
 
 
 def _row(name: str, waits: list[float]) -> dict:
@@ -129,6 +131,11 @@ _UNTIL = """async (selector) => {
     do await new Promise(requestAnimationFrame); while (!document.querySelector(selector));
     return performance.now();
 }"""
+# Without the time-out, a change to the page would leave the run waiting for ever.
+_WAITED = """() => Promise.race([
+    window.waited,
+    new Promise((_, fail) => setTimeout(fail, 20_000, new Error("The page did not respond."))),
+])"""
 _WATCH = """(selector) => {
     const text = () => document.querySelector(selector)?.textContent, before = text();
     window.waited = new Promise((done) => addEventListener("keydown", async ({ timeStamp }) => {
