@@ -48,9 +48,8 @@ def note_pending_matches(
     `given` is what the query found without them. With no `cause`, nothing is recorded.
     """
     readable_ids = find_pending_matches(session, tx, query, selection, given, cause)
-    best_score = max((match.ranked.score for match in given), default=0.0)
     warnings = _warn_of_waiting(len(readable_ids), selection, session.actor)
-    return warnings or _warn_of_messages(session, tx, query, selection, best_score)
+    return warnings or _warn_of_messages(session, tx, query, selection, given)
 
 
 def find_pending_matches(
@@ -62,7 +61,7 @@ def find_pending_matches(
     cause: Cause | None,
 ) -> list[int]:
     """Do as `note_pending_matches`, but return those that the caller may read, best first."""
-    best_score = max((match.ranked.score for match in given), default=0.0)
+    best_score = _find_best_score(given)
     proposals = select_proposals(selection)
     ids = _find_matches(session, tx, query, proposals, best_score)
     _record_needs(session, ids, cause)
@@ -87,6 +86,10 @@ def note_pending_about_file(
     _record_needs(session, ids, cause)
     readable = tx.rows("selected_among", _select_readable(session, proposals), ids=ids)
     return _warn_of_waiting(len(readable), selection, session.actor)
+
+
+def _find_best_score(given: Sequence[VisibleEntry]) -> float:
+    return max((match.ranked.score for match in given), default=0.0)
 
 
 def _find_matches(
@@ -134,7 +137,11 @@ def _record_needs(session: Session, ids: list[int], cause: Cause | None) -> None
 
 
 def _warn_of_messages(
-    session: Session, tx: Transaction, query: SearchQuery, selection: Selection, best_score: float
+    session: Session,
+    tx: Transaction,
+    query: SearchQuery,
+    selection: Selection,
+    given: Sequence[VisibleEntry],
 ) -> list[str]:
     """Tell an application's user that their messages may match. Most of their memory is those."""
     actor = session.actor
@@ -147,7 +154,7 @@ def _warn_of_messages(
     )
     if not tx.value("any_entry", messages):
         return []
-    least_score = MIN_SHARE_OF_BEST * best_score
+    least_score = MIN_SHARE_OF_BEST * _find_best_score(given)
     ranking = session.ledger.searcher.rank(tx, query, messages, 1, least_score=least_score)
     if not tx.admitted_entries((ranked.id for ranked in ranking), messages):
         return []
